@@ -1,0 +1,140 @@
+//! Names that GitHub compares without regard to case, but shows as written.
+
+use std::cmp::Ordering;
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+macro_rules! caseless_name {
+    ($(#[$doc:meta])* $name:ident, $tidy:expr) => {
+        $(#[$doc])*
+        #[derive(Clone, Debug, Serialize, Deserialize)]
+        #[serde(from = "String")]
+        pub struct $name(Arc<str>);
+
+        impl $name {
+            pub fn new(text: &str) -> Self {
+                let tidy: fn(&str) -> &str = $tidy;
+                Self(tidy(text).into())
+            }
+
+            pub fn as_str(&self) -> &str {
+                &self.0
+            }
+        }
+
+        impl From<String> for $name {
+            fn from(text: String) -> Self {
+                Self::new(&text)
+            }
+        }
+
+        impl PartialEq for $name {
+            fn eq(&self, other: &Self) -> bool {
+                self.cmp(other).is_eq()
+            }
+        }
+
+        impl Eq for $name {}
+
+        impl Ord for $name {
+            fn cmp(&self, other: &Self) -> Ordering {
+                folded(&self.0).cmp(folded(&other.0))
+            }
+        }
+
+        impl PartialOrd for $name {
+            fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+                Some(self.cmp(other))
+            }
+        }
+
+        impl Hash for $name {
+            fn hash<H: Hasher>(&self, state: &mut H) {
+                folded(&self.0).for_each(|byte| state.write_u8(byte));
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.pad(&self.0)
+            }
+        }
+    };
+}
+
+/// ASCII only: Unicode folding would let the Kelvin sign pass for a `k`.
+fn folded(text: &str) -> impl Iterator<Item = u8> {
+    text.bytes().map(|byte| byte.to_ascii_lowercase())
+}
+
+caseless_name!(
+    /// An account, an OWNERS alias or an `org/team`, without its `@`.
+    Login,
+    |text| text.trim().trim_start_matches('@')
+);
+
+caseless_name!(Label, str::trim);
+
+caseless_name!(
+    /// `org/name`.
+    RepoName,
+    str::trim
+);
+
+impl Login {
+    /// The organisation and slug, if this names a team.
+    pub fn team(&self) -> Option<(&str, &str)> {
+        self.0.split_once('/')
+    }
+
+    /// Whether GitHub could have an account or team of this name.
+    pub fn is_well_formed(&self) -> bool {
+        let is_word = |word: &str| {
+            (1..=100).contains(&word.len())
+                && word.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'-' || b == b'_')
+        };
+        match self.team() {
+            Some((org, slug)) => is_word(org) && is_word(slug),
+            None => is_word(self.0.strip_suffix("[bot]").unwrap_or(&self.0)),
+        }
+    }
+}
+
+impl RepoName {
+    pub fn org(&self) -> &str {
+        self.0.split_once('/').map_or(&self.0, |(org, _)| org)
+    }
+
+    pub fn name(&self) -> &str {
+        self.0.split_once('/').map_or("", |(_, name)| name)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn logins_match_without_case_or_at_sign() {
+        assert_eq!(Login::new(" @Eli-9"), Login::new("eli-9"));
+        assert_eq!(Login::new("@Eli-9").as_str(), "Eli-9");
+    }
+
+    #[test]
+    fn a_unicode_lookalike_is_somebody_else() {
+        assert_ne!(Login::new("\u{212A}it"), Login::new("kit"));
+    }
+
+    #[test]
+    fn only_account_and_team_names_are_well_formed() {
+        for name in ["007", "a_b", "renovate[bot]", "acme/core"] {
+            assert!(Login::new(name).is_well_formed(), "{name}");
+        }
+        for name in ["", "a b", "../x", "a/b/c", "a?x=1"] {
+            assert!(!Login::new(name).is_well_formed(), "{name}");
+        }
+    }
+}
