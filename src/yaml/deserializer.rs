@@ -1,0 +1,281 @@
+//! Lets serde read a tree. An error gains its line and key path on the way out.
+
+use std::collections::HashMap;
+use std::{fmt, iter, slice};
+
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{self, DeserializeOwned, DeserializeSeed, IntoDeserializer, Unexpected, Visitor};
+
+use super::{Entry, Node, Problem, Value};
+
+pub(super) fn read<T: DeserializeOwned>(node: &Node) -> Result<T, Problem> {
+    T::deserialize(Reader(node)).map_err(
+        |Error {
+             line,
+             path,
+             message,
+         }| {
+            let path = path.strip_prefix('.').unwrap_or(&path);
+            let cause = if path.is_empty() {
+                message
+            } else {
+                format!("{path}: {message}")
+            };
+            Problem::at(line.unwrap_or(node.line), cause)
+        },
+    )
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
+struct Error {
+    line: Option<usize>,
+    path: String,
+    message: String,
+}
+
+impl Error {
+    fn within(mut self, node: &Node, step: &str) -> Self {
+        self.line.get_or_insert(node.line);
+        self.path.insert_str(0, step);
+        self
+    }
+}
+
+impl de::Error for Error {
+    fn custom<T: fmt::Display>(message: T) -> Self {
+        Self {
+            line: None,
+            path: String::new(),
+            message: message.to_string(),
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Reader<'a>(&'a Node);
+
+impl Reader<'_> {
+    fn mismatch(self, expected: &dyn de::Expected) -> Error {
+        let found = match &self.0.value {
+            _ if self.0.is_null() => Unexpected::Other("no value"),
+            Value::Plain(text) | Value::Quoted(text) => Unexpected::Str(text),
+            Value::List(_) => Unexpected::Other("a list"),
+            Value::Map(_) => Unexpected::Other("a mapping"),
+        };
+        de::Error::custom(format_args!("expected {expected}, found {found}"))
+    }
+}
+
+/// For a reader with no type in mind. A number must print as it was written, or `007` and `1.10`
+/// would be changed on their way to a string.
+fn visit_plain<'de, V: Visitor<'de>>(text: &str, visitor: V) -> Result<V::Value, Error> {
+    fn exactly<N: std::str::FromStr + fmt::Debug>(text: &str) -> Option<N> {
+        text.parse()
+            .ok()
+            .filter(|number| format!("{number:?}") == text)
+    }
+    if let Some(number) = exactly(text) {
+        visitor.visit_u64(number)
+    } else if let Some(number) = exactly(text) {
+        visitor.visit_i64(number)
+    } else if let Some(number) = exactly(text).filter(|number: &f64| number.is_finite()) {
+        visitor.visit_f64(number)
+    } else if let Ok(flag) = text.to_ascii_lowercase().parse() {
+        visitor.visit_bool(flag)
+    } else {
+        visitor.visit_str(text)
+    }
+}
+
+fn refuse_repeated_keys<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> Result<(), Error> {
+    let mut lines = HashMap::new();
+    for entry in entries {
+        if let Some(first) = lines.insert(entry.name(), entry.key.line) {
+            let message = format!("duplicate key `{}`, first on line {first}", entry.name());
+            return Err(<Error as de::Error>::custom(message).within(&entry.key, ""));
+        }
+    }
+    Ok(())
+}
+
+macro_rules! forward {
+    ($target:ident: $($method:ident)*) => {$(
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+            self.$target(visitor)
+        }
+    )*};
+}
+
+impl<'de> de::Deserializer<'de> for Reader<'_> {
+    type Error = Error;
+
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        match &self.0.value {
+            _ if self.0.is_null() => visitor.visit_unit(),
+            Value::Plain(text) => visit_plain(text, visitor),
+            Value::Quoted(text) => visitor.visit_str(text),
+            Value::List(_) => self.deserialize_seq(visitor),
+            Value::Map(_) => self.deserialize_map(visitor),
+        }
+    }
+
+    fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        visitor.visit_bool(
+            self.0
+                .boolean()
+                .ok_or_else(|| self.mismatch(&"true or false"))?,
+        )
+    }
+
+    fn deserialize_i64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        let text = self.0.plain().unwrap_or_default();
+        match (text.parse(), text.parse()) {
+            (Ok(unsigned), _) => visitor.visit_u64(unsigned),
+            (_, Ok(signed)) => visitor.visit_i64(signed),
+            _ => Err(self.mismatch(&"a whole number")),
+        }
+    }
+
+    fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        let number = self.0.plain().and_then(|text| text.parse().ok());
+        let finite = number.filter(|number: &f64| number.is_finite());
+        visitor.visit_f64(finite.ok_or_else(|| self.mismatch(&"a number"))?)
+    }
+
+    fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        let text = self.0.text().ok_or_else(|| self.mismatch(&visitor))?;
+        visitor.visit_str(text)
+    }
+
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        if self.0.is_null() {
+            visitor.visit_none()
+        } else {
+            visitor.visit_some(self)
+        }
+    }
+
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        let items: &[Node] = match &self.0.value {
+            Value::List(items) => items,
+            _ if self.0.is_null() => &[],
+            _ => return Err(self.mismatch(&"a list")),
+        };
+        let mut unread = Items(items.iter().enumerate());
+        let value = visitor.visit_seq(&mut unread)?;
+        match unread.0.next() {
+            Some((read, _)) => Err(de::Error::invalid_length(items.len(), &&*read.to_string())),
+            None => Ok(value),
+        }
+    }
+
+    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        let entries: &[Entry] = match &self.0.value {
+            Value::Map(entries) => entries,
+            _ if self.0.is_null() => &[],
+            _ => return Err(self.mismatch(&"a mapping")),
+        };
+        refuse_repeated_keys(entries)?;
+        visitor.visit_map(Entries(entries.iter().peekable()))
+    }
+
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _name: &'static str,
+        fields: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Error> {
+        let Value::Map(entries) = &self.0.value else {
+            return self.deserialize_map(visitor);
+        };
+        // Repeating a key that nobody reads does no harm.
+        refuse_repeated_keys(
+            entries
+                .iter()
+                .filter(|entry| fields.contains(&entry.name())),
+        )?;
+        visitor.visit_map(Entries(entries.iter().peekable()))
+    }
+
+    fn deserialize_enum<V: Visitor<'de>>(
+        self,
+        _name: &'static str,
+        _variants: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Error> {
+        match &self.0.value {
+            Value::Plain(text) | Value::Quoted(text) => {
+                visitor.visit_enum(text.into_deserializer())
+            }
+            Value::Map(entries) if entries.len() == 1 => visitor.visit_enum(
+                MapAccessDeserializer::new(Entries(entries.iter().peekable())),
+            ),
+            _ => Err(self.mismatch(&"a name, or a mapping with one key")),
+        }
+    }
+
+    fn deserialize_newtype_struct<V: Visitor<'de>>(
+        self,
+        _name: &'static str,
+        visitor: V,
+    ) -> Result<V::Value, Error> {
+        visitor.visit_newtype_struct(self)
+    }
+
+    fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        visitor.visit_unit()
+    }
+
+    forward!(deserialize_i64: deserialize_i8 deserialize_i16 deserialize_i32);
+    forward!(deserialize_i64: deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64);
+    forward!(deserialize_f64: deserialize_f32);
+    forward!(deserialize_str: deserialize_string deserialize_char deserialize_identifier);
+    serde::forward_to_deserialize_any!(bytes byte_buf unit unit_struct tuple tuple_struct);
+}
+
+struct Items<'a>(iter::Enumerate<slice::Iter<'a, Node>>);
+
+impl<'de> de::SeqAccess<'de> for Items<'_> {
+    type Error = Error;
+
+    fn next_element_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, Error> {
+        let Some((index, item)) = self.0.next() else {
+            return Ok(None);
+        };
+        let value = seed.deserialize(Reader(item));
+        value
+            .map(Some)
+            .map_err(|error| error.within(item, &format!("[{index}]")))
+    }
+}
+
+struct Entries<'a>(iter::Peekable<slice::Iter<'a, Entry>>);
+
+impl<'de> de::MapAccess<'de> for Entries<'_> {
+    type Error = Error;
+
+    fn next_key_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, Error> {
+        let Some(Entry { key, .. }) = self.0.peek() else {
+            return Ok(None);
+        };
+        seed.deserialize(Reader(key))
+            .map(Some)
+            .map_err(|error| error.within(key, ""))
+    }
+
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Error> {
+        let entry = self
+            .0
+            .next()
+            .ok_or_else(|| de::Error::custom("a value has no key"))?;
+        let value = seed.deserialize(Reader(&entry.value));
+        value.map_err(|error| error.within(&entry.value, &format!(".{}", entry.name())))
+    }
+}

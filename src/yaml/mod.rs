@@ -1,0 +1,127 @@
+//! The one place that turns bytes into values.
+//!
+//! Text becomes a tree of [`Node`]s, which keep their line and their spelling, and serde reads
+//! from the tree. That order is what lets merge keys, limits and exact error lines work together.
+
+mod compose;
+mod deserializer;
+mod events;
+mod json;
+mod node;
+#[cfg(test)]
+mod tests;
+
+use std::fmt;
+
+use encoding_rs::{DecoderResult, Encoding, UTF_8};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer};
+
+pub(crate) use node::{Entry, Node, Value};
+
+/// How many lists and mappings may enclose one another, through aliases too.
+const MAX_DEPTH: usize = 64;
+/// How much all the aliases in one text may stand for.
+const MAX_ALIAS_EXPANSION_BYTES: usize = 16 << 20;
+/// A cause may quote its input, which can be of any length.
+const MAX_CAUSE_CHARS: usize = 1000;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub struct Problem {
+    pub line: Option<usize>,
+    pub cause: String,
+}
+
+impl Problem {
+    pub(crate) fn at(line: usize, cause: impl Into<String>) -> Self {
+        let mut cause = cause.into();
+        if let Some((cut, _)) = cause.char_indices().nth(MAX_CAUSE_CHARS) {
+            cause.replace_range(cut.., "…");
+        }
+        Self {
+            line: Some(line),
+            cause,
+        }
+    }
+
+    fn too_deep(line: usize) -> Self {
+        Self::at(line, format!("nested more than {MAX_DEPTH} levels deep"))
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.line {
+            Some(line) => write!(f, "line {line}: {}", self.cause),
+            None => f.write_str(&self.cause),
+        }
+    }
+}
+
+/// Reads UTF-8, or UTF-16 that starts with a byte order mark.
+pub fn decode(bytes: &[u8]) -> Result<String, Problem> {
+    let (encoding, mark_length) = Encoding::for_bom(bytes).unwrap_or((UTF_8, 0));
+    let mut decoder = encoding.new_decoder_without_bom_handling();
+    let room = decoder.max_utf8_buffer_length_without_replacement(bytes.len());
+    let mut text = String::with_capacity(room.unwrap_or_default());
+    match decoder.decode_to_string_without_replacement(&bytes[mark_length..], &mut text, true) {
+        (DecoderResult::InputEmpty, _) => Ok(text),
+        _ => {
+            let cause = format!("not valid {}; save the file as UTF-8", encoding.name());
+            Err(Problem::at(last_line(&text), cause))
+        }
+    }
+}
+
+/// Reads the only document. A text with none gives the default.
+pub fn parse<T: DeserializeOwned + Default>(text: &str) -> Result<T, Problem> {
+    document(text)?.map_or_else(|| Ok(T::default()), |node| deserializer::read(&node))
+}
+
+/// Reads every document that is not empty: YAML, JSON or JSON Lines.
+pub fn parse_all<T: DeserializeOwned>(text: &str) -> Result<Vec<T>, Problem> {
+    documents(text)?.iter().map(deserializer::read).collect()
+}
+
+/// For `#[serde(deserialize_with)]` on a key that people leave without a value.
+pub fn null_as_default<'de, D, T>(deserializer: D) -> Result<T, D::Error>
+where
+    D: Deserializer<'de>,
+    T: Default + Deserialize<'de>,
+{
+    Option::deserialize(deserializer).map(Option::unwrap_or_default)
+}
+
+/// The only document as a tree, for formats too lenient to describe to serde.
+pub(crate) fn document(text: &str) -> Result<Option<Node>, Problem> {
+    let mut documents = documents(text)?.into_iter();
+    match (documents.next(), documents.next()) {
+        (_, Some(second)) => Err(Problem::at(
+            second.line,
+            "a second document starts here; only one is allowed",
+        )),
+        (first, None) => Ok(first),
+    }
+}
+
+fn documents(text: &str) -> Result<Vec<Node>, Problem> {
+    let text = text.trim_start_matches('\u{feff}');
+    let mut documents = match json::documents(text) {
+        Ok(documents) => documents,
+        // The reader that got further knows better what the author meant.
+        Err(as_json) => compose::documents(text).map_err(|as_yaml| {
+            if as_json.line > as_yaml.line && text.starts_with('{') {
+                as_json
+            } else {
+                as_yaml
+            }
+        })?,
+    };
+    documents.retain(|node| !node.is_null());
+    Ok(documents)
+}
+
+/// The number of the line on which `text` ends, whichever line ends it uses.
+fn last_line(text: &str) -> usize {
+    1 + text.matches(['\n', '\r']).count() - text.matches("\r\n").count()
+}
