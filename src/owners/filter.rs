@@ -1,0 +1,155 @@
+//! A filter's pattern. It is written in Go's syntax, which is respelled where Rust's differs.
+
+use regex::{Regex, RegexBuilder};
+
+const MAX_PATTERN_BYTES: usize = 4096;
+const MAX_COMPILED_BYTES: usize = 256 << 10;
+
+#[derive(Debug)]
+pub(super) struct Filter {
+    pub pattern: String,
+    regex: Regex,
+}
+
+impl Filter {
+    pub fn new(pattern: &str) -> Result<Self, String> {
+        if pattern.len() > MAX_PATTERN_BYTES {
+            return Err(format!("a filter is longer than {MAX_PATTERN_BYTES} bytes"));
+        }
+        let compiled = RegexBuilder::new(&respell(pattern))
+            .octal(true)
+            .size_limit(MAX_COMPILED_BYTES)
+            .dfa_size_limit(MAX_COMPILED_BYTES)
+            .build();
+        match compiled {
+            Ok(regex) => Ok(Self {
+                pattern: pattern.to_owned(),
+                regex,
+            }),
+            Err(regex::Error::CompiledTooBig(limit)) => Err(format!(
+                "the filter `{pattern}` compiles to more than {limit} bytes"
+            )),
+            Err(error) => {
+                // The lines before the last draw the respelled pattern, which nobody wrote.
+                let error = error.to_string();
+                let reason = error
+                    .lines()
+                    .last()
+                    .unwrap_or_default()
+                    .trim_start_matches("error: ");
+                Err(format!(
+                    "the filter `{pattern}` is not a regular expression: {reason}"
+                ))
+            }
+        }
+    }
+
+    pub fn matches(&self, relative_path: &str) -> bool {
+        // The usual catch-all needs no search.
+        self.pattern == ".*" || self.regex.is_match(relative_path)
+    }
+}
+
+fn respell(mut rest: &str) -> String {
+    let mut rust = String::new();
+    while let Some(c) = take_char(&mut rest) {
+        match c {
+            '\\' if rest.starts_with('Q') => {
+                let (literal, after) = rest[1..].split_once(r"\E").unwrap_or((&rest[1..], ""));
+                rust += &regex::escape(literal);
+                rest = after;
+            }
+            '\\' => rust += &escape(&mut rest),
+            '[' => rust += &class(&mut rest),
+            '{' if !starts_with_count(rest) => rust += r"\{",
+            _ => rust.push(c),
+        }
+    }
+    rust
+}
+
+/// In Go a brace is literal unless `{n}`, `{n,}` or `{n,m}` follows.
+fn starts_with_count(rest: &str) -> bool {
+    let is_digits = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
+    rest.split_once('}').is_some_and(|(count, _)| {
+        let (least, most) = count.split_once(',').unwrap_or((count, ""));
+        !least.is_empty() && is_digits(least) && is_digits(most)
+    })
+}
+
+/// What follows a backslash. Go's classes and word boundary are ASCII only.
+fn escape(rest: &mut &str) -> String {
+    let Some(c) = take_char(rest) else {
+        return r"\".into();
+    };
+    match c {
+        'd' => "[0-9]".into(),
+        'D' => "[^0-9]".into(),
+        'w' => "[0-9A-Za-z_]".into(),
+        'W' => "[^0-9A-Za-z_]".into(),
+        's' => r"[\t\n\f\r ]".into(),
+        'S' => r"[^\t\n\f\r ]".into(),
+        'b' | 'B' => format!(r"(?-u:\{c})"),
+        '<' | '>' => c.into(),
+        // Not octal but a back-reference, which neither language has.
+        '1'..='7' if !rest.starts_with(|next: char| next.is_digit(8)) => r"\k".into(),
+        'p' | 'P' | 'x' if rest.starts_with('{') => {
+            let braced = take_through(rest, "}").unwrap_or_default();
+            match (c, braced.strip_prefix("{^")) {
+                ('p', Some(name)) => format!(r"\P{{{name}"),
+                ('P', Some(name)) => format!(r"\p{{{name}"),
+                _ => format!(r"\{c}{braced}"),
+            }
+        }
+        _ => format!(r"\{c}"),
+    }
+}
+
+/// What follows a `[`. Go has no nested classes, and no `&&`, `--` or `~~`.
+fn class(rest: &mut &str) -> String {
+    let opening = if take_prefix(rest, "^") { "[^" } else { "[" };
+    let mut members = String::new();
+    while !rest.is_empty() {
+        if !members.is_empty() && take_prefix(rest, "]") {
+            return format!("{opening}{members}]");
+        }
+        let first = class_member(rest);
+        members += &first;
+        let is_set = first.starts_with('[') || first.starts_with(r"\p") || first.starts_with(r"\P");
+        if !is_set && !rest.starts_with("-]") && take_prefix(rest, "-") {
+            members = format!("{members}-{}", class_member(rest));
+        }
+    }
+    format!("{opening}{members}")
+}
+
+fn class_member(rest: &mut &str) -> String {
+    if rest.starts_with("[:")
+        && let Some(named) = take_through(rest, ":]")
+    {
+        return named.to_owned();
+    }
+    match take_char(rest) {
+        Some('\\') => escape(rest),
+        Some(c) => regex::escape(&c.to_string()),
+        None => String::new(),
+    }
+}
+
+fn take_char(rest: &mut &str) -> Option<char> {
+    let c = rest.chars().next()?;
+    *rest = &rest[c.len_utf8()..];
+    Some(c)
+}
+
+fn take_prefix(rest: &mut &str, prefix: &str) -> bool {
+    rest.strip_prefix(prefix)
+        .map(|after| *rest = after)
+        .is_some()
+}
+
+fn take_through<'a>(rest: &mut &'a str, end: &str) -> Option<&'a str> {
+    let (taken, after) = rest.split_at(rest.find(end)? + end.len());
+    *rest = after;
+    Some(taken)
+}

@@ -1,0 +1,234 @@
+//! What each changed path needs, and where the notifier lists it.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use super::format::Aliases;
+use super::layout::{directories, parent};
+use super::roster::Roster;
+use super::source::Content;
+use super::walk::{File, Role, Shared, Step, identity};
+use super::{Broken, Layout, Ownership, Requirement, Source, SourceKind};
+use crate::domain::Login;
+
+#[derive(Debug)]
+pub struct Owners {
+    layout: Layout,
+    aliases: Option<Arc<Source>>,
+    by_directory: HashMap<String, File>,
+    markdown: HashMap<String, File>,
+}
+
+impl Owners {
+    /// `sources` are those of [`Layout::sources`] that exist and are no symlink.
+    pub fn new(layout: Layout, sources: impl IntoIterator<Item = (String, Arc<Source>)>) -> Self {
+        let (aliases, by_directory, markdown) = Default::default();
+        let mut owners = Self {
+            layout,
+            aliases,
+            by_directory,
+            markdown,
+        };
+        for (path, source) in sources {
+            match owners.layout.kind(&path) {
+                _ if !owners.layout.could_name_owners(&path) => {}
+                SourceKind::Aliases => owners.aliases = Some(source),
+                SourceKind::Owners => {
+                    owners
+                        .by_directory
+                        .insert(parent(&path).to_owned(), File { path, source });
+                }
+                SourceKind::Markdown => {
+                    owners.markdown.insert(path.clone(), File { path, source });
+                }
+            }
+        }
+        owners
+    }
+
+    /// Answers in the order asked. `people` gives the accounts that a name stands for once aliases
+    /// are expanded, and is asked once per name. Names reach it as written, well formed or not.
+    pub fn resolve<'a>(
+        &self,
+        paths: impl IntoIterator<Item = &'a str>,
+        people: &dyn Fn(&Login) -> Vec<Login>,
+    ) -> Vec<Ownership> {
+        // Without the aliases, no name is known to be a person.
+        let people = if self.broken_aliases().is_some() {
+            &|_: &Login| Vec::new()
+        } else {
+            people
+        };
+        let mut roster = Roster::new(self.aliases(), people);
+        let mut files_above: HashMap<&str, Vec<&File>> = HashMap::new();
+        let mut known = HashMap::new();
+        let resolved = paths.into_iter().map(|path| {
+            let above = files_above
+                .entry(parent(path))
+                .or_insert_with(|| self.files_above(path));
+            let steps = self.steps(path, above);
+            let shared = known
+                .entry(identity(&steps))
+                .or_insert_with(|| Shared::find(&steps, &mut roster));
+            self.ownership(path, shared)
+        });
+        let mut resolved: Vec<Ownership> = resolved.collect();
+        self.fold(&mut resolved);
+        resolved
+    }
+
+    fn aliases(&self) -> Option<&Aliases> {
+        match &self.aliases.as_ref()?.content {
+            Ok(Content::Aliases(aliases)) => Some(aliases),
+            _ => None,
+        }
+    }
+
+    fn broken_aliases(&self) -> Option<Broken> {
+        Some(Broken::new(
+            &self.layout.aliases_file,
+            self.aliases.as_ref()?.problem()?,
+        ))
+    }
+
+    fn file_at(&self, path: &str) -> Option<&File> {
+        match self.layout.kind(path) {
+            SourceKind::Owners => self.by_directory.get(parent(path)),
+            _ => self.markdown.get(path),
+        }
+    }
+
+    fn files_above(&self, path: &str) -> Vec<&File> {
+        directories(path)
+            .rev()
+            .filter_map(|directory| self.by_directory.get(directory))
+            .collect()
+    }
+
+    /// A broken file is not on its own way up, so that the owners above it can approve its repair.
+    fn steps<'a>(&'a self, path: &str, above: &[&'a File]) -> Vec<Step<'a>> {
+        let files = self
+            .markdown
+            .get(path)
+            .into_iter()
+            .chain(above.iter().copied());
+        files
+            .filter(|file| file.intact().is_some() || file.path != path)
+            .map(|file| Step {
+                file,
+                rules: file.rules_for(path).collect(),
+            })
+            .collect()
+    }
+
+    fn ownership(&self, path: &str, shared: &Shared<'_>) -> Ownership {
+        let Shared {
+            approvers,
+            reviewers,
+            required_reviewers,
+            labels,
+        } = shared;
+        let requirement = self.requirement(path, approvers);
+        let listed_under = match &requirement {
+            Requirement::Approver => Some(
+                approvers
+                    .nearest_file
+                    .map_or(&self.layout.owners_file, |file| &file.path)
+                    .clone(),
+            ),
+            Requirement::Nothing => None,
+            Requirement::Admin(broken) | Requirement::Blocked(broken) => Some(broken.file.clone()),
+        };
+        Ownership {
+            path: path.to_owned(),
+            approvers: Arc::clone(&approvers.all),
+            nearest_approvers: Arc::clone(&approvers.nearest),
+            reviewers: Arc::clone(&reviewers.all),
+            nearest_reviewers: Arc::clone(&reviewers.nearest),
+            required_reviewers: Arc::clone(&required_reviewers.all),
+            labels: Arc::clone(labels),
+            approver_origins: Arc::clone(&approvers.origins),
+            reviewer_origins: Arc::clone(&reviewers.origins),
+            requirement,
+            listed_under,
+        }
+    }
+
+    fn requirement(&self, path: &str, approvers: &Role<'_>) -> Requirement {
+        let own_defect = self.file_at(path).and_then(File::broken);
+        if let Some(aliases) = self.broken_aliases() {
+            return match own_defect {
+                Some(root) if path == self.layout.owners_file => Requirement::Admin(root),
+                _ if path == aliases.file => Requirement::Admin(aliases),
+                _ => Requirement::Blocked(aliases),
+            };
+        }
+        if let Some(broken) = approvers.broken.and_then(File::broken) {
+            return Requirement::Blocked(broken);
+        }
+        let is_spared = |file: &File| {
+            file.intact()
+                .is_some_and(|owners| owners.auto_approve_unowned_subfolders)
+                && file.relative(path).contains('/')
+        };
+        match own_defect {
+            Some(broken) if approvers.all.is_empty() => Requirement::Admin(broken),
+            None if approvers
+                .nearest_file
+                .or_else(|| self.by_directory.get(""))
+                .is_some_and(is_spared) =>
+            {
+                Requirement::Nothing
+            }
+            _ => Requirement::Approver,
+        }
+    }
+
+    /// Broken files stay out of it: each keeps a line of its own.
+    fn fold(&self, resolved: &mut [Ownership]) {
+        let mut listings: Vec<&mut String> = resolved
+            .iter_mut()
+            .filter(|ownership| ownership.requirement == Requirement::Approver)
+            .filter_map(|ownership| ownership.listed_under.as_mut())
+            .collect();
+        let listed: HashSet<&str> = listings.iter().map(|file| file.as_str()).collect();
+        let folded: HashMap<String, String> = listed
+            .iter()
+            .filter_map(|&file| {
+                Some((
+                    file.to_owned(),
+                    self.topmost_listed(file, &listed)?.to_owned(),
+                ))
+            })
+            .collect();
+        for file in &mut listings {
+            if let Some(ancestor) = folded.get(file.as_str()) {
+                file.clone_from(ancestor);
+            }
+        }
+    }
+
+    fn topmost_listed<'a>(&'a self, file: &str, listed: &HashSet<&str>) -> Option<&'a str> {
+        let mut topmost = None;
+        for above in self
+            .markdown
+            .get(file)
+            .into_iter()
+            .chain(self.files_above(file))
+        {
+            if listed.contains(above.path.as_str()) {
+                topmost = Some(above.path.as_str());
+            }
+            if above.has_no_parent_owners() {
+                return topmost;
+            }
+        }
+        // The root's file is listed for unowned paths even if it does not exist.
+        let root = self.layout.owners_file.as_str();
+        if listed.contains(root) {
+            Some(root)
+        } else {
+            topmost
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! Turns the names in rules into accounts, each name and each rule only once.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use super::format::Aliases;
+use crate::domain::Login;
+
+pub(super) type People = Arc<BTreeSet<Login>>;
+
+pub(super) struct Roster<'a> {
+    aliases: Option<&'a Aliases>,
+    people: &'a dyn Fn(&Login) -> Vec<Login>,
+    accounts: HashMap<&'a Login, Vec<Login>>,
+    /// Keyed by address, which is a list's identity while it is borrowed.
+    lists: HashMap<*const [Login], People>,
+    unions: HashMap<Vec<*const BTreeSet<Login>>, People>,
+}
+
+impl<'a> Roster<'a> {
+    pub fn new(aliases: Option<&'a Aliases>, people: &'a dyn Fn(&Login) -> Vec<Login>) -> Self {
+        let (accounts, lists, unions) = Default::default();
+        Self {
+            aliases,
+            people,
+            accounts,
+            lists,
+            unions,
+        }
+    }
+
+    pub fn expand(&mut self, names: &'a [Login]) -> People {
+        let expanded = self.lists.entry(names).or_insert_with(|| {
+            let mut accounts = Vec::new();
+            for name in names.iter().collect::<BTreeSet<_>>() {
+                let group = self.aliases.and_then(|aliases| aliases.get(name));
+                for member in group.map_or(std::slice::from_ref(name), Vec::as_slice) {
+                    let found = self
+                        .accounts
+                        .entry(member)
+                        .or_insert_with(|| (self.people)(member));
+                    accounts.extend_from_slice(found);
+                }
+            }
+            Arc::new(accounts.into_iter().collect())
+        });
+        Arc::clone(expanded)
+    }
+
+    /// The sets must come from [`Self::expand`], which keeps them at their addresses.
+    pub fn union(&mut self, sets: &[&People]) -> People {
+        if let [only] = sets {
+            return Arc::clone(only);
+        }
+        let key = sets.iter().map(|set| Arc::as_ptr(set)).collect();
+        let union = self
+            .unions
+            .entry(key)
+            .or_insert_with(|| Arc::new(sets.iter().flat_map(|set| set.iter().cloned()).collect()));
+        Arc::clone(union)
+    }
+}

@@ -1,0 +1,95 @@
+//! One file, parsed. It does not know its path, so it can be cached by content.
+
+use super::SourceKind;
+use super::format::{Aliases, OwnersFile, Reader};
+use crate::yaml::{self, Problem};
+
+pub const MAX_FILE_BYTES: usize = 1 << 20;
+
+#[derive(Debug)]
+pub struct Source {
+    pub(super) content: Result<Content, Problem>,
+    warnings: Vec<Problem>,
+}
+
+#[derive(Debug)]
+pub(super) enum Content {
+    Owners(OwnersFile),
+    Aliases(Aliases),
+}
+
+impl Source {
+    pub fn parse(kind: SourceKind, bytes: &[u8]) -> Self {
+        if bytes.len() > MAX_FILE_BYTES {
+            return Self::too_large(kind, bytes.len() as u64);
+        }
+        let mut reader = Reader::default();
+        let content = match kind {
+            SourceKind::Owners => yaml::decode(bytes)
+                .and_then(|text| reader.owners(&text))
+                .map(Content::Owners),
+            SourceKind::Aliases => yaml::decode(bytes)
+                .and_then(|text| reader.aliases(&text))
+                .map(Content::Aliases),
+            SourceKind::Markdown => markdown(bytes).map(Content::Owners),
+        };
+        Self {
+            content,
+            warnings: reader.warnings,
+        }
+    }
+
+    pub fn too_large(kind: SourceKind, bytes: u64) -> Self {
+        let what = match kind {
+            SourceKind::Owners => "an OWNERS file",
+            SourceKind::Aliases => "an aliases file",
+            SourceKind::Markdown => "a Markdown file that names its owners",
+        };
+        let cause = format!("the file has {bytes} bytes; {what} may have {MAX_FILE_BYTES}");
+        Self {
+            content: Err(Problem { line: None, cause }),
+            warnings: Vec::new(),
+        }
+    }
+
+    /// Why the file is broken, if it is.
+    pub fn problem(&self) -> Option<&Problem> {
+        self.content.as_ref().err()
+    }
+
+    /// What is allowed, but unlikely to do what its author meant.
+    pub fn warnings(&self) -> &[Problem] {
+        &self.warnings
+    }
+}
+
+fn markdown(bytes: &[u8]) -> Result<OwnersFile, Problem> {
+    // A stray byte in the prose must not cost the front matter its say.
+    let text = yaml::decode(bytes).unwrap_or_else(|_| String::from_utf8_lossy(bytes).into_owned());
+    let front_matter = front_matter(&text).unwrap_or_default();
+    // Site generators keep front matter too, with their own idea of `labels` or `options`.
+    let names_approvers = front_matter.to_ascii_lowercase().contains("\napprovers:");
+    Reader::default().owners(front_matter).or_else(|problem| {
+        if names_approvers {
+            Err(problem)
+        } else {
+            Ok(OwnersFile::default())
+        }
+    })
+}
+
+/// With its opening `---`, so that lines keep their numbers.
+fn front_matter(text: &str) -> Option<&str> {
+    let mut lines = text.split_inclusive('\n');
+    let mut end = lines
+        .next()
+        .filter(|first| first.trim_end() == "---")?
+        .len();
+    for line in lines {
+        if matches!(line.trim_end(), "---" | "...") {
+            return Some(&text[..end]);
+        }
+        end += line.len();
+    }
+    None
+}
