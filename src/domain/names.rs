@@ -94,7 +94,9 @@ impl Login {
     pub fn is_well_formed(&self) -> bool {
         let is_word = |word: &str| {
             (1..=100).contains(&word.len())
-                && word.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'-' || b == b'_')
+                && word
+                    .bytes()
+                    .all(|b| b.is_ascii_alphanumeric() || b == b'-' || b == b'_')
         };
         match self.team() {
             Some((org, slug)) => is_word(org) && is_word(slug),

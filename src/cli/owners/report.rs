@@ -1,0 +1,227 @@
+//! The answer of `bowsprit owners`, as text and as JSON.
+
+use std::collections::BTreeSet;
+use std::fmt::{self, Display, Formatter};
+use std::sync::Arc;
+
+use anstyle::{AnsiColor, Style};
+use serde_json::json;
+
+use crate::domain::Login;
+use crate::owners::{
+    Broken, Layout, Origin, Owners, Ownership, Requirement, Source, smallest_cover,
+};
+
+const STRONG: Style = Style::new().bold();
+const FAINT: Style = Style::new().dimmed();
+const GOOD: Style = AnsiColor::Green.on_default();
+const WARNING: Style = AnsiColor::Yellow.on_default().bold();
+const ERROR: Style = AnsiColor::Red.on_default().bold();
+
+pub(super) struct Report {
+    paths: Vec<Ownership>,
+    cover: Vec<Login>,
+    broken: Vec<Broken>,
+    warnings: Vec<Broken>,
+}
+
+impl Report {
+    pub fn new(layout: Layout, sources: Vec<(String, Arc<Source>)>, paths: &[String]) -> Self {
+        let (mut broken, mut warnings) = (Vec::new(), Vec::new());
+        for (file, source) in &sources {
+            broken.extend(source.problem().map(|problem| Broken::new(file, problem)));
+            warnings.extend(
+                source
+                    .warnings()
+                    .iter()
+                    .map(|problem| Broken::new(file, problem)),
+            );
+        }
+        let paths = Owners::new(layout, sources)
+            .resolve(paths.iter().map(String::as_str), &|name| vec![name.clone()]);
+        let needs: Vec<_> = paths
+            .iter()
+            .filter(|path| path.requirement == Requirement::Approver)
+            .map(|path| &*path.nearest_approvers)
+            .collect();
+        let cover = smallest_cover(&needs, &BTreeSet::new(), 0);
+        Self {
+            paths,
+            cover,
+            broken,
+            warnings,
+        }
+    }
+
+    pub fn found_broken_files(&self) -> bool {
+        !self.broken.is_empty()
+    }
+
+    pub fn to_json(&self) -> serde_json::Result<String> {
+        let report = json!({
+            "paths": self.paths.iter().map(path_json).collect::<Vec<_>>(),
+            "cover": self.cover,
+            "uncovered": self.uncovered().collect::<Vec<_>>(),
+            "broken": self.broken,
+            "warnings": self.warnings,
+            "collaborators_checked": false,
+        });
+        // JSON itself escapes only the controls below the blank.
+        let mut printable = String::new();
+        for c in serde_json::to_string_pretty(&report)?.chars() {
+            if c != '\n' && steers_terminal(c) {
+                printable += &format!("\\u{:04x}", u32::from(c));
+            } else {
+                printable.push(c);
+            }
+        }
+        Ok(printable + "\n")
+    }
+
+    fn uncovered(&self) -> impl Iterator<Item = &str> {
+        self.paths
+            .iter()
+            .filter(|path| path.approvers.is_empty() && path.requirement != Requirement::Nothing)
+            .map(|path| path.path.as_str())
+    }
+}
+
+fn path_json(path: &Ownership) -> serde_json::Value {
+    let (requirement, broken) = match &path.requirement {
+        Requirement::Approver => ("approver", None),
+        Requirement::Nothing => ("nothing", None),
+        Requirement::Admin(broken) => ("admin", Some(broken)),
+        Requirement::Blocked(broken) => ("blocked", Some(broken)),
+    };
+    json!({
+        "path": path.path,
+        "requirement": requirement,
+        "broken": broken,
+        "listed_under": path.listed_under,
+        "approvers": path.approvers,
+        "nearest_approvers": path.nearest_approvers,
+        "approvers_from": path.approver_origins,
+        "reviewers": path.reviewers,
+        "nearest_reviewers": path.nearest_reviewers,
+        "reviewers_from": path.reviewer_origins,
+        "required_reviewers": path.required_reviewers,
+        "labels": path.labels,
+    })
+}
+
+impl Display for Report {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        for path in &self.paths {
+            write_path(f, path)?;
+        }
+        for warning in &self.warnings {
+            writeln!(f, "{WARNING}warning:{WARNING:#} {}", printable(warning))?;
+        }
+        for broken in &self.broken {
+            writeln!(f, "{ERROR}broken:{ERROR:#} {}", printable(broken))?;
+        }
+        if !self.cover.is_empty() {
+            let cover = list(&self.cover);
+            writeln!(
+                f,
+                "{STRONG}Smallest set of nearest approvers:{STRONG:#} {GOOD}{cover}{GOOD:#}"
+            )?;
+        }
+        if self.uncovered().next().is_some() {
+            writeln!(
+                f,
+                "{WARNING}No approver for:{WARNING:#} {}",
+                list(self.uncovered())
+            )?;
+        }
+        writeln!(
+            f,
+            "{FAINT}Collaborator status and team members are not checked offline.{FAINT:#}"
+        )
+    }
+}
+
+fn write_path(f: &mut Formatter<'_>, path: &Ownership) -> fmt::Result {
+    writeln!(f, "{STRONG}{}{STRONG:#}", printable(&path.path))?;
+    match &path.requirement {
+        Requirement::Approver => write_origins(f, "approvers", &path.approver_origins)?,
+        Requirement::Nothing => {
+            write_row(
+                f,
+                "approvers",
+                "none needed (auto_approve_unowned_subfolders)",
+            )?;
+        }
+        Requirement::Admin(_) => {
+            write_row(f, "approvers", "a repository admin, as this file is broken")?;
+        }
+        Requirement::Blocked(broken) => {
+            let file = printable(&broken.file);
+            write_row(
+                f,
+                "approvers",
+                &format!("{ERROR}nobody until {file} is repaired{ERROR:#}"),
+            )?;
+        }
+    }
+    write_origins(f, "reviewers", &path.reviewer_origins)?;
+    if !path.required_reviewers.is_empty() {
+        write_row(f, "required", &list(path.required_reviewers.iter()))?;
+    }
+    if !path.labels.is_empty() {
+        write_row(f, "labels", &list(path.labels.iter()))?;
+    }
+    writeln!(f)
+}
+
+fn write_origins(f: &mut Formatter<'_>, mut heading: &str, origins: &[Origin]) -> fmt::Result {
+    if origins.is_empty() {
+        return write_row(f, heading, "nobody");
+    }
+    for Origin {
+        file,
+        filter,
+        logins,
+    } in origins
+    {
+        let filter = filter.as_ref().map(|pattern| format!(", filter {pattern}"));
+        let from = printable(format_args!("{file}{}", filter.unwrap_or_default()));
+        let logins = list(logins.iter());
+        write_row(
+            f,
+            heading,
+            &format!("{GOOD}{logins}{GOOD:#}  {FAINT}({from}){FAINT:#}"),
+        )?;
+        heading = "";
+    }
+    Ok(())
+}
+
+fn write_row(f: &mut Formatter<'_>, heading: &str, value: &str) -> fmt::Result {
+    writeln!(f, "  {heading:<9}  {value}")
+}
+
+fn list(items: impl IntoIterator<Item = impl Display>) -> String {
+    items
+        .into_iter()
+        .map(printable)
+        .collect::<Vec<_>>()
+        .join(", ")
+}
+
+fn printable(text: impl Display) -> String {
+    let escaped = |c: char| {
+        if steers_terminal(c) {
+            c.escape_default().to_string()
+        } else {
+            c.into()
+        }
+    };
+    text.to_string().chars().map(escaped).collect()
+}
+
+/// Controls, and the invisible marks that reorder or break a line.
+fn steers_terminal(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
