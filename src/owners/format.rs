@@ -187,6 +187,10 @@ fn mapping<'a>(node: &'a Node, what: &str) -> Result<&'a [Entry], Problem> {
     match &node.value {
         Value::Map(entries) => Ok(entries),
         _ if node.is_null() => Ok(&[]),
+        Value::Plain(text) if text.contains('\u{a0}') => Err(Problem::at(
+            node.line,
+            format!("{what} has a no-break space where YAML needs a plain one"),
+        )),
         _ => Err(Problem::at(
             node.line,
             format!("{what} must be a mapping of `key: value` lines"),

@@ -225,6 +225,7 @@ fn syntax_problem(error: SyntaxError, text: &str) -> Problem {
     }
     match culprit {
         Some('\t') => cause.push_str("; indent with spaces, not tabs"),
+        Some('`') => cause.push_str("; remove the Markdown backticks, or quote them"),
         Some('@') => cause.push_str("; quote a name that starts with @"),
         _ => {}
     }

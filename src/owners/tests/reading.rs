@@ -56,6 +56,12 @@ fn a_broken_file_names_line_and_cause() {
     let cases = [
         ("approvers:\n\t- ann", 2, "not tabs"),
         ("approvers:\n- @ann", 2, "quote a name"),
+        ("```yaml\napprovers: [ann]\n```", 1, "Markdown backticks"),
+        (
+            "options:\n  no_parent_owners:\u{a0}true",
+            2,
+            "no-break space",
+        ),
         ("- ann", 1, "must be a mapping"),
         ("\napprovers: ann", 2, "must be a list"),
         ("approvers:\n- ann\n- name: bob", 3, "must be a list"),
