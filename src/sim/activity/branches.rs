@@ -1,0 +1,242 @@
+//! Pushes to a pull request and to its base.
+
+use std::collections::{HashMap, HashSet};
+
+use serde_json::json;
+
+use super::{Scene, notify};
+use crate::sim::world::{
+    Account, Commit, Edits, Entry, EventKind, Git, Mode, Oid, Pull, Repo, Site, StatedChange,
+};
+use crate::sim::{BasePush, FileSpec, Push, SimError};
+
+const MOST_LINES: u32 = 1_000_000;
+
+/// A new head for a pull request.
+pub struct Proposal<'a> {
+    pub author: &'a Account,
+    pub base: &'a str,
+    /// The whole change list.
+    pub files: &'a [FileSpec],
+    pub previous: Option<&'a Pull>,
+    /// Start again from the base's tip, instead of adding to the previous head.
+    pub rebase: bool,
+    pub same_content: bool,
+}
+
+impl Proposal<'_> {
+    /// Returns the new head and the base's tip.
+    pub fn commit(&self, site: &mut Site, repo: &mut Repo) -> Result<(Oid, Oid), SimError> {
+        if let Some(file) = self.files.iter().find(|file| file.lines > MOST_LINES) {
+            return Err(SimError::TooManyLines(file.path.clone()));
+        }
+        let tip = self.seed_rename_sources(site, repo)?;
+        let (fork, parents) = self.ancestry(&repo.git, tip);
+        let revision = site.next_id();
+        let changed_before: HashSet<_> = self
+            .previous
+            .iter()
+            .flat_map(|pull| &pull.files)
+            .map(|file| &file.path)
+            .collect();
+        let mut edits: Edits<'_> = self.rename_sources().map(|from| (from, None)).collect();
+        for file in self.files {
+            let earlier = self
+                .previous
+                .filter(|_| changed_before.contains(&file.path));
+            let earlier = earlier.and_then(|pull| repo.git.entry(pull.head, &file.path));
+            let entry = match earlier {
+                Some(entry) if self.same_content && file.text.is_none() => entry,
+                _ => new_content(&mut repo.git, file, fork, earlier, revision),
+            };
+            edits.insert(&file.path, Some(entry));
+        }
+        let stated = |file: &FileSpec| StatedChange {
+            lines: file.lines,
+            from: file.from.clone(),
+        };
+        let commit = Commit {
+            tree: repo.git.edit_tree(Some(fork), &edits)?,
+            parents,
+            author: self.author.clone(),
+            message: format!("Revision {revision}"),
+            at: site.now(),
+            stated: self
+                .files
+                .iter()
+                .map(|file| (file.path.clone(), stated(file)))
+                .collect(),
+        };
+        Ok((repo.git.add_commit(commit), tip))
+    }
+
+    fn rename_sources(&self) -> impl Iterator<Item = &str> {
+        self.files.iter().filter_map(|file| file.from.as_deref())
+    }
+
+    /// The new merge base, and the new head's parents.
+    fn ancestry(&self, git: &Git, tip: Oid) -> (Oid, Vec<Oid>) {
+        let Some(pull) = self.previous.filter(|_| !self.rebase) else {
+            return (tip, vec![tip]);
+        };
+        let fork = git.compare(tip, pull.head).merge_base;
+        // Merging the base in brings what is missing, and is still a fast-forward.
+        if pull.conflicts
+            || self
+                .rename_sources()
+                .any(|from| git.entry(fork, from).is_none())
+        {
+            (tip, vec![pull.head, tip])
+        } else {
+            (fork, vec![pull.head])
+        }
+    }
+
+    /// A fixture need not list the files it renames. Returns the base's tip, which has them.
+    fn seed_rename_sources(&self, site: &mut Site, repo: &mut Repo) -> Result<Oid, SimError> {
+        let tip = repo.branch(self.base)?;
+        let mut edits = Edits::new();
+        for from in self.rename_sources() {
+            if repo.git.entry(tip, from).is_none() {
+                edits.insert(
+                    from,
+                    Some(repo.git.add_blob(Mode::File, format!("# {from}\n"))),
+                );
+            }
+        }
+        if edits.is_empty() {
+            return Ok(tip);
+        }
+        let seeded = commit_on(site, repo, tip, &edits)?;
+        if tip == repo.origin {
+            // As if every branch had started with them, so that a retarget keeps the renames.
+            repo.origin = seeded;
+            repo.branches
+                .values_mut()
+                .filter(|it| **it == tip)
+                .for_each(|it| *it = seeded);
+        }
+        repo.branches.insert(self.base.to_owned(), seeded);
+        Ok(seeded)
+    }
+}
+
+fn new_content(
+    git: &mut Git,
+    file: &FileSpec,
+    fork: Oid,
+    earlier: Option<Entry>,
+    revision: u64,
+) -> Entry {
+    let original = git.entry(fork, file.from.as_ref().unwrap_or(&file.path));
+    let text = file.text.clone().unwrap_or_else(|| {
+        let old = earlier
+            .or(original)
+            .and_then(|entry| git.blob(entry.oid))
+            .unwrap_or_default();
+        let separator = if old.is_empty() || old.ends_with('\n') {
+            ""
+        } else {
+            "\n"
+        };
+        // Comments, so that an OWNERS file stays valid.
+        let line = format!("# {} at revision {revision}\n", file.path.escape_debug());
+        let filler = "#\n".repeat(file.lines.saturating_sub(1) as usize);
+        match file.lines {
+            0 if file.from.is_some() => old.to_owned(),
+            _ => format!("{old}{separator}{line}{filler}"),
+        }
+    });
+    let entry = git.add_blob(Mode::File, text);
+    // A file listed as changed must differ, if only in its mode.
+    let is_unchanged = git.entry(fork, &file.path) == Some(entry);
+    if is_unchanged {
+        Entry {
+            mode: Mode::Executable,
+            ..entry
+        }
+    } else {
+        entry
+    }
+}
+
+fn commit_on(
+    site: &mut Site,
+    repo: &mut Repo,
+    parent: Oid,
+    edits: &Edits<'_>,
+) -> Result<Oid, SimError> {
+    let commit = Commit {
+        tree: repo.git.edit_tree(Some(parent), edits)?,
+        parents: vec![parent],
+        author: site.org_of(repo).owner.clone(),
+        message: format!("Revision {}", site.next_id()),
+        at: site.now(),
+        stated: HashMap::new(),
+    };
+    Ok(repo.git.add_commit(commit))
+}
+
+/// Leaves every pull request untouched, and so its `updatedAt` and `baseRefOid`.
+pub fn push_to_base(
+    site: &mut Site,
+    repo: &mut Repo,
+    branch: &str,
+    step: &BasePush,
+) -> Result<(), SimError> {
+    let before = repo.branch(branch)?;
+    let mut edits = Edits::new();
+    for (path, text) in &step.files {
+        edits.insert(
+            path,
+            text.clone().map(|text| repo.git.add_blob(Mode::File, text)),
+        );
+    }
+    let after = commit_on(site, repo, before, &edits)?;
+    repo.branches.insert(branch.to_owned(), after);
+    let pusher = site.org_of(repo).owner.clone();
+    notify(site, repo, "push", &pusher, |payloads| {
+        payloads.push(branch, before, after, &pusher)
+    });
+    Ok(())
+}
+
+impl Scene<'_> {
+    pub(super) fn push(&mut self, step: &Push) -> Result<(), SimError> {
+        let author = self.thread.author.clone();
+        let pull = self.thread.pull_mut()?;
+        let files = step.files.clone().unwrap_or_else(|| {
+            pull.files
+                .iter()
+                .map(|file| FileSpec {
+                    text: None,
+                    ..file.clone()
+                })
+                .collect()
+        });
+        let forced = step.force || step.same_content;
+        let proposal = Proposal {
+            author: &author,
+            base: &pull.base,
+            files: &files,
+            previous: Some(pull),
+            rebase: forced,
+            same_content: step.same_content,
+        };
+        let (after, tip) = proposal.commit(self.site, self.repo)?;
+        let before = std::mem::replace(&mut pull.head, after);
+        pull.files = files;
+        pull.conflicts = false;
+        pull.remeasure(self.repo, tip);
+        self.touch();
+        if forced {
+            self.log(&author, EventKind::ForcePushed { before, after });
+        }
+        self.announce(
+            "synchronize",
+            &author,
+            json!({"before": before, "after": after}),
+        );
+        Ok(())
+    }
+}

@@ -1,0 +1,107 @@
+//! Changes to the world, each with its timeline event and webhook.
+
+mod admin;
+mod branches;
+mod checks;
+mod conversation;
+mod lifecycle;
+mod steps;
+mod triage;
+
+use serde_json::{Value, json};
+
+use super::payload::{self, Payloads};
+use super::world::{Account, Event, EventKind, Project, Repo, Site, Thread, World};
+use super::{Effect, EffectKind, SimError};
+use crate::domain::RepoName;
+
+/// One thread, with everything that a change to it may touch.
+pub struct Scene<'w> {
+    pub site: &'w mut Site,
+    pub repo: &'w mut Repo,
+    pub thread: &'w mut Thread,
+}
+
+impl World {
+    pub fn scene(&mut self, repo: &RepoName, number: u64) -> Result<Scene<'_>, SimError> {
+        self.scene_at(self.index_of(repo)?, number)
+    }
+
+    pub fn scene_at(&mut self, index: usize, number: u64) -> Result<Scene<'_>, SimError> {
+        let Project { repo, threads } = &mut self.projects[index];
+        let thread = Project::position(number).and_then(|position| threads.get_mut(position));
+        Ok(Scene {
+            site: &mut self.site,
+            repo,
+            thread: thread.ok_or(SimError::NoThread(number))?,
+        })
+    }
+}
+
+impl Scene<'_> {
+    pub fn payloads(&self) -> Payloads<'_> {
+        Payloads {
+            site: self.site,
+            repo: self.repo,
+        }
+    }
+
+    /// Notes a change made by the App.
+    pub fn note_effect(&mut self, kind: EffectKind) {
+        let (repo, number) = (self.repo.name.clone(), self.thread.number);
+        self.site.effects.push(Effect { repo, number, kind });
+    }
+
+    fn touch(&mut self) {
+        self.thread.updated_at = self.site.now();
+    }
+
+    fn log(&mut self, actor: &Account, kind: EventKind) {
+        let (id, at) = (self.site.next_id(), self.site.now());
+        self.thread.events.insert(
+            id,
+            Event {
+                id,
+                actor: actor.clone(),
+                at,
+                kind,
+            },
+        );
+        self.touch();
+    }
+
+    /// Sends `pull_request` or `issues`.
+    fn announce(&mut self, action: &str, sender: &Account, details: Value) {
+        let thread = &*self.thread;
+        let event = if thread.pull.is_some() {
+            "pull_request"
+        } else {
+            "issues"
+        };
+        notify(self.site, self.repo, event, sender, |payloads| {
+            let subject = match &thread.pull {
+                Some(pull) => payload::object([
+                    ("number", thread.number.into()),
+                    ("pull_request", payloads.pull_request(thread, pull)),
+                ]),
+                None => payload::object([("issue", payloads.issue(thread))]),
+            };
+            payload::merged([subject, json!({"action": action}), details])
+        });
+    }
+}
+
+/// Sends a webhook about a repository, if the App is installed on it.
+fn notify(
+    site: &mut Site,
+    repo: &Repo,
+    event: &'static str,
+    sender: &Account,
+    details: impl FnOnce(Payloads<'_>) -> Value,
+) {
+    if let Some(installation) = site.installation_of(repo) {
+        let payloads = Payloads { site, repo };
+        let body = payload::merged([payloads.envelope(installation, sender), details(payloads)]);
+        site.send_webhook(event, &body);
+    }
+}

@@ -1,0 +1,92 @@
+//! Carries out a fixture's steps.
+
+use super::Scene;
+use super::branches::push_to_base;
+use crate::domain::RepoName;
+use crate::sim::fixture::DEFAULT_BRANCH;
+use crate::sim::world::{Account, World};
+use crate::sim::{Action, SimError, StateChange};
+
+impl World {
+    pub fn perform(
+        &mut self,
+        name: &RepoName,
+        number: u64,
+        action: &Action,
+    ) -> Result<u64, SimError> {
+        let index = self.index_of(name)?;
+        let project = &mut self.projects[index];
+        if project.repo.archived {
+            return Err(SimError::Archived(name.clone()));
+        }
+        let is_pull = project
+            .thread(number)
+            .is_some_and(|thread| thread.pull.is_some());
+        match action {
+            Action::Open(step) => self.open_pull_request(index, step),
+            Action::OpenIssue(step) => self.open_issue(index, step),
+            Action::BasePush(step) if !is_pull && !step.conflicts => {
+                push_to_base(&mut self.site, &mut project.repo, DEFAULT_BRANCH, step)?;
+                Ok(number)
+            }
+            _ => self
+                .scene_at(index, number)?
+                .perform(action)
+                .map(|()| number),
+        }
+    }
+}
+
+impl Scene<'_> {
+    fn perform(&mut self, action: &Action) -> Result<(), SimError> {
+        let actor = &self.actor(action);
+        match action {
+            Action::Open(_) | Action::OpenIssue(_) => {}
+            Action::Comment(step) => _ = self.post_comment(actor, &step.body),
+            Action::ReviewComment(step) => self.post_inline_comment(actor, &step.body)?,
+            Action::Review(step) => self.review(actor, step.state, &step.body)?,
+            Action::EditComment(step) => self.edit_latest(actor, &step.of, &step.body)?,
+            Action::DeleteComment(step) => self.delete_latest(actor, &step.of)?,
+            Action::Dismiss(step) => self.dismiss_latest(actor, &step.of)?,
+            Action::Push(step) => self.push(step)?,
+            Action::Edit(step) => self.edit(step)?,
+            Action::Ready(_) => self.set_draft(actor, false)?,
+            Action::Draft(_) => self.set_draft(actor, true)?,
+            Action::Close(_) => self.set_closed(actor, true),
+            Action::Reopen(_) => self.set_closed(actor, false),
+            Action::Label(step) => _ = self.add_label(actor, &step.name)?,
+            Action::Unlabel(step) => _ = self.remove_label(actor, &step.name),
+            Action::Assign(step) => _ = self.assign(actor, &step.login)?,
+            Action::Unassign(step) => _ = self.unassign(actor, &step.login),
+            Action::Status(step) => self.set_status(step)?,
+            Action::Workflow(step) => self.set_workflow(step)?,
+            Action::BasePush(step) => {
+                let pull = self.thread.pull_mut()?;
+                push_to_base(self.site, self.repo, &pull.base, step)?;
+                pull.conflicts |= step.conflicts;
+            }
+        }
+        Ok(())
+    }
+
+    /// Whoever the step names, or else the author.
+    fn actor(&mut self, action: &Action) -> Account {
+        let named = match action {
+            Action::Comment(step) | Action::ReviewComment(step) => Some(&step.user),
+            Action::Review(step) => Some(&step.user),
+            Action::EditComment(step) => Some(&step.user),
+            Action::DeleteComment(step) | Action::Dismiss(step) => Some(&step.user),
+            Action::Label(step) | Action::Unlabel(step) => Some(&step.user),
+            Action::Assign(step) | Action::Unassign(step) => Some(&step.user),
+            Action::Ready(StateChange { user })
+            | Action::Draft(StateChange { user })
+            | Action::Close(StateChange { user })
+            | Action::Reopen(StateChange { user }) => user.as_ref(),
+            _ => None,
+        };
+        named.map_or_else(
+            || self.thread.author.clone(),
+            |login| self.site.account(login),
+        )
+    }
+}

@@ -1,0 +1,254 @@
+//! Walks a query over the resolvers.
+
+use std::collections::{BTreeMap, HashMap};
+
+use graphql_parser::query::{self as ast, Definition, OperationDefinition, Selection, Type};
+use serde_json::{Map, Value, json};
+
+use super::arguments::{Arguments, Variables, evaluate};
+use super::output::{Object, Output, leaf};
+
+pub type Document = ast::Document<'static, String>;
+type Selections = ast::SelectionSet<'static, String>;
+type Field = ast::Field<'static, String>;
+type Fragment = ast::FragmentDefinition<'static, String>;
+type Declaration = ast::VariableDefinition<'static, String>;
+
+/// Response key to the fields that merge under it.
+type Fields<'q> = BTreeMap<&'q str, Vec<&'q Field>>;
+
+/// Stops fragments that contain themselves.
+const DEEPEST: usize = 40;
+
+/// `Err` is the message of an answer without data.
+pub fn run<'w>(
+    document: &Document,
+    operation: Option<&str>,
+    given: Variables,
+    root: &dyn Object<'w>,
+) -> Result<Value, String> {
+    let mut fragments = HashMap::new();
+    let mut queries = Vec::new();
+    for definition in &document.definitions {
+        match definition {
+            Definition::Fragment(it) => _ = fragments.insert(it.name.as_str(), it),
+            Definition::Operation(OperationDefinition::SelectionSet(it)) => {
+                queries.push((None, [].as_slice(), it));
+            }
+            Definition::Operation(OperationDefinition::Query(it)) => {
+                queries.push((
+                    it.name.as_deref(),
+                    &it.variable_definitions,
+                    &it.selection_set,
+                ));
+            }
+            Definition::Operation(_) => return Err("Only queries are simulated".to_owned()),
+        }
+    }
+    queries.retain(|(name, ..)| operation.is_none() || *name == operation);
+    let [(_, declarations, selections)] = queries[..] else {
+        return Err("The request must select exactly one operation".to_owned());
+    };
+    let variables = declare(declarations, given)?;
+    let mut execution = Execution {
+        fragments,
+        variables,
+        path: Vec::new(),
+        errors: Vec::new(),
+    };
+    let mut answer = json!({});
+    answer["data"] = execution.object(root, &[selections])?;
+    if !execution.errors.is_empty() {
+        answer["errors"] = execution.errors.into();
+    }
+    Ok(answer)
+}
+
+fn declare(declarations: &[Declaration], mut given: Variables) -> Result<Variables, String> {
+    let mut variables = Variables::new();
+    for Declaration {
+        name,
+        var_type,
+        default_value,
+        ..
+    } in declarations
+    {
+        let value = match (given.remove(name), default_value) {
+            (Some(value), _) => value,
+            (None, Some(default)) => evaluate(default, &variables)?,
+            (None, None) => Value::Null,
+        };
+        if value.is_null() && matches!(var_type, Type::NonNullType(_)) {
+            return Err(format!(
+                "Variable ${name} of type {var_type} was provided invalid value"
+            ));
+        }
+        variables.insert(name.clone(), value);
+    }
+    Ok(variables)
+}
+
+enum Step<'q> {
+    Key(&'q str),
+    Index(usize),
+}
+
+struct Execution<'q> {
+    fragments: HashMap<&'q str, &'q Fragment>,
+    variables: Variables,
+    path: Vec<Step<'q>>,
+    errors: Vec<Value>,
+}
+
+impl<'q> Execution<'q> {
+    fn object(
+        &mut self,
+        object: &dyn Object<'_>,
+        sets: &[&'q Selections],
+    ) -> Result<Value, String> {
+        if self.path.len() > DEEPEST {
+            return Err("The query is nested too deeply".to_owned());
+        }
+        let mut fields = Fields::new();
+        let mut spread = Vec::new();
+        for set in sets {
+            self.collect(object.type_name(), set, &mut spread, &mut fields)?;
+        }
+        let mut result = Map::new();
+        for (key, merged) in fields {
+            let Some(field) = merged.first() else {
+                continue;
+            };
+            if merged
+                .iter()
+                .any(|it| it.name != field.name || it.arguments != field.arguments)
+            {
+                return Err(format!("Field '{key}' has a field conflict"));
+            }
+            let output = match field.name.as_str() {
+                "__typename" => leaf(object.type_name()),
+                name => object.field(name, &Arguments::new(&field.arguments, &self.variables)?)?,
+            };
+            let sets: Vec<_> = merged.iter().map(|field| &field.selection_set).collect();
+            result.insert(
+                key.to_owned(),
+                self.complete(Step::Key(key), output, &sets)?,
+            );
+        }
+        Ok(result.into())
+    }
+
+    fn complete(
+        &mut self,
+        step: Step<'q>,
+        output: Output<'_>,
+        sets: &[&'q Selections],
+    ) -> Result<Value, String> {
+        self.path.push(step);
+        let has_selections = sets.iter().any(|set| !set.items.is_empty());
+        let value = match output {
+            Output::Leaf(value) if value.is_null() || !has_selections => value,
+            Output::Leaf(_) => return Err(format!("Scalar at {} has selections", self.path())),
+            Output::Object(object) if has_selections => self.object(&*object, sets)?,
+            Output::Object(_) => return Err(format!("Field {} must have selections", self.path())),
+            Output::List(items) => {
+                let items = items.into_iter().enumerate();
+                let values = items.map(|(at, item)| self.complete(Step::Index(at), item, sets));
+                values.collect::<Result<_, _>>()?
+            }
+            Output::Missing(message) => {
+                let error = json!({"type": "NOT_FOUND", "path": self.path(), "message": message});
+                self.errors.push(error);
+                Value::Null
+            }
+        };
+        self.path.pop();
+        Ok(value)
+    }
+
+    fn collect(
+        &self,
+        type_name: &str,
+        set: &'q Selections,
+        spread: &mut Vec<&'q str>,
+        fields: &mut Fields<'q>,
+    ) -> Result<(), String> {
+        for selection in &set.items {
+            let (condition, inner) = match selection {
+                Selection::Field(field) if self.includes(&field.directives)? => {
+                    let key = field.alias.as_ref().unwrap_or(&field.name);
+                    fields.entry(key).or_default().push(field);
+                    continue;
+                }
+                Selection::InlineFragment(it) if self.includes(&it.directives)? => {
+                    (it.type_condition.as_ref(), &it.selection_set)
+                }
+                Selection::FragmentSpread(it) if self.includes(&it.directives)? => {
+                    let name = it.fragment_name.as_str();
+                    if spread.contains(&name) {
+                        continue;
+                    }
+                    spread.push(name);
+                    let undefined = || format!("Fragment {name} was used, but not defined");
+                    let fragment = *self.fragments.get(name).ok_or_else(undefined)?;
+                    (Some(&fragment.type_condition), &fragment.selection_set)
+                }
+                _ => continue,
+            };
+            if condition.is_none_or(|ast::TypeCondition::On(on)| satisfies(type_name, on)) {
+                self.collect(type_name, inner, spread, fields)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn includes(&self, directives: &[ast::Directive<'static, String>]) -> Result<bool, String> {
+        for directive in directives {
+            let holds = Arguments::new(&directive.arguments, &self.variables)?.required("if")?;
+            match (directive.name.as_str(), holds) {
+                ("include", false) | ("skip", true) => return Ok(false),
+                ("include" | "skip", _) => {}
+                (other, _) => return Err(format!("Directive @{other} is not defined")),
+            }
+        }
+        Ok(true)
+    }
+
+    fn path(&self) -> Value {
+        let step = |step: &Step<'_>| match step {
+            Step::Key(key) => json!(key),
+            Step::Index(index) => json!(index),
+        };
+        self.path.iter().map(step).collect()
+    }
+}
+
+/// Whether a fragment on `condition` applies to an object of this type.
+fn satisfies(type_name: &str, condition: &str) -> bool {
+    let is_thread = matches!(type_name, "Issue" | "PullRequest");
+    let is_writing = matches!(
+        type_name,
+        "IssueComment" | "PullRequestReview" | "PullRequestReviewComment"
+    );
+    let is_account = matches!(type_name, "User" | "Bot" | "Organization");
+    match condition {
+        "Node" => {
+            let has_no_id = matches!(type_name, "Query" | "PageInfo" | "TreeEntry");
+            !(has_no_id || type_name.ends_with("Connection") || type_name.ends_with("Edge"))
+        }
+        "Actor" | "Assignee" => is_account,
+        "RequestedReviewer" => is_account || type_name == "Team",
+        "Comment" | "Reactable" | "Updatable" | "UpdatableComment" | "RepositoryNode" => {
+            is_thread || is_writing
+        }
+        "Labelable" | "Assignable" | "Closable" | "Lockable" | "IssueOrPullRequest" => is_thread,
+        "UniformResourceLocatable" => {
+            is_thread || is_account || matches!(type_name, "Repository" | "Commit" | "WorkflowRun")
+        }
+        "GitObject" => matches!(type_name, "Commit" | "Tree" | "Blob"),
+        "IssueTimelineItems" | "PullRequestTimelineItems" => {
+            is_writing || type_name.ends_with("Event")
+        }
+        _ => type_name == condition,
+    }
+}

@@ -1,0 +1,84 @@
+//! GraphQL: a general executor, and a resolver for each type.
+//!
+//! A mistake in a query is found when execution reaches it. `.ci/schemas` checks whole queries.
+
+mod arguments;
+mod connection;
+mod execute;
+mod git;
+mod output;
+mod people;
+mod repository;
+mod root;
+mod thread;
+mod timeline;
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use self::execute::Document;
+use self::root::Root;
+use super::http::{Answer, Reply, Request};
+use super::world::World;
+
+const MOST_CACHED: usize = 256;
+
+/// Parsed queries, since a client sends the same few again and again.
+#[derive(Default)]
+pub struct Documents(HashMap<String, Document>);
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Call {
+    query: String,
+    variables: Option<Map<String, Value>>,
+    operation_name: Option<String>,
+}
+
+pub fn answer(
+    world: &World,
+    documents: &mut Documents,
+    installation: u64,
+    request: &Request,
+) -> Answer {
+    let Call {
+        query,
+        variables,
+        operation_name,
+    } = request.json()?;
+    let root = Root {
+        world,
+        installation,
+    };
+    let result = documents.parse(query).and_then(|document| {
+        execute::run(
+            document,
+            operation_name.as_deref(),
+            variables.unwrap_or_default(),
+            &root,
+        )
+    });
+    Ok(Reply::json(
+        200,
+        result.unwrap_or_else(|message| json!({"errors": [{"message": message}]})),
+    ))
+}
+
+impl Documents {
+    fn parse(&mut self, query: String) -> Result<&Document, String> {
+        if self.0.len() >= MOST_CACHED {
+            self.0.clear();
+        }
+        Ok(match self.0.entry(query) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(slot) => {
+                let parsed = graphql_parser::parse_query::<String>(slot.key());
+                let document = parsed.map_err(|error| error.to_string())?.into_static();
+                slot.insert(document)
+            }
+        })
+    }
+}

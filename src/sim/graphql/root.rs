@@ -1,0 +1,82 @@
+//! `Query`: where an installation starts reading.
+
+use super::arguments::Arguments;
+use super::output::{Object, Output, Resolved, object};
+use super::repository::Repository;
+use super::thread::ThreadNode;
+use crate::domain::RepoName;
+use crate::sim::world::{NodeKind, World, parse_node_id};
+
+const MOST_IDS: usize = 100;
+
+pub struct Root<'w> {
+    pub world: &'w World,
+    pub installation: u64,
+}
+
+impl<'w> Object<'w> for Root<'w> {
+    fn type_name(&self) -> &'static str {
+        "Query"
+    }
+
+    fn field(&self, name: &str, arguments: &Arguments) -> Resolved<'w> {
+        match name {
+            "node" => Ok(self.node(&arguments.required::<String>("id")?)),
+            "nodes" => match arguments.list("ids")? {
+                Some(ids) if ids.len() <= MOST_IDS => {
+                    Ok(Output::List(ids.iter().map(|id| self.node(id)).collect()))
+                }
+                _ => Err(format!("`ids` must list at most {MOST_IDS} node ids")),
+            },
+            "repository" => {
+                let owner: String = arguments.required("owner")?;
+                let name = format!("{owner}/{}", arguments.required::<String>("name")?);
+                let index = self.world.index_of(&RepoName::new(&name)).ok();
+                let missing = format!("Could not resolve to a Repository with the name '{name}'.");
+                Ok(self
+                    .repository(index)
+                    .map_or(Output::Missing(missing), object))
+            }
+            _ => self.no_field(name),
+        }
+    }
+}
+
+impl<'w> Root<'w> {
+    fn repository(&self, index: Option<usize>) -> Option<Repository<'w>> {
+        let index = index.filter(|index| self.world.is_visible(*index, self.installation))?;
+        Some(Repository {
+            site: &self.world.site,
+            project: &self.world.projects[index],
+        })
+    }
+
+    fn node(&self, id: &str) -> Output<'w> {
+        self.find(id).unwrap_or_else(|| {
+            Output::Missing(format!(
+                "Could not resolve to a node with the global id of '{id}'"
+            ))
+        })
+    }
+
+    fn find(&self, id: &str) -> Option<Output<'w>> {
+        let (kind, path) = parse_node_id(id)?;
+        let repository = self.repository(self.world.index_of_id(*path.first()?))?;
+        if kind == NodeKind::Repository {
+            return Some(object(repository));
+        }
+        let thread = repository.project.thread(*path.get(1)?)?;
+        let node = ThreadNode { repository, thread };
+        Some(match (kind, path.get(2)) {
+            (_, None) if kind == thread.node_kind() => object(node),
+            (NodeKind::Comment, Some(id)) => node.comment(thread.comments.get(id)?),
+            (NodeKind::Review, Some(id)) => node.review(thread.reviews.get(id)?),
+            (NodeKind::Event, Some(id)) => node.event(thread.events.get(id)?),
+            (NodeKind::InlineComment, Some(id)) => {
+                let (review, comment) = thread.inline_comments().find(|(_, it)| it.id == *id)?;
+                node.inline_comment(review, comment)
+            }
+            _ => return None,
+        })
+    }
+}

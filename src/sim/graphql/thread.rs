@@ -1,0 +1,119 @@
+//! `Issue` and `PullRequest`.
+
+use super::arguments::Arguments;
+use super::connection::{id_key, keyed, listing, names};
+use super::git::{git_object, git_ref};
+use super::output::{
+    Object, Resolved, constant, database_id, full_database_id, leaf, null, object, record,
+};
+use super::people::{actor, reviewer};
+use super::repository::{Repository, labels};
+use crate::sim::payload::thread_url;
+use crate::sim::world::{Pull, Repo, Thread};
+
+#[derive(Clone, Copy)]
+pub struct ThreadNode<'w> {
+    pub repository: Repository<'w>,
+    pub thread: &'w Thread,
+}
+
+impl<'w> Object<'w> for ThreadNode<'w> {
+    fn type_name(&self) -> &'static str {
+        if self.thread.pull.is_some() {
+            "PullRequest"
+        } else {
+            "Issue"
+        }
+    }
+
+    fn field(&self, name: &str, arguments: &Arguments) -> Resolved<'w> {
+        let thread = self.thread;
+        Ok(match name {
+            "id" => leaf(thread.node_id(self.repo())),
+            "databaseId" => database_id(thread.id),
+            "fullDatabaseId" => full_database_id(thread.id),
+            "number" => leaf(thread.number),
+            "url" => leaf(thread_url(self.repo(), thread)),
+            "repository" => object(self.repository),
+            "title" => leaf(&thread.title),
+            "body" => leaf(&thread.body),
+            "state" => constant(thread.state()),
+            "closed" => leaf(thread.closed_at.is_some()),
+            "closedAt" => leaf(thread.closed_at),
+            "createdAt" => leaf(thread.created_at),
+            "updatedAt" => leaf(thread.updated_at),
+            "lastEditedAt" => leaf(thread.edited_at),
+            "author" => actor(&thread.author),
+            "viewerDidAuthor" => leaf(thread.author == self.repository.site.bot),
+            "milestone" => null(),
+            "labels" => labels(thread.labels.iter(), arguments)?,
+            "assignees" => listing(names!("User"), &thread.assignees, arguments, actor)?,
+            "timelineItems" => self.timeline(arguments)?,
+            "comments" => {
+                let items = thread
+                    .comments
+                    .values()
+                    .map(|it| (id_key(it.id), it))
+                    .collect();
+                keyed(names!("IssueComment"), items, arguments, |it| {
+                    self.comment(it)
+                })?
+            }
+            _ => match &thread.pull {
+                Some(pull) => self.pull_field(pull, name, arguments)?,
+                None => self.no_field(name)?,
+            },
+        })
+    }
+}
+
+impl<'w> ThreadNode<'w> {
+    pub fn repo(self) -> &'w Repo {
+        &self.repository.project.repo
+    }
+
+    fn pull_field(self, pull: &'w Pull, name: &str, arguments: &Arguments) -> Resolved<'w> {
+        let repo = self.repo();
+        Ok(match name {
+            "isDraft" => leaf(pull.draft),
+            "merged" => leaf(false),
+            "mergeable" => leaf(if pull.conflicts {
+                "CONFLICTING"
+            } else {
+                "MERGEABLE"
+            }),
+            "headRefOid" => leaf(pull.head),
+            "headRefName" => leaf(self.thread.head_branch()),
+            "baseRefName" => leaf(&pull.base),
+            "baseRefOid" => leaf(pull.base_oid),
+            "baseRef" => git_ref(repo, &pull.base),
+            "changedFiles" => leaf(pull.size.files),
+            "additions" => leaf(pull.size.additions),
+            "deletions" => leaf(pull.size.deletions),
+            "commits" => listing(
+                names!("PullRequestCommit"),
+                &pull.size.commits,
+                arguments,
+                |it| record("PullRequestCommit", [("commit", git_object(repo, *it))]),
+            )?,
+            "reviewRequests" => {
+                listing(names!("ReviewRequest"), &pull.requested, arguments, |it| {
+                    record("ReviewRequest", [("requestedReviewer", reviewer(it))])
+                })?
+            }
+            "reviews" => {
+                let in_state = arguments.filter("states")?;
+                let wanted = self
+                    .thread
+                    .reviews
+                    .values()
+                    .filter(|it| in_state(it.state()));
+                let items = wanted.map(|it| (id_key(it.summary.id), it)).collect();
+                keyed(names!("PullRequestReview"), items, arguments, |it| {
+                    self.review(it)
+                })?
+            }
+            _ => return self.no_field(name),
+        })
+    }
+}

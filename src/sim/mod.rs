@@ -1,0 +1,232 @@
+//! A stateful GitHub on loopback HTTP, as awkward as the real one.
+//!
+//! `world` holds the state and `activity` changes it, for people ([`Sim::perform`]) and for the
+//! App (`rest`) alike, so both leave the same timeline and send the same webhooks.
+
+mod activity;
+mod error;
+mod fixture;
+mod graphql;
+mod http;
+mod key;
+mod observe;
+mod payload;
+mod rest;
+#[cfg(test)]
+mod tests;
+mod traffic;
+mod world;
+
+use std::io;
+use std::net::Ipv4Addr;
+use std::sync::{Arc, MutexGuard};
+use std::time::Duration;
+
+use tokio::net::TcpListener;
+use tokio_util::sync::DropGuard;
+
+pub use self::error::SimError;
+pub use self::fixture::*;
+pub use self::http::{Fault, RequestInfo};
+pub use self::key::AppKey;
+pub use self::observe::{CommentView, Effect, EffectKind, Requests, ThreadView, Webhook};
+
+use self::http::Server;
+use self::world::{APP_ID, World};
+use crate::clock::Clock;
+use crate::domain::{Login, RepoName};
+
+/// A handle to one simulated GitHub. Its server stops when the last clone is dropped.
+#[derive(Clone)]
+pub struct Sim {
+    server: Arc<Server>,
+    _stop: Arc<DropGuard>,
+}
+
+/// Starting, and what the App needs to connect.
+impl Sim {
+    pub async fn start(clock: Clock) -> io::Result<Self> {
+        Self::start_with(clock, AppKey::generate()?).await
+    }
+
+    /// Generating a key is slow, so tests share one.
+    pub async fn start_with(clock: Clock, key: AppKey) -> io::Result<Self> {
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
+        let (server, stop) = Server::spawn(listener, World::new(clock)?, key)?;
+        Ok(Self {
+            server,
+            _stop: Arc::new(stop),
+        })
+    }
+
+    /// Enterprise Server's `/api/v3` and `/api/graphql` are served below it too.
+    pub fn api_url(&self) -> String {
+        self.server.url.clone()
+    }
+
+    pub fn app_id(&self) -> u64 {
+        APP_ID
+    }
+
+    pub fn private_key_pem(&self) -> String {
+        self.server.key.private_pem().to_owned()
+    }
+
+    pub fn webhook_secret(&self) -> String {
+        self.world().site.hooks.secret.clone()
+    }
+
+    fn world(&self) -> MutexGuard<'_, World> {
+        self.server.world()
+    }
+}
+
+/// What people do.
+impl Sim {
+    /// The App sees nothing of the repository until [`Sim::install`].
+    pub fn create_repo(&self, spec: &RepoSpec) -> Result<(), SimError> {
+        self.world().create_repo(spec)
+    }
+
+    /// Returns the thread's number. `open` and `open_issue` ignore the one given.
+    pub fn perform(&self, repo: &RepoName, number: u64, action: &Action) -> Result<u64, SimError> {
+        self.world().perform(repo, number, action)
+    }
+
+    pub fn install(&self, repo: &RepoName) -> Result<(), SimError> {
+        self.world().install(repo)
+    }
+
+    /// Removing an organisation's last repository deletes its installation.
+    pub fn uninstall(&self, repo: &RepoName) -> Result<(), SimError> {
+        self.world().uninstall(repo)
+    }
+
+    /// `name` is `new-name` or `org/new-name`. Returns the new full name.
+    pub fn rename_repo(&self, repo: &RepoName, name: &str) -> Result<RepoName, SimError> {
+        self.world().rename_repo(repo, name)
+    }
+
+    /// An installed repository joins the installation of `org`. Returns the new full name.
+    pub fn transfer_repo(&self, repo: &RepoName, org: &str) -> Result<RepoName, SimError> {
+        self.world().transfer_repo(repo, org)
+    }
+
+    pub fn set_archived(&self, repo: &RepoName, archived: bool) -> Result<(), SimError> {
+        self.world().set_archived(repo, archived)
+    }
+
+    pub fn set_private(&self, repo: &RepoName, private: bool) -> Result<(), SimError> {
+        self.world().set_private(repo, private)
+    }
+
+    pub fn add_collaborator(&self, repo: &RepoName, login: &Login) -> Result<(), SimError> {
+        self.world().add_collaborator(repo, login)
+    }
+
+    /// Takes away all access, so a member leaves the organisation as well.
+    pub fn remove_collaborator(&self, repo: &RepoName, login: &Login) -> Result<(), SimError> {
+        self.world().remove_collaborator(repo, login)
+    }
+}
+
+/// What happened.
+impl Sim {
+    /// Webhooks not yet handed out, with echoes of the App's writes and redeliveries.
+    pub fn take_webhooks(&self) -> Vec<Webhook> {
+        self.world().site.hooks.take()
+    }
+
+    /// Status 0 means no answer. A webhook never recorded is lost and cannot be redelivered.
+    pub fn record_delivery(&self, hook: &Webhook, status: u16) {
+        let site = &mut self.world().site;
+        let (id, now) = (site.next_id(), site.now());
+        site.hooks.record_delivery(id, hook, status, now);
+    }
+
+    pub fn view(&self, repo: &RepoName, number: u64) -> Result<ThreadView, SimError> {
+        Ok(ThreadView::of(&self.world().scene(repo, number)?))
+    }
+
+    pub fn head_sha(&self, repo: &RepoName, number: u64) -> Result<String, SimError> {
+        Ok(self
+            .world()
+            .scene(repo, number)?
+            .thread
+            .pull()?
+            .head
+            .to_string())
+    }
+
+    /// Workflows that the App reran or released since the last call.
+    pub fn take_jobs(&self, repo: &RepoName, number: u64) -> Vec<String> {
+        let mut world = self.world();
+        let scene = world.scene(repo, number);
+        scene
+            .map(|scene| std::mem::take(&mut scene.thread.started_jobs))
+            .unwrap_or_default()
+    }
+
+    pub fn take_requests(&self) -> Requests {
+        std::mem::take(&mut self.server.gate().requests)
+    }
+
+    /// Every write by the App that changed something, in order.
+    pub fn effects(&self) -> Vec<Effect> {
+        self.world().site.effects.clone()
+    }
+
+    pub fn verified_jwts(&self) -> u64 {
+        self.world().site.credentials.verified_jwts
+    }
+
+    pub fn tokens_issued(&self) -> u64 {
+        self.world().site.credentials.tokens_issued
+    }
+
+    pub fn content_limit_hits(&self) -> u64 {
+        self.server.gate().limits.content_hits
+    }
+
+    /// Keeps requests that are malformed on purpose out of the recorded traffic.
+    pub fn stop_recording(&self) {
+        self.world().site.traffic.stop();
+    }
+}
+
+/// What goes wrong.
+impl Sim {
+    /// `decide` sees each request first. It may act on this `Sim`, to stage a race, but must not
+    /// set or clear faults.
+    pub fn set_faults(&self, decide: impl FnMut(&RequestInfo) -> Option<Fault> + Send + 'static) {
+        *self.server.faults() = Some(Box::new(decide));
+    }
+
+    pub fn clear_faults(&self) {
+        *self.server.faults() = None;
+    }
+
+    pub fn expire_tokens(&self) {
+        self.world().site.credentials.expire_tokens();
+    }
+
+    /// Real time per request: half before it takes effect, half after.
+    pub fn set_latency(&self, latency: Duration) {
+        self.server.gate().latency = latency;
+    }
+
+    /// 80 writes a minute and 500 an hour per installation.
+    pub fn enforce_content_limits(&self, on: bool) {
+        self.server.gate().limits.enforce_content = on;
+    }
+
+    /// Requests an hour per installation, for REST and for GraphQL separately.
+    pub fn set_primary_limit(&self, per_hour: Option<u32>) {
+        self.server.gate().limits.per_hour = per_hour;
+    }
+
+    /// The number of entries at which a recursive tree listing is cut off.
+    pub fn set_tree_limit(&self, entries: usize) {
+        self.world().site.tree_limit = entries;
+    }
+}

@@ -1,0 +1,207 @@
+//! Commits, and the pushes, statuses and workflow runs that name them.
+
+use serde_json::{Value, json};
+
+use super::{Payloads, WEB, escaped, links, merged, opaque_id, repo_api_url, repo_url, user};
+use crate::sim::world::{Account, CommitStatus, FileChange, Oid, Repo, Run, Thread};
+
+const RUN_LINKS: &[(&str, &str)] = &[
+    ("url", ""),
+    ("jobs_url", "/jobs"),
+    ("logs_url", "/logs"),
+    ("artifacts_url", "/artifacts"),
+    ("cancel_url", "/cancel"),
+    ("rerun_url", "/rerun"),
+];
+
+pub fn run_path(repo: &Repo, run: &Run) -> String {
+    format!("/{}/actions/runs/{}", repo.name, run.id)
+}
+
+impl Payloads<'_> {
+    pub fn commit(self, oid: Oid) -> Value {
+        let Some(commit) = self.repo.git.commit(oid) else {
+            return Value::Null;
+        };
+        let (api, web) = (repo_api_url(self.repo), repo_url(self.repo));
+        let address = |oid: &Oid| {
+            let (url, html_url) = (
+                format!("{api}/commits/{oid}"),
+                format!("{web}/commit/{oid}"),
+            );
+            json!({"sha": oid, "url": url, "html_url": html_url})
+        };
+        let signer = merged([git_user(&commit.author), json!({"date": commit.at})]);
+        let fields = json!({
+            "node_id": opaque_id(oid.short()),
+            "comments_url": format!("{api}/commits/{oid}/comments"),
+            "author": user(&commit.author),
+            "committer": user(&commit.author),
+            "parents": commit.parents.iter().map(address).collect::<Value>(),
+            "commit": {
+                "url": format!("{api}/git/commits/{oid}"),
+                "author": signer,
+                "committer": signer,
+                "message": commit.message,
+                "comment_count": 0,
+                "tree": {"sha": commit.tree, "url": format!("{api}/git/trees/{}", commit.tree)},
+                "verification": {
+                    "verified": false, "reason": "unsigned",
+                    "signature": null, "payload": null, "verified_at": null,
+                },
+            },
+        });
+        merged([address(&oid), fields])
+    }
+
+    /// Without `patch`, which GitHub may leave out of any file.
+    pub fn file_change(self, head: Oid, change: &FileChange) -> Value {
+        let (web, path) = (repo_url(self.repo), escaped(&change.path));
+        let mut file = json!({
+            "sha": change.new.or(change.old).map(|entry| entry.oid),
+            "filename": change.path,
+            "status": change.status(),
+            "additions": change.additions,
+            "deletions": change.deletions,
+            "changes": change.additions + change.deletions,
+            "blob_url": format!("{web}/blob/{head}/{path}"),
+            "raw_url": format!("{web}/raw/{head}/{path}"),
+            "contents_url": format!("{}/contents/{path}?ref={head}", repo_api_url(self.repo)),
+        });
+        if let Some(from) = &change.renamed_from {
+            file["previous_filename"] = from.as_str().into();
+        }
+        file
+    }
+
+    pub fn push(self, branch: &str, before: Oid, after: Oid, pusher: &Account) -> Value {
+        let changes = self.repo.git.changes(before, after);
+        let paths = |status| {
+            let matching = changes.iter().filter(|change| change.status() == status);
+            matching
+                .map(|change| change.path.as_str())
+                .collect::<Value>()
+        };
+        let files = json!({
+            "distinct": true,
+            "url": format!("{}/commit/{after}", repo_url(self.repo)),
+            "added": paths("added"),
+            "removed": paths("removed"),
+            "modified": paths("modified"),
+        });
+        let commit = merged([self.simple_commit(after), files]);
+        // This one event gives these two times as numbers.
+        let times = json!({
+            "created_at": self.repo.created_at.as_second(),
+            "pushed_at": self.site.now().as_second(),
+        });
+        json!({
+            "ref": format!("refs/heads/{branch}"),
+            "before": before,
+            "after": after,
+            "created": false,
+            "deleted": false,
+            "forced": false,
+            "base_ref": null,
+            "compare": format!("{}/compare/{before}...{after}", repo_url(self.repo)),
+            "commits": [commit],
+            "head_commit": commit,
+            "pusher": git_user(pusher),
+            "repository": merged([self.repository(), times]),
+        })
+    }
+
+    /// Names no pull request.
+    pub fn status(self, sha: Oid, status: &CommitStatus) -> Value {
+        json!({
+            "id": status.id,
+            "sha": sha,
+            "name": self.repo.name,
+            "context": status.context,
+            "state": status.state,
+            "description": status.description,
+            "target_url": status.target_url,
+            "commit": self.commit(sha),
+            "branches": [],
+            "created_at": status.created_at,
+            "updated_at": status.created_at,
+        })
+    }
+
+    /// Names no pull request, as for one from a fork.
+    pub fn workflow_run(self, action: &str, thread: &Thread, run: &Run, actor: &Account) -> Value {
+        let (api, workflow) = (repo_api_url(self.repo), self.workflow(&run.name));
+        let state = json!({
+            "id": run.id,
+            "node_id": opaque_id(run.id),
+            "name": run.name,
+            "display_title": thread.title,
+            "event": "pull_request",
+            "status": run.status(),
+            "conclusion": run.conclusion(),
+            "run_number": thread.number,
+            "run_attempt": run.attempt,
+            "created_at": run.created_at,
+            "run_started_at": run.created_at,
+            "updated_at": run.updated_at,
+            "actor": user(&thread.author),
+            "triggering_actor": user(actor),
+        });
+        let relations = json!({
+            "html_url": format!("{WEB}{}", run_path(self.repo, run)),
+            "head_branch": thread.head_branch(),
+            "head_sha": run.head,
+            "head_commit": self.simple_commit(run.head),
+            "pull_requests": [],
+            "path": workflow["path"],
+            "workflow_id": workflow["id"],
+            "workflow_url": workflow["url"],
+            "check_suite_id": run.id,
+            "check_suite_node_id": opaque_id(run.id),
+            "check_suite_url": format!("{api}/check-suites/{}", run.id),
+            "previous_attempt_url": null,
+            "repository": self.minimal_repository(),
+            "head_repository": self.minimal_repository(),
+        });
+        let urls = links(&format!("{api}/actions/runs/{}", run.id), RUN_LINKS);
+        let run = merged([state, relations, urls]);
+        json!({"action": action, "workflow": workflow, "workflow_run": run})
+    }
+
+    fn workflow(self, name: &str) -> Value {
+        let id = name.bytes().fold(1_u32, |id, byte| {
+            id.wrapping_mul(31).wrapping_add(byte.into())
+        });
+        let (web, file) = (repo_url(self.repo), escaped(name));
+        json!({
+            "id": id,
+            "node_id": opaque_id(id.into()),
+            "name": name,
+            "path": format!(".github/workflows/{file}.yaml"),
+            "state": "active",
+            "created_at": self.repo.created_at,
+            "updated_at": self.repo.created_at,
+            "url": format!("{}/actions/workflows/{id}", repo_api_url(self.repo)),
+            "html_url": format!("{web}/actions/workflows/{file}.yaml"),
+            "badge_url": format!("{web}/workflows/{file}/badge.svg"),
+        })
+    }
+
+    fn simple_commit(self, oid: Oid) -> Value {
+        let Some(commit) = self.repo.git.commit(oid) else {
+            return Value::Null;
+        };
+        json!({
+            "id": oid,
+            "tree_id": commit.tree,
+            "message": commit.message,
+            "timestamp": commit.at,
+            "author": git_user(&commit.author),
+            "committer": git_user(&commit.author),
+        })
+    }
+}
+
+fn git_user(account: &Account) -> Value {
+    json!({"name": account.login, "email": format!("{}@example.com", account.id)})
+}

@@ -1,0 +1,137 @@
+//! Routes REST requests.
+
+mod actions;
+mod app;
+mod git;
+mod issues;
+mod orgs;
+mod paging;
+mod reviewers;
+
+use super::activity::Scene;
+use super::http::{Answer, Reply, Request};
+use super::world::World;
+use crate::domain::RepoName;
+
+pub fn as_app(world: &mut World, request: &Request) -> Answer {
+    let segments = request.segments();
+    let site = &mut world.site;
+    match (request.method.as_str(), borrowed(&segments).as_slice()) {
+        ("GET", ["app"]) => Ok(app::describe(site)),
+        ("GET", ["app", "installations"]) => Ok(app::installations(site, request)),
+        ("POST", ["app", "installations", id, "access_tokens"]) => app::token(site, integer(id)?),
+        ("GET", ["app", "hook", "deliveries"]) => app::deliveries(site, request),
+        ("POST", ["app", "hook", "deliveries", id, "attempts"]) => {
+            app::redeliver(site, integer(id)?)
+        }
+        _ => Err(Reply::not_found()),
+    }
+}
+
+pub fn as_installation(world: &mut World, installation: u64, request: &Request) -> Answer {
+    let segments = request.segments();
+    let visible = |index: Option<usize>| {
+        index
+            .filter(|index| world.is_visible(*index, installation))
+            .ok_or_else(Reply::not_found)
+    };
+    match (request.method.as_str(), borrowed(&segments).as_slice()) {
+        ("GET", ["installation", "repositories"]) => {
+            Ok(app::repositories(world, installation, request))
+        }
+        ("GET", ["orgs", org, "members", user]) => {
+            orgs::membership(&world.site, installation, [org, user], request)
+        }
+        ("GET", ["orgs", org, "teams", slug, "members"]) => {
+            orgs::team_members(&world.site, installation, [org, slug], request)
+        }
+        (_, ["repos", org, name, route @ ..]) => {
+            let name = RepoName::new(&format!("{org}/{name}"));
+            let index = visible(world.index_of(&name).ok())?;
+            match &world.projects[index].repo {
+                repo if repo.name != name => Ok(redirect(repo.id, request)),
+                _ => in_repo(world, index, route, request),
+            }
+        }
+        (_, ["repositories", id, route @ ..]) => {
+            let index = visible(world.index_of_id(integer(id)?))?;
+            in_repo(world, index, route, request)
+        }
+        _ => Err(Reply::not_found()),
+    }
+}
+
+fn in_repo(world: &mut World, index: usize, route: &[&str], request: &Request) -> Answer {
+    let repo = &world.projects[index].repo;
+    if repo.archived && request.is_write() {
+        return Err(Reply::error(
+            403,
+            "Repository was archived so is read-only.",
+        ));
+    }
+    match (request.method.as_str(), route) {
+        ("GET", ["compare", range @ ..]) => {
+            git::compare(&world.site, repo, &range.join("/"), request)
+        }
+        ("GET", ["git", "trees", sha]) => git::tree(&world.site, repo, sha, request),
+        ("GET", ["git", "blobs", sha]) => git::blob(repo, sha),
+        (method, ["issues", "comments", id]) => {
+            let id = integer(id)?;
+            let number = *repo.comment_threads.get(&id).ok_or_else(Reply::not_found)?;
+            let scene = &mut scene(world, index, number)?;
+            match method {
+                "PATCH" => issues::edit_comment(scene, id, request),
+                "DELETE" => Ok(issues::delete_comment(scene, id)),
+                _ => Err(Reply::not_found()),
+            }
+        }
+        (method, [section @ ("issues" | "pulls"), number, route @ ..]) => {
+            let scene = &mut scene(world, index, integer(number)?)?;
+            match (method, *section, route) {
+                ("POST", "issues", ["comments"]) => issues::post_comment(scene, request),
+                ("POST", "issues", ["labels"]) => issues::add_labels(scene, request),
+                ("DELETE", "issues", ["labels", name]) => issues::remove_label(scene, name),
+                ("POST", "issues", ["assignees"]) => issues::assign(scene, request),
+                ("DELETE", "issues", ["assignees"]) => issues::unassign(scene, request),
+                ("POST", "pulls", ["requested_reviewers"]) => reviewers::add(scene, request),
+                ("DELETE", "pulls", ["requested_reviewers"]) => reviewers::remove(scene, request),
+                _ => Err(Reply::not_found()),
+            }
+        }
+        ("POST", ["actions", "runs", id, verb]) => {
+            let run = repo
+                .checks
+                .run(integer(id)?)
+                .cloned()
+                .ok_or_else(Reply::not_found)?;
+            actions::start(&mut scene(world, index, run.number)?, run, verb)
+        }
+        _ => Err(Reply::not_found()),
+    }
+}
+
+/// From a former name to the repository's id.
+fn redirect(repo_id: u64, request: &Request) -> Reply {
+    let route = request.path.splitn(5, '/').nth(4).unwrap_or_default();
+    let mut url = format!("{}/repositories/{repo_id}/{route}", request.root);
+    if !request.query.is_empty() {
+        let mut query = form_urlencoded::Serializer::new(String::new());
+        url = format!("{url}?{}", query.extend_pairs(&request.query).finish());
+    }
+    let status = if request.is_write() { 307 } else { 301 };
+    Reply::error(status, "Moved Permanently").with("location", url)
+}
+
+fn scene(world: &mut World, index: usize, number: u64) -> Result<Scene<'_>, Reply> {
+    world
+        .scene_at(index, number)
+        .map_err(|_| Reply::not_found())
+}
+
+fn integer(segment: &str) -> Result<u64, Reply> {
+    segment.parse().map_err(|_| Reply::not_found())
+}
+
+fn borrowed(segments: &[String]) -> Vec<&str> {
+    segments.iter().map(String::as_str).collect()
+}

@@ -1,0 +1,57 @@
+//! Members of organisations and teams. An installation sees only those of its own.
+
+use super::paging::Page;
+use crate::domain::Login;
+use crate::sim::http::{Answer, Reply, Request};
+use crate::sim::payload::{self, escaped};
+use crate::sim::world::{Org, Site};
+
+pub fn membership(
+    site: &Site,
+    installation: u64,
+    [org, user]: [&str; 2],
+    request: &Request,
+) -> Answer {
+    let org = find(site, org)?;
+    if !has_installation(org, installation) {
+        let (root, org) = (&request.root, &org.account.login);
+        let public = format!("{root}/orgs/{org}/public_members/{}", escaped(user));
+        Ok(Reply::empty(302).with("location", public))
+    } else if org.members.contains_key(&Login::new(user)) {
+        Ok(Reply::empty(204))
+    } else {
+        Err(Reply::error(
+            404,
+            "User does not exist or is not a member of the organization",
+        ))
+    }
+}
+
+pub fn team_members(
+    site: &Site,
+    installation: u64,
+    [org, slug]: [&str; 2],
+    request: &Request,
+) -> Answer {
+    let org = find(site, org)?;
+    let team = org
+        .teams
+        .get(&Login::new(slug))
+        .filter(|_| has_installation(org, installation));
+    let members = &team.ok_or_else(Reply::not_found)?.members;
+    let page = Page::of(request);
+    let listed = page.select(members).map(payload::user).collect();
+    Ok(page.link(Reply::json(200, listed), members.len(), request))
+}
+
+fn find<'w>(site: &'w Site, name: &str) -> Result<&'w Org, Reply> {
+    site.known_org(name)
+        .map(|index| &site.orgs[index])
+        .ok_or_else(Reply::not_found)
+}
+
+fn has_installation(org: &Org, installation: u64) -> bool {
+    org.installation
+        .as_ref()
+        .is_some_and(|it| it.id == installation)
+}

@@ -1,0 +1,85 @@
+//! Everything the simulated GitHub knows.
+
+mod checks;
+mod credentials;
+mod diff;
+mod git;
+mod hooks;
+mod ids;
+mod repo;
+mod site;
+mod thread;
+
+use std::collections::HashMap;
+use std::io;
+
+pub use self::checks::{CommitStatus, Run};
+pub use self::diff::FileChange;
+pub use self::git::{Commit, Edits, Entry, Git, Mode, Oid, StatedChange};
+pub use self::hooks::Delivery;
+pub use self::ids::{NodeKind, node_id, parse_node_id};
+pub use self::repo::{Permission, Repo, RepoLabel};
+pub use self::site::{APP_ID, APP_SLUG, Account, Installation, Org, Site, Team};
+pub use self::thread::{Comment, Event, EventKind, Pull, Review, Reviewer, Size, Thread};
+
+use super::SimError;
+use crate::clock::Clock;
+use crate::domain::RepoName;
+
+const FIRST_REPO_ID: u64 = 700_000_001;
+
+pub struct World {
+    pub site: Site,
+    /// Only ever grows, so an index into it stays valid.
+    pub projects: Vec<Project>,
+    /// Former names too, which redirect.
+    pub names: HashMap<RepoName, usize>,
+}
+
+/// A repository beside its threads, so that both can be borrowed at once.
+pub struct Project {
+    pub repo: Repo,
+    /// In order of number, from 1.
+    pub threads: Vec<Thread>,
+}
+
+impl World {
+    pub fn new(clock: Clock) -> io::Result<Self> {
+        Ok(Self {
+            site: Site::new(clock)?,
+            projects: Vec::new(),
+            names: HashMap::new(),
+        })
+    }
+
+    pub fn next_repo_id(&self) -> u64 {
+        FIRST_REPO_ID + self.projects.len() as u64
+    }
+
+    pub fn index_of(&self, name: &RepoName) -> Result<usize, SimError> {
+        self.names
+            .get(name)
+            .copied()
+            .ok_or_else(|| SimError::NoRepo(name.clone()))
+    }
+
+    pub fn index_of_id(&self, id: u64) -> Option<usize> {
+        let index = usize::try_from(id.checked_sub(FIRST_REPO_ID)?).ok()?;
+        (index < self.projects.len()).then_some(index)
+    }
+
+    pub fn is_visible(&self, index: usize, installation: u64) -> bool {
+        let covering = self.site.installation_of(&self.projects[index].repo);
+        covering.is_some_and(|it| it.id == installation)
+    }
+}
+
+impl Project {
+    pub fn thread(&self, number: u64) -> Option<&Thread> {
+        self.threads.get(Self::position(number)?)
+    }
+
+    pub fn position(number: u64) -> Option<usize> {
+        usize::try_from(number).ok()?.checked_sub(1)
+    }
+}

@@ -1,0 +1,92 @@
+//! A repository, apart from its threads.
+
+use std::collections::{BTreeMap, HashMap};
+
+use jiff::Timestamp;
+
+use super::checks::Checks;
+use super::{Git, NodeKind, Oid, Site, node_id};
+use crate::domain::{Label, Login, RepoName};
+use crate::sim::SimError;
+
+const LONGEST_LABEL: usize = 50;
+
+pub struct Repo {
+    pub id: u64,
+    pub name: RepoName,
+    /// Index into [`Site::orgs`].
+    pub org: usize,
+    pub private: bool,
+    pub archived: bool,
+    pub created_at: Timestamp,
+    /// Those with access of their own, not through the organisation.
+    pub collaborators: BTreeMap<Login, Permission>,
+    pub labels: BTreeMap<Label, RepoLabel>,
+    pub git: Git,
+    /// The commit that a new base branch starts at.
+    pub origin: Oid,
+    pub branches: HashMap<String, Oid>,
+    pub checks: Checks,
+    /// Comment id to thread number.
+    pub comment_threads: HashMap<u64, u64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Permission {
+    Write,
+    Admin,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RepoLabel {
+    pub id: u64,
+    pub name: Label,
+}
+
+impl Repo {
+    pub fn node_id(&self) -> String {
+        node_id(NodeKind::Repository, &[self.id])
+    }
+
+    /// Creates the label if it is unknown.
+    pub fn label(&mut self, site: &mut Site, name: &Label) -> Result<RepoLabel, SimError> {
+        RepoLabel::check_name(name)?;
+        let create = || RepoLabel {
+            id: site.next_id(),
+            name: name.clone(),
+        };
+        Ok(self
+            .labels
+            .entry(name.clone())
+            .or_insert_with(create)
+            .clone())
+    }
+
+    /// The tip of a base branch, which is created on first use.
+    pub fn branch(&mut self, name: &str) -> Result<Oid, SimError> {
+        let is_forbidden = |c: char| c.is_control() || " ~^:?*[\\".contains(c);
+        if name.is_empty() || name.contains("..") || name.contains(is_forbidden) {
+            return Err(SimError::BadBranch(name.to_owned()));
+        }
+        Ok(*self.branches.entry(name.to_owned()).or_insert(self.origin))
+    }
+
+    /// A full object id or a branch.
+    pub fn resolve(&self, revision: &str) -> Option<Oid> {
+        let branch = match revision {
+            "HEAD" => crate::sim::fixture::DEFAULT_BRANCH,
+            _ => revision.strip_prefix("refs/heads/").unwrap_or(revision),
+        };
+        Oid::parse(revision).or_else(|| self.branches.get(branch).copied())
+    }
+}
+
+impl RepoLabel {
+    pub fn check_name(name: &Label) -> Result<(), SimError> {
+        if (1..=LONGEST_LABEL).contains(&name.as_str().chars().count()) {
+            Ok(())
+        } else {
+            Err(SimError::BadLabel(name.to_string()))
+        }
+    }
+}

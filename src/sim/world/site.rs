@@ -1,0 +1,221 @@
+//! What repositories share: time, ids, accounts, organisations and the App.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::io;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
+use super::credentials::Credentials;
+use super::hooks::Hooks;
+use super::{Permission, Repo};
+use crate::clock::Clock;
+use crate::domain::Login;
+use crate::sim::Effect;
+use crate::sim::traffic::Traffic;
+
+pub const APP_ID: u64 = 424_242;
+pub const APP_SLUG: &str = "bowsprit";
+
+const BOT_ID: u64 = 100_000;
+
+pub type Account = Arc<Profile>;
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Profile {
+    pub id: u64,
+    pub login: Login,
+    pub kind: AccountKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AccountKind {
+    User,
+    Bot,
+    Organization,
+}
+
+pub struct Org {
+    pub account: Account,
+    /// Does the administration.
+    pub owner: Account,
+    pub members: BTreeMap<Login, Account>,
+    /// By slug.
+    pub teams: BTreeMap<Login, Arc<Team>>,
+    pub installation: Option<Installation>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Team {
+    pub id: u64,
+    pub org: Login,
+    pub slug: Login,
+    pub members: Vec<Account>,
+}
+
+pub struct Installation {
+    pub id: u64,
+    pub created_at: Timestamp,
+    /// Repository ids.
+    pub repos: BTreeSet<u64>,
+}
+
+pub struct Site {
+    clock: Clock,
+    last_id: u64,
+    last_short_id: u64,
+    accounts: HashMap<Login, Account>,
+    pub started_at: Timestamp,
+    /// The App's own account.
+    pub bot: Account,
+    /// Only ever grows, so an index into it stays valid.
+    pub orgs: Vec<Org>,
+    pub credentials: Credentials,
+    pub hooks: Hooks,
+    pub effects: Vec<Effect>,
+    pub tree_limit: usize,
+    pub traffic: Traffic,
+}
+
+impl Site {
+    pub fn new(clock: Clock) -> io::Result<Self> {
+        let login = Login::new(&format!("{APP_SLUG}[bot]"));
+        let bot = Arc::new(Profile {
+            id: BOT_ID,
+            login: login.clone(),
+            kind: AccountKind::Bot,
+        });
+        Ok(Self {
+            started_at: whole_seconds(clock.now()),
+            clock,
+            last_id: 5_000_000_000,
+            last_short_id: BOT_ID,
+            accounts: HashMap::from([(login, bot.clone())]),
+            bot,
+            orgs: Vec::new(),
+            credentials: Credentials::default(),
+            hooks: Hooks::new(),
+            effects: Vec::new(),
+            tree_limit: 100_000,
+            traffic: Traffic::from_environment()?,
+        })
+    }
+
+    pub fn now(&self) -> Timestamp {
+        whole_seconds(self.clock.now())
+    }
+
+    /// Past 32 bits, like the ids of GitHub's comments, reviews and runs.
+    pub fn next_id(&mut self) -> u64 {
+        self.last_id += 1;
+        self.last_id
+    }
+
+    /// For accounts, teams and installations.
+    pub fn next_short_id(&mut self) -> u64 {
+        self.last_short_id += 1;
+        self.last_short_id
+    }
+
+    pub fn known_account(&self, login: &Login) -> Option<&Account> {
+        self.accounts.get(login)
+    }
+
+    /// Any login that acts exists, in the spelling it first had.
+    pub fn account(&mut self, login: &Login) -> Account {
+        if let Some(account) = self.accounts.get(login) {
+            return account.clone();
+        }
+        let is_bot = login.as_str().ends_with("[bot]");
+        let kind = if is_bot {
+            AccountKind::Bot
+        } else {
+            AccountKind::User
+        };
+        let account = Arc::new(Profile {
+            id: self.next_short_id(),
+            login: login.clone(),
+            kind,
+        });
+        self.accounts.insert(login.clone(), account.clone());
+        account
+    }
+
+    pub fn known_org(&self, name: &str) -> Option<usize> {
+        let login = Login::new(name);
+        self.orgs.iter().position(|org| org.account.login == login)
+    }
+
+    pub fn org(&mut self, name: &str) -> usize {
+        self.known_org(name).unwrap_or_else(|| {
+            let (id, login) = (self.next_short_id(), Login::new(name));
+            let org = Org {
+                account: Arc::new(Profile {
+                    id,
+                    login,
+                    kind: AccountKind::Organization,
+                }),
+                owner: self.account(&Login::new(&format!("{name}-founder"))),
+                members: BTreeMap::new(),
+                teams: BTreeMap::new(),
+                installation: None,
+            };
+            self.orgs.push(org);
+            self.orgs.len() - 1
+        })
+    }
+
+    pub fn org_of(&self, repo: &Repo) -> &Org {
+        &self.orgs[repo.org]
+    }
+
+    pub fn installations(&self) -> impl Iterator<Item = (&Org, &Installation)> {
+        self.orgs
+            .iter()
+            .filter_map(|org| Some((org, org.installation.as_ref()?)))
+    }
+
+    pub fn installation_of(&self, repo: &Repo) -> Option<&Installation> {
+        self.org_of(repo)
+            .installation
+            .as_ref()
+            .filter(|it| it.repos.contains(&repo.id))
+    }
+
+    pub fn permission(&self, repo: &Repo, login: &Login) -> Option<Permission> {
+        let as_member = self
+            .org_of(repo)
+            .members
+            .contains_key(login)
+            .then_some(Permission::Write);
+        repo.collaborators.get(login).copied().or(as_member)
+    }
+
+    pub fn send_webhook(&mut self, event: &'static str, payload: &Value) {
+        self.traffic
+            .record(|| json!({"kind": "webhook", "event": event, "payload": payload}));
+        self.hooks.send(event, payload);
+    }
+}
+
+impl Profile {
+    /// Stands in for every deleted account.
+    pub fn is_ghost(&self) -> bool {
+        self.login.as_str().eq_ignore_ascii_case("ghost")
+    }
+}
+
+impl AccountKind {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::User => "User",
+            Self::Bot => "Bot",
+            Self::Organization => "Organization",
+        }
+    }
+}
+
+fn whole_seconds(time: Timestamp) -> Timestamp {
+    Timestamp::from_second(time.as_second()).unwrap_or(time)
+}

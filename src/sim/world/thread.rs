@@ -1,0 +1,231 @@
+//! A pull request or issue.
+
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use super::{Account, NodeKind, Oid, Repo, RepoLabel, Site, Team, node_id};
+use crate::sim::{FileSpec, ReviewState, SimError};
+
+pub struct Thread {
+    pub id: u64,
+    pub number: u64,
+    pub author: Account,
+    pub title: String,
+    pub body: String,
+    pub created_at: Timestamp,
+    pub updated_at: Timestamp,
+    pub edited_at: Option<Timestamp>,
+    pub closed_at: Option<Timestamp>,
+    pub labels: Vec<RepoLabel>,
+    pub assignees: Vec<Account>,
+    /// Ids of the accounts that have left a plain comment, and so may be assigned.
+    pub commenters: HashSet<u64>,
+    pub comments: BTreeMap<u64, Comment>,
+    pub reviews: BTreeMap<u64, Review>,
+    /// The rest of the timeline.
+    pub events: BTreeMap<u64, Event>,
+    pub pull: Option<Pull>,
+    pub started_jobs: Vec<String>,
+}
+
+pub struct Pull {
+    pub head: Oid,
+    pub base: String,
+    /// The base's tip when the pull request last changed. It goes stale, as on GitHub.
+    pub base_oid: Oid,
+    pub draft: bool,
+    pub conflicts: bool,
+    /// As the fixture last listed them.
+    pub files: Vec<FileSpec>,
+    pub size: Size,
+    pub requested: Vec<Reviewer>,
+}
+
+#[derive(Default)]
+pub struct Size {
+    /// Oldest first.
+    pub commits: Vec<Oid>,
+    pub files: usize,
+    pub additions: u64,
+    pub deletions: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Reviewer {
+    User(Account),
+    Team(Arc<Team>),
+}
+
+#[derive(Clone)]
+pub struct Comment {
+    pub id: u64,
+    pub author: Account,
+    pub body: String,
+    pub created_at: Timestamp,
+    pub edited_at: Option<Timestamp>,
+}
+
+#[derive(Clone)]
+pub struct Review {
+    /// The review's own id, author and body.
+    pub summary: Comment,
+    pub verdict: ReviewState,
+    pub dismissed: bool,
+    pub commit: Oid,
+    /// Set in a review that exists only to hold this comment.
+    pub inline: Option<Comment>,
+}
+
+pub struct Event {
+    pub id: u64,
+    pub actor: Account,
+    pub at: Timestamp,
+    pub kind: EventKind,
+}
+
+pub enum EventKind {
+    Labeled(RepoLabel),
+    Unlabeled(RepoLabel),
+    Assigned(Account),
+    Unassigned(Account),
+    ReviewRequested(Reviewer),
+    ReviewRequestRemoved(Reviewer),
+    ForcePushed { before: Oid, after: Oid },
+    BaseChanged { from: String, to: String },
+    Renamed { from: String, to: String },
+    CommentDeleted { author: Account },
+    ReviewDismissed { review: u64, was: ReviewState },
+    Closed,
+    Reopened,
+    ReadyForReview,
+    ConvertedToDraft,
+}
+
+impl Thread {
+    pub fn new(site: &mut Site, number: u64, author: Account, title: &str, body: &str) -> Self {
+        let now = site.now();
+        Self {
+            id: site.next_id(),
+            number,
+            author,
+            title: title.to_owned(),
+            body: body.to_owned(),
+            created_at: now,
+            updated_at: now,
+            edited_at: None,
+            closed_at: None,
+            labels: Vec::new(),
+            assignees: Vec::new(),
+            commenters: HashSet::new(),
+            comments: BTreeMap::new(),
+            reviews: BTreeMap::new(),
+            events: BTreeMap::new(),
+            pull: None,
+            started_jobs: Vec::new(),
+        }
+    }
+
+    pub fn pull(&self) -> Result<&Pull, SimError> {
+        self.pull
+            .as_ref()
+            .ok_or(SimError::NotAPullRequest(self.number))
+    }
+
+    pub fn pull_mut(&mut self) -> Result<&mut Pull, SimError> {
+        self.pull
+            .as_mut()
+            .ok_or(SimError::NotAPullRequest(self.number))
+    }
+
+    pub fn state(&self) -> &'static str {
+        if self.closed_at.is_some() {
+            "closed"
+        } else {
+            "open"
+        }
+    }
+
+    pub fn head_branch(&self) -> String {
+        format!("change-{}", self.number)
+    }
+
+    pub fn node_kind(&self) -> NodeKind {
+        if self.pull.is_some() {
+            NodeKind::PullRequest
+        } else {
+            NodeKind::Issue
+        }
+    }
+
+    pub fn node_id(&self, repo: &Repo) -> String {
+        node_id(self.node_kind(), &[repo.id, self.number])
+    }
+
+    pub fn item_node_id(&self, repo: &Repo, kind: NodeKind, id: u64) -> String {
+        node_id(kind, &[repo.id, self.number, id])
+    }
+
+    pub fn inline_comments(&self) -> impl DoubleEndedIterator<Item = (&Review, &Comment)> {
+        self.reviews
+            .values()
+            .filter_map(|review| Some((review, review.inline.as_ref()?)))
+    }
+}
+
+impl Pull {
+    /// Measures the head against the base's tip, after either has been replaced.
+    pub fn remeasure(&mut self, repo: &Repo, base_tip: Oid) {
+        let history = repo.git.compare(base_tip, self.head);
+        let changes = repo.git.changes(history.merge_base, self.head);
+        self.base_oid = base_tip;
+        self.size = Size {
+            commits: history.ahead,
+            files: changes.len(),
+            additions: changes.iter().map(|change| change.additions).sum(),
+            deletions: changes.iter().map(|change| change.deletions).sum(),
+        };
+    }
+}
+
+impl Reviewer {
+    pub fn name(&self) -> String {
+        match self {
+            Self::User(user) => user.login.to_string(),
+            Self::Team(team) => format!("{}/{}", team.org, team.slug),
+        }
+    }
+}
+
+impl Comment {
+    pub fn new(site: &mut Site, author: &Account, body: &str) -> Self {
+        Self {
+            id: site.next_id(),
+            author: author.clone(),
+            body: body.to_owned(),
+            created_at: site.now(),
+            edited_at: None,
+        }
+    }
+
+    /// Returns the old body.
+    pub fn rewrite(&mut self, body: &str, now: Timestamp) -> String {
+        self.edited_at = Some(now);
+        std::mem::replace(&mut self.body, body.to_owned())
+    }
+
+    pub fn updated_at(&self) -> Timestamp {
+        self.edited_at.unwrap_or(self.created_at)
+    }
+}
+
+impl Review {
+    pub fn state(&self) -> &'static str {
+        if self.dismissed {
+            "dismissed"
+        } else {
+            self.verdict.as_str()
+        }
+    }
+}
