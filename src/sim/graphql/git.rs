@@ -166,6 +166,10 @@ impl<'w> Object<'w> for CheckSuite<'w> {
 impl<'w> CheckSuite<'w> {
     fn workflow_run(&self) -> Output<'w> {
         let (run, path) = (self.run, run_path(self.repo, self.run));
+        let workflow = [
+            ("id", leaf(opaque_id(run.workflow_id()))),
+            ("name", leaf(&run.name)),
+        ];
         record(
             "WorkflowRun",
             [
@@ -177,7 +181,7 @@ impl<'w> CheckSuite<'w> {
                 ("event", leaf("pull_request")),
                 ("createdAt", leaf(run.created_at)),
                 ("updatedAt", leaf(run.updated_at)),
-                ("workflow", record("Workflow", [("name", leaf(&run.name))])),
+                ("workflow", record("Workflow", workflow)),
             ],
         )
     }

@@ -130,7 +130,7 @@ impl Payloads<'_> {
 
     /// Names no pull request, as for one from a fork.
     pub fn workflow_run(self, action: &str, thread: &Thread, run: &Run, actor: &Account) -> Value {
-        let (api, workflow) = (repo_api_url(self.repo), self.workflow(&run.name));
+        let (api, workflow) = (repo_api_url(self.repo), self.workflow(run));
         let state = json!({
             "id": run.id,
             "node_id": opaque_id(run.id),
@@ -168,14 +168,12 @@ impl Payloads<'_> {
         json!({"action": action, "workflow": workflow, "workflow_run": run})
     }
 
-    fn workflow(self, name: &str) -> Value {
-        let id = name.bytes().fold(1_u32, |id, byte| {
-            id.wrapping_mul(31).wrapping_add(byte.into())
-        });
+    fn workflow(self, run: &Run) -> Value {
+        let (id, name) = (run.workflow_id(), &run.name);
         let (web, file) = (repo_url(self.repo), escaped(name));
         json!({
             "id": id,
-            "node_id": opaque_id(id.into()),
+            "node_id": opaque_id(id),
             "name": name,
             "path": format!(".github/workflows/{file}.yaml"),
             "state": "active",

@@ -38,7 +38,7 @@ impl Payloads<'_> {
         ];
         let mut fields = json!({
             "repository_url": repo_api_url(self.repo),
-            "user": author(&thread.author),
+            "user": user(&thread.author),
             "comments": thread.comments.len(),
             "reactions": reactions(&url),
         });

@@ -70,6 +70,12 @@ impl Checks {
 }
 
 impl Run {
+    /// The same for every run of one workflow.
+    pub fn workflow_id(&self) -> u64 {
+        let mix = |id: u32, byte: u8| id.wrapping_mul(31).wrapping_add(byte.into());
+        self.name.bytes().fold(1, mix).into()
+    }
+
     /// A run awaiting release counts as completed.
     pub fn status(&self) -> &'static str {
         if self.conclusion().is_some() {
