@@ -1,0 +1,17 @@
+import { Description, octokitFile } from "./openapi.js";
+
+const webhooks = new Description(
+  JSON.parse(octokitFile("openapi-webhooks/generated/api.github.com.json")),
+);
+
+/**
+ * @param {import("./records.js").Webhook} record
+ * @returns {string[]}
+ */
+export function checkWebhook({ event, payload }) {
+  const name = [event, payload.action].filter(Boolean).join("-").replaceAll("_", "-");
+  const webhook = webhooks.document.webhooks[name];
+  if (!webhook) return [`${name} is not a documented webhook`];
+  const { schema } = webhook.post.requestBody.content["application/json"];
+  return webhooks.problems(schema, payload, `${name} payload`);
+}
