@@ -6,3 +6,4 @@ pub mod command;
 pub mod domain;
 pub mod owners;
 pub mod yaml;
+pub mod sim;
