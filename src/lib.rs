@@ -1,9 +1,31 @@
 //! Bowsprit is a program, not a library: [`run`] is its whole Rust interface.
 
-pub mod cli;
-pub mod clock;
-pub mod command;
-pub mod domain;
-pub mod owners;
-pub mod yaml;
-pub mod sim;
+#![deny(unsafe_code)]
+
+mod cli;
+mod clock;
+mod command;
+mod config;
+mod domain;
+mod engine;
+mod github;
+mod metrics;
+mod owners;
+mod render;
+mod replay;
+mod rules;
+mod sim;
+mod store;
+mod terminal;
+mod web;
+mod yaml;
+
+pub use cli::run;
+
+/// For this package's own process tests and soak. Not an interface: it changes without notice.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::clock::Clock;
+    pub use crate::domain::{Label, Login, RepoName};
+    pub use crate::sim::*;
+}

@@ -1,1 +1,76 @@
-pub mod owners;
+//! Arguments and wiring, one file per subcommand.
+
+mod backup;
+mod files;
+mod owners;
+mod queue;
+mod replay;
+mod serve;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::terminal::printable;
+
+/// Exit code 1 is for a check that ran and failed.
+const BAD_INPUT: u8 = 2;
+
+#[derive(Parser)]
+#[command(version, about)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Serve(Box<serve::Args>),
+    Replay(replay::Args),
+    Owners(owners::Args),
+    Queue(queue::Args),
+    Backup(backup::Args),
+}
+
+#[derive(Debug, clap::Args)]
+struct Database {
+    /// sqlite:FILE or postgres://USER:PASSWORD@HOST/NAME
+    #[arg(
+        long,
+        env = "BOWSPRIT_DATABASE_URL",
+        hide_env_values = true,
+        global = true,
+        value_name = "URL",
+        default_value = "sqlite:bowsprit.db"
+    )]
+    database_url: String,
+}
+
+/// Runs the command line that the process was started with.
+pub fn run() -> ExitCode {
+    let result = match Cli::parse().command {
+        Command::Serve(args) => block_on(serve::run(*args)),
+        Command::Replay(args) => block_on(replay::run(args)),
+        Command::Owners(args) => owners::run(args),
+        Command::Queue(args) => block_on(queue::run(args)),
+        Command::Backup(args) => block_on(backup::run(args)),
+    };
+    result.unwrap_or_else(|error| {
+        let lines: Vec<_> = describe(&error).lines().map(printable).collect();
+        anstream::eprintln!("error: {}", lines.join("\n"));
+        ExitCode::from(BAD_INPUT)
+    })
+}
+
+/// The chain of causes, without those that the error before them already quotes.
+fn describe(error: &anyhow::Error) -> String {
+    error
+        .chain()
+        .map(ToString::to_string)
+        .reduce(|all, cause| if all.contains(&cause) { all } else { format!("{all}: {cause}") })
+        .unwrap_or_default()
+}
+
+fn block_on(command: impl Future<Output = anyhow::Result<ExitCode>>) -> anyhow::Result<ExitCode> {
+    tokio::runtime::Runtime::new()?.block_on(command)
+}

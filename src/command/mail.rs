@@ -37,13 +37,6 @@ pub(super) fn history_start(text: &str, markup: &Markup<'_>) -> Option<usize> {
         !quoted.starts_with('>') && !quoted.starts_with("```")
     };
     let divider = DIVIDER.find_iter(text).find(is_live);
-    let attribution = ATTRIBUTION
-        .find_iter(text)
-        .filter(is_live)
-        .find(is_unmarked);
-    divider
-        .into_iter()
-        .chain(attribution)
-        .map(|found| found.start())
-        .min()
+    let attribution = ATTRIBUTION.find_iter(text).filter(is_live).find(is_unmarked);
+    divider.into_iter().chain(attribution).map(|found| found.start()).min()
 }

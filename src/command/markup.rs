@@ -13,18 +13,8 @@ use regex::Regex;
 use super::lines_with_offsets;
 
 /// Elements whose contents are code, quoted or not shown.
-const ENCLOSING_ELEMENTS: [&str; 10] = [
-    "pre",
-    "code",
-    "samp",
-    "kbd",
-    "tt",
-    "blockquote",
-    "script",
-    "style",
-    "textarea",
-    "template",
-];
+const ENCLOSING_ELEMENTS: [&str; 10] =
+    ["pre", "code", "samp", "kbd", "tt", "blockquote", "script", "style", "textarea", "template"];
 
 static OPENER: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"<!--|<[!?]|</?[A-Za-z][A-Za-z0-9-]*|`{3,}|~{3,}").expect("a valid pattern")
@@ -44,9 +34,7 @@ impl Spans {
     }
 
     fn contains(&self, offset: usize) -> bool {
-        self.ending_after(offset)
-            .first()
-            .is_some_and(|span| span.start <= offset)
+        self.ending_after(offset).first().is_some_and(|span| span.start <= offset)
     }
 }
 
@@ -63,10 +51,7 @@ pub(super) struct Markup<'a> {
 impl<'a> Markup<'a> {
     /// `text` must end its lines with LF.
     pub fn of(text: &'a str) -> Self {
-        let mut markup = Self {
-            text,
-            ..Self::default()
-        };
+        let mut markup = Self { text, ..Self::default() };
         markup.read_markdown();
         markup.read_enclosures();
         markup
@@ -77,20 +62,13 @@ impl<'a> Markup<'a> {
     }
 
     pub fn is_set_apart(&self, offset: usize) -> bool {
-        [&self.code, &self.comments, &self.enclosed]
-            .iter()
-            .any(|spans| spans.contains(offset))
+        [&self.code, &self.comments, &self.enclosed].iter().any(|spans| spans.contains(offset))
     }
 
     pub fn without_comments(&self, span: Range<usize>) -> String {
         let mut shown = String::new();
         let mut next = span.start;
-        for comment in self
-            .comments
-            .ending_after(next)
-            .iter()
-            .take_while(|c| c.start < span.end)
-        {
+        for comment in self.comments.ending_after(next).iter().take_while(|c| c.start < span.end) {
             shown.push_str(&self.text[next..comment.start.max(next)]);
             next = comment.end.min(span.end);
         }
@@ -129,9 +107,7 @@ impl<'a> Markup<'a> {
             }
             if token == "<!--" {
                 // From the dashes on, because `<!-->` is a whole comment.
-                next = text[start + 2..]
-                    .find("-->")
-                    .map_or(text.len(), |at| start + 2 + at + 3);
+                next = text[start + 2..].find("-->").map_or(text.len(), |at| start + 2 + at + 3);
                 self.comments.add(start..next);
                 continue;
             }
@@ -164,11 +140,8 @@ impl OpenElements {
         let name = tag_start.trim_start_matches(['<', '/']);
         for (element, open) in ENCLOSING_ELEMENTS.iter().zip(&mut self.0) {
             if element.eq_ignore_ascii_case(name) {
-                *open = if tag_start.starts_with("</") {
-                    open.saturating_sub(1)
-                } else {
-                    *open + 1
-                };
+                *open =
+                    if tag_start.starts_with("</") { open.saturating_sub(1) } else { *open + 1 };
             }
         }
     }
@@ -214,15 +187,10 @@ fn opens_fence(text: &str, marker: Range<usize>) -> bool {
 /// Just past the closing fence, which a tag may follow.
 fn fence_end(text: &str, marker: Range<usize>) -> usize {
     let fence = &text[marker.clone()];
-    let closing = lines_with_offsets(&text[marker.end..])
-        .skip(1)
-        .find_map(|(start, line)| {
-            let after = line
-                .trim_start()
-                .strip_prefix(fence)?
-                .trim_start_matches(&fence[..1]);
-            (after.trim().is_empty() || after.starts_with("</"))
-                .then(|| marker.end + start + line.len() - after.len())
-        });
+    let closing = lines_with_offsets(&text[marker.end..]).skip(1).find_map(|(start, line)| {
+        let after = line.trim_start().strip_prefix(fence)?.trim_start_matches(&fence[..1]);
+        (after.trim().is_empty() || after.starts_with("</"))
+            .then(|| marker.end + start + line.len() - after.len())
+    });
     closing.unwrap_or(text.len())
 }

@@ -32,9 +32,7 @@ impl CommandLine {
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.words()
-            .flat_map(|word| word.split(','))
-            .filter(|name| !name.is_empty())
+        self.words().flat_map(|word| word.split(',')).filter(|name| !name.is_empty())
     }
 }
 
@@ -47,42 +45,33 @@ impl fmt::Display for CommandLine {
 
 /// Every line that starts with `/word` where a reader would take it for the author's own words.
 pub fn scan(body: &str) -> Vec<CommandLine> {
-    let text = body
-        .trim_start_matches('\u{feff}')
-        .replace("\r\n", "\n")
-        .replace('\r', "\n");
+    let text = body.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
     if !text.lines().any(|line| slash_column(line).is_some()) {
         return Vec::new();
     }
     let markup = Markup::of(&text);
     let own_words = &text[..mail::history_start(&text, &markup).unwrap_or(text.len())];
     let commands =
-        (1..)
-            .zip(lines_with_offsets(own_words))
-            .filter_map(|(line, (start, written))| {
-                let slash = start + slash_column(written)?;
-                if !markup.is_prose(slash) {
-                    return None;
-                }
-                let shown = markup.without_comments(slash + 1..start + written.len());
-                let (name, rest) = shown
-                    .split_once(char::is_whitespace)
-                    .unwrap_or((&shown, ""));
-                Some(CommandLine {
-                    line,
-                    name: name.to_ascii_lowercase(),
-                    rest: rest.trim().to_owned(),
-                })
-            });
+        (1..).zip(lines_with_offsets(own_words)).filter_map(|(line, (start, written))| {
+            let slash = start + slash_column(written)?;
+            if !markup.is_prose(slash) {
+                return None;
+            }
+            let shown = markup.without_comments(slash + 1..start + written.len());
+            let (name, rest) = shown.split_once(char::is_whitespace).unwrap_or((&shown, ""));
+            Some(CommandLine {
+                line,
+                name: name.to_ascii_lowercase(),
+                rest: rest.trim().to_owned(),
+            })
+        });
     commands.collect()
 }
 
 fn slash_column(line: &str) -> Option<usize> {
     let unindented = line.trim_start_matches(' ');
     let indent = line.len() - unindented.len();
-    let starts_word = unindented
-        .strip_prefix('/')?
-        .starts_with(char::is_alphanumeric);
+    let starts_word = unindented.strip_prefix('/')?.starts_with(char::is_alphanumeric);
     (starts_word && indent <= MAX_INDENT).then_some(indent)
 }
 

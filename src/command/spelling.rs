@@ -29,17 +29,10 @@ pub fn spelling(line: &CommandLine, enabled: &[(&str, &[&str])]) -> Spelling {
     if line.name.contains('/') {
         return Spelling::Unknown;
     }
-    let spaced = enabled
-        .iter()
-        .filter_map(|command| Some((command, spelled_by(command.0, &words)?)));
-    let mistyped = || {
-        enabled
-            .iter()
-            .find(|(name, _)| is_one_edit(name, &line.name))
-    };
-    let intended = spaced
-        .max_by_key(|&(_, used)| used)
-        .or_else(|| Some((mistyped()?, 1)));
+    let spaced =
+        enabled.iter().filter_map(|command| Some((command, spelled_by(command.0, &words)?)));
+    let mistyped = || enabled.iter().find(|(name, _)| is_one_edit(name, &line.name));
+    let intended = spaced.max_by_key(|&(_, used)| used).or_else(|| Some((mistyped()?, 1)));
     let Some(((name, keywords), used)) = intended else {
         return Spelling::Unknown;
     };

@@ -17,42 +17,21 @@ fn a_command_in_the_authors_own_words_counts() {
         ("after a quoted fence", "> ```\n> x\n\n/lgtm"),
         ("before a rule", "/lgtm\n---\nsent from a phone"),
         ("after a fence", "```\n/hold\n```\n/lgtm"),
-        (
-            "after a list's fence",
-            "1. run\n   ```\n   /hold\n   ```\n/lgtm",
-        ),
+        ("after a list's fence", "1. run\n   ```\n   /hold\n   ```\n/lgtm"),
         ("after an indented fence", "    ```\n\n/lgtm"),
         ("after inline code in three backticks", "```x```\n/lgtm"),
-        (
-            "straight after details",
-            "<details>\nlog\n</details>\n/lgtm",
-        ),
-        (
-            "after a fence in details",
-            "<details>\n```\n/hold\n```\n</details>\n\n/lgtm",
-        ),
+        ("straight after details", "<details>\nlog\n</details>\n/lgtm"),
+        ("after a fence in details", "<details>\n```\n/hold\n```\n</details>\n\n/lgtm"),
         ("straight after an image tag", "<img src=\"a.png\">\n/lgtm"),
         ("after a comment", "<!-- <pre>\n```\n-->\n/lgtm"),
-        (
-            "after a comment opener in code",
-            "`<!--` and `<pre>`\n/lgtm",
-        ),
+        ("after a comment opener in code", "`<!--` and `<pre>`\n/lgtm"),
         ("after a closed pre", "<pre>\n/hold\n</pre>\n/lgtm"),
         ("after a lone backtick", "a ` b\n/lgtm"),
         ("after generics", "Vec<String> and a < b\n/lgtm"),
         ("with a comment beside it", "/lgtm <!-- cancel -->"),
-        (
-            "above mail history",
-            "/lgtm\r\n\r\nOn Monday, Ann wrote:\r\n/hold",
-        ),
-        (
-            "below marked history",
-            "On Monday, Ann wrote:\n> /hold\n\n/lgtm",
-        ),
-        (
-            "after mail headers in code",
-            "```\nFrom: a\nDate: b\n```\n/lgtm",
-        ),
+        ("above mail history", "/lgtm\r\n\r\nOn Monday, Ann wrote:\r\n/hold"),
+        ("below marked history", "On Monday, Ann wrote:\n> /hold\n\n/lgtm"),
+        ("after mail headers in code", "```\nFrom: a\nDate: b\n```\n/lgtm"),
     ];
     for (name, body) in cases {
         assert_eq!(found(body), ["/lgtm"], "{name}");
@@ -68,26 +47,14 @@ fn what_is_shown_or_hidden_is_no_command() {
         ("unclosed fence", "```sh\n/lgtm"),
         ("shorter fence inside", "````\n```\n/lgtm\n````"),
         ("fenced in a list", "- a\n  ```\n  /lgtm\n  ```"),
-        (
-            "unindented in a list's fence",
-            "1. a\n   ```\n/lgtm\n   ```",
-        ),
-        (
-            "fenced in details",
-            "<details>\n```\n/lgtm\n```\n</details>",
-        ),
-        (
-            "fenced after a summary",
-            "<details><summary>a</summary>```\n/lgtm\n```",
-        ),
+        ("unindented in a list's fence", "1. a\n   ```\n/lgtm\n   ```"),
+        ("fenced in details", "<details>\n```\n/lgtm\n```\n</details>"),
+        ("fenced after a summary", "<details><summary>a</summary>```\n/lgtm\n```"),
         ("indented", "a\n\n    /lgtm\n\t/lgtm"),
         ("inline code", "`a\n/lgtm\nb`"),
         ("pre", "<PRE class=x>\n\n/lgtm\n\n</pre>"),
         ("code begun mid-line", "see <code>\n/lgtm\n</code>"),
-        (
-            "pre not closed by another tag",
-            "<pre></code><!-- </pre> -->\n/lgtm",
-        ),
+        ("pre not closed by another tag", "<pre></code><!-- </pre> -->\n/lgtm"),
         ("comment", "<!--\n/lgtm\n-->"),
         ("comment begun mid-line", "a <!--\n\n/lgtm\n\n-->"),
         ("unclosed comment", "a <!-- b\n/lgtm"),
@@ -96,18 +63,9 @@ fn what_is_shown_or_hidden_is_no_command() {
         ("link definition", "[a]:\n/lgtm"),
         ("image text", "![a\n/lgtm\n](b)"),
         ("quoted", "> /lgtm"),
-        (
-            "original message",
-            "ok\n\n-----Original Message-----\n/lgtm",
-        ),
-        (
-            "mail headers",
-            "ok\n________\nFrom: Ann\nSent: Monday\n\n/lgtm",
-        ),
-        (
-            "wrapped attribution",
-            "ok\n\nOn Monday, Ann <a@example.com>\nwrote:\n\n/lgtm",
-        ),
+        ("original message", "ok\n\n-----Original Message-----\n/lgtm"),
+        ("mail headers", "ok\n________\nFrom: Ann\nSent: Monday\n\n/lgtm"),
+        ("wrapped attribution", "ok\n\nOn Monday, Ann <a@example.com>\nwrote:\n\n/lgtm"),
     ];
     for (name, body) in cases {
         assert_eq!(found(body), [""; 0], "{name}");
@@ -116,10 +74,7 @@ fn what_is_shown_or_hidden_is_no_command() {
 
 #[test]
 fn lines_are_counted_whatever_ends_them() {
-    let lines: Vec<u32> = scan("/a\r\n/b\r\r/c\n/d")
-        .iter()
-        .map(|command| command.line)
-        .collect();
+    let lines: Vec<u32> = scan("/a\r\n/b\r\r/c\n/d").iter().map(|command| command.line).collect();
     assert_eq!(lines, [1, 2, 4, 5]);
 }
 

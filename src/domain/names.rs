@@ -90,13 +90,16 @@ impl Login {
         self.0.split_once('/')
     }
 
+    /// Whether this could be a person's login.
+    pub fn is_account(&self) -> bool {
+        self.is_well_formed() && self.team().is_none() && !self.0.ends_with("[bot]")
+    }
+
     /// Whether GitHub could have an account or team of this name.
     pub fn is_well_formed(&self) -> bool {
         let is_word = |word: &str| {
             (1..=100).contains(&word.len())
-                && word
-                    .bytes()
-                    .all(|b| b.is_ascii_alphanumeric() || b == b'-' || b == b'_')
+                && word.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'-' || b == b'_')
         };
         match self.team() {
             Some((org, slug)) => is_word(org) && is_word(slug),
@@ -105,7 +108,38 @@ impl Login {
     }
 }
 
+impl Label {
+    pub fn approved() -> Self {
+        Self::new("approved")
+    }
+
+    pub fn lgtm() -> Self {
+        Self::new("lgtm")
+    }
+
+    pub fn hold() -> Self {
+        Self::new("do-not-merge/hold")
+    }
+
+    pub fn has_prefix(&self, prefix: &str) -> bool {
+        self.0.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix))
+    }
+
+    /// By Prow's naming convention.
+    pub fn blocks_merging(&self) -> bool {
+        self.has_prefix("do-not-merge") || self.has_prefix("needs-")
+    }
+}
+
 impl RepoName {
+    pub fn is_well_formed(&self) -> bool {
+        let is_word = |word: &str| {
+            !matches!(word, "" | "." | "..")
+                && word.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_.".contains(&b))
+        };
+        is_word(self.org()) && is_word(self.name())
+    }
+
     pub fn org(&self) -> &str {
         self.0.split_once('/').map_or(&self.0, |(org, _)| org)
     }

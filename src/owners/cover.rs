@@ -30,10 +30,8 @@ pub fn smallest_cover(
     let mut ranked: Vec<&Login> = everyone.into_iter().collect();
     ranked.sort_by_cached_key(|login| (!preferred.contains(login), lot(seed, login)));
     let ranks: HashMap<&Login, usize> = ranked.iter().copied().zip(0..).collect();
-    let distinct: BTreeSet<BTreeSet<usize>> = needs
-        .iter()
-        .map(|set| set.iter().map(|login| ranks[login]).collect())
-        .collect();
+    let distinct: BTreeSet<BTreeSet<usize>> =
+        needs.iter().map(|set| set.iter().map(|login| ranks[login]).collect()).collect();
     let mut needs: Vec<Vec<usize>> = distinct.into_iter().map(Vec::from_iter).collect();
     needs.sort_by_key(Vec::len);
 
@@ -44,11 +42,7 @@ pub fn smallest_cover(
         budget: SEARCH_BUDGET,
     };
     search.extend(&needs.iter().map(Vec::as_slice).collect::<Vec<_>>());
-    let mut cover: Vec<Login> = search
-        .best
-        .into_iter()
-        .map(|rank| ranked[rank].clone())
-        .collect();
+    let mut cover: Vec<Login> = search.best.into_iter().map(|rank| ranked[rank].clone()).collect();
     cover.sort();
     cover
 }
@@ -67,9 +61,7 @@ fn greedy(needs: &[Vec<usize>], people: usize) -> Vec<usize> {
     let mut gain: Vec<usize> = can_meet.iter().map(Vec::len).collect();
     let mut is_met = vec![false; needs.len()];
     let mut chosen = Vec::new();
-    while let Some(person) = (0..people)
-        .filter(|&p| gain[p] > 0)
-        .min_by_key(|&p| Reverse(gain[p]))
+    while let Some(person) = (0..people).filter(|&p| gain[p] > 0).min_by_key(|&p| Reverse(gain[p]))
     {
         chosen.push(person);
         for &index in &can_meet[person] {
@@ -94,10 +86,8 @@ impl Search {
     fn extend(&mut self, unmet: &[&[usize]]) {
         let work: usize = unmet.iter().map(|need| need.len()).sum();
         self.budget = self.budget.saturating_sub(work);
-        let least_cost = (
-            self.chosen.len() + disjoint_count(unmet),
-            self.unpreferred(&self.chosen),
-        );
+        let least_cost =
+            (self.chosen.len() + disjoint_count(unmet), self.unpreferred(&self.chosen));
         if least_cost >= (self.best.len(), self.unpreferred(&self.best)) {
             return;
         }
@@ -109,11 +99,8 @@ impl Search {
                 return;
             }
             self.budget = self.budget.saturating_sub(unmet.len());
-            let left: Vec<_> = unmet
-                .iter()
-                .copied()
-                .filter(|need| need.binary_search(&person).is_err())
-                .collect();
+            let left: Vec<_> =
+                unmet.iter().copied().filter(|need| need.binary_search(&person).is_err()).collect();
             self.chosen.push(person);
             self.extend(&left);
             self.chosen.pop();
@@ -121,10 +108,7 @@ impl Search {
     }
 
     fn unpreferred(&self, people: &[usize]) -> usize {
-        people
-            .iter()
-            .filter(|&&rank| rank >= self.preferred_ranks)
-            .count()
+        people.iter().filter(|&&rank| rank >= self.preferred_ranks).count()
     }
 }
 

@@ -11,37 +11,32 @@ pub(super) struct Filter {
     regex: Regex,
 }
 
+/// For every pattern that Prow would read.
+pub fn compile_regex(pattern: &str) -> Result<Regex, String> {
+    if pattern.len() > MAX_PATTERN_BYTES {
+        return Err(format!("a pattern is longer than {MAX_PATTERN_BYTES} bytes"));
+    }
+    let compiled = RegexBuilder::new(&respell(pattern))
+        .octal(true)
+        .size_limit(MAX_COMPILED_BYTES)
+        .dfa_size_limit(MAX_COMPILED_BYTES)
+        .build();
+    compiled.map_err(|error| match error {
+        regex::Error::CompiledTooBig(limit) => {
+            format!("the pattern `{pattern}` compiles to more than {limit} bytes")
+        }
+        error => {
+            // The lines before the last draw the respelled pattern, which nobody wrote.
+            let error = error.to_string();
+            let reason = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
+            format!("the pattern `{pattern}` is not a regular expression: {reason}")
+        }
+    })
+}
+
 impl Filter {
     pub fn new(pattern: &str) -> Result<Self, String> {
-        if pattern.len() > MAX_PATTERN_BYTES {
-            return Err(format!("a filter is longer than {MAX_PATTERN_BYTES} bytes"));
-        }
-        let compiled = RegexBuilder::new(&respell(pattern))
-            .octal(true)
-            .size_limit(MAX_COMPILED_BYTES)
-            .dfa_size_limit(MAX_COMPILED_BYTES)
-            .build();
-        match compiled {
-            Ok(regex) => Ok(Self {
-                pattern: pattern.to_owned(),
-                regex,
-            }),
-            Err(regex::Error::CompiledTooBig(limit)) => Err(format!(
-                "the filter `{pattern}` compiles to more than {limit} bytes"
-            )),
-            Err(error) => {
-                // The lines before the last draw the respelled pattern, which nobody wrote.
-                let error = error.to_string();
-                let reason = error
-                    .lines()
-                    .last()
-                    .unwrap_or_default()
-                    .trim_start_matches("error: ");
-                Err(format!(
-                    "the filter `{pattern}` is not a regular expression: {reason}"
-                ))
-            }
-        }
+        Ok(Self { pattern: pattern.to_owned(), regex: compile_regex(pattern)? })
     }
 
     pub fn matches(&self, relative_path: &str) -> bool {
@@ -143,9 +138,7 @@ fn take_char(rest: &mut &str) -> Option<char> {
 }
 
 fn take_prefix(rest: &mut &str, prefix: &str) -> bool {
-    rest.strip_prefix(prefix)
-        .map(|after| *rest = after)
-        .is_some()
+    rest.strip_prefix(prefix).map(|after| *rest = after).is_some()
 }
 
 fn take_through<'a>(rest: &mut &'a str, end: &str) -> Option<&'a str> {

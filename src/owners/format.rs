@@ -78,16 +78,10 @@ impl Reader {
             return Ok(Aliases::new());
         };
         let top = mapping(&root, "the file")?;
-        for stray in top
-            .iter()
-            .filter(|entry| !entry.name().eq_ignore_ascii_case("aliases"))
-        {
+        for stray in top.iter().filter(|entry| !entry.name().eq_ignore_ascii_case("aliases")) {
             self.warn(
                 &stray.key,
-                format!(
-                    "`{}` is ignored: groups belong under `aliases`",
-                    stray.name()
-                ),
+                format!("`{}` is ignored: groups belong under `aliases`", stray.name()),
             );
         }
         let groups = submapping(top, "aliases")?;
@@ -106,10 +100,7 @@ impl Reader {
     fn filters(&mut self, filters: &Node) -> Result<Vec<Rule>, Problem> {
         let filters = mapping(filters, "`filters`")?;
         if let Some(excess) = filters.get(MAX_FILTERS) {
-            return Err(Problem::at(
-                excess.key.line,
-                format!("more than {MAX_FILTERS} filters"),
-            ));
+            return Err(Problem::at(excess.key.line, format!("more than {MAX_FILTERS} filters")));
         }
         refuse_repeats(filters, |pattern| pattern)?;
         let rules = filters.iter().map(|entry| {
@@ -130,21 +121,14 @@ impl Reader {
             approvers: self.logins(&approvers?),
             reviewers: self.logins(&reviewers?),
             required_reviewers: self.logins(&required_reviewers?),
-            labels: labels?
-                .iter()
-                .filter_map(Node::text)
-                .map(Label::new)
-                .collect(),
+            labels: labels?.iter().filter_map(Node::text).map(Label::new).collect(),
         })
     }
 
     fn logins(&mut self, names: &[Node]) -> Vec<Login> {
         let logins = names.iter().map(|node| {
             let login = Login::new(node.text().unwrap_or_default());
-            if login
-                .as_str()
-                .contains(|c: char| !c.is_ascii_graphic() || ",;#".contains(c))
-            {
+            if login.as_str().contains(|c: char| !c.is_ascii_graphic() || ",;#".contains(c)) {
                 self.warn(
                     node,
                     format!("`{login}` is read as one name, which no account can have"),
@@ -191,10 +175,7 @@ fn mapping<'a>(node: &'a Node, what: &str) -> Result<&'a [Entry], Problem> {
             node.line,
             format!("{what} has a no-break space where YAML needs a plain one"),
         )),
-        _ => Err(Problem::at(
-            node.line,
-            format!("{what} must be a mapping of `key: value` lines"),
-        )),
+        _ => Err(Problem::at(node.line, format!("{what} must be a mapping of `key: value` lines"))),
     }
 }
 
@@ -203,9 +184,7 @@ fn submapping<'a>(entries: &'a [Entry], key: &str) -> Result<&'a [Entry], Proble
 }
 
 fn field<'a>(entries: &'a [Entry], key: &str) -> Result<Option<&'a Entry>, Problem> {
-    let mut found = entries
-        .iter()
-        .filter(|entry| entry.name().eq_ignore_ascii_case(key));
+    let mut found = entries.iter().filter(|entry| entry.name().eq_ignore_ascii_case(key));
     match (found.next(), found.next()) {
         (Some(first), Some(second)) => Err(repeated(first, second)),
         (only, _) => Ok(only),
@@ -217,31 +196,22 @@ fn refuse_repeats<'a, K: Eq + std::hash::Hash>(
     identity: impl Fn(&'a str) -> K,
 ) -> Result<(), Problem> {
     let mut seen = HashMap::new();
-    entries
-        .iter()
-        .try_for_each(|entry| match seen.insert(identity(entry.name()), entry) {
-            Some(first) => Err(repeated(first, entry)),
-            None => Ok(()),
-        })
+    entries.iter().try_for_each(|entry| match seen.insert(identity(entry.name()), entry) {
+        Some(first) => Err(repeated(first, entry)),
+        None => Ok(()),
+    })
 }
 
 /// Whichever of the two we believed, somebody who read the other would be misled.
 fn repeated(first: &Entry, second: &Entry) -> Problem {
-    let cause = format!(
-        "duplicate key `{}`, first on line {}",
-        second.name(),
-        first.key.line
-    );
+    let cause = format!("duplicate key `{}`, first on line {}", second.name(), first.key.line);
     Problem::at(second.key.line, cause)
 }
 
 /// The items of a list, less the blank ones.
 fn names(entry: &Entry) -> Result<Vec<Node>, Problem> {
     let malformed = |node: &Node| {
-        let cause = format!(
-            "`{}` must be a list with one `- name` to a line",
-            entry.name()
-        );
+        let cause = format!("`{}` must be a list with one `- name` to a line", entry.name());
         Err(Problem::at(node.line, cause))
     };
     let items: &[Node] = match &entry.value.value {
@@ -253,20 +223,13 @@ fn names(entry: &Entry) -> Result<Vec<Node>, Problem> {
         return malformed(nested);
     }
     let is_blank = |item: &Node| item.is_null() || item.text().is_some_and(|t| t.trim().is_empty());
-    Ok(items
-        .iter()
-        .filter(|item| !is_blank(item))
-        .cloned()
-        .collect())
+    Ok(items.iter().filter(|item| !is_blank(item)).cloned().collect())
 }
 
 fn flag(options: &[Entry], key: &str) -> Result<bool, Problem> {
     match field(options, key)? {
         Some(Entry { value, .. }) if !value.is_null() => value.boolean().ok_or_else(|| {
-            Problem::at(
-                value.line,
-                format!("`{key}` must be true or false, without quotes"),
-            )
+            Problem::at(value.line, format!("`{key}` must be true or false, without quotes"))
         }),
         _ => Ok(false),
     }
@@ -274,22 +237,17 @@ fn flag(options: &[Entry], key: &str) -> Result<bool, Problem> {
 
 /// Ignoring a misspelt `no_parent_owners` would let the owners above approve.
 fn refuse_misspelt_options(options: &[Entry]) -> Result<(), Problem> {
-    options
-        .iter()
-        .try_for_each(|entry| match resembled(entry.name(), &OPTION_KEYS) {
-            Some(key) if !key.eq_ignore_ascii_case(entry.name()) => {
-                let cause = format!("unknown option `{}`; did you mean `{key}`?", entry.name());
-                Err(Problem::at(entry.key.line, cause))
-            }
-            _ => Ok(()),
-        })
+    options.iter().try_for_each(|entry| match resembled(entry.name(), &OPTION_KEYS) {
+        Some(key) if !key.eq_ignore_ascii_case(entry.name()) => {
+            let cause = format!("unknown option `{}`; did you mean `{key}`?", entry.name());
+            Err(Problem::at(entry.key.line, cause))
+        }
+        _ => Ok(()),
+    })
 }
 
 fn resembled<'a>(written: &str, keys: &[&'a str]) -> Option<&'a str> {
-    let letters = |text: &str| {
-        text.replace(|c: char| !c.is_alphanumeric(), "")
-            .to_lowercase()
-    };
+    let letters = |text: &str| text.replace(|c: char| !c.is_alphanumeric(), "").to_lowercase();
     // `{no_parent_owners:true}`, with no blank, is one key.
     let written = letters(written.split([':', '=']).next().unwrap_or_default());
     keys.iter().copied().find(|key| {

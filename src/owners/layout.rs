@@ -87,11 +87,7 @@ impl Layout {
     }
 
     fn denies(&self, directory: &str) -> bool {
-        !directory.is_empty()
-            && self
-                .denylist
-                .iter()
-                .any(|pattern| pattern.is_match(directory))
+        !directory.is_empty() && self.denylist.iter().any(|pattern| pattern.is_match(directory))
     }
 }
 

@@ -12,17 +12,17 @@ mod tests;
 mod walk;
 
 use std::collections::BTreeSet;
-use std::fmt;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 pub use cover::smallest_cover;
-pub use layout::{Layout, PRECONFIGURED_DENYLIST, SourceKind};
+pub use filter::compile_regex;
+pub use layout::{Layout, SourceKind};
 pub use resolve::Owners;
 pub use source::{MAX_FILE_BYTES, Source};
 
-use crate::domain::{Label, Login};
+use crate::domain::{Broken, Label, Login};
 
 #[derive(Clone, Debug)]
 pub struct Ownership {
@@ -61,30 +61,4 @@ pub enum Requirement {
     Admin(Broken),
     /// A broken file governs the path, so nobody can approve.
     Blocked(Broken),
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Broken {
-    pub file: String,
-    pub line: Option<usize>,
-    pub cause: String,
-}
-
-impl Broken {
-    pub fn new(file: &str, problem: &crate::yaml::Problem) -> Self {
-        Self {
-            file: file.to_owned(),
-            line: problem.line,
-            cause: problem.cause.clone(),
-        }
-    }
-}
-
-impl fmt::Display for Broken {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.line {
-            Some(line) => write!(f, "{}, line {line}: {}", self.file, self.cause),
-            None => write!(f, "{}: {}", self.file, self.cause),
-        }
-    }
 }

@@ -23,20 +23,13 @@ impl Owners {
     /// `sources` are those of [`Layout::sources`] that exist and are no symlink.
     pub fn new(layout: Layout, sources: impl IntoIterator<Item = (String, Arc<Source>)>) -> Self {
         let (aliases, by_directory, markdown) = Default::default();
-        let mut owners = Self {
-            layout,
-            aliases,
-            by_directory,
-            markdown,
-        };
+        let mut owners = Self { layout, aliases, by_directory, markdown };
         for (path, source) in sources {
             match owners.layout.kind(&path) {
                 _ if !owners.layout.could_name_owners(&path) => {}
                 SourceKind::Aliases => owners.aliases = Some(source),
                 SourceKind::Owners => {
-                    owners
-                        .by_directory
-                        .insert(parent(&path).to_owned(), File { path, source });
+                    owners.by_directory.insert(parent(&path).to_owned(), File { path, source });
                 }
                 SourceKind::Markdown => {
                     owners.markdown.insert(path.clone(), File { path, source });
@@ -54,22 +47,15 @@ impl Owners {
         people: &dyn Fn(&Login) -> Vec<Login>,
     ) -> Vec<Ownership> {
         // Without the aliases, no name is known to be a person.
-        let people = if self.broken_aliases().is_some() {
-            &|_: &Login| Vec::new()
-        } else {
-            people
-        };
+        let people = if self.broken_aliases().is_some() { &|_: &Login| Vec::new() } else { people };
         let mut roster = Roster::new(self.aliases(), people);
         let mut files_above: HashMap<&str, Vec<&File>> = HashMap::new();
         let mut known = HashMap::new();
         let resolved = paths.into_iter().map(|path| {
-            let above = files_above
-                .entry(parent(path))
-                .or_insert_with(|| self.files_above(path));
+            let above = files_above.entry(parent(path)).or_insert_with(|| self.files_above(path));
             let steps = self.steps(path, above);
-            let shared = known
-                .entry(identity(&steps))
-                .or_insert_with(|| Shared::find(&steps, &mut roster));
+            let shared =
+                known.entry(identity(&steps)).or_insert_with(|| Shared::find(&steps, &mut roster));
             self.ownership(path, shared)
         });
         let mut resolved: Vec<Ownership> = resolved.collect();
@@ -85,10 +71,7 @@ impl Owners {
     }
 
     fn broken_aliases(&self) -> Option<Broken> {
-        Some(Broken::new(
-            &self.layout.aliases_file,
-            self.aliases.as_ref()?.problem()?,
-        ))
+        Some(self.aliases.as_ref()?.problem()?.in_file(&self.layout.aliases_file))
     }
 
     fn file_at(&self, path: &str) -> Option<&File> {
@@ -99,42 +82,24 @@ impl Owners {
     }
 
     fn files_above(&self, path: &str) -> Vec<&File> {
-        directories(path)
-            .rev()
-            .filter_map(|directory| self.by_directory.get(directory))
-            .collect()
+        directories(path).rev().filter_map(|directory| self.by_directory.get(directory)).collect()
     }
 
     /// A broken file is not on its own way up, so that the owners above it can approve its repair.
     fn steps<'a>(&'a self, path: &str, above: &[&'a File]) -> Vec<Step<'a>> {
-        let files = self
-            .markdown
-            .get(path)
-            .into_iter()
-            .chain(above.iter().copied());
+        let files = self.markdown.get(path).into_iter().chain(above.iter().copied());
         files
             .filter(|file| file.intact().is_some() || file.path != path)
-            .map(|file| Step {
-                file,
-                rules: file.rules_for(path).collect(),
-            })
+            .map(|file| Step { file, rules: file.rules_for(path).collect() })
             .collect()
     }
 
     fn ownership(&self, path: &str, shared: &Shared<'_>) -> Ownership {
-        let Shared {
-            approvers,
-            reviewers,
-            required_reviewers,
-            labels,
-        } = shared;
+        let Shared { approvers, reviewers, required_reviewers, labels } = shared;
         let requirement = self.requirement(path, approvers);
         let listed_under = match &requirement {
             Requirement::Approver => Some(
-                approvers
-                    .nearest_file
-                    .map_or(&self.layout.owners_file, |file| &file.path)
-                    .clone(),
+                approvers.nearest_file.map_or(&self.layout.owners_file, |file| &file.path).clone(),
             ),
             Requirement::Nothing => None,
             Requirement::Admin(broken) | Requirement::Blocked(broken) => Some(broken.file.clone()),
@@ -167,8 +132,7 @@ impl Owners {
             return Requirement::Blocked(broken);
         }
         let is_spared = |file: &File| {
-            file.intact()
-                .is_some_and(|owners| owners.auto_approve_unowned_subfolders)
+            file.intact().is_some_and(|owners| owners.auto_approve_unowned_subfolders)
                 && file.relative(path).contains('/')
         };
         match own_defect {
@@ -195,10 +159,7 @@ impl Owners {
         let folded: HashMap<String, String> = listed
             .iter()
             .filter_map(|&file| {
-                Some((
-                    file.to_owned(),
-                    self.topmost_listed(file, &listed)?.to_owned(),
-                ))
+                Some((file.to_owned(), self.topmost_listed(file, &listed)?.to_owned()))
             })
             .collect();
         for file in &mut listings {
@@ -210,12 +171,7 @@ impl Owners {
 
     fn topmost_listed<'a>(&'a self, file: &str, listed: &HashSet<&str>) -> Option<&'a str> {
         let mut topmost = None;
-        for above in self
-            .markdown
-            .get(file)
-            .into_iter()
-            .chain(self.files_above(file))
-        {
+        for above in self.markdown.get(file).into_iter().chain(self.files_above(file)) {
             if listed.contains(above.path.as_str()) {
                 topmost = Some(above.path.as_str());
             }
@@ -225,10 +181,6 @@ impl Owners {
         }
         // The root's file is listed for unowned paths even if it does not exist.
         let root = self.layout.owners_file.as_str();
-        if listed.contains(root) {
-            Some(root)
-        } else {
-            topmost
-        }
+        if listed.contains(root) { Some(root) } else { topmost }
     }
 }

@@ -20,13 +20,7 @@ pub(super) struct Roster<'a> {
 impl<'a> Roster<'a> {
     pub fn new(aliases: Option<&'a Aliases>, people: &'a dyn Fn(&Login) -> Vec<Login>) -> Self {
         let (accounts, lists, unions) = Default::default();
-        Self {
-            aliases,
-            people,
-            accounts,
-            lists,
-            unions,
-        }
+        Self { aliases, people, accounts, lists, unions }
     }
 
     pub fn expand(&mut self, names: &'a [Login]) -> People {
@@ -35,10 +29,8 @@ impl<'a> Roster<'a> {
             for name in names.iter().collect::<BTreeSet<_>>() {
                 let group = self.aliases.and_then(|aliases| aliases.get(name));
                 for member in group.map_or(std::slice::from_ref(name), Vec::as_slice) {
-                    let found = self
-                        .accounts
-                        .entry(member)
-                        .or_insert_with(|| (self.people)(member));
+                    let found =
+                        self.accounts.entry(member).or_insert_with(|| (self.people)(member));
                     accounts.extend_from_slice(found);
                 }
             }

@@ -25,18 +25,15 @@ impl Source {
         }
         let mut reader = Reader::default();
         let content = match kind {
-            SourceKind::Owners => yaml::decode(bytes)
-                .and_then(|text| reader.owners(&text))
-                .map(Content::Owners),
-            SourceKind::Aliases => yaml::decode(bytes)
-                .and_then(|text| reader.aliases(&text))
-                .map(Content::Aliases),
+            SourceKind::Owners => {
+                yaml::decode(bytes).and_then(|text| reader.owners(&text)).map(Content::Owners)
+            }
+            SourceKind::Aliases => {
+                yaml::decode(bytes).and_then(|text| reader.aliases(&text)).map(Content::Aliases)
+            }
             SourceKind::Markdown => markdown(bytes).map(Content::Owners),
         };
-        Self {
-            content,
-            warnings: reader.warnings,
-        }
+        Self { content, warnings: reader.warnings }
     }
 
     pub fn too_large(kind: SourceKind, bytes: u64) -> Self {
@@ -46,10 +43,7 @@ impl Source {
             SourceKind::Markdown => "a Markdown file that names its owners",
         };
         let cause = format!("the file has {bytes} bytes; {what} may have {MAX_FILE_BYTES}");
-        Self {
-            content: Err(Problem { line: None, cause }),
-            warnings: Vec::new(),
-        }
+        Self { content: Err(Problem { line: None, cause }), warnings: Vec::new() }
     }
 
     /// Why the file is broken, if it is.
@@ -69,22 +63,15 @@ fn markdown(bytes: &[u8]) -> Result<OwnersFile, Problem> {
     let front_matter = front_matter(&text).unwrap_or_default();
     // Site generators keep front matter too, with their own idea of `labels` or `options`.
     let names_approvers = front_matter.to_ascii_lowercase().contains("\napprovers:");
-    Reader::default().owners(front_matter).or_else(|problem| {
-        if names_approvers {
-            Err(problem)
-        } else {
-            Ok(OwnersFile::default())
-        }
-    })
+    Reader::default()
+        .owners(front_matter)
+        .or_else(|problem| if names_approvers { Err(problem) } else { Ok(OwnersFile::default()) })
 }
 
 /// With its opening `---`, so that lines keep their numbers.
 fn front_matter(text: &str) -> Option<&str> {
     let mut lines = text.split_inclusive('\n');
-    let mut end = lines
-        .next()
-        .filter(|first| first.trim_end() == "---")?
-        .len();
+    let mut end = lines.next().filter(|first| first.trim_end() == "---")?.len();
     for line in lines {
         if matches!(line.trim_end(), "---" | "...") {
             return Some(&text[..end]);

@@ -25,9 +25,7 @@ impl File {
     }
 
     pub fn broken(&self) -> Option<Broken> {
-        self.source
-            .problem()
-            .map(|problem| Broken::new(&self.path, problem))
+        self.source.problem().map(|problem| problem.in_file(&self.path))
     }
 
     pub fn has_no_parent_owners(&self) -> bool {
@@ -67,16 +65,9 @@ fn walk<'a, T>(steps: &[Step<'a>], mut offer: impl FnMut(&'a Rule) -> Option<T>)
     let mut met = Vec::new();
     for Step { file, rules } in steps {
         if file.intact().is_none() {
-            return Walk {
-                met,
-                broken: Some(file),
-            };
+            return Walk { met, broken: Some(file) };
         }
-        met.extend(
-            rules
-                .iter()
-                .filter_map(|&rule| Some((*file, rule, offer(rule)?))),
-        );
+        met.extend(rules.iter().filter_map(|&rule| Some((*file, rule, offer(rule)?))));
         if file.has_no_parent_owners() && !met.is_empty() {
             break;
         }
@@ -100,10 +91,7 @@ impl<'a> Role<'a> {
             Some(roster.expand(names(rule))).filter(|people| !people.is_empty())
         });
         let nearest_file = met.first().map(|&(file, ..)| file);
-        let nearest_count = met
-            .chunk_by(|a, b| a.0.path == b.0.path)
-            .next()
-            .map_or(0, <[_]>::len);
+        let nearest_count = met.chunk_by(|a, b| a.0.path == b.0.path).next().map_or(0, <[_]>::len);
         let sets: Vec<&People> = met.iter().map(|(.., people)| people).collect();
         let origins = met.iter().map(|(file, rule, people)| Origin {
             file: file.path.clone(),
@@ -133,24 +121,15 @@ impl<'a> Shared<'a> {
     pub fn find(steps: &[Step<'a>], roster: &mut Roster<'a>) -> Self {
         let mut approvers = Role::find(steps, roster, |rule| &rule.approvers);
         if approvers.broken.is_some() {
-            approvers = Role {
-                broken: approvers.broken,
-                ..Role::default()
-            };
+            approvers = Role { broken: approvers.broken, ..Role::default() };
         }
-        let labels = walk(steps, |rule| {
-            Some(&rule.labels).filter(|labels| !labels.is_empty())
-        });
+        let labels = walk(steps, |rule| Some(&rule.labels).filter(|labels| !labels.is_empty()));
         Self {
             approvers,
             reviewers: Role::find(steps, roster, |rule| &rule.reviewers),
             required_reviewers: Role::find(steps, roster, |rule| &rule.required_reviewers),
             labels: Arc::new(
-                labels
-                    .met
-                    .into_iter()
-                    .flat_map(|(.., labels)| labels.clone())
-                    .collect(),
+                labels.met.into_iter().flat_map(|(.., labels)| labels.clone()).collect(),
             ),
         }
     }
@@ -163,11 +142,7 @@ pub(super) fn identity(steps: &[Step<'_>]) -> Vec<(*const File, Option<*const Ru
     for step in steps {
         let file = ptr::from_ref(step.file);
         identity.push((file, None));
-        identity.extend(
-            step.rules
-                .iter()
-                .map(|&rule| (file, Some(ptr::from_ref(rule)))),
-        );
+        identity.extend(step.rules.iter().map(|&rule| (file, Some(ptr::from_ref(rule)))));
     }
     identity
 }

@@ -154,10 +154,7 @@ pub struct Retraction {
 #[serde(default, deny_unknown_fields)]
 pub struct Push {
     /// The whole new change list. By default, the same paths.
-    #[serde(
-        deserialize_with = "some_files",
-        skip_serializing_if = "Option::is_none"
-    )]
+    #[serde(deserialize_with = "some_files", skip_serializing_if = "Option::is_none")]
     pub files: Option<Vec<FileSpec>>,
     /// A squash or clean rebase, which implies `force`.
     pub same_content: bool,
@@ -254,12 +251,7 @@ pub struct FileSpec {
 
 impl From<&str> for FileSpec {
     fn from(path: &str) -> Self {
-        Self {
-            path: path.to_owned(),
-            lines: default_lines(),
-            from: None,
-            text: None,
-        }
+        Self { path: path.to_owned(), lines: default_lines(), from: None, text: None }
     }
 }
 

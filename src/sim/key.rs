@@ -44,8 +44,5 @@ impl AppKey {
 
 /// Base64 in lines of `width` characters, a multiple of four.
 pub fn wrapped_base64(bytes: &[u8], width: usize) -> String {
-    bytes
-        .chunks(width / 4 * 3)
-        .map(|line| STANDARD.encode(line) + "\n")
-        .collect()
+    bytes.chunks(width / 4 * 3).map(|line| STANDARD.encode(line) + "\n").collect()
 }

@@ -53,10 +53,7 @@ impl Sim {
     pub async fn start_with(clock: Clock, key: AppKey) -> io::Result<Self> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
         let (server, stop) = Server::spawn(listener, World::new(clock)?, key)?;
-        Ok(Self {
-            server,
-            _stop: Arc::new(stop),
-        })
+        Ok(Self { server, _stop: Arc::new(stop) })
     }
 
     /// Enterprise Server's `/api/v3` and `/api/graphql` are served below it too.
@@ -149,22 +146,14 @@ impl Sim {
     }
 
     pub fn head_sha(&self, repo: &RepoName, number: u64) -> Result<String, SimError> {
-        Ok(self
-            .world()
-            .scene(repo, number)?
-            .thread
-            .pull()?
-            .head
-            .to_string())
+        Ok(self.world().scene(repo, number)?.thread.pull()?.head.to_string())
     }
 
     /// Workflows that the App reran or released since the last call.
     pub fn take_jobs(&self, repo: &RepoName, number: u64) -> Vec<String> {
         let mut world = self.world();
         let scene = world.scene(repo, number);
-        scene
-            .map(|scene| std::mem::take(&mut scene.thread.started_jobs))
-            .unwrap_or_default()
+        scene.map(|scene| std::mem::take(&mut scene.thread.started_jobs)).unwrap_or_default()
     }
 
     pub fn take_requests(&self) -> Requests {

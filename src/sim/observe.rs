@@ -83,13 +83,8 @@ impl ThreadView {
     pub(super) fn of(scene: &Scene<'_>) -> Self {
         let thread = &*scene.thread;
         let pull = thread.pull.iter();
-        let statuses = pull
-            .clone()
-            .flat_map(|pull| scene.repo.checks.statuses(pull.head));
-        let own = thread
-            .comments
-            .values()
-            .filter(|comment| comment.author == scene.site.bot);
+        let statuses = pull.clone().flat_map(|pull| scene.repo.checks.statuses(pull.head));
+        let own = thread.comments.values().filter(|comment| comment.author == scene.site.bot);
         Self {
             labels: sorted(thread.labels.iter().map(|label| label.name.to_string())),
             assignees: sorted(thread.assignees.iter().map(|user| user.login.to_string())),
@@ -97,15 +92,8 @@ impl ThreadView {
             state: thread.state().to_owned(),
             title: thread.title.clone(),
             milestone: None,
-            comments: own
-                .map(|it| CommentView {
-                    id: it.id,
-                    body: it.body.clone(),
-                })
-                .collect(),
-            statuses: statuses
-                .map(|it| (it.context.clone(), it.state.as_str().into()))
-                .collect(),
+            comments: own.map(|it| CommentView { id: it.id, body: it.body.clone() }).collect(),
+            statuses: statuses.map(|it| (it.context.clone(), it.state.as_str().into())).collect(),
         }
     }
 }

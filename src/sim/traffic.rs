@@ -18,9 +18,7 @@ impl Traffic {
         };
         fs::create_dir_all(&directory)?;
         let name = format!("{}-{:016x}.jsonl", std::process::id(), fastrand::u64(..));
-        Ok(Self(Some(File::create_new(
-            Path::new(&directory).join(name),
-        )?)))
+        Ok(Self(Some(File::create_new(Path::new(&directory).join(name))?)))
     }
 
     pub fn record(&mut self, entry: impl FnOnce() -> Value) {

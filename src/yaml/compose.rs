@@ -38,10 +38,7 @@ pub(super) fn documents(text: &str) -> Result<Vec<Node>, Problem> {
     let mut parser = Parser::new(text);
     let mut composer = Composer::default();
     loop {
-        match parser
-            .next_event()
-            .map_err(|error| syntax_problem(error, text))?
-        {
+        match parser.next_event().map_err(|error| syntax_problem(error, text))? {
             (Event::End, _) => return Ok(composer.documents),
             (event, line) => composer.take(event, line)?,
         }
@@ -51,25 +48,11 @@ pub(super) fn documents(text: &str) -> Result<Vec<Node>, Problem> {
 impl Composer {
     fn take(&mut self, event: Event, line: usize) -> Result<(), Problem> {
         match event {
-            Event::Scalar {
-                anchor,
-                text,
-                is_plain,
-            } => {
+            Event::Scalar { anchor, text, is_plain } => {
                 let bytes = NODE_BYTES + text.len();
-                let value = if is_plain {
-                    Value::Plain(text.into())
-                } else {
-                    Value::Quoted(text.into())
-                };
-                self.place(
-                    anchor,
-                    Measured {
-                        node: Node { line, value },
-                        bytes,
-                        depth: 0,
-                    },
-                );
+                let value =
+                    if is_plain { Value::Plain(text.into()) } else { Value::Quoted(text.into()) };
+                self.place(anchor, Measured { node: Node { line, value }, bytes, depth: 0 });
             }
             Event::Alias { anchor } => {
                 let copy = self.expand(&anchor, line)?;
@@ -79,11 +62,7 @@ impl Composer {
                 if self.open.len() == MAX_DEPTH {
                     return Err(Problem::too_deep(line));
                 }
-                self.open.push(OpenCollection {
-                    line,
-                    anchor,
-                    children: Vec::new(),
-                });
+                self.open.push(OpenCollection { line, anchor, children: Vec::new() });
             }
             Event::ListEnd => self.close(|items| Ok(Value::List(items.into())))?,
             Event::MapEnd => self.close(mapping)?,
@@ -103,32 +82,17 @@ impl Composer {
         self.expanded_bytes += target.bytes;
         if self.expanded_bytes > MAX_ALIAS_EXPANSION_BYTES {
             let limit = MAX_ALIAS_EXPANSION_BYTES >> 20;
-            return Err(Problem::at(
-                line,
-                format!("aliases expand to more than {limit} MiB"),
-            ));
+            return Err(Problem::at(line, format!("aliases expand to more than {limit} MiB")));
         }
         Ok(target.clone())
     }
 
     fn close(&mut self, build: fn(Vec<Node>) -> Result<Value, Problem>) -> Result<(), Problem> {
-        if let Some(OpenCollection {
-            line,
-            anchor,
-            children,
-        }) = self.open.pop()
-        {
+        if let Some(OpenCollection { line, anchor, children }) = self.open.pop() {
             let bytes = NODE_BYTES + children.iter().map(|child| child.bytes).sum::<usize>();
             let depth = 1 + children.iter().map(|child| child.depth).max().unwrap_or(0);
             let value = build(children.into_iter().map(|child| child.node).collect())?;
-            self.place(
-                anchor,
-                Measured {
-                    node: Node { line, value },
-                    bytes,
-                    depth,
-                },
-            );
+            self.place(anchor, Measured { node: Node { line, value }, bytes, depth });
         }
         Ok(())
     }
@@ -163,23 +127,11 @@ fn mapping(keys_and_values: Vec<Node>) -> Result<Value, Problem> {
     let mut recorded = 0;
     for source in merged {
         let Value::Map(offered) = &source.value else {
-            return Err(Problem::at(
-                source.line,
-                "`<<` takes a mapping or a list of mappings",
-            ));
+            return Err(Problem::at(source.line, "`<<` takes a mapping or a list of mappings"));
         };
-        taken.extend(
-            entries[recorded..]
-                .iter()
-                .map(|entry| entry.name().to_owned()),
-        );
+        taken.extend(entries[recorded..].iter().map(|entry| entry.name().to_owned()));
         recorded = entries.len();
-        entries.extend(
-            offered
-                .iter()
-                .filter(|entry| !taken.contains(entry.name()))
-                .cloned(),
-        );
+        entries.extend(offered.iter().filter(|entry| !taken.contains(entry.name())).cloned());
     }
     Ok(Value::Map(entries.into()))
 }
@@ -193,26 +145,15 @@ fn refuse_control_characters(text: &str) -> Result<(), Problem> {
     match text.char_indices().find(|&(_, c)| is_forbidden(c)) {
         Some((offset, c)) => Err(Problem::at(
             last_line(&text[..offset]),
-            format!(
-                "control character U+{:04X} is not allowed; save as UTF-8 text",
-                u32::from(c)
-            ),
+            format!("control character U+{:04X} is not allowed; save as UTF-8 text", u32::from(c)),
         )),
         None => Ok(()),
     }
 }
 
 fn syntax_problem(error: SyntaxError, text: &str) -> Problem {
-    let SyntaxError {
-        problem: mut cause,
-        mut line,
-        column,
-        context,
-    } = error;
-    let culprit = text
-        .lines()
-        .nth(line - 1)
-        .and_then(|written| written.chars().nth(column));
+    let SyntaxError { problem: mut cause, mut line, column, context } = error;
+    let culprit = text.lines().nth(line - 1).and_then(|written| written.chars().nth(column));
     let final_line = last_line(text.trim_end());
     if let Some((context, began)) = context {
         cause = format!("{cause} {context}");

@@ -9,21 +9,11 @@ use serde::de::{self, DeserializeOwned, DeserializeSeed, IntoDeserializer, Unexp
 use super::{Entry, Node, Problem, Value};
 
 pub(super) fn read<T: DeserializeOwned>(node: &Node) -> Result<T, Problem> {
-    T::deserialize(Reader(node)).map_err(
-        |Error {
-             line,
-             path,
-             message,
-         }| {
-            let path = path.strip_prefix('.').unwrap_or(&path);
-            let cause = if path.is_empty() {
-                message
-            } else {
-                format!("{path}: {message}")
-            };
-            Problem::at(line.unwrap_or(node.line), cause)
-        },
-    )
+    T::deserialize(Reader(node)).map_err(|Error { line, path, message }| {
+        let path = path.strip_prefix('.').unwrap_or(&path);
+        let cause = if path.is_empty() { message } else { format!("{path}: {message}") };
+        Problem::at(line.unwrap_or(node.line), cause)
+    })
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -44,11 +34,7 @@ impl Error {
 
 impl de::Error for Error {
     fn custom<T: fmt::Display>(message: T) -> Self {
-        Self {
-            line: None,
-            path: String::new(),
-            message: message.to_string(),
-        }
+        Self { line: None, path: String::new(), message: message.to_string() }
     }
 }
 
@@ -71,9 +57,7 @@ impl Reader<'_> {
 /// would be changed on their way to a string.
 fn visit_plain<'de, V: Visitor<'de>>(text: &str, visitor: V) -> Result<V::Value, Error> {
     fn exactly<N: std::str::FromStr + fmt::Debug>(text: &str) -> Option<N> {
-        text.parse()
-            .ok()
-            .filter(|number| format!("{number:?}") == text)
+        text.parse().ok().filter(|number| format!("{number:?}") == text)
     }
     if let Some(number) = exactly(text) {
         visitor.visit_u64(number)
@@ -121,11 +105,7 @@ impl<'de> de::Deserializer<'de> for Reader<'_> {
     }
 
     fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        visitor.visit_bool(
-            self.0
-                .boolean()
-                .ok_or_else(|| self.mismatch(&"true or false"))?,
-        )
+        visitor.visit_bool(self.0.boolean().ok_or_else(|| self.mismatch(&"true or false"))?)
     }
 
     fn deserialize_i64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
@@ -149,11 +129,7 @@ impl<'de> de::Deserializer<'de> for Reader<'_> {
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        if self.0.is_null() {
-            visitor.visit_none()
-        } else {
-            visitor.visit_some(self)
-        }
+        if self.0.is_null() { visitor.visit_none() } else { visitor.visit_some(self) }
     }
 
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
@@ -190,11 +166,7 @@ impl<'de> de::Deserializer<'de> for Reader<'_> {
             return self.deserialize_map(visitor);
         };
         // Repeating a key that nobody reads does no harm.
-        refuse_repeated_keys(
-            entries
-                .iter()
-                .filter(|entry| fields.contains(&entry.name())),
-        )?;
+        refuse_repeated_keys(entries.iter().filter(|entry| fields.contains(&entry.name())))?;
         visitor.visit_map(Entries(entries.iter().peekable()))
     }
 
@@ -208,9 +180,9 @@ impl<'de> de::Deserializer<'de> for Reader<'_> {
             Value::Plain(text) | Value::Quoted(text) => {
                 visitor.visit_enum(text.into_deserializer())
             }
-            Value::Map(entries) if entries.len() == 1 => visitor.visit_enum(
-                MapAccessDeserializer::new(Entries(entries.iter().peekable())),
-            ),
+            Value::Map(entries) if entries.len() == 1 => {
+                visitor.visit_enum(MapAccessDeserializer::new(Entries(entries.iter().peekable())))
+            }
             _ => Err(self.mismatch(&"a name, or a mapping with one key")),
         }
     }
@@ -247,9 +219,7 @@ impl<'de> de::SeqAccess<'de> for Items<'_> {
             return Ok(None);
         };
         let value = seed.deserialize(Reader(item));
-        value
-            .map(Some)
-            .map_err(|error| error.within(item, &format!("[{index}]")))
+        value.map(Some).map_err(|error| error.within(item, &format!("[{index}]")))
     }
 }
 
@@ -265,16 +235,11 @@ impl<'de> de::MapAccess<'de> for Entries<'_> {
         let Some(Entry { key, .. }) = self.0.peek() else {
             return Ok(None);
         };
-        seed.deserialize(Reader(key))
-            .map(Some)
-            .map_err(|error| error.within(key, ""))
+        seed.deserialize(Reader(key)).map(Some).map_err(|error| error.within(key, ""))
     }
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Error> {
-        let entry = self
-            .0
-            .next()
-            .ok_or_else(|| de::Error::custom("a value has no key"))?;
+        let entry = self.0.next().ok_or_else(|| de::Error::custom("a value has no key"))?;
         let value = seed.deserialize(Reader(&entry.value));
         value.map_err(|error| error.within(&entry.value, &format!(".{}", entry.name())))
     }

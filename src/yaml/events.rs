@@ -13,17 +13,9 @@ use std::slice;
 use libyaml_rs as sys;
 
 pub(super) enum Event {
-    Scalar {
-        anchor: Option<String>,
-        text: String,
-        is_plain: bool,
-    },
-    Alias {
-        anchor: String,
-    },
-    CollectionStart {
-        anchor: Option<String>,
-    },
+    Scalar { anchor: Option<String>, text: String, is_plain: bool },
+    Alias { anchor: String },
+    CollectionStart { anchor: Option<String> },
     ListEnd,
     MapEnd,
     DocumentBoundary,
@@ -54,10 +46,7 @@ impl<'a> Parser<'a> {
             sys::yaml_parser_set_encoding(raw, sys::YAML_UTF8_ENCODING);
             sys::yaml_parser_set_input_string(raw, text.as_ptr(), text.len() as u64);
         }
-        Self {
-            raw,
-            input: PhantomData,
-        }
+        Self { raw, input: PhantomData }
     }
 
     /// The next event and its line.
@@ -89,9 +78,7 @@ impl Drop for Parser<'_> {
         // SAFETY: `new` boxed and initialised the parser, and nothing else frees it.
         unsafe {
             sys::yaml_parser_delete(self.raw);
-            drop(Box::from_raw(
-                self.raw.cast::<MaybeUninit<sys::yaml_parser_t>>(),
-            ));
+            drop(Box::from_raw(self.raw.cast::<MaybeUninit<sys::yaml_parser_t>>()));
         }
     }
 }
@@ -112,15 +99,15 @@ unsafe fn copy(event: &sys::yaml_event_t) -> Event {
                         && owned(scalar.tag).as_deref() != Some("tag:yaml.org,2002:str"),
                 }
             }
-            sys::YAML_ALIAS_EVENT => Event::Alias {
-                anchor: owned(event.data.alias.anchor).unwrap_or_default(),
-            },
-            sys::YAML_SEQUENCE_START_EVENT => Event::CollectionStart {
-                anchor: owned(event.data.sequence_start.anchor),
-            },
-            sys::YAML_MAPPING_START_EVENT => Event::CollectionStart {
-                anchor: owned(event.data.mapping_start.anchor),
-            },
+            sys::YAML_ALIAS_EVENT => {
+                Event::Alias { anchor: owned(event.data.alias.anchor).unwrap_or_default() }
+            }
+            sys::YAML_SEQUENCE_START_EVENT => {
+                Event::CollectionStart { anchor: owned(event.data.sequence_start.anchor) }
+            }
+            sys::YAML_MAPPING_START_EVENT => {
+                Event::CollectionStart { anchor: owned(event.data.mapping_start.anchor) }
+            }
             sys::YAML_SEQUENCE_END_EVENT => Event::ListEnd,
             sys::YAML_MAPPING_END_EVENT => Event::MapEnd,
             sys::YAML_STREAM_END_EVENT | sys::YAML_NO_EVENT => Event::End,
@@ -133,11 +120,7 @@ unsafe fn copy(event: &sys::yaml_event_t) -> Event {
 /// `text` must be null, or a string that ends with a zero byte.
 unsafe fn owned(text: *const u8) -> Option<String> {
     // SAFETY: the caller's promise.
-    (!text.is_null()).then(|| {
-        unsafe { CStr::from_ptr(text.cast()) }
-            .to_string_lossy()
-            .into_owned()
-    })
+    (!text.is_null()).then(|| unsafe { CStr::from_ptr(text.cast()) }.to_string_lossy().into_owned())
 }
 
 fn line_of(mark: sys::yaml_mark_t) -> usize {

@@ -9,28 +9,18 @@ use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 use super::{Entry, MAX_DEPTH, Node, Problem, Value};
 
 pub(super) fn documents(text: &str) -> Result<Vec<Node>, Problem> {
-    let cursor = Cursor {
-        text,
-        offset: Cell::new(0),
-        line: Cell::new(1),
-        token_line: Cell::new(1),
-    };
+    let cursor =
+        Cursor { text, offset: Cell::new(0), line: Cell::new(1), token_line: Cell::new(1) };
     if !text.trim_start().starts_with(['{', '[']) {
         return Err(Problem::at(1, "not JSON"));
     }
     let mut reader = serde_json::Deserializer::from_reader(&cursor);
     let mut documents = Vec::new();
     while reader.end().is_err() {
-        let document = Builder {
-            cursor: &cursor,
-            depth: 0,
-        }
-        .deserialize(&mut reader);
+        let document = Builder { cursor: &cursor, depth: 0 }.deserialize(&mut reader);
         documents.push(document.map_err(|error| {
             let message = error.to_string();
-            let cause = message
-                .rsplit_once(" at line ")
-                .map_or(&*message, |(cause, _)| cause);
+            let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
             Problem::at(cursor.token_line.get(), cause)
         })?);
     }
@@ -71,19 +61,12 @@ struct Builder<'a> {
 
 impl Builder<'_> {
     fn node(self, value: Value) -> Node {
-        Node {
-            line: self.cursor.token_line.get(),
-            value,
-        }
+        Node { line: self.cursor.token_line.get(), value }
     }
 
     /// The number just read, as written. The reader is one byte past it.
     fn number(self) -> Node {
-        let read = self
-            .cursor
-            .text
-            .get(..self.cursor.offset.get())
-            .unwrap_or_default();
+        let read = self.cursor.text.get(..self.cursor.offset.get()).unwrap_or_default();
         let is_numeric = |c: char| c.is_ascii_digit() || "+-.eE".contains(c);
         let written = read.rsplit(|c| !is_numeric(c)).find(|run| !run.is_empty());
         self.node(Value::Plain(written.unwrap_or_default().into()))
@@ -93,10 +76,7 @@ impl Builder<'_> {
         if self.depth == MAX_DEPTH {
             return Err(E::custom(Problem::too_deep(self.cursor.line.get()).cause));
         }
-        Ok(Self {
-            depth: self.depth + 1,
-            ..self
-        })
+        Ok(Self { depth: self.depth + 1, ..self })
     }
 }
 
@@ -145,10 +125,7 @@ impl<'de> Visitor<'de> for Builder<'_> {
         while let Some(item) = list.next_element_seed(inner)? {
             items.push(item);
         }
-        Ok(Node {
-            line,
-            value: Value::List(items.into()),
-        })
+        Ok(Node { line, value: Value::List(items.into()) })
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Node, A::Error> {
@@ -157,9 +134,6 @@ impl<'de> Visitor<'de> for Builder<'_> {
         while let Some((key, value)) = map.next_entry_seed(inner, inner)? {
             entries.push(Entry { key, value });
         }
-        Ok(Node {
-            line,
-            value: Value::Map(entries.into()),
-        })
+        Ok(Node { line, value: Value::Map(entries.into()) })
     }
 }

@@ -17,6 +17,7 @@ use encoding_rs::{DecoderResult, Encoding, UTF_8};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 
+use crate::domain::Broken;
 pub(crate) use node::{Entry, Node, Value};
 
 /// How many lists and mappings may enclose one another, through aliases too.
@@ -38,10 +39,11 @@ impl Problem {
         if let Some((cut, _)) = cause.char_indices().nth(MAX_CAUSE_CHARS) {
             cause.replace_range(cut.., "…");
         }
-        Self {
-            line: Some(line),
-            cause,
-        }
+        Self { line: Some(line), cause }
+    }
+
+    pub fn in_file(&self, file: &str) -> Broken {
+        Broken { file: file.to_owned(), line: self.line, cause: self.cause.clone() }
     }
 
     fn too_deep(line: usize) -> Self {
@@ -79,8 +81,9 @@ pub fn parse<T: DeserializeOwned + Default>(text: &str) -> Result<T, Problem> {
 }
 
 /// Reads every document that is not empty: YAML, JSON or JSON Lines.
-pub fn parse_all<T: DeserializeOwned>(text: &str) -> Result<Vec<T>, Problem> {
-    documents(text)?.iter().map(deserializer::read).collect()
+/// Each comes with its tree, which knows the lines.
+pub(crate) fn parse_all<T: DeserializeOwned>(text: &str) -> Result<Vec<(T, Node)>, Problem> {
+    documents(text)?.into_iter().map(|node| Ok((deserializer::read(&node)?, node))).collect()
 }
 
 /// For `#[serde(deserialize_with)]` on a key that people leave without a value.
@@ -96,10 +99,9 @@ where
 pub(crate) fn document(text: &str) -> Result<Option<Node>, Problem> {
     let mut documents = documents(text)?.into_iter();
     match (documents.next(), documents.next()) {
-        (_, Some(second)) => Err(Problem::at(
-            second.line,
-            "a second document starts here; only one is allowed",
-        )),
+        (_, Some(second)) => {
+            Err(Problem::at(second.line, "a second document starts here; only one is allowed"))
+        }
         (first, None) => Ok(first),
     }
 }
@@ -110,11 +112,7 @@ fn documents(text: &str) -> Result<Vec<Node>, Problem> {
         Ok(documents) => documents,
         // The reader that got further knows better what the author meant.
         Err(as_json) => compose::documents(text).map_err(|as_yaml| {
-            if as_json.line > as_yaml.line && text.starts_with('{') {
-                as_json
-            } else {
-                as_yaml
-            }
+            if as_json.line > as_yaml.line && text.starts_with('{') { as_json } else { as_yaml }
         })?,
     };
     documents.retain(|node| !node.is_null());

@@ -39,6 +39,15 @@ impl Node {
         }
     }
 
+    pub fn entry(&self, name: &str) -> Option<&Entry> {
+        let Value::Map(entries) = &self.value else { return None };
+        entries.iter().find(|entry| entry.name() == name)
+    }
+
+    pub fn items(&self) -> &[Node] {
+        if let Value::List(items) = &self.value { items } else { &[] }
+    }
+
     pub(super) fn plain(&self) -> Option<&str> {
         match &self.value {
             Value::Plain(text) => Some(text),

@@ -25,38 +25,19 @@ struct Job {
 #[test]
 fn scalars_become_strings_as_written() {
     let written = ["007", "no", "1e3", "0x1F", "1.10", "True"];
-    assert_eq!(
-        parse::<Vec<String>>(&format!("[{}]", written.join(", "))).unwrap(),
-        written
-    );
-    assert_eq!(
-        parse::<Vec<String>>("[1e3, 1.10,-5]").unwrap(),
-        ["1e3", "1.10", "-5"]
-    );
+    assert_eq!(parse::<Vec<String>>(&format!("[{}]", written.join(", "))).unwrap(), written);
+    assert_eq!(parse::<Vec<String>>("[1e3, 1.10,-5]").unwrap(), ["1e3", "1.10", "-5"]);
 }
 
 #[test]
 fn an_untyped_reader_gets_only_numbers_that_print_as_written() {
     let value: serde_json::Value = parse("[7, -7, 0.5, 007, 1.10, no, true, '1', ~]").unwrap();
-    assert_eq!(
-        value,
-        json!([7, -7, 0.5, "007", "1.10", "no", true, "1", null])
-    );
+    assert_eq!(value, json!([7, -7, 0.5, "007", "1.10", "no", true, "1", null]));
 }
 
 #[test]
 fn nothing_gives_the_default() {
-    for text in [
-        "",
-        "\n",
-        "# note",
-        "---",
-        "null",
-        "\u{feff}",
-        "---\n---\n",
-        "jobs:",
-        "jobs: ~",
-    ] {
+    for text in ["", "\n", "# note", "---", "null", "\u{feff}", "---\n---\n", "jobs:", "jobs: ~"] {
         assert_eq!(parse(text), Ok(Config::default()), "{text:?}");
     }
     assert_eq!(parse("retries:"), Ok(Job::default()));
@@ -69,102 +50,36 @@ fn own_keys_beat_merged_ones_and_earlier_merges_beat_later() {
   b: &b {name: b, retries: 2}
 jobs:
 - {optional: off, <<: [*a, *b]}";
-    let expected = Job {
-        name: "007".into(),
-        retries: 2,
-        ..Job::default()
-    };
+    let expected = Job { name: "007".into(), retries: 2, ..Job::default() };
     assert_eq!(parse::<Config>(text).unwrap().jobs, [expected]);
 }
 
 #[test]
 fn an_alias_means_the_latest_anchor_of_its_name() {
-    assert_eq!(
-        parse::<Vec<String>>("[&a x, &a y, &b z, *a]").unwrap(),
-        ["x", "y", "z", "y"]
-    );
+    assert_eq!(parse::<Vec<String>>("[&a x, &a y, &b z, *a]").unwrap(), ["x", "y", "z", "y"]);
 }
 
 #[test]
 fn problems_name_line_and_path() {
     let cases = [
-        (
-            "unknown field",
-            "jobs:\n- name: a\n  nmae: b",
-            "line 3: jobs[0]: unknown field `nmae`",
-        ),
-        (
-            "wrong type",
-            "jobs:\n- {}\n- optional: 3",
-            "line 3: jobs[1].optional: expected true or",
-        ),
-        (
-            "custom error",
-            "jobs:\n- name: a\n  address: x",
-            "line 3: jobs[0].address: invalid IPv4",
-        ),
-        (
-            "merged",
-            "templates:\n  a: &a {retries: x}\njobs:\n- <<: *a",
-            "line 2: jobs[0].retries:",
-        ),
-        (
-            "repeated field",
-            "jobs: []\n\njobs: []",
-            "line 3: duplicate key `jobs`, first on line 1",
-        ),
-        (
-            "repeated map key",
-            "templates:\n  a: 1\n  a: 2",
-            "line 3: templates: duplicate key `a`",
-        ),
-        (
-            "second document",
-            "jobs: []\n---\njobs: []",
-            "line 3: a second document",
-        ),
-        (
-            "unclosed quote",
-            "\njobs: 'a\n\n\n",
-            "line 2: found unexpected end of stream",
-        ),
-        (
-            "missing colon",
-            "jobs: []\noops\n\ntemplates:",
-            "line 2: could not find expected ':'",
-        ),
-        (
-            "control",
-            "jobs:\r\n\u{1b}",
-            "line 2: control character U+001B",
-        ),
-        (
-            "unknown anchor",
-            "\njobs: *x",
-            "line 2: `*x` refers to no earlier anchor",
-        ),
-        (
-            "self reference",
-            "jobs: &x [*x]",
-            "line 1: `*x` refers to no earlier anchor",
-        ),
-        (
-            "JSON value",
-            "{\"jobs\": [\n{\"retries\": 300\n}]}",
-            "line 2: jobs[0].retries: invalid",
-        ),
-        (
-            "JSON syntax",
-            "{\"jobs\": [\"\\ud83d\\ude00\"\n\n}",
-            "line 3: expected `,` or `]`",
-        ),
+        ("unknown field", "jobs:\n- name: a\n  nmae: b", "line 3: jobs[0]: unknown field `nmae`"),
+        ("wrong type", "jobs:\n- {}\n- optional: 3", "line 3: jobs[1].optional: expected true or"),
+        ("custom error", "jobs:\n- name: a\n  address: x", "line 3: jobs[0].address: invalid IPv4"),
+        ("merged", "templates:\n  a: &a {retries: x}\njobs:\n- <<: *a", "line 2: jobs[0].retries:"),
+        ("repeated field", "jobs: []\n\njobs: []", "line 3: duplicate key `jobs`, first on line 1"),
+        ("repeated map key", "templates:\n  a: 1\n  a: 2", "line 3: templates: duplicate key `a`"),
+        ("second document", "jobs: []\n---\njobs: []", "line 3: a second document"),
+        ("unclosed quote", "\njobs: 'a\n\n\n", "line 2: found unexpected end of stream"),
+        ("missing colon", "jobs: []\noops\n\ntemplates:", "line 2: could not find expected ':'"),
+        ("control", "jobs:\r\n\u{1b}", "line 2: control character U+001B"),
+        ("unknown anchor", "\njobs: *x", "line 2: `*x` refers to no earlier anchor"),
+        ("self reference", "jobs: &x [*x]", "line 1: `*x` refers to no earlier anchor"),
+        ("JSON value", "{\"jobs\": [\n{\"retries\": 300\n}]}", "line 2: jobs[0].retries: invalid"),
+        ("JSON syntax", "{\"jobs\": [\"\\ud83d\\ude00\"\n\n}", "line 3: expected `,` or `]`"),
     ];
     for (name, text, expected) in cases {
         let problem = parse::<Config>(text).unwrap_err().to_string();
-        assert!(
-            problem.starts_with(expected) && !problem.contains("column"),
-            "{name}: {problem}"
-        );
+        assert!(problem.starts_with(expected) && !problem.contains("column"), "{name}: {problem}");
     }
 }
 
@@ -172,6 +87,7 @@ fn problems_name_line_and_path() {
 fn every_document_is_read() {
     let names = |text| {
         parse_all::<Job>(text)
+            .map(|jobs| jobs.into_iter().map(|(job, _)| job).collect::<Vec<_>>())
             .unwrap()
             .into_iter()
             .map(|job| job.name)
@@ -199,23 +115,11 @@ fn limits_are_refused_by_name() {
     };
     let cases = [
         ("flow lists", "[".repeat(1 << 20), "nested more than 64"),
-        (
-            "flow mappings",
-            "{a: ".repeat(1 << 18),
-            "nested more than 64",
-        ),
+        ("flow mappings", "{a: ".repeat(1 << 18), "nested more than 64"),
         ("JSON", "{\"a\":".repeat(1 << 18), "nested more than 64"),
         ("block lists", "- ".repeat(1 << 19), "nested more than 64"),
-        (
-            "depth through aliases",
-            chain(100, 1),
-            "nested more than 64",
-        ),
-        (
-            "billion laughs",
-            chain(9, 10),
-            "aliases expand to more than 16 MiB",
-        ),
+        ("depth through aliases", chain(100, 1), "nested more than 64"),
+        ("billion laughs", chain(9, 10), "aliases expand to more than 16 MiB"),
     ];
     for (name, text, expected) in cases {
         let problem = parse::<serde_json::Value>(&text).unwrap_err();
@@ -225,12 +129,7 @@ fn limits_are_refused_by_name() {
 
 #[test]
 fn decoding_follows_the_byte_order_mark() {
-    for bytes in [
-        &b"\xc3\xa9"[..],
-        b"\xef\xbb\xbf\xc3\xa9",
-        b"\xff\xfe\xe9\0",
-        b"\xfe\xff\0\xe9",
-    ] {
+    for bytes in [&b"\xc3\xa9"[..], b"\xef\xbb\xbf\xc3\xa9", b"\xff\xfe\xe9\0", b"\xfe\xff\0\xe9"] {
         assert_eq!(decode(bytes).unwrap(), "é");
     }
     assert_eq!(decode(b"a\r\nb\n# caf\xe9\n").unwrap_err().line, Some(3));

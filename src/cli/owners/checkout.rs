@@ -19,47 +19,32 @@ pub(super) struct Checkout {
 
 impl Checkout {
     pub fn at(root: &Path) -> anyhow::Result<Self> {
-        let root = root
-            .canonicalize()
-            .with_context(|| format!("cannot open the checkout {root:?}"))?;
+        let root =
+            root.canonicalize().with_context(|| format!("cannot open the checkout {root:?}"))?;
         ensure!(root.is_dir(), "the checkout {root:?} is not a directory");
-        Ok(Self {
-            base: root.clone(),
-            root,
-        })
+        Ok(Self { base: root.clone(), root })
     }
 
     pub fn around(directory: &Path) -> anyhow::Result<Self> {
         let Self { base, .. } = Self::at(directory)?;
-        let root = base
-            .ancestors()
-            .find(|above| above.join(".git").exists())
-            .unwrap_or(&base);
-        Ok(Self {
-            root: root.to_owned(),
-            base,
-        })
+        let root = base.ancestors().find(|above| above.join(".git").exists()).unwrap_or(&base);
+        Ok(Self { root: root.to_owned(), base })
     }
 
     pub fn repo_path(&self, given: &Path) -> anyhow::Result<String> {
         let absolute = without_dots(&self.base.join(given));
         // The way to the checkout may lead through a symlink, as `/tmp` does on macOS.
         let is_root = |above: &&Path| above.canonicalize().is_ok_and(|real| real == self.root);
-        let inside = absolute.strip_prefix(&self.root).ok().or_else(|| {
-            absolute
-                .strip_prefix(absolute.ancestors().filter(is_root).last()?)
-                .ok()
-        });
+        let inside = absolute
+            .strip_prefix(&self.root)
+            .ok()
+            .or_else(|| absolute.strip_prefix(absolute.ancestors().filter(is_root).last()?).ok());
         let inside =
             inside.with_context(|| format!("{given:?} is outside the checkout {:?}", self.root))?;
         let parts: Option<Vec<&str>> = inside.iter().map(|part| part.to_str()).collect();
         let mut parts = parts.with_context(|| format!("{given:?} is not valid UTF-8"))?;
         if given.to_string_lossy().ends_with(std::path::is_separator)
-            || self
-                .root
-                .join(inside)
-                .symlink_metadata()
-                .is_ok_and(|found| found.is_dir())
+            || self.root.join(inside).symlink_metadata().is_ok_and(|found| found.is_dir())
         {
             parts.push(ANY_FILE);
         }
@@ -84,21 +69,11 @@ impl Checkout {
                 Err(error) => return Err(error).with_context(unreadable),
             }
         }
-        Ok(
-            match found
-                .filter(fs::Metadata::is_file)
-                .map(|metadata| metadata.len())
-            {
-                Some(bytes) if bytes > MAX_FILE_BYTES as u64 => {
-                    Some(Source::too_large(kind, bytes))
-                }
-                Some(_) => Some(Source::parse(
-                    kind,
-                    &fs::read(path).with_context(unreadable)?,
-                )),
-                None => None,
-            },
-        )
+        Ok(match found.filter(fs::Metadata::is_file).map(|metadata| metadata.len()) {
+            Some(bytes) if bytes > MAX_FILE_BYTES as u64 => Some(Source::too_large(kind, bytes)),
+            Some(_) => Some(Source::parse(kind, &fs::read(path).with_context(unreadable)?)),
+            None => None,
+        })
     }
 }
 

@@ -7,10 +7,10 @@ use std::sync::Arc;
 use anstyle::{AnsiColor, Style};
 use serde_json::json;
 
+use crate::domain::Broken;
 use crate::domain::Login;
-use crate::owners::{
-    Broken, Layout, Origin, Owners, Ownership, Requirement, Source, smallest_cover,
-};
+use crate::owners::{Layout, Origin, Owners, Ownership, Requirement, Source, smallest_cover};
+use crate::terminal::{printable, steers_terminal};
 
 const STRONG: Style = Style::new().bold();
 const FAINT: Style = Style::new().dimmed();
@@ -29,13 +29,8 @@ impl Report {
     pub fn new(layout: Layout, sources: Vec<(String, Arc<Source>)>, paths: &[String]) -> Self {
         let (mut broken, mut warnings) = (Vec::new(), Vec::new());
         for (file, source) in &sources {
-            broken.extend(source.problem().map(|problem| Broken::new(file, problem)));
-            warnings.extend(
-                source
-                    .warnings()
-                    .iter()
-                    .map(|problem| Broken::new(file, problem)),
-            );
+            broken.extend(source.problem().map(|problem| problem.in_file(file)));
+            warnings.extend(source.warnings().iter().map(|problem| problem.in_file(file)));
         }
         let paths = Owners::new(layout, sources)
             .resolve(paths.iter().map(String::as_str), &|name| vec![name.clone()]);
@@ -45,12 +40,7 @@ impl Report {
             .map(|path| &*path.nearest_approvers)
             .collect();
         let cover = smallest_cover(&needs, &BTreeSet::new(), 0);
-        Self {
-            paths,
-            cover,
-            broken,
-            warnings,
-        }
+        Self { paths, cover, broken, warnings }
     }
 
     pub fn found_broken_files(&self) -> bool {
@@ -128,16 +118,9 @@ impl Display for Report {
             )?;
         }
         if self.uncovered().next().is_some() {
-            writeln!(
-                f,
-                "{WARNING}No approver for:{WARNING:#} {}",
-                list(self.uncovered())
-            )?;
+            writeln!(f, "{WARNING}No approver for:{WARNING:#} {}", list(self.uncovered()))?;
         }
-        writeln!(
-            f,
-            "{FAINT}Collaborator status and team members are not checked offline.{FAINT:#}"
-        )
+        writeln!(f, "{FAINT}Collaborator status and team members are not checked offline.{FAINT:#}")
     }
 }
 
@@ -146,22 +129,14 @@ fn write_path(f: &mut Formatter<'_>, path: &Ownership) -> fmt::Result {
     match &path.requirement {
         Requirement::Approver => write_origins(f, "approvers", &path.approver_origins)?,
         Requirement::Nothing => {
-            write_row(
-                f,
-                "approvers",
-                "none needed (auto_approve_unowned_subfolders)",
-            )?;
+            write_row(f, "approvers", "none needed (auto_approve_unowned_subfolders)")?;
         }
         Requirement::Admin(_) => {
             write_row(f, "approvers", "a repository admin, as this file is broken")?;
         }
         Requirement::Blocked(broken) => {
             let file = printable(&broken.file);
-            write_row(
-                f,
-                "approvers",
-                &format!("{ERROR}nobody until {file} is repaired{ERROR:#}"),
-            )?;
+            write_row(f, "approvers", &format!("{ERROR}nobody until {file} is repaired{ERROR:#}"))?;
         }
     }
     write_origins(f, "reviewers", &path.reviewer_origins)?;
@@ -178,20 +153,11 @@ fn write_origins(f: &mut Formatter<'_>, mut heading: &str, origins: &[Origin]) -
     if origins.is_empty() {
         return write_row(f, heading, "nobody");
     }
-    for Origin {
-        file,
-        filter,
-        logins,
-    } in origins
-    {
+    for Origin { file, filter, logins } in origins {
         let filter = filter.as_ref().map(|pattern| format!(", filter {pattern}"));
         let from = printable(format_args!("{file}{}", filter.unwrap_or_default()));
         let logins = list(logins.iter());
-        write_row(
-            f,
-            heading,
-            &format!("{GOOD}{logins}{GOOD:#}  {FAINT}({from}){FAINT:#}"),
-        )?;
+        write_row(f, heading, &format!("{GOOD}{logins}{GOOD:#}  {FAINT}({from}){FAINT:#}"))?;
         heading = "";
     }
     Ok(())
@@ -202,26 +168,5 @@ fn write_row(f: &mut Formatter<'_>, heading: &str, value: &str) -> fmt::Result {
 }
 
 fn list(items: impl IntoIterator<Item = impl Display>) -> String {
-    items
-        .into_iter()
-        .map(printable)
-        .collect::<Vec<_>>()
-        .join(", ")
-}
-
-fn printable(text: impl Display) -> String {
-    let escaped = |c: char| {
-        if steers_terminal(c) {
-            c.escape_default().to_string()
-        } else {
-            c.into()
-        }
-    };
-    text.to_string().chars().map(escaped).collect()
-}
-
-/// Controls, and the invisible marks that reorder or break a line.
-fn steers_terminal(c: char) -> bool {
-    c.is_control()
-        || matches!(c, '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    items.into_iter().map(printable).collect::<Vec<_>>().join(", ")
 }

@@ -7,10 +7,7 @@ use super::*;
 
 fn checkout(files: &[(&str, &str)]) -> TempDir {
     let root = TempDir::new().unwrap();
-    for (file, text) in [(".git", ""), ("OWNERS", "approvers: [root]")]
-        .iter()
-        .chain(files)
-    {
+    for (file, text) in [(".git", ""), ("OWNERS", "approvers: [root]")].iter().chain(files) {
         let path = root.path().join(file);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, text).unwrap();
@@ -19,11 +16,7 @@ fn checkout(files: &[(&str, &str)]) -> TempDir {
 }
 
 fn ask(here: &Path, paths: &[&str]) -> anyhow::Result<Report> {
-    let args = Args {
-        repo: None,
-        json: false,
-        paths: paths.iter().map(PathBuf::from).collect(),
-    };
+    let args = Args { repo: None, json: false, paths: paths.iter().map(PathBuf::from).collect() };
     examine(&args, Layout::default(), here)
 }
 
@@ -34,10 +27,7 @@ fn as_json(report: &Report) -> Value {
 #[test]
 fn the_report_says_who_and_from_where() {
     let root = checkout(&[
-        (
-            "pkg/OWNERS",
-            r"filters: {'\.go$': {approvers: [ann], reviewers: [bob], labels: [go]}}",
-        ),
+        ("pkg/OWNERS", r"filters: {'\.go$': {approvers: [ann], reviewers: [bob], labels: [go]}}"),
         ("bad/OWNERS", "\napprovers: ann"),
     ]);
     let report = ask(root.path(), &["pkg/a.go", "bad/a"]).unwrap();
@@ -73,16 +63,10 @@ fn paths_are_taken_as_a_shell_user_means_them() {
         (absolute.to_str().unwrap(), "new.go"),
     ];
     for (given, expected) in cases {
-        assert_eq!(
-            as_json(&ask(&here, &[given]).unwrap())["paths"][0]["path"],
-            expected
-        );
+        assert_eq!(as_json(&ask(&here, &[given]).unwrap())["paths"][0]["path"], expected);
     }
     let outside = ask(&here, &["../../x"]).err().unwrap();
-    assert!(
-        outside.to_string().contains("is outside the checkout"),
-        "{outside}"
-    );
+    assert!(outside.to_string().contains("is outside the checkout"), "{outside}");
 }
 
 #[cfg(unix)]
@@ -100,10 +84,5 @@ fn control_characters_are_printed_as_escapes() {
     let root = checkout(&[("a/OWNERS", r#"approvers: ["x\e[2J\x9b\u202ey"]"#)]);
     let report = ask(root.path(), &["a/b"]).unwrap();
     assert!(report.to_string().contains(r"x\u{1b}[2J\u{9b}\u{202e}y"));
-    assert!(
-        report
-            .to_json()
-            .unwrap()
-            .contains(r"x\u001b[2J\u009b\u202ey")
-    );
+    assert!(report.to_json().unwrap().contains(r"x\u001b[2J\u009b\u202ey"));
 }

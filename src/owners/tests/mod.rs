@@ -14,25 +14,15 @@ fn resolve(files: &[(&str, &str)], paths: &[&str]) -> Vec<Ownership> {
 }
 
 fn owners(files: &[(&str, &str)]) -> Owners {
-    let layout = Layout {
-        markdown_front_matter: true,
-        ..Layout::default()
-    };
+    let layout = Layout { markdown_front_matter: true, ..Layout::default() };
     let sources = files.iter().map(|&(path, text)| {
-        (
-            path.to_owned(),
-            Arc::new(Source::parse(layout.kind(path), text.as_bytes())),
-        )
+        (path.to_owned(), Arc::new(Source::parse(layout.kind(path), text.as_bytes())))
     });
     Owners::new(layout.clone(), sources)
 }
 
 fn spaced<T: ToString>(names: impl IntoIterator<Item = T>) -> String {
-    names
-        .into_iter()
-        .map(|name| name.to_string())
-        .collect::<Vec<_>>()
-        .join(" ")
+    names.into_iter().map(|name| name.to_string()).collect::<Vec<_>>().join(" ")
 }
 
 /// Who must approve `path`, in a few words.

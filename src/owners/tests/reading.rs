@@ -6,43 +6,15 @@ use super::*;
 #[test]
 fn files_are_read_as_people_write_them() {
     let cases = [
-        (
-            "Windows",
-            "\u{feff}# note\r\napprovers:\r\n- ann  \r\n",
-            "ann root",
-        ),
+        ("Windows", "\u{feff}# note\r\napprovers:\r\n- ann  \r\n", "ann root"),
         ("scalars", "approvers: [007, no, 1e3]", "007 1e3 no root"),
-        (
-            "blank items",
-            "approvers:\n-\n- ''\n- '@Ann'\nreviewers:",
-            "Ann root",
-        ),
+        ("blank items", "approvers:\n-\n- ''\n- '@Ann'\nreviewers:", "Ann root"),
         ("unindented flow list", "approvers: [\nann,\n]", "ann root"),
-        (
-            "other keys",
-            "emeritus_approvers: [ann]\noptions: {color: red}",
-            "root",
-        ),
-        (
-            "letter case",
-            "Approvers: [ann]\nOPTIONS: {No_Parent_Owners: yes}",
-            "ann",
-        ),
-        (
-            "anchors",
-            "reviewers: &all [ann]\napprovers: *all",
-            "ann root",
-        ),
-        (
-            "filters ignored",
-            "labels: [a]\nfilters: {'(': {approvers: [ann]}}",
-            "root",
-        ),
-        (
-            "filters beside empty keys",
-            "labels: []\nfilters: {x: {approvers: [ann]}}",
-            "ann root",
-        ),
+        ("other keys", "emeritus_approvers: [ann]\noptions: {color: red}", "root"),
+        ("letter case", "Approvers: [ann]\nOPTIONS: {No_Parent_Owners: yes}", "ann"),
+        ("anchors", "reviewers: &all [ann]\napprovers: *all", "ann root"),
+        ("filters ignored", "labels: [a]\nfilters: {'(': {approvers: [ann]}}", "root"),
+        ("filters beside empty keys", "labels: []\nfilters: {x: {approvers: [ann]}}", "ann root"),
     ];
     for (name, text, expected) in cases {
         let files = [("OWNERS", "approvers: [root]"), ("a/OWNERS", text)];
@@ -57,60 +29,25 @@ fn a_broken_file_names_line_and_cause() {
         ("approvers:\n\t- ann", 2, "not tabs"),
         ("approvers:\n- @ann", 2, "quote a name"),
         ("```yaml\napprovers: [ann]\n```", 1, "Markdown backticks"),
-        (
-            "options:\n  no_parent_owners:\u{a0}true",
-            2,
-            "no-break space",
-        ),
+        ("options:\n  no_parent_owners:\u{a0}true", 2, "no-break space"),
         ("- ann", 1, "must be a mapping"),
         ("\napprovers: ann", 2, "must be a list"),
         ("approvers:\n- ann\n- name: bob", 3, "must be a list"),
         ("approvers: [ann]\nApprovers: [bob]", 2, "duplicate key"),
         ("filters:\n  a: {}\n  a: {}", 3, "duplicate key"),
-        (
-            "options:\n  no_parent_owners: true\n  no_parent_owners: false",
-            3,
-            "duplicate key",
-        ),
-        (
-            "options:\n  no_parent_owner: true",
-            2,
-            "did you mean `no_parent_owners`",
-        ),
-        (
-            "options:\n  noParentOwners: true",
-            2,
-            "did you mean `no_parent_owners`",
-        ),
-        (
-            "options: {no_parent_owners:true}",
-            1,
-            "did you mean `no_parent_owners`",
-        ),
+        ("options:\n  no_parent_owners: true\n  no_parent_owners: false", 3, "duplicate key"),
+        ("options:\n  no_parent_owner: true", 2, "did you mean `no_parent_owners`"),
+        ("options:\n  noParentOwners: true", 2, "did you mean `no_parent_owners`"),
+        ("options: {no_parent_owners:true}", 1, "did you mean `no_parent_owners`"),
         ("options:\n  no_parent_owners: 'true'", 2, "true or false"),
-        (
-            "filters:\n  a: {}\n  '*.go':\n    approvers: [ann]",
-            3,
-            "not a regular expression",
-        ),
-        (
-            "filters:\n  '(.{999}){999}': {}",
-            2,
-            "compiles to more than",
-        ),
-        (
-            &format!("filters:\n{filters}"),
-            258,
-            "more than 256 filters",
-        ),
+        ("filters:\n  a: {}\n  '*.go':\n    approvers: [ann]", 3, "not a regular expression"),
+        ("filters:\n  '(.{999}){999}': {}", 2, "compiles to more than"),
+        (&format!("filters:\n{filters}"), 258, "more than 256 filters"),
     ];
     for (text, line, cause) in cases {
         let source = Source::parse(SourceKind::Owners, text.as_bytes());
         let problem = source.problem().expect(text);
-        assert!(
-            problem.line == Some(line) && problem.cause.contains(cause),
-            "{text}: {problem}"
-        );
+        assert!(problem.line == Some(line) && problem.cause.contains(cause), "{text}: {problem}");
     }
 }
 
@@ -127,10 +64,7 @@ fn likely_mistakes_that_prow_allows_are_warned_of() {
     let cases = [
         ("approver: [ann]", "did you mean `approvers`"),
         ("no_parent_owners: true", "belongs under"),
-        (
-            "approvers:\n- ann\n  - bob",
-            "`ann - bob` is read as one name",
-        ),
+        ("approvers:\n- ann\n  - bob", "`ann - bob` is read as one name"),
         ("labels: [a]\nfilters: {a: {}}", "`filters` is ignored"),
     ];
     for (text, expected) in cases {
@@ -160,10 +94,7 @@ fn filters_follow_gos_syntax() {
     ];
     for (pattern, matched, unmatched) in cases {
         let filter = Filter::new(pattern).unwrap();
-        assert!(
-            filter.matches(matched) && !filter.matches(unmatched),
-            "{pattern}"
-        );
+        assert!(filter.matches(matched) && !filter.matches(unmatched), "{pattern}");
     }
 }
 

@@ -54,10 +54,7 @@ impl World {
         }
         self.add_people(&mut repo, spec);
         self.names.insert(spec.name.clone(), self.projects.len());
-        self.projects.push(Project {
-            repo,
-            threads: Vec::new(),
-        });
+        self.projects.push(Project { repo, threads: Vec::new() });
         Ok(())
     }
 
@@ -67,14 +64,10 @@ impl World {
             let member = site.account(login);
             site.orgs[repo.org].members.insert(login.clone(), member);
         }
-        let writers = spec
-            .collaborators
-            .iter()
-            .map(|login| (login, Permission::Write));
+        let writers = spec.collaborators.iter().map(|login| (login, Permission::Write));
         let admins = spec.admins.iter().map(|login| (login, Permission::Admin));
         for (login, permission) in writers.chain(admins) {
-            repo.collaborators
-                .insert(site.account(login).login.clone(), permission);
+            repo.collaborators.insert(site.account(login).login.clone(), permission);
         }
         for (slug, logins) in &spec.teams {
             let team = Team {
@@ -83,9 +76,7 @@ impl World {
                 slug: Login::new(slug),
                 members: logins.iter().map(|login| site.account(login)).collect(),
             };
-            site.orgs[repo.org]
-                .teams
-                .insert(team.slug.clone(), Arc::new(team));
+            site.orgs[repo.org].teams.insert(team.slug.clone(), Arc::new(team));
         }
     }
 
@@ -94,25 +85,13 @@ impl World {
         let site = &mut self.site;
         let is_new = site.org_of(repo).installation.is_none();
         let (id, created_at) = (site.next_short_id(), site.now());
-        let fresh = Installation {
-            id,
-            created_at,
-            repos: BTreeSet::new(),
-        };
-        if site.orgs[repo.org]
-            .installation
-            .get_or_insert(fresh)
-            .repos
-            .insert(repo.id)
-        {
+        let fresh = Installation { id, created_at, repos: BTreeSet::new() };
+        if site.orgs[repo.org].installation.get_or_insert(fresh).repos.insert(repo.id) {
             let (event, action) = match is_new {
                 true => ("installation", "created"),
                 false => ("installation_repositories", "added"),
             };
-            site.send_webhook(
-                event,
-                &payload::installation_event(site.org_of(repo), action, repo),
-            );
+            site.send_webhook(event, &payload::installation_event(site.org_of(repo), action, repo));
         }
         Ok(())
     }
@@ -147,11 +126,7 @@ impl World {
         self.check_name_is_free(&new)?;
         let old = self.set_name(index, &new);
         let changes = json!({"repository": {"name": {"from": old.name()}}});
-        self.announce(
-            index,
-            "repository",
-            json!({"action": "renamed", "changes": changes}),
-        );
+        self.announce(index, "repository", json!({"action": "renamed", "changes": changes}));
         Ok(new)
     }
 
@@ -209,11 +184,7 @@ impl World {
         let was_member = self.site.orgs[repo.org].members.remove(login).is_some();
         if repo.collaborators.remove(login).is_some() || was_member {
             let member = payload::user(&self.site.account(login));
-            self.announce(
-                index,
-                "member",
-                json!({"action": "removed", "member": member}),
-            );
+            self.announce(index, "member", json!({"action": "removed", "member": member}));
         }
         Ok(())
     }
@@ -224,10 +195,7 @@ impl World {
         let is_word = |word: &str| !word.is_empty() && word.bytes().all(is_allowed);
         if !is_word(name.org()) || !is_word(name.name()) {
             Err(SimError::BadRepoName(name.to_string()))
-        } else if self
-            .index_of(name)
-            .is_ok_and(|index| self.projects[index].repo.name == *name)
-        {
+        } else if self.index_of(name).is_ok_and(|index| self.projects[index].repo.name == *name) {
             Err(SimError::RepoExists(name.clone()))
         } else {
             Ok(())

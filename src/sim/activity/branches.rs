@@ -33,17 +33,11 @@ impl Proposal<'_> {
         let tip = self.seed_rename_sources(site, repo)?;
         let (fork, parents) = self.ancestry(&repo.git, tip);
         let revision = site.next_id();
-        let changed_before: HashSet<_> = self
-            .previous
-            .iter()
-            .flat_map(|pull| &pull.files)
-            .map(|file| &file.path)
-            .collect();
+        let changed_before: HashSet<_> =
+            self.previous.iter().flat_map(|pull| &pull.files).map(|file| &file.path).collect();
         let mut edits: Edits<'_> = self.rename_sources().map(|from| (from, None)).collect();
         for file in self.files {
-            let earlier = self
-                .previous
-                .filter(|_| changed_before.contains(&file.path));
+            let earlier = self.previous.filter(|_| changed_before.contains(&file.path));
             let earlier = earlier.and_then(|pull| repo.git.entry(pull.head, &file.path));
             let entry = match earlier {
                 Some(entry) if self.same_content && file.text.is_none() => entry,
@@ -51,21 +45,14 @@ impl Proposal<'_> {
             };
             edits.insert(&file.path, Some(entry));
         }
-        let stated = |file: &FileSpec| StatedChange {
-            lines: file.lines,
-            from: file.from.clone(),
-        };
+        let stated = |file: &FileSpec| StatedChange { lines: file.lines, from: file.from.clone() };
         let commit = Commit {
             tree: repo.git.edit_tree(Some(fork), &edits)?,
             parents,
             author: self.author.clone(),
             message: format!("Revision {revision}"),
             at: site.now(),
-            stated: self
-                .files
-                .iter()
-                .map(|file| (file.path.clone(), stated(file)))
-                .collect(),
+            stated: self.files.iter().map(|file| (file.path.clone(), stated(file))).collect(),
         };
         Ok((repo.git.add_commit(commit), tip))
     }
@@ -81,11 +68,7 @@ impl Proposal<'_> {
         };
         let fork = git.compare(tip, pull.head).merge_base;
         // Merging the base in brings what is missing, and is still a fast-forward.
-        if pull.conflicts
-            || self
-                .rename_sources()
-                .any(|from| git.entry(fork, from).is_none())
-        {
+        if pull.conflicts || self.rename_sources().any(|from| git.entry(fork, from).is_none()) {
             (tip, vec![pull.head, tip])
         } else {
             (fork, vec![pull.head])
@@ -98,10 +81,7 @@ impl Proposal<'_> {
         let mut edits = Edits::new();
         for from in self.rename_sources() {
             if repo.git.entry(tip, from).is_none() {
-                edits.insert(
-                    from,
-                    Some(repo.git.add_blob(Mode::File, format!("# {from}\n"))),
-                );
+                edits.insert(from, Some(repo.git.add_blob(Mode::File, format!("# {from}\n"))));
             }
         }
         if edits.is_empty() {
@@ -111,10 +91,7 @@ impl Proposal<'_> {
         if tip == repo.origin {
             // As if every branch had started with them, so that a retarget keeps the renames.
             repo.origin = seeded;
-            repo.branches
-                .values_mut()
-                .filter(|it| **it == tip)
-                .for_each(|it| *it = seeded);
+            repo.branches.values_mut().filter(|it| **it == tip).for_each(|it| *it = seeded);
         }
         repo.branches.insert(self.base.to_owned(), seeded);
         Ok(seeded)
@@ -130,15 +107,8 @@ fn new_content(
 ) -> Entry {
     let original = git.entry(fork, file.from.as_ref().unwrap_or(&file.path));
     let text = file.text.clone().unwrap_or_else(|| {
-        let old = earlier
-            .or(original)
-            .and_then(|entry| git.blob(entry.oid))
-            .unwrap_or_default();
-        let separator = if old.is_empty() || old.ends_with('\n') {
-            ""
-        } else {
-            "\n"
-        };
+        let old = earlier.or(original).and_then(|entry| git.blob(entry.oid)).unwrap_or_default();
+        let separator = if old.is_empty() || old.ends_with('\n') { "" } else { "\n" };
         // Comments, so that an OWNERS file stays valid.
         let line = format!("# {} at revision {revision}\n", file.path.escape_debug());
         let filler = "#\n".repeat(file.lines.saturating_sub(1) as usize);
@@ -150,14 +120,7 @@ fn new_content(
     let entry = git.add_blob(Mode::File, text);
     // A file listed as changed must differ, if only in its mode.
     let is_unchanged = git.entry(fork, &file.path) == Some(entry);
-    if is_unchanged {
-        Entry {
-            mode: Mode::Executable,
-            ..entry
-        }
-    } else {
-        entry
-    }
+    if is_unchanged { Entry { mode: Mode::Executable, ..entry } } else { entry }
 }
 
 fn commit_on(
@@ -187,17 +150,12 @@ pub fn push_to_base(
     let before = repo.branch(branch)?;
     let mut edits = Edits::new();
     for (path, text) in &step.files {
-        edits.insert(
-            path,
-            text.clone().map(|text| repo.git.add_blob(Mode::File, text)),
-        );
+        edits.insert(path, text.clone().map(|text| repo.git.add_blob(Mode::File, text)));
     }
     let after = commit_on(site, repo, before, &edits)?;
     repo.branches.insert(branch.to_owned(), after);
     let pusher = site.org_of(repo).owner.clone();
-    notify(site, repo, "push", &pusher, |payloads| {
-        payloads.push(branch, before, after, &pusher)
-    });
+    notify(site, repo, "push", &pusher, |payloads| payloads.push(branch, before, after, &pusher));
     Ok(())
 }
 
@@ -206,13 +164,7 @@ impl Scene<'_> {
         let author = self.thread.author.clone();
         let pull = self.thread.pull_mut()?;
         let files = step.files.clone().unwrap_or_else(|| {
-            pull.files
-                .iter()
-                .map(|file| FileSpec {
-                    text: None,
-                    ..file.clone()
-                })
-                .collect()
+            pull.files.iter().map(|file| FileSpec { text: None, ..file.clone() }).collect()
         });
         let forced = step.force || step.same_content;
         let proposal = Proposal {
@@ -232,11 +184,7 @@ impl Scene<'_> {
         if forced {
             self.log(&author, EventKind::ForcePushed { before, after });
         }
-        self.announce(
-            "synchronize",
-            &author,
-            json!({"before": before, "after": after}),
-        );
+        self.announce("synchronize", &author, json!({"before": before, "after": after}));
         Ok(())
     }
 }

@@ -17,21 +17,14 @@ impl Scene<'_> {
             created_at: self.site.now(),
         };
         let sender = self.site.account(&Login::new("external-ci[bot]"));
-        notify(self.site, self.repo, "status", &sender, |payloads| {
-            payloads.status(head, &status)
-        });
+        notify(self.site, self.repo, "status", &sender, |payloads| payloads.status(head, &status));
         self.repo.checks.set_status(head, status);
         Ok(())
     }
 
     pub(super) fn set_workflow(&mut self, step: &Workflow) -> Result<(), SimError> {
         let (head, now) = (self.thread.pull()?.head, self.site.now());
-        let known = self
-            .repo
-            .checks
-            .runs(head)
-            .find(|run| run.name == step.name)
-            .cloned();
+        let known = self.repo.checks.runs(head).find(|run| run.name == step.name).cloned();
         let run = known.unwrap_or_else(|| Run {
             id: self.site.next_id(),
             name: step.name.clone(),
@@ -49,17 +42,9 @@ impl Scene<'_> {
     /// Leaving a finished state for an unfinished one starts a new attempt.
     pub fn move_run(&mut self, actor: &Account, old: Run, state: WorkflowState) {
         let had_finished = old.has_finished();
-        let mut run = Run {
-            state,
-            updated_at: self.site.now(),
-            ..old
-        };
+        let mut run = Run { state, updated_at: self.site.now(), ..old };
         run.attempt += u32::from(had_finished && !run.has_finished());
-        let action = if run.conclusion().is_some() {
-            "completed"
-        } else {
-            "requested"
-        };
+        let action = if run.conclusion().is_some() { "completed" } else { "requested" };
         notify(self.site, self.repo, "workflow_run", actor, |payloads| {
             payloads.workflow_run(action, self.thread, &run, actor)
         });

@@ -18,9 +18,7 @@ enum Writing {
 impl Scene<'_> {
     pub fn post_comment(&mut self, author: &Account, body: &str) -> Comment {
         let comment = Comment::new(self.site, author, body);
-        self.repo
-            .comment_threads
-            .insert(comment.id, self.thread.number);
+        self.repo.comment_threads.insert(comment.id, self.thread.number);
         self.thread.commenters.insert(author.id);
         self.thread.comments.insert(comment.id, comment.clone());
         self.announce_comment(author, &comment, json!({"action": "created"}));
@@ -38,12 +36,7 @@ impl Scene<'_> {
     pub fn delete_comment(&mut self, actor: &Account, id: u64) {
         if let Some(comment) = self.thread.comments.remove(&id) {
             self.repo.comment_threads.remove(&id);
-            self.log(
-                actor,
-                EventKind::CommentDeleted {
-                    author: comment.author.clone(),
-                },
-            );
+            self.log(actor, EventKind::CommentDeleted { author: comment.author.clone() });
             self.announce_comment(actor, &comment, json!({"action": "deleted"}));
         }
     }
@@ -55,16 +48,9 @@ impl Scene<'_> {
         body: &str,
     ) -> Result<(), SimError> {
         let pull = self.thread.pull_mut()?;
-        pull.requested
-            .retain(|reviewer| *reviewer != Reviewer::User(author.clone()));
+        pull.requested.retain(|reviewer| *reviewer != Reviewer::User(author.clone()));
         let (summary, commit) = (Comment::new(self.site, author, body), pull.head);
-        self.submit(Review {
-            summary,
-            verdict,
-            dismissed: false,
-            commit,
-            inline: None,
-        });
+        self.submit(Review { summary, verdict, dismissed: false, commit, inline: None });
         Ok(())
     }
 
@@ -82,9 +68,7 @@ impl Scene<'_> {
 
     fn submit(&mut self, review: Review) {
         let author = &review.summary.author;
-        self.thread
-            .reviews
-            .insert(review.summary.id, review.clone());
+        self.thread.reviews.insert(review.summary.id, review.clone());
         self.announce_review(author, &review, None, json!({"action": "submitted"}));
         if let Some(inline) = &review.inline {
             self.announce_review(author, &review, Some(inline), json!({"action": "created"}));
@@ -98,11 +82,7 @@ impl Scene<'_> {
         body: &str,
     ) -> Result<(), SimError> {
         let latest_review = || {
-            let review = self
-                .thread
-                .reviews
-                .values()
-                .rfind(|it| it.summary.author.login == *of);
+            let review = self.thread.reviews.values().rfind(|it| it.summary.author.login == *of);
             review.map(|review| Writing::InReview(review.summary.id))
         };
         let latest = self.latest_comment(of).or_else(latest_review);
@@ -121,10 +101,7 @@ impl Scene<'_> {
     }
 
     pub(super) fn delete_latest(&mut self, actor: &Account, of: &Login) -> Result<(), SimError> {
-        match self
-            .latest_comment(of)
-            .ok_or_else(|| SimError::NoComment(of.clone()))?
-        {
+        match self.latest_comment(of).ok_or_else(|| SimError::NoComment(of.clone()))? {
             Writing::Comment(id) => self.delete_comment(actor, id),
             Writing::InReview(id) => {
                 if let Some(review) = self.thread.reviews.remove(&id) {
@@ -144,25 +121,15 @@ impl Scene<'_> {
         let review = review.ok_or_else(|| SimError::NoReview(of.clone()))?;
         review.dismissed = true;
         let review = review.clone();
-        let event = EventKind::ReviewDismissed {
-            review: review.summary.id,
-            was: review.verdict,
-        };
+        let event = EventKind::ReviewDismissed { review: review.summary.id, was: review.verdict };
         self.log(actor, event);
         self.announce_review(actor, &review, None, json!({"action": "dismissed"}));
         Ok(())
     }
 
     fn latest_comment(&self, of: &Login) -> Option<Writing> {
-        let plain = self
-            .thread
-            .comments
-            .values()
-            .rfind(|comment| comment.author.login == *of);
-        let inline = self
-            .thread
-            .inline_comments()
-            .rfind(|(_, it)| it.author.login == *of);
+        let plain = self.thread.comments.values().rfind(|comment| comment.author.login == *of);
+        let inline = self.thread.inline_comments().rfind(|(_, it)| it.author.login == *of);
         match inline {
             Some((review, inline)) if plain.is_none_or(|plain| plain.id < inline.id) => {
                 Some(Writing::InReview(review.summary.id))
@@ -176,10 +143,7 @@ impl Scene<'_> {
         let thread = &*self.thread;
         notify(self.site, self.repo, "issue_comment", sender, |payloads| {
             let comment = payloads.comment(thread, comment);
-            merged([
-                object([("issue", payloads.issue(thread)), ("comment", comment)]),
-                details,
-            ])
+            merged([object([("issue", payloads.issue(thread)), ("comment", comment)]), details])
         });
     }
 

@@ -35,13 +35,7 @@ impl World {
         pull.remeasure(repo, base_oid);
         let number = self.next_number(index);
         let thread = Thread::new(&mut self.site, number, author, &step.title, &step.body);
-        self.open(
-            index,
-            Thread {
-                pull: Some(pull),
-                ..thread
-            },
-        )
+        self.open(index, Thread { pull: Some(pull), ..thread })
     }
 
     pub(super) fn open_issue(&mut self, index: usize, step: &OpenIssue) -> Result<u64, SimError> {
@@ -57,8 +51,7 @@ impl World {
     fn open(&mut self, index: usize, thread: Thread) -> Result<u64, SimError> {
         let (number, author) = (thread.number, thread.author.clone());
         self.projects[index].threads.push(thread);
-        self.scene_at(index, number)?
-            .announce("opened", &author, json!({}));
+        self.scene_at(index, number)?.announce("opened", &author, json!({}));
         Ok(number)
     }
 }
@@ -77,18 +70,16 @@ impl Scene<'_> {
             pull.remeasure(self.repo, tip);
             self.log(&author, EventKind::BaseChanged { from, to });
         }
-        if let Some(to) = step
-            .title
-            .clone()
-            .filter(|title| *title != self.thread.title)
-        {
+        if let Some(to) = step.title.clone().filter(|title| *title != self.thread.title) {
             let from = replace(&mut self.thread.title, to.clone());
             changes["title"] = json!({"from": from});
             self.log(&author, EventKind::Renamed { from, to });
         }
         if let Some(body) = step.body.clone().filter(|body| *body != self.thread.body) {
-            changes["body"] = json!({"from": replace(&mut self.thread.body, body)});
-            self.thread.edited_at = Some(self.site.now());
+            let thread = &mut *self.thread;
+            let from =
+                thread.edits.rewrite(&mut thread.body, thread.created_at, &body, self.site.now());
+            changes["body"] = json!({"from": from});
             self.touch();
         }
         if changes != json!({}) {

@@ -30,20 +30,13 @@ impl World {
     pub fn scene_at(&mut self, index: usize, number: u64) -> Result<Scene<'_>, SimError> {
         let Project { repo, threads } = &mut self.projects[index];
         let thread = Project::position(number).and_then(|position| threads.get_mut(position));
-        Ok(Scene {
-            site: &mut self.site,
-            repo,
-            thread: thread.ok_or(SimError::NoThread(number))?,
-        })
+        Ok(Scene { site: &mut self.site, repo, thread: thread.ok_or(SimError::NoThread(number))? })
     }
 }
 
 impl Scene<'_> {
     pub fn payloads(&self) -> Payloads<'_> {
-        Payloads {
-            site: self.site,
-            repo: self.repo,
-        }
+        Payloads { site: self.site, repo: self.repo }
     }
 
     /// Notes a change made by the App.
@@ -58,26 +51,14 @@ impl Scene<'_> {
 
     fn log(&mut self, actor: &Account, kind: EventKind) {
         let (id, at) = (self.site.next_id(), self.site.now());
-        self.thread.events.insert(
-            id,
-            Event {
-                id,
-                actor: actor.clone(),
-                at,
-                kind,
-            },
-        );
+        self.thread.events.insert(id, Event { id, actor: actor.clone(), at, kind });
         self.touch();
     }
 
     /// Sends `pull_request` or `issues`.
     fn announce(&mut self, action: &str, sender: &Account, details: Value) {
         let thread = &*self.thread;
-        let event = if thread.pull.is_some() {
-            "pull_request"
-        } else {
-            "issues"
-        };
+        let event = if thread.pull.is_some() { "pull_request" } else { "issues" };
         notify(self.site, self.repo, event, sender, |payloads| {
             let subject = match &thread.pull {
                 Some(pull) => payload::object([

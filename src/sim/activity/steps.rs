@@ -19,9 +19,7 @@ impl World {
         if project.repo.archived {
             return Err(SimError::Archived(name.clone()));
         }
-        let is_pull = project
-            .thread(number)
-            .is_some_and(|thread| thread.pull.is_some());
+        let is_pull = project.thread(number).is_some_and(|thread| thread.pull.is_some());
         match action {
             Action::Open(step) => self.open_pull_request(index, step),
             Action::OpenIssue(step) => self.open_issue(index, step),
@@ -29,10 +27,7 @@ impl World {
                 push_to_base(&mut self.site, &mut project.repo, DEFAULT_BRANCH, step)?;
                 Ok(number)
             }
-            _ => self
-                .scene_at(index, number)?
-                .perform(action)
-                .map(|()| number),
+            _ => self.scene_at(index, number)?.perform(action).map(|()| number),
         }
     }
 }
@@ -84,9 +79,6 @@ impl Scene<'_> {
             | Action::Reopen(StateChange { user }) => user.as_ref(),
             _ => None,
         };
-        named.map_or_else(
-            || self.thread.author.clone(),
-            |login| self.site.account(login),
-        )
+        named.map_or_else(|| self.thread.author.clone(), |login| self.site.account(login))
     }
 }

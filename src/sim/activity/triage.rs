@@ -21,39 +21,22 @@ impl Scene<'_> {
         }
         self.thread.labels.push(label.clone());
         self.log(actor, EventKind::Labeled(label.clone()));
-        self.announce(
-            "labeled",
-            actor,
-            json!({"label": self.payloads().label(&label)}),
-        );
+        self.announce("labeled", actor, json!({"label": self.payloads().label(&label)}));
         Ok(Some(label))
     }
 
     pub fn remove_label(&mut self, actor: &Account, name: &Label) -> Option<RepoLabel> {
         let label = take(&mut self.thread.labels, |label| label.name == *name)?;
         self.log(actor, EventKind::Unlabeled(label.clone()));
-        self.announce(
-            "unlabeled",
-            actor,
-            json!({"label": self.payloads().label(&label)}),
-        );
+        self.announce("unlabeled", actor, json!({"label": self.payloads().label(&label)}));
         Some(label)
     }
 
     pub fn assign(&mut self, actor: &Account, login: &Login) -> Result<Option<Account>, SimError> {
-        if self
-            .thread
-            .assignees
-            .iter()
-            .any(|user| user.login == *login)
-        {
+        if self.thread.assignees.iter().any(|user| user.login == *login) {
             return Ok(None);
         }
-        let user = self
-            .site
-            .known_account(login)
-            .filter(|user| self.can_assign(user))
-            .cloned();
+        let user = self.site.known_account(login).filter(|user| self.can_assign(user)).cloned();
         let user = user.ok_or_else(|| SimError::NotAssignable(login.clone()))?;
         self.thread.assignees.push(user.clone());
         self.log(actor, EventKind::Assigned(user.clone()));
@@ -71,11 +54,7 @@ impl Scene<'_> {
     pub fn unassign(&mut self, actor: &Account, login: &Login) -> Option<Account> {
         let user = take(&mut self.thread.assignees, |user| user.login == *login)?;
         self.log(actor, EventKind::Unassigned(user.clone()));
-        self.announce(
-            "unassigned",
-            actor,
-            json!({"assignee": payload::user(&user)}),
-        );
+        self.announce("unassigned", actor, json!({"assignee": payload::user(&user)}));
         Some(user)
     }
 
@@ -92,18 +71,11 @@ impl Scene<'_> {
 
     pub fn unrequest_review(&mut self, actor: &Account, reviewer: &Reviewer) -> bool {
         let pull = self.thread.pull.as_mut();
-        if pull
-            .and_then(|pull| take(&mut pull.requested, |it| it == reviewer))
-            .is_none()
-        {
+        if pull.and_then(|pull| take(&mut pull.requested, |it| it == reviewer)).is_none() {
             return false;
         }
         self.log(actor, EventKind::ReviewRequestRemoved(reviewer.clone()));
-        self.announce(
-            "review_request_removed",
-            actor,
-            payload::requested(reviewer),
-        );
+        self.announce("review_request_removed", actor, payload::requested(reviewer));
         true
     }
 }

@@ -13,9 +13,7 @@ impl Arguments {
         written: &[(String, Literal<'static, String>)],
         variables: &Variables,
     ) -> Result<Self, String> {
-        let pairs = written
-            .iter()
-            .map(|(name, it)| Ok((name.clone(), evaluate(it, variables)?)));
+        let pairs = written.iter().map(|(name, it)| Ok((name.clone(), evaluate(it, variables)?)));
         pairs.collect::<Result<_, String>>().map(Self)
     }
 
@@ -26,8 +24,7 @@ impl Arguments {
     }
 
     pub fn required<T: DeserializeOwned>(&self, name: &str) -> Result<T, String> {
-        self.optional(name)?
-            .ok_or_else(|| format!("Argument '{name}' is required"))
+        self.optional(name)?.ok_or_else(|| format!("Argument '{name}' is required"))
     }
 
     /// GraphQL takes a lone value for a list of one.
@@ -42,9 +39,7 @@ impl Arguments {
     pub fn filter(&self, name: &str) -> Result<impl Fn(&str) -> bool + use<>, String> {
         let wanted = self.list(name)?;
         Ok(move |value: &str| {
-            wanted
-                .as_ref()
-                .is_none_or(|all| all.iter().any(|it| it.eq_ignore_ascii_case(value)))
+            wanted.as_ref().is_none_or(|all| all.iter().any(|it| it.eq_ignore_ascii_case(value)))
         })
     }
 }
@@ -63,14 +58,11 @@ pub fn evaluate(
         Literal::String(text) | Literal::Enum(text) => text.as_str().into(),
         Literal::Boolean(flag) => (*flag).into(),
         Literal::Null => Value::Null,
-        Literal::List(items) => items
-            .iter()
-            .map(|item| evaluate(item, variables))
-            .collect::<Result<_, _>>()?,
+        Literal::List(items) => {
+            items.iter().map(|item| evaluate(item, variables)).collect::<Result<_, _>>()?
+        }
         Literal::Object(fields) => {
-            let pairs = fields
-                .iter()
-                .map(|(name, it)| Ok((name, evaluate(it, variables)?)));
+            let pairs = fields.iter().map(|(name, it)| Ok((name, evaluate(it, variables)?)));
             pairs.collect::<Result<_, String>>()?
         }
     })

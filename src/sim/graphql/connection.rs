@@ -45,12 +45,7 @@ pub fn listing<'w, T>(
     arguments: &Arguments,
     node: impl Fn(T) -> Output<'w>,
 ) -> Resolved<'w> {
-    keyed(
-        names,
-        (0..).map(id_key).zip(items).collect(),
-        arguments,
-        node,
-    )
+    keyed(names, (0..).map(id_key).zip(items).collect(), arguments, node)
 }
 
 pub fn keyed<'w, T>(
@@ -74,20 +69,13 @@ pub fn with_edge_fields<'w, T>(
     let up_to = |after| items.partition_point(|(key, _)| *key <= after);
     let short_of = |before| items.partition_point(|(key, _)| *key < before);
     let mut start = cursor_argument(arguments, "after")?.map_or(0, up_to);
-    let mut end = cursor_argument(arguments, "before")?
-        .map_or(total, short_of)
-        .max(start);
+    let mut end = cursor_argument(arguments, "before")?.map_or(total, short_of).max(start);
     let name = names.0;
-    match (
-        arguments.optional::<usize>("first")?,
-        arguments.optional::<usize>("last")?,
-    ) {
+    match (arguments.optional::<usize>("first")?, arguments.optional::<usize>("last")?) {
         (Some(first @ 1..=LARGEST_PAGE), None) => end = end.min(start + first),
         (None, Some(last @ 1..=LARGEST_PAGE)) => start = start.max(end.saturating_sub(last)),
         _ => {
-            return Err(format!(
-                "{name} needs either `first` or `last`, from 1 to {LARGEST_PAGE}"
-            ));
+            return Err(format!("{name} needs either `first` or `last`, from 1 to {LARGEST_PAGE}"));
         }
     }
     let edges = items.drain(start..end).map(|(key, item)| {
@@ -95,13 +83,7 @@ pub fn with_edge_fields<'w, T>(
         Edge { key, node, extra }
     });
     let (has_previous, has_next) = (start > 0, end < total);
-    Ok(object(Connection {
-        names,
-        total,
-        has_previous,
-        has_next,
-        edges: edges.collect(),
-    }))
+    Ok(object(Connection { names, total, has_previous, has_next, edges: edges.collect() }))
 }
 
 impl<'w> Object<'w> for Connection<'w> {

@@ -36,11 +36,7 @@ pub fn run<'w>(
                 queries.push((None, [].as_slice(), it));
             }
             Definition::Operation(OperationDefinition::Query(it)) => {
-                queries.push((
-                    it.name.as_deref(),
-                    &it.variable_definitions,
-                    &it.selection_set,
-                ));
+                queries.push((it.name.as_deref(), &it.variable_definitions, &it.selection_set));
             }
             Definition::Operation(_) => return Err("Only queries are simulated".to_owned()),
         }
@@ -50,12 +46,7 @@ pub fn run<'w>(
         return Err("The request must select exactly one operation".to_owned());
     };
     let variables = declare(declarations, given)?;
-    let mut execution = Execution {
-        fragments,
-        variables,
-        path: Vec::new(),
-        errors: Vec::new(),
-    };
+    let mut execution = Execution { fragments, variables, path: Vec::new(), errors: Vec::new() };
     let mut answer = json!({});
     answer["data"] = execution.object(root, &[selections])?;
     if !execution.errors.is_empty() {
@@ -66,22 +57,14 @@ pub fn run<'w>(
 
 fn declare(declarations: &[Declaration], mut given: Variables) -> Result<Variables, String> {
     let mut variables = Variables::new();
-    for Declaration {
-        name,
-        var_type,
-        default_value,
-        ..
-    } in declarations
-    {
+    for Declaration { name, var_type, default_value, .. } in declarations {
         let value = match (given.remove(name), default_value) {
             (Some(value), _) => value,
             (None, Some(default)) => evaluate(default, &variables)?,
             (None, None) => Value::Null,
         };
         if value.is_null() && matches!(var_type, Type::NonNullType(_)) {
-            return Err(format!(
-                "Variable ${name} of type {var_type} was provided invalid value"
-            ));
+            return Err(format!("Variable ${name} of type {var_type} was provided invalid value"));
         }
         variables.insert(name.clone(), value);
     }
@@ -119,10 +102,7 @@ impl<'q> Execution<'q> {
             let Some(field) = merged.first() else {
                 continue;
             };
-            if merged
-                .iter()
-                .any(|it| it.name != field.name || it.arguments != field.arguments)
-            {
+            if merged.iter().any(|it| it.name != field.name || it.arguments != field.arguments) {
                 return Err(format!("Field '{key}' has a field conflict"));
             }
             let output = match field.name.as_str() {
@@ -130,10 +110,7 @@ impl<'q> Execution<'q> {
                 name => object.field(name, &Arguments::new(&field.arguments, &self.variables)?)?,
             };
             let sets: Vec<_> = merged.iter().map(|field| &field.selection_set).collect();
-            result.insert(
-                key.to_owned(),
-                self.complete(Step::Key(key), output, &sets)?,
-            );
+            result.insert(key.to_owned(), self.complete(Step::Key(key), output, &sets)?);
         }
         Ok(result.into())
     }
@@ -226,10 +203,8 @@ impl<'q> Execution<'q> {
 /// Whether a fragment on `condition` applies to an object of this type.
 fn satisfies(type_name: &str, condition: &str) -> bool {
     let is_thread = matches!(type_name, "Issue" | "PullRequest");
-    let is_writing = matches!(
-        type_name,
-        "IssueComment" | "PullRequestReview" | "PullRequestReviewComment"
-    );
+    let is_writing =
+        matches!(type_name, "IssueComment" | "PullRequestReview" | "PullRequestReviewComment");
     let is_account = matches!(type_name, "User" | "Bot" | "Organization");
     match condition {
         "Node" => {

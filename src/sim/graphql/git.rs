@@ -22,19 +22,10 @@ struct CheckSuite<'w> {
 }
 
 pub fn git_ref<'w>(repo: &'w Repo, qualified_name: &str) -> Output<'w> {
-    let name = qualified_name
-        .strip_prefix("refs/heads/")
-        .unwrap_or(qualified_name);
+    let name = qualified_name.strip_prefix("refs/heads/").unwrap_or(qualified_name);
     repo.branches.get(name).map_or_else(null, |tip| {
         let target = git_object(repo, *tip);
-        record(
-            "Ref",
-            [
-                ("name", leaf(name)),
-                ("prefix", leaf("refs/heads/")),
-                ("target", target),
-            ],
-        )
+        record("Ref", [("name", leaf(name)), ("prefix", leaf("refs/heads/")), ("target", target)])
     })
 }
 
@@ -44,13 +35,7 @@ pub fn git_object(repo: &Repo, oid: Oid) -> Output<'_> {
     let type_name = (git.commit(oid).map(|_| "Commit"))
         .or_else(|| git.tree(oid).map(|_| "Tree"))
         .or_else(|| git.blob(oid).map(|_| "Blob"));
-    type_name.map_or_else(null, |type_name| {
-        object(GitObject {
-            repo,
-            oid,
-            type_name,
-        })
-    })
+    type_name.map_or_else(null, |type_name| object(GitObject { repo, oid, type_name }))
 }
 
 impl<'w> Object<'w> for GitObject<'w> {
@@ -72,11 +57,7 @@ impl<'w> Object<'w> for GitObject<'w> {
             ("Blob", "text") => leaf(text().get(..text().floor_char_boundary(LONGEST_TEXT))),
             ("Tree", "entries") => {
                 let entries = repo.git.tree(oid).into_iter().flatten();
-                Output::List(
-                    entries
-                        .map(|(name, it)| tree_entry(repo, name, *it))
-                        .collect(),
-                )
+                Output::List(entries.map(|(name, it)| tree_entry(repo, name, *it)).collect())
             }
             ("Commit", "url") => leaf(format!("{}/commit/{oid}", repo_url(repo))),
             ("Commit", "tree") => git_object(repo, repo.git.peel(oid)),
@@ -96,12 +77,7 @@ impl<'w> Object<'w> for GitObject<'w> {
             },
             ("Commit", "checkSuites") => {
                 let suite = |run| object(CheckSuite { repo, run });
-                listing(
-                    names!("CheckSuite"),
-                    repo.checks.runs(oid),
-                    arguments,
-                    suite,
-                )?
+                listing(names!("CheckSuite"), repo.checks.runs(oid), arguments, suite)?
             }
             _ => return self.no_field(name),
         })
@@ -154,9 +130,7 @@ impl<'w> Object<'w> for CheckSuite<'w> {
             "workflowRun" => self.workflow_run(),
             "checkRuns" => {
                 let released = (run.state != WorkflowState::ActionRequired).then_some(());
-                listing(names!("CheckRun"), released, arguments, |()| {
-                    self.check_run()
-                })?
+                listing(names!("CheckRun"), released, arguments, |()| self.check_run())?
             }
             _ => return self.no_field(name),
         })
@@ -166,10 +140,7 @@ impl<'w> Object<'w> for CheckSuite<'w> {
 impl<'w> CheckSuite<'w> {
     fn workflow_run(&self) -> Output<'w> {
         let (run, path) = (self.run, run_path(self.repo, self.run));
-        let workflow = [
-            ("id", leaf(opaque_id(run.workflow_id()))),
-            ("name", leaf(&run.name)),
-        ];
+        let workflow = [("id", leaf(opaque_id(run.workflow_id()))), ("name", leaf(&run.name))];
         record(
             "WorkflowRun",
             [
@@ -196,10 +167,7 @@ impl<'w> CheckSuite<'w> {
                 ("name", leaf(&run.name)),
                 ("status", constant(run.status())),
                 ("conclusion", run.conclusion().map_or_else(null, constant)),
-                (
-                    "completedAt",
-                    leaf(run.has_finished().then_some(run.updated_at)),
-                ),
+                ("completedAt", leaf(run.has_finished().then_some(run.updated_at))),
                 ("detailsUrl", leaf(&url)),
                 ("url", leaf(url)),
             ],

@@ -44,27 +44,12 @@ pub fn answer(
     installation: u64,
     request: &Request,
 ) -> Answer {
-    let Call {
-        query,
-        variables,
-        operation_name,
-    } = request.json()?;
-    let root = Root {
-        world,
-        installation,
-    };
+    let Call { query, variables, operation_name } = request.json()?;
+    let root = Root { world, installation };
     let result = documents.parse(query).and_then(|document| {
-        execute::run(
-            document,
-            operation_name.as_deref(),
-            variables.unwrap_or_default(),
-            &root,
-        )
+        execute::run(document, operation_name.as_deref(), variables.unwrap_or_default(), &root)
     });
-    Ok(Reply::json(
-        200,
-        result.unwrap_or_else(|message| json!({"errors": [{"message": message}]})),
-    ))
+    Ok(Reply::json(200, result.unwrap_or_else(|message| json!({"errors": [{"message": message}]}))))
 }
 
 impl Documents {

@@ -25,10 +25,7 @@ pub trait Object<'w> {
     fn field(&self, name: &str, arguments: &Arguments) -> Resolved<'w>;
 
     fn no_field(&self, name: &str) -> Resolved<'w> {
-        Err(format!(
-            "Field '{name}' doesn't exist on type '{}'",
-            self.type_name()
-        ))
+        Err(format!("Field '{name}' doesn't exist on type '{}'", self.type_name()))
     }
 }
 
@@ -64,10 +61,7 @@ pub fn record<'w>(
     type_name: &'static str,
     fields: impl Into<Vec<(&'static str, Output<'w>)>>,
 ) -> Output<'w> {
-    object(Record {
-        type_name,
-        fields: fields.into(),
-    })
+    object(Record { type_name, fields: fields.into() })
 }
 
 struct Record<'w> {

@@ -9,11 +9,7 @@ struct Actor<'w>(&'w Account);
 
 /// Null for a deleted account.
 pub fn actor(account: &Account) -> Output<'_> {
-    if account.is_ghost() {
-        null()
-    } else {
-        object(Actor(account))
-    }
+    if account.is_ghost() { null() } else { object(Actor(account)) }
 }
 
 pub fn reviewer(reviewer: &Reviewer) -> Output<'_> {

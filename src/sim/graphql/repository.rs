@@ -62,9 +62,7 @@ impl<'w> Object<'w> for Repository<'w> {
             "isArchived" => leaf(repo.archived),
             "defaultBranchRef" => git_ref(repo, DEFAULT_BRANCH),
             "ref" => git_ref(repo, &arguments.required::<String>("qualifiedName")?),
-            "object" => self
-                .find_object(arguments)?
-                .map_or_else(null, |it| git_object(repo, it)),
+            "object" => self.find_object(arguments)?.map_or_else(null, |it| git_object(repo, it)),
             "issueOrPullRequest" => self.thread(arguments, "an issue or pull request", |_| true)?,
             "pullRequest" => self.thread(arguments, "a PullRequest", is_pull)?,
             "issue" => self.thread(arguments, "an Issue", |it| !is_pull(it))?,
@@ -85,17 +83,12 @@ impl<'w> Repository<'w> {
         fits: impl Fn(&Thread) -> bool,
     ) -> Resolved<'w> {
         let number: i32 = arguments.required("number")?;
-        let thread = u64::try_from(number)
-            .ok()
-            .and_then(|number| self.project.thread(number));
+        let thread = u64::try_from(number).ok().and_then(|number| self.project.thread(number));
         Ok(match thread.filter(|thread| fits(thread)) {
-            Some(thread) => object(ThreadNode {
-                repository: self,
-                thread,
-            }),
-            None => Output::Missing(format!(
-                "Could not resolve to {what} with the number of {number}."
-            )),
+            Some(thread) => object(ThreadNode { repository: self, thread }),
+            None => {
+                Output::Missing(format!("Could not resolve to {what} with the number of {number}."))
+            }
         })
     }
 
@@ -125,12 +118,7 @@ impl<'w> Repository<'w> {
         let threads = self.project.threads.iter();
         let wanted = threads.filter(|it| fits(it) && in_state(it.state()) && on_base(it));
         let items = wanted.map(|thread| (key(thread), thread)).collect();
-        let node = |thread| {
-            object(ThreadNode {
-                repository: self,
-                thread,
-            })
-        };
+        let node = |thread| object(ThreadNode { repository: self, thread });
         connection::keyed(names, items, arguments, node)
     }
 
@@ -139,11 +127,7 @@ impl<'w> Repository<'w> {
         let only: Option<Login> = arguments.optional("login")?;
         let logins: BTreeSet<&Login> = match &only {
             Some(login) => BTreeSet::from([login]),
-            None => repo
-                .collaborators
-                .keys()
-                .chain(site.org_of(repo).members.keys())
-                .collect(),
+            None => repo.collaborators.keys().chain(site.org_of(repo).members.keys()).collect(),
         };
         let items = logins.into_iter().filter_map(|login| {
             let user = site.known_account(login)?;
@@ -170,9 +154,7 @@ impl<'w> Repository<'w> {
         let expression: String = arguments.optional("expression")?.unwrap_or_default();
         Ok(match expression.split_once(':') {
             Some((revision, path)) => {
-                let entry = repo
-                    .resolve(revision)
-                    .and_then(|root| repo.git.entry(root, path));
+                let entry = repo.resolve(revision).and_then(|root| repo.git.entry(root, path));
                 entry.map(|entry| entry.oid)
             }
             None => repo.resolve(&expression),
@@ -189,11 +171,5 @@ pub fn labels<'w>(
 }
 
 pub fn label<'w>(label: &RepoLabel) -> Output<'w> {
-    record(
-        "Label",
-        [
-            ("id", leaf(opaque_id(label.id))),
-            ("name", leaf(&label.name)),
-        ],
-    )
+    record("Label", [("id", leaf(opaque_id(label.id))), ("name", leaf(&label.name))])
 }

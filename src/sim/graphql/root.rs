@@ -33,9 +33,7 @@ impl<'w> Object<'w> for Root<'w> {
                 let name = format!("{owner}/{}", arguments.required::<String>("name")?);
                 let index = self.world.index_of(&RepoName::new(&name)).ok();
                 let missing = format!("Could not resolve to a Repository with the name '{name}'.");
-                Ok(self
-                    .repository(index)
-                    .map_or(Output::Missing(missing), object))
+                Ok(self.repository(index).map_or(Output::Missing(missing), object))
             }
             _ => self.no_field(name),
         }
@@ -45,17 +43,12 @@ impl<'w> Object<'w> for Root<'w> {
 impl<'w> Root<'w> {
     fn repository(&self, index: Option<usize>) -> Option<Repository<'w>> {
         let index = index.filter(|index| self.world.is_visible(*index, self.installation))?;
-        Some(Repository {
-            site: &self.world.site,
-            project: &self.world.projects[index],
-        })
+        Some(Repository { site: &self.world.site, project: &self.world.projects[index] })
     }
 
     fn node(&self, id: &str) -> Output<'w> {
         self.find(id).unwrap_or_else(|| {
-            Output::Missing(format!(
-                "Could not resolve to a node with the global id of '{id}'"
-            ))
+            Output::Missing(format!("Could not resolve to a node with the global id of '{id}'"))
         })
     }
 

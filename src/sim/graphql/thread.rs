@@ -8,6 +8,7 @@ use super::output::{
 };
 use super::people::{actor, reviewer};
 use super::repository::{Repository, labels};
+use super::timeline::edit_history;
 use crate::sim::payload::thread_url;
 use crate::sim::world::{Pull, Repo, Thread};
 
@@ -19,11 +20,7 @@ pub struct ThreadNode<'w> {
 
 impl<'w> Object<'w> for ThreadNode<'w> {
     fn type_name(&self) -> &'static str {
-        if self.thread.pull.is_some() {
-            "PullRequest"
-        } else {
-            "Issue"
-        }
+        if self.thread.pull.is_some() { "PullRequest" } else { "Issue" }
     }
 
     fn field(&self, name: &str, arguments: &Arguments) -> Resolved<'w> {
@@ -42,7 +39,8 @@ impl<'w> Object<'w> for ThreadNode<'w> {
             "closedAt" => leaf(thread.closed_at),
             "createdAt" => leaf(thread.created_at),
             "updatedAt" => leaf(thread.updated_at),
-            "lastEditedAt" => leaf(thread.edited_at),
+            "lastEditedAt" => leaf(thread.edits.latest()),
+            "userContentEdits" => edit_history(&thread.edits, arguments)?,
             "author" => actor(&thread.author),
             "viewerDidAuthor" => leaf(thread.author == self.repository.site.bot),
             "milestone" => null(),
@@ -50,14 +48,8 @@ impl<'w> Object<'w> for ThreadNode<'w> {
             "assignees" => listing(names!("User"), &thread.assignees, arguments, actor)?,
             "timelineItems" => self.timeline(arguments)?,
             "comments" => {
-                let items = thread
-                    .comments
-                    .values()
-                    .map(|it| (id_key(it.id), it))
-                    .collect();
-                keyed(names!("IssueComment"), items, arguments, |it| {
-                    self.comment(it)
-                })?
+                let items = thread.comments.values().map(|it| (id_key(it.id), it)).collect();
+                keyed(names!("IssueComment"), items, arguments, |it| self.comment(it))?
             }
             _ => match &thread.pull {
                 Some(pull) => self.pull_field(pull, name, arguments)?,
@@ -77,11 +69,7 @@ impl<'w> ThreadNode<'w> {
         Ok(match name {
             "isDraft" => leaf(pull.draft),
             "merged" => leaf(false),
-            "mergeable" => leaf(if pull.conflicts {
-                "CONFLICTING"
-            } else {
-                "MERGEABLE"
-            }),
+            "mergeable" => leaf(if pull.conflicts { "CONFLICTING" } else { "MERGEABLE" }),
             "headRefOid" => leaf(pull.head),
             "headRefName" => leaf(self.thread.head_branch()),
             "baseRefName" => leaf(&pull.base),
@@ -90,12 +78,11 @@ impl<'w> ThreadNode<'w> {
             "changedFiles" => leaf(pull.size.files),
             "additions" => leaf(pull.size.additions),
             "deletions" => leaf(pull.size.deletions),
-            "commits" => listing(
-                names!("PullRequestCommit"),
-                &pull.size.commits,
-                arguments,
-                |it| record("PullRequestCommit", [("commit", git_object(repo, *it))]),
-            )?,
+            "commits" => {
+                listing(names!("PullRequestCommit"), &pull.size.commits, arguments, |it| {
+                    record("PullRequestCommit", [("commit", git_object(repo, *it))])
+                })?
+            }
             "reviewRequests" => {
                 listing(names!("ReviewRequest"), &pull.requested, arguments, |it| {
                     record("ReviewRequest", [("requestedReviewer", reviewer(it))])
@@ -103,15 +90,9 @@ impl<'w> ThreadNode<'w> {
             }
             "reviews" => {
                 let in_state = arguments.filter("states")?;
-                let wanted = self
-                    .thread
-                    .reviews
-                    .values()
-                    .filter(|it| in_state(it.state()));
+                let wanted = self.thread.reviews.values().filter(|it| in_state(it.state()));
                 let items = wanted.map(|it| (id_key(it.summary.id), it)).collect();
-                keyed(names!("PullRequestReview"), items, arguments, |it| {
-                    self.review(it)
-                })?
+                keyed(names!("PullRequestReview"), items, arguments, |it| self.review(it))?
             }
             _ => return self.no_field(name),
         })

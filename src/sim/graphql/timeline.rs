@@ -6,13 +6,13 @@ use super::arguments::Arguments;
 use super::connection::{id_key, keyed, listing, names};
 use super::git::git_object;
 use super::output::{
-    Object, Output, Resolved, constant, database_id, full_database_id, leaf, null, object,
+    Object, Output, Resolved, constant, database_id, full_database_id, leaf, null, object, record,
 };
 use super::people::{actor, reviewer};
 use super::repository::label;
 use super::thread::ThreadNode;
 use crate::sim::payload::item_url;
-use crate::sim::world::{Comment, Event, EventKind, NodeKind, Review};
+use crate::sim::world::{Comment, Event, EventKind, NodeKind, Review, Versions};
 
 /// A comment, an inline comment or a review.
 struct Writing<'w> {
@@ -35,38 +35,20 @@ enum Item<'w> {
 
 impl<'w> ThreadNode<'w> {
     pub fn comment(self, text: &'w Comment) -> Output<'w> {
-        object(Writing {
-            parent: self,
-            kind: NodeKind::Comment,
-            text,
-            review: None,
-        })
+        object(Writing { parent: self, kind: NodeKind::Comment, text, review: None })
     }
 
     pub fn review(self, review: &'w Review) -> Output<'w> {
         let text = &review.summary;
-        object(Writing {
-            parent: self,
-            kind: NodeKind::Review,
-            text,
-            review: Some(review),
-        })
+        object(Writing { parent: self, kind: NodeKind::Review, text, review: Some(review) })
     }
 
     pub fn inline_comment(self, review: &'w Review, text: &'w Comment) -> Output<'w> {
-        object(Writing {
-            parent: self,
-            kind: NodeKind::InlineComment,
-            text,
-            review: Some(review),
-        })
+        object(Writing { parent: self, kind: NodeKind::InlineComment, text, review: Some(review) })
     }
 
     pub fn event(self, event: &'w Event) -> Output<'w> {
-        object(EventNode {
-            parent: self,
-            event,
-        })
+        object(EventNode { parent: self, event })
     }
 
     /// Leaves out inline comments and the reviews that hold them, as GitHub may.
@@ -74,10 +56,7 @@ impl<'w> ThreadNode<'w> {
         let since = arguments.optional("since")?.unwrap_or(Timestamp::MIN);
         let has_type = arguments.filter("itemTypes")?;
         let thread = self.thread;
-        let reviews = thread
-            .reviews
-            .values()
-            .filter(|review| review.inline.is_none());
+        let reviews = thread.reviews.values().filter(|review| review.inline.is_none());
         let items = (thread.comments.values().map(Item::Comment))
             .chain(reviews.map(Item::Review))
             .chain(thread.events.values().map(Item::Event));
@@ -111,12 +90,7 @@ impl<'w> Object<'w> for Writing<'w> {
     }
 
     fn field(&self, name: &str, arguments: &Arguments) -> Resolved<'w> {
-        let Self {
-            parent,
-            kind,
-            text,
-            review,
-        } = *self;
+        let Self { parent, kind, text, review } = *self;
         let repo = parent.repo();
         let is_review = kind == NodeKind::Review;
         Ok(match (name, review) {
@@ -127,7 +101,8 @@ impl<'w> Object<'w> for Writing<'w> {
             ("body", _) => leaf(&text.body),
             ("createdAt" | "publishedAt", _) => leaf(text.created_at),
             ("updatedAt", _) => leaf(text.updated_at()),
-            ("lastEditedAt", _) => leaf(text.edited_at),
+            ("lastEditedAt", _) => leaf(text.edits.latest()),
+            ("userContentEdits", _) => edit_history(&text.edits, arguments)?,
             ("author", _) => actor(&text.author),
             ("viewerDidAuthor", _) => leaf(text.author == parent.repository.site.bot),
             ("commit", Some(review)) => git_object(repo, review.commit),
@@ -137,12 +112,7 @@ impl<'w> Object<'w> for Writing<'w> {
             ("submittedAt", _) if is_review => leaf(text.created_at),
             ("comments", Some(review)) if is_review => {
                 let node = |comment| parent.inline_comment(review, comment);
-                listing(
-                    names!("PullRequestReviewComment"),
-                    &review.inline,
-                    arguments,
-                    node,
-                )?
+                listing(names!("PullRequestReviewComment"), &review.inline, arguments, node)?
             }
             _ => return self.no_field(name),
         })
@@ -175,14 +145,22 @@ impl<'w> Object<'w> for EventNode<'w> {
             ("currentTitle", Kind::Renamed { to, .. }) => leaf(to),
             ("deletedCommentAuthor", Kind::CommentDeleted { author }) => actor(author),
             ("previousReviewState", Kind::ReviewDismissed { was, .. }) => constant(was.as_str()),
-            ("review", Kind::ReviewDismissed { review, .. }) => parent
-                .thread
-                .reviews
-                .get(review)
-                .map_or_else(null, |it| parent.review(it)),
+            ("review", Kind::ReviewDismissed { review, .. }) => {
+                parent.thread.reviews.get(review).map_or_else(null, |it| parent.review(it))
+            }
             _ => return self.no_field(name),
         })
     }
+}
+
+/// Newest first. Despite its name, `diff` holds the whole text.
+pub fn edit_history<'w>(edits: &'w Versions, arguments: &Arguments) -> Resolved<'w> {
+    listing(names!("UserContentEdit"), edits.0.iter().rev(), arguments, |(at, text)| {
+        record(
+            "UserContentEdit",
+            [("editedAt", leaf(at)), ("deletedAt", null()), ("diff", leaf(text))],
+        )
+    })
 }
 
 /// The event's type, and its name in `itemTypes`.

@@ -68,10 +68,7 @@ impl Fault {
                 if let Some(data) = body.get_mut("data")
                     && !lose_a_list(data)
                 {
-                    let roots = data
-                        .as_object_mut()
-                        .into_iter()
-                        .flat_map(|it| it.values_mut());
+                    let roots = data.as_object_mut().into_iter().flat_map(|it| it.values_mut());
                     roots.for_each(|root| *root = Value::Null);
                 }
                 let message = "Something went wrong while executing your query.";

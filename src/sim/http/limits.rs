@@ -65,9 +65,7 @@ impl Limits {
         now: Timestamp,
     ) -> Reply {
         let Window { used, reset } = *self.window(request, installation, now);
-        let limit = self
-            .per_hour
-            .unwrap_or(NOMINAL_LIMIT.max(used.saturating_mul(2)));
+        let limit = self.per_hour.unwrap_or(NOMINAL_LIMIT.max(used.saturating_mul(2)));
         reply
             .with("x-ratelimit-limit", limit)
             .with("x-ratelimit-remaining", limit.saturating_sub(used))
@@ -77,14 +75,8 @@ impl Limits {
     }
 
     fn window(&mut self, request: &Request, owner: Option<u64>, now: Timestamp) -> &mut Window {
-        let fresh = Window {
-            used: 0,
-            reset: now.as_second() + HOUR,
-        };
-        let window = self
-            .windows
-            .entry((owner, resource(request)))
-            .or_insert(fresh);
+        let fresh = Window { used: 0, reset: now.as_second() + HOUR };
+        let window = self.windows.entry((owner, resource(request))).or_insert(fresh);
         if window.reset <= now.as_second() {
             *window = fresh;
         }
@@ -96,9 +88,7 @@ impl Limits {
         writes.retain(|second| now - second < HOUR);
         let waits = CONTENT_LIMITS.iter().filter_map(|&(most, span)| {
             let oldest_that_counts = writes.iter().nth_back(most - 1)?;
-            u64::try_from(oldest_that_counts + span - now)
-                .ok()
-                .filter(|wait| *wait > 0)
+            u64::try_from(oldest_that_counts + span - now).ok().filter(|wait| *wait > 0)
         });
         if let Some(wait) = waits.max() {
             self.content_hits += 1;
@@ -110,25 +100,16 @@ impl Limits {
 }
 
 fn resource(request: &Request) -> &'static str {
-    if request.is_graphql {
-        "graphql"
-    } else {
-        "core"
-    }
+    if request.is_graphql { "graphql" } else { "core" }
 }
 
 pub fn primary_refusal(request: &Request, reset: i64) -> Reply {
     let message = "API rate limit exceeded for installation.";
     let reply = match request.is_graphql {
-        true => Reply::json(
-            200,
-            json!({"errors": [{"type": "RATE_LIMITED", "message": message}]}),
-        ),
+        true => Reply::json(200, json!({"errors": [{"type": "RATE_LIMITED", "message": message}]})),
         false => Reply::error(403, message),
     };
-    reply
-        .with("x-ratelimit-remaining", 0)
-        .with("x-ratelimit-reset", reset)
+    reply.with("x-ratelimit-remaining", 0).with("x-ratelimit-reset", reset)
 }
 
 pub fn secondary_refusal(retry_after_seconds: Option<u64>) -> Reply {

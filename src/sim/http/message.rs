@@ -69,10 +69,7 @@ impl Request {
     }
 
     pub fn parameter(&self, name: &str) -> Option<&str> {
-        self.query
-            .iter()
-            .rfind(|(key, _)| key == name)
-            .map(|(_, value)| value.as_str())
+        self.query.iter().rfind(|(key, _)| key == name).map(|(_, value)| value.as_str())
     }
 
     pub fn json<T: DeserializeOwned>(&self) -> Result<T, Reply> {
@@ -99,12 +96,7 @@ impl Request {
     pub fn url_with(&self, name: &str, value: &str) -> String {
         let mut query = form_urlencoded::Serializer::new(String::new());
         query.extend_pairs(self.query.iter().filter(|(key, _)| key != name));
-        format!(
-            "{}{}?{}",
-            self.root,
-            self.path,
-            query.append_pair(name, value).finish()
-        )
+        format!("{}{}?{}", self.root, self.path, query.append_pair(name, value).finish())
     }
 
     /// The exchange as it is recorded, without credentials.
@@ -133,19 +125,11 @@ impl Request {
 
 impl Reply {
     pub fn json(status: u16, body: Value) -> Self {
-        Self {
-            status,
-            headers: Vec::new(),
-            body: Some(body),
-        }
+        Self { status, headers: Vec::new(), body: Some(body) }
     }
 
     pub fn empty(status: u16) -> Self {
-        Self {
-            status,
-            headers: Vec::new(),
-            body: None,
-        }
+        Self { status, headers: Vec::new(), body: None }
     }
 
     pub fn error(status: u16, message: &str) -> Self {

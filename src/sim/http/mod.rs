@@ -66,11 +66,7 @@ impl Server {
         let router = Router::new().fallback(serve).with_state(server.clone());
         let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
         let shutdown = stopped.clone().cancelled_owned();
-        tokio::spawn(
-            axum::serve(listener, router)
-                .with_graceful_shutdown(shutdown)
-                .into_future(),
-        );
+        tokio::spawn(axum::serve(listener, router).with_graceful_shutdown(shutdown).into_future());
         Ok((server, stopped.drop_guard()))
     }
 
@@ -106,20 +102,14 @@ impl Server {
         let world = &mut *self.world();
         let gate = &mut *self.gate();
         let (now, installation) = (world.site.now(), installation(world, request));
-        let reply = fault
-            .and_then(|fault| fault.refusal(request, now))
-            .unwrap_or_else(|| {
-                let reply = self
-                    .answer(world, gate, request, installation)
-                    .unwrap_or_else(|it| it);
-                match fault {
-                    Some(fault) => fault.spoil(reply),
-                    None => reply,
-                }
-            });
-        gate.limits
-            .with_headers(reply, request, installation, now)
-            .into_response(now)
+        let reply = fault.and_then(|fault| fault.refusal(request, now)).unwrap_or_else(|| {
+            let reply = self.answer(world, gate, request, installation).unwrap_or_else(|it| it);
+            match fault {
+                Some(fault) => fault.spoil(reply),
+                None => reply,
+            }
+        });
+        gate.limits.with_headers(reply, request, installation, now).into_response(now)
     }
 
     fn answer(
@@ -130,10 +120,7 @@ impl Server {
         installation: Option<u64>,
     ) -> Answer {
         if request.header("user-agent").is_none_or(str::is_empty) {
-            return Err(Reply::error(
-                403,
-                "Please make sure your request has a User-Agent header",
-            ));
+            return Err(Reply::error(403, "Please make sure your request has a User-Agent header"));
         }
         let now = world.site.now();
         let answer = if request.is_for_app() {
@@ -160,9 +147,7 @@ impl Server {
 }
 
 fn installation(world: &World, request: &Request) -> Option<u64> {
-    let token = request
-        .credential("bearer")
-        .or_else(|| request.credential("token"))?;
+    let token = request.credential("bearer").or_else(|| request.credential("token"))?;
     world.site.credentials.installation(token, world.site.now())
 }
 
@@ -182,19 +167,12 @@ async fn serve(State(server): State<Arc<Server>>, request: axum::extract::Reques
     }
     let response = server.respond(&request, fault);
     wait_out(latency, arrived).await;
-    if fault == Some(Fault::DropAfter) {
-        broken_connection()
-    } else {
-        response
-    }
+    if fault == Some(Fault::DropAfter) { broken_connection() } else { response }
 }
 
 async fn wait_out(delay: Duration, since: Instant) {
     // Even an empty sleep would wait for the timer's next tick.
-    if let Some(rest) = delay
-        .checked_sub(since.elapsed())
-        .filter(|rest| !rest.is_zero())
-    {
+    if let Some(rest) = delay.checked_sub(since.elapsed()).filter(|rest| !rest.is_zero()) {
         sleep(rest).await;
     }
 }

@@ -28,11 +28,8 @@ const ORG_LINKS: &[(&str, &str)] = &[
     ("public_members_url", "/public_members{/member}"),
 ];
 
-const TEAM_LINKS: &[(&str, &str)] = &[
-    ("url", ""),
-    ("members_url", "/members{/member}"),
-    ("repositories_url", "/repos"),
-];
+const TEAM_LINKS: &[(&str, &str)] =
+    &[("url", ""), ("members_url", "/members{/member}"), ("repositories_url", "/repos")];
 
 pub fn user(account: &Account) -> Value {
     let login = escaped(account.login.as_str());
@@ -42,20 +39,12 @@ pub fn user(account: &Account) -> Value {
         "type": account.kind.as_str(),
         "site_admin": false,
     });
-    merged([
-        identity(account),
-        profile,
-        links(&format!("{API}/users/{login}"), USER_LINKS),
-    ])
+    merged([identity(account), profile, links(&format!("{API}/users/{login}"), USER_LINKS)])
 }
 
 /// Null for a deleted account.
 pub fn author(account: &Account) -> Value {
-    if account.is_ghost() {
-        Value::Null
-    } else {
-        user(account)
-    }
+    if account.is_ghost() { Value::Null } else { user(account) }
 }
 
 pub fn organization(org: &Org) -> Value {

@@ -25,10 +25,7 @@ impl Payloads<'_> {
         };
         let (api, web) = (repo_api_url(self.repo), repo_url(self.repo));
         let address = |oid: &Oid| {
-            let (url, html_url) = (
-                format!("{api}/commits/{oid}"),
-                format!("{web}/commit/{oid}"),
-            );
+            let (url, html_url) = (format!("{api}/commits/{oid}"), format!("{web}/commit/{oid}"));
             json!({"sha": oid, "url": url, "html_url": html_url})
         };
         let signer = merged([git_user(&commit.author), json!({"date": commit.at})]);
@@ -78,9 +75,7 @@ impl Payloads<'_> {
         let changes = self.repo.git.changes(before, after);
         let paths = |status| {
             let matching = changes.iter().filter(|change| change.status() == status);
-            matching
-                .map(|change| change.path.as_str())
-                .collect::<Value>()
+            matching.map(|change| change.path.as_str()).collect::<Value>()
         };
         let files = json!({
             "distinct": true,

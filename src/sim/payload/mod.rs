@@ -57,8 +57,5 @@ pub fn opaque_id(id: u64) -> String {
 }
 
 fn links(base: &str, suffixes: &[(&str, &str)]) -> Value {
-    suffixes
-        .iter()
-        .map(|(field, suffix)| (*field, [base, suffix].concat()))
-        .collect()
+    suffixes.iter().map(|(field, suffix)| (*field, [base, suffix].concat())).collect()
 }

@@ -34,10 +34,7 @@ const LINKS: &[(&str, &str)] = &[
     ("languages_url", "/languages"),
     ("merges_url", "/merges"),
     ("milestones_url", "/milestones{/number}"),
-    (
-        "notifications_url",
-        "/notifications{?since,all,participating}",
-    ),
+    ("notifications_url", "/notifications{?since,all,participating}"),
     ("pulls_url", "/pulls{/number}"),
     ("releases_url", "/releases{/id}"),
     ("stargazers_url", "/stargazers"),
@@ -124,9 +121,6 @@ impl Payloads<'_> {
     /// REST has fields here that webhooks lack.
     pub fn rest_labels(self, labels: &[RepoLabel]) -> Value {
         let archival = || json!({"archived_at": null, "archived_by": null});
-        labels
-            .iter()
-            .map(|label| merged([self.label(label), archival()]))
-            .collect()
+        labels.iter().map(|label| merged([self.label(label), archival()])).collect()
     }
 }

@@ -7,11 +7,7 @@ use super::{Payloads, app, links, merged, object, repo_api_url, repo_url, user};
 use crate::sim::world::{Account, Comment, NodeKind, Oid, Pull, Repo, Review, Reviewer, Thread};
 
 pub fn thread_url(repo: &Repo, thread: &Thread) -> String {
-    let section = if thread.pull.is_some() {
-        "pull"
-    } else {
-        "issues"
-    };
+    let section = if thread.pull.is_some() { "pull" } else { "issues" };
     format!("{}/{section}/{}", repo_url(repo), thread.number)
 }
 
@@ -148,11 +144,7 @@ impl Payloads<'_> {
                 "pull_request": {"href": pull_url},
             },
         });
-        merged([
-            self.writing(thread, NodeKind::InlineComment, comment),
-            place,
-            fields,
-        ])
+        merged([self.writing(thread, NodeKind::InlineComment, comment), place, fields])
     }
 
     fn thread(self, thread: &Thread) -> Value {
@@ -190,11 +182,7 @@ impl Payloads<'_> {
 
     /// Every membership is private here, and a private member does not show as one.
     fn association(self, account: &Account) -> &'static str {
-        if self.repo.collaborators.contains_key(&account.login) {
-            "COLLABORATOR"
-        } else {
-            "NONE"
-        }
+        if self.repo.collaborators.contains_key(&account.login) { "COLLABORATOR" } else { "NONE" }
     }
 
     fn branch(self, name: &str, sha: Oid) -> Value {
@@ -221,22 +209,14 @@ impl Payloads<'_> {
             ("statuses", format!("{api}/statuses/{}", pull.head)),
         ] {
             fields["_links"][relation] = json!({"href": url});
-            let field = if relation == "self" {
-                "url".into()
-            } else {
-                format!("{relation}_url")
-            };
+            let field = if relation == "self" { "url".into() } else { format!("{relation}_url") };
             fields[field] = url.into();
         }
         fields
     }
 
     fn diff_links(self, thread: &Thread) -> Value {
-        let suffixes = [
-            ("html_url", ""),
-            ("diff_url", ".diff"),
-            ("patch_url", ".patch"),
-        ];
+        let suffixes = [("html_url", ""), ("diff_url", ".diff"), ("patch_url", ".patch")];
         links(&thread_url(self.repo, thread), &suffixes)
     }
 

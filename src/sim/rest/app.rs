@@ -17,14 +17,8 @@ pub fn describe(site: &Site) -> Reply {
 
 pub fn installations(site: &Site, request: &Request) -> Reply {
     let page = Page::of(request);
-    let listed = page
-        .select(site.installations())
-        .map(|(org, it)| payload::installation(org, it));
-    page.link(
-        Reply::json(200, listed.collect()),
-        site.installations().count(),
-        request,
-    )
+    let listed = page.select(site.installations()).map(|(org, it)| payload::installation(org, it));
+    page.link(Reply::json(200, listed.collect()), site.installations().count(), request)
 }
 
 pub fn token(site: &mut Site, installation: u64) -> Answer {
@@ -46,22 +40,13 @@ pub fn repositories(world: &World, installation: u64, request: &Request) -> Repl
     let own = site.installations().filter(|(_, it)| it.id == installation);
     let ids: Vec<u64> = own.flat_map(|(_, it)| it.repos.iter().copied()).collect();
     let indexes = page.select(&ids).filter_map(|id| world.index_of_id(*id));
-    let listed = indexes.map(|at| {
-        Payloads {
-            site,
-            repo: &world.projects[at].repo,
-        }
-        .repository()
-    });
+    let listed = indexes.map(|at| Payloads { site, repo: &world.projects[at].repo }.repository());
     let body = payload::object([
         ("total_count", ids.len().into()),
         ("repository_selection", "selected".into()),
         ("repositories", listed.collect::<Value>()),
     ]);
-    let tag = format!(
-        "\"{}\"",
-        hex::encode(digest(&SHA256, body.to_string().as_bytes()))
-    );
+    let tag = format!("\"{}\"", hex::encode(digest(&SHA256, body.to_string().as_bytes())));
     let reply = match request.header("if-none-match") {
         Some(known) if known.trim_start_matches("W/") == tag => Reply::empty(304),
         _ => page.link(Reply::json(200, body), ids.len(), request),
@@ -71,9 +56,7 @@ pub fn repositories(world: &World, installation: u64, request: &Request) -> Repl
 
 pub fn deliveries(site: &Site, request: &Request) -> Answer {
     let from = match request.parameter("cursor") {
-        Some(cursor) => cursor
-            .strip_prefix(CURSOR_PREFIX)
-            .and_then(|id| id.parse().ok()),
+        Some(cursor) => cursor.strip_prefix(CURSOR_PREFIX).and_then(|id| id.parse().ok()),
         None => Some(u64::MAX),
     };
     let from = from.ok_or_else(|| Reply::error(400, "Invalid cursor"))?;
@@ -83,15 +66,8 @@ pub fn deliveries(site: &Site, request: &Request) -> Answer {
         Some("failure") => 400..=599,
         _ => 0..=u16::MAX,
     };
-    let mut log = site
-        .hooks
-        .deliveries(from, site.now())
-        .filter(|it| codes.contains(&it.status));
-    let listed = log
-        .by_ref()
-        .take(Page::of(request).size)
-        .map(payload::delivery)
-        .collect();
+    let mut log = site.hooks.deliveries(from, site.now()).filter(|it| codes.contains(&it.status));
+    let listed = log.by_ref().take(Page::of(request).size).map(payload::delivery).collect();
     let reply = Reply::json(200, listed);
     let Some(next) = log.next() else {
         return Ok(reply);

@@ -12,13 +12,8 @@ const MOST_FILES: usize = 300;
 const MOST_UNPAGED_COMMITS: usize = 250;
 
 pub fn compare(site: &Site, repo: &Repo, range: &str, request: &Request) -> Answer {
-    let commit = |revision| {
-        repo.resolve(revision)
-            .filter(|oid| repo.git.commit(*oid).is_some())
-    };
-    let ends = range
-        .split_once("...")
-        .and_then(|(base, head)| commit(base).zip(commit(head)));
+    let commit = |revision| repo.resolve(revision).filter(|oid| repo.git.commit(*oid).is_some());
+    let ends = range.split_once("...").and_then(|(base, head)| commit(base).zip(commit(head)));
     let (base, head) = ends.ok_or_else(Reply::not_found)?;
     let history = repo.git.compare(base, head);
     let status = match (history.ahead.len(), history.behind) {
@@ -27,14 +22,8 @@ pub fn compare(site: &Site, repo: &Repo, range: &str, request: &Request) -> Answ
         (0, _) => "behind",
         _ => "diverged",
     };
-    let is_paged = request
-        .parameter("page")
-        .or(request.parameter("per_page"))
-        .is_some();
-    let unpaged = Page {
-        number: 1,
-        size: MOST_UNPAGED_COMMITS,
-    };
+    let is_paged = request.parameter("page").or(request.parameter("per_page")).is_some();
+    let unpaged = Page { number: 1, size: MOST_UNPAGED_COMMITS };
     let page = if is_paged { Page::of(request) } else { unpaged };
     let payloads = Payloads { site, repo };
     let url = format!("{}/compare/{base}...{head}", repo_url(repo));
@@ -51,42 +40,23 @@ pub fn compare(site: &Site, repo: &Repo, range: &str, request: &Request) -> Answ
         "behind_by": history.behind,
         "total_commits": history.ahead.len(),
     });
-    body["commits"] = page
-        .select(&history.ahead)
-        .map(|oid| payloads.commit(*oid))
-        .collect();
+    body["commits"] = page.select(&history.ahead).map(|oid| payloads.commit(*oid)).collect();
     if page.number == 1 {
         let changes = repo.git.changes(history.merge_base, head);
         let listed = changes.iter().take(MOST_FILES);
-        body["files"] = listed
-            .map(|change| payloads.file_change(head, change))
-            .collect();
+        body["files"] = listed.map(|change| payloads.file_change(head, change)).collect();
     }
     let reply = Reply::json(200, body);
-    Ok(if is_paged {
-        page.link(reply, history.ahead.len(), request)
-    } else {
-        reply
-    })
+    Ok(if is_paged { page.link(reply, history.ahead.len(), request) } else { reply })
 }
 
 pub fn tree(site: &Site, repo: &Repo, revision: &str, request: &Request) -> Answer {
     let root = repo.resolve(revision).map(|oid| repo.git.peel(oid));
-    let root = root
-        .filter(|oid| repo.git.tree(*oid).is_some())
-        .ok_or_else(Reply::not_found)?;
+    let root = root.filter(|oid| repo.git.tree(*oid).is_some()).ok_or_else(Reply::not_found)?;
     // Any value turns it on, even `false`.
     let recursive = request.parameter("recursive").is_some();
-    let limit = if recursive {
-        site.tree_limit
-    } else {
-        usize::MAX
-    };
-    let mut walk = Walk {
-        git: &repo.git,
-        recursive,
-        pending: Vec::new(),
-    };
+    let limit = if recursive { site.tree_limit } else { usize::MAX };
+    let mut walk = Walk { git: &repo.git, recursive, pending: Vec::new() };
     walk.enter(root, "");
     let api = repo_api_url(repo);
     let describe = |(path, entry): (String, Entry)| {
@@ -95,10 +65,7 @@ pub fn tree(site: &Site, repo: &Repo, revision: &str, request: &Request) -> Answ
             ("mode", format!("{:06o}", entry.mode as u32).into()),
             ("type", entry.object_type().into()),
             ("sha", entry.oid.to_string().into()),
-            (
-                "url",
-                format!("{api}/git/{}s/{}", entry.object_type(), entry.oid).into(),
-            ),
+            ("url", format!("{api}/git/{}s/{}", entry.object_type(), entry.oid).into()),
         ]);
         if let Some(text) = repo.git.blob(entry.oid) {
             fields["size"] = text.len().into();
@@ -108,10 +75,7 @@ pub fn tree(site: &Site, repo: &Repo, revision: &str, request: &Request) -> Answ
     let entries: Value = walk.by_ref().take(limit).map(describe).collect();
     let url = format!("{api}/git/trees/{root}");
     let summary = json!({"sha": root, "url": url, "truncated": walk.next().is_some()});
-    Ok(Reply::json(
-        200,
-        merged([summary, object([("tree", entries)])]),
-    ))
+    Ok(Reply::json(200, merged([summary, object([("tree", entries)])])))
 }
 
 pub fn blob(repo: &Repo, sha: &str) -> Answer {
@@ -139,8 +103,7 @@ struct Walk<'w> {
 impl Walk<'_> {
     fn enter(&mut self, tree: Oid, prefix: &str) {
         let entries = self.git.tree(tree).into_iter().flatten().rev();
-        self.pending
-            .extend(entries.map(|(name, entry)| ([prefix, name].concat(), *entry)));
+        self.pending.extend(entries.map(|(name, entry)| ([prefix, name].concat(), *entry)));
     }
 }
 

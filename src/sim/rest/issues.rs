@@ -31,14 +31,8 @@ struct Assignees {
 pub fn post_comment(scene: &mut Scene<'_>, request: &Request) -> Answer {
     let body = comment_body(request)?;
     let comment = scene.post_comment(&scene.site.bot.clone(), &body);
-    scene.note_effect(EffectKind::CommentPosted {
-        id: comment.id,
-        body,
-    });
-    Ok(Reply::json(
-        201,
-        scene.payloads().comment(scene.thread, &comment),
-    ))
+    scene.note_effect(EffectKind::CommentPosted { id: comment.id, body });
+    Ok(Reply::json(201, scene.payloads().comment(scene.thread, &comment)))
 }
 
 pub fn edit_comment(scene: &mut Scene<'_>, id: u64, request: &Request) -> Answer {
@@ -46,10 +40,7 @@ pub fn edit_comment(scene: &mut Scene<'_>, id: u64, request: &Request) -> Answer
     let comment = scene.edit_comment(&scene.site.bot.clone(), id, &body);
     let comment = comment.ok_or_else(Reply::not_found)?;
     scene.note_effect(EffectKind::CommentEdited { id, body });
-    Ok(Reply::json(
-        200,
-        scene.payloads().comment(scene.thread, &comment),
-    ))
+    Ok(Reply::json(200, scene.payloads().comment(scene.thread, &comment)))
 }
 
 pub fn delete_comment(scene: &mut Scene<'_>, id: u64) -> Reply {
@@ -73,38 +64,23 @@ fn comment_body(request: &Request) -> Result<String, Reply> {
 pub fn add_labels(scene: &mut Scene<'_>, request: &Request) -> Answer {
     let (Labels::Wrapped { labels } | Labels::Bare(labels)) = request.json()?;
     if labels.is_empty() {
-        return Err(Reply::error(
-            422,
-            "Invalid request.\n\nAt least 1 label is required.",
-        ));
+        return Err(Reply::error(422, "Invalid request.\n\nAt least 1 label is required."));
     }
     let invalid = |error: SimError| Reply::invalid("Label", "name", &error.to_string());
-    labels
-        .iter()
-        .try_for_each(RepoLabel::check_name)
-        .map_err(invalid)?;
+    labels.iter().try_for_each(RepoLabel::check_name).map_err(invalid)?;
     for name in &labels {
-        if let Some(label) = scene
-            .add_label(&scene.site.bot.clone(), name)
-            .map_err(invalid)?
-        {
+        if let Some(label) = scene.add_label(&scene.site.bot.clone(), name).map_err(invalid)? {
             scene.note_effect(EffectKind::LabelAdded(label.name.to_string()));
         }
     }
-    Ok(Reply::json(
-        200,
-        scene.payloads().rest_labels(&scene.thread.labels),
-    ))
+    Ok(Reply::json(200, scene.payloads().rest_labels(&scene.thread.labels)))
 }
 
 pub fn remove_label(scene: &mut Scene<'_>, name: &str) -> Answer {
     let label = scene.remove_label(&scene.site.bot.clone(), &Label::new(name));
     let label = label.ok_or_else(|| Reply::error(404, "Label does not exist"))?;
     scene.note_effect(EffectKind::LabelRemoved(label.name.to_string()));
-    Ok(Reply::json(
-        200,
-        scene.payloads().rest_labels(&scene.thread.labels),
-    ))
+    Ok(Reply::json(200, scene.payloads().rest_labels(&scene.thread.labels)))
 }
 
 /// Passes over the unassignable without a word.

@@ -31,9 +31,7 @@ pub fn as_app(world: &mut World, request: &Request) -> Answer {
 pub fn as_installation(world: &mut World, installation: u64, request: &Request) -> Answer {
     let segments = request.segments();
     let visible = |index: Option<usize>| {
-        index
-            .filter(|index| world.is_visible(*index, installation))
-            .ok_or_else(Reply::not_found)
+        index.filter(|index| world.is_visible(*index, installation)).ok_or_else(Reply::not_found)
     };
     match (request.method.as_str(), borrowed(&segments).as_slice()) {
         ("GET", ["installation", "repositories"]) => {
@@ -42,6 +40,8 @@ pub fn as_installation(world: &mut World, installation: u64, request: &Request) 
         ("GET", ["orgs", org, "members", user]) => {
             orgs::membership(&world.site, installation, [org, user], request)
         }
+        // Every membership here is private.
+        ("GET", ["orgs", _, "public_members", _]) => Err(Reply::not_found()),
         ("GET", ["orgs", org, "teams", slug, "members"]) => {
             orgs::team_members(&world.site, installation, [org, slug], request)
         }
@@ -64,10 +64,7 @@ pub fn as_installation(world: &mut World, installation: u64, request: &Request) 
 fn in_repo(world: &mut World, index: usize, route: &[&str], request: &Request) -> Answer {
     let repo = &world.projects[index].repo;
     if repo.archived && request.is_write() {
-        return Err(Reply::error(
-            403,
-            "Repository was archived so is read-only.",
-        ));
+        return Err(Reply::error(403, "Repository was archived so is read-only."));
     }
     match (request.method.as_str(), route) {
         ("GET", ["compare", range @ ..]) => {
@@ -99,11 +96,7 @@ fn in_repo(world: &mut World, index: usize, route: &[&str], request: &Request) -
             }
         }
         ("POST", ["actions", "runs", id, verb]) => {
-            let run = repo
-                .checks
-                .run(integer(id)?)
-                .cloned()
-                .ok_or_else(Reply::not_found)?;
+            let run = repo.checks.run(integer(id)?).cloned().ok_or_else(Reply::not_found)?;
             actions::start(&mut scene(world, index, run.number)?, run, verb)
         }
         _ => Err(Reply::not_found()),
@@ -123,9 +116,7 @@ fn redirect(repo_id: u64, request: &Request) -> Reply {
 }
 
 fn scene(world: &mut World, index: usize, number: u64) -> Result<Scene<'_>, Reply> {
-    world
-        .scene_at(index, number)
-        .map_err(|_| Reply::not_found())
+    world.scene_at(index, number).map_err(|_| Reply::not_found())
 }
 
 fn integer(segment: &str) -> Result<u64, Reply> {

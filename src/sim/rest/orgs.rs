@@ -20,10 +20,7 @@ pub fn membership(
     } else if org.members.contains_key(&Login::new(user)) {
         Ok(Reply::empty(204))
     } else {
-        Err(Reply::error(
-            404,
-            "User does not exist or is not a member of the organization",
-        ))
+        Err(Reply::error(404, "User does not exist or is not a member of the organization"))
     }
 }
 
@@ -34,10 +31,7 @@ pub fn team_members(
     request: &Request,
 ) -> Answer {
     let org = find(site, org)?;
-    let team = org
-        .teams
-        .get(&Login::new(slug))
-        .filter(|_| has_installation(org, installation));
+    let team = org.teams.get(&Login::new(slug)).filter(|_| has_installation(org, installation));
     let members = &team.ok_or_else(Reply::not_found)?.members;
     let page = Page::of(request);
     let listed = page.select(members).map(payload::user).collect();
@@ -45,13 +39,9 @@ pub fn team_members(
 }
 
 fn find<'w>(site: &'w Site, name: &str) -> Result<&'w Org, Reply> {
-    site.known_org(name)
-        .map(|index| &site.orgs[index])
-        .ok_or_else(Reply::not_found)
+    site.known_org(name).map(|index| &site.orgs[index]).ok_or_else(Reply::not_found)
 }
 
 fn has_installation(org: &Org, installation: u64) -> bool {
-    org.installation
-        .as_ref()
-        .is_some_and(|it| it.id == installation)
+    org.installation.as_ref().is_some_and(|it| it.id == installation)
 }

@@ -14,26 +14,15 @@ pub struct Page {
 
 impl Page {
     pub fn of(request: &Request) -> Self {
-        let positive = |name| {
-            request
-                .parameter(name)?
-                .parse()
-                .ok()
-                .filter(|value| *value > 0)
-        };
+        let positive = |name| request.parameter(name)?.parse().ok().filter(|value| *value > 0);
         Self {
             number: positive("page").unwrap_or(1),
-            size: positive("per_page")
-                .unwrap_or(DEFAULT_SIZE)
-                .min(LARGEST_SIZE),
+            size: positive("per_page").unwrap_or(DEFAULT_SIZE).min(LARGEST_SIZE),
         }
     }
 
     pub fn select<T>(self, items: impl IntoIterator<Item = T>) -> impl Iterator<Item = T> {
-        items
-            .into_iter()
-            .skip((self.number - 1).saturating_mul(self.size))
-            .take(self.size)
+        items.into_iter().skip((self.number - 1).saturating_mul(self.size)).take(self.size)
     }
 
     pub fn link(self, reply: Reply, total: usize, request: &Request) -> Reply {
@@ -46,16 +35,9 @@ impl Page {
             relations.extend([("next", self.number + 1), ("last", last)]);
         }
         let link = |(relation, page): &(&str, usize)| {
-            format!(
-                "<{}>; rel=\"{relation}\"",
-                request.url_with("page", &page.to_string())
-            )
+            format!("<{}>; rel=\"{relation}\"", request.url_with("page", &page.to_string()))
         };
         let links: Vec<_> = relations.iter().map(link).collect();
-        if links.is_empty() {
-            reply
-        } else {
-            reply.with("link", links.join(", "))
-        }
+        if links.is_empty() { reply } else { reply.with("link", links.join(", ")) }
     }
 }

@@ -42,10 +42,7 @@ pub fn add(scene: &mut Scene<'_>, request: &Request) -> Answer {
 pub fn remove(scene: &mut Scene<'_>, request: &Request) -> Answer {
     let batch: Batch = request.json()?;
     if batch.reviewers.is_none() {
-        return Err(Reply::error(
-            422,
-            "Invalid request.\n\n\"reviewers\" wasn't supplied.",
-        ));
+        return Err(Reply::error(422, "Invalid request.\n\n\"reviewers\" wasn't supplied."));
     }
     for reviewer in batch.resolve(scene).into_iter().flatten() {
         if scene.unrequest_review(&scene.site.bot.clone(), &reviewer) {
@@ -61,10 +58,9 @@ fn eligible(scene: &Scene<'_>, reviewer: Option<Reviewer>) -> Result<Reviewer, R
         Reviewer::Team(_) => true,
     };
     match reviewer {
-        Some(Reviewer::User(user)) if user == scene.thread.author => Err(Reply::error(
-            422,
-            "Review cannot be requested from pull request author.",
-        )),
+        Some(Reviewer::User(user)) if user == scene.thread.author => {
+            Err(Reply::error(422, "Review cannot be requested from pull request author."))
+        }
         Some(reviewer) if has_access(&reviewer) => Ok(reviewer),
         _ => Err(Reply::error(
             422,

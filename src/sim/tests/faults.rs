@@ -21,9 +21,8 @@ async fn only_a_late_failure_takes_effect() {
         hub.sim.set_faults(move |it| {
             (it.is_write && it.installation == installation).then_some(fault)
         });
-        let sent = hub
-            .as_bearer(&hub.token, "POST ~/issues/1/comments", json!({"body": "a"}))
-            .await;
+        let sent =
+            hub.as_bearer(&hub.token, "POST ~/issues/1/comments", json!({"body": "a"})).await;
         assert_eq!(sent.ok().map(|it| it.status), status, "{fault:?}");
         assert_eq!(hub.view().comments.len(), comments, "{fault:?}");
     }
@@ -32,13 +31,8 @@ async fn only_a_late_failure_takes_effect() {
 #[tokio::test]
 async fn a_hung_request_holds_up_no_other() {
     let hub = Hub::with_pull_request().await;
-    hub.sim
-        .set_faults(|it| (it.path.ends_with("/comments")).then_some(Fault::Hang));
-    assert!(
-        tokio::time::timeout(Duration::from_millis(50), hub.comment("a"))
-            .await
-            .is_err()
-    );
+    hub.sim.set_faults(|it| (it.path.ends_with("/comments")).then_some(Fault::Hang));
+    assert!(tokio::time::timeout(Duration::from_millis(50), hub.comment("a")).await.is_err());
     assert_eq!(hub.call("GET ~/git/trees/main").await.status, 200);
     assert_eq!(hub.sim.effects(), []);
 }
@@ -53,15 +47,8 @@ async fn graphql_fails_under_status_200() {
     assert_eq!(answer["data"]["repository"]["labels"]["nodes"], json!([]));
     assert!(answer["errors"][0]["message"].is_string());
 
-    hub.sim.set_faults(|_| {
-        Some(Fault::PrimaryLimit {
-            reset_in: Duration::from_secs(9),
-        })
-    });
-    assert_eq!(
-        hub.query(query, Value::Null).await["errors"][0]["type"],
-        "RATE_LIMITED"
-    );
+    hub.sim.set_faults(|_| Some(Fault::PrimaryLimit { reset_in: Duration::from_secs(9) }));
+    assert_eq!(hub.query(query, Value::Null).await["errors"][0]["type"], "RATE_LIMITED");
     hub.sim.clear_faults();
     assert_eq!(hub.query(query, Value::Null).await["errors"], Value::Null);
 }
@@ -70,23 +57,12 @@ async fn graphql_fails_under_status_200() {
 async fn an_injected_limit_says_how_long_to_wait() {
     let hub = Hub::with_pull_request().await;
     let wait = Duration::from_secs(9);
-    hub.sim
-        .set_faults(move |_| Some(Fault::PrimaryLimit { reset_in: wait }));
+    hub.sim.set_faults(move |_| Some(Fault::PrimaryLimit { reset_in: wait }));
     let refused = hub.comment("a").await;
-    assert_eq!(
-        (refused.status, refused.header("x-ratelimit-remaining")),
-        (403, "0")
-    );
-    assert_eq!(
-        refused.header("x-ratelimit-reset"),
-        (hub.clock.now().as_second() + 9).to_string()
-    );
+    assert_eq!((refused.status, refused.header("x-ratelimit-remaining")), (403, "0"));
+    assert_eq!(refused.header("x-ratelimit-reset"), (hub.clock.now().as_second() + 9).to_string());
 
-    hub.sim.set_faults(move |_| {
-        Some(Fault::SecondaryLimit {
-            retry_after: Some(wait),
-        })
-    });
+    hub.sim.set_faults(move |_| Some(Fault::SecondaryLimit { retry_after: Some(wait) }));
     assert_eq!(hub.comment("a").await.header("retry-after"), "9");
 }
 
@@ -96,11 +72,7 @@ async fn the_primary_limit_resets_after_an_hour() {
     hub.sim.set_primary_limit(Some(1));
     assert_eq!(hub.comment("a").await.header("x-ratelimit-remaining"), "0");
     assert_eq!(hub.comment("b").await.status, 403);
-    assert_eq!(
-        hub.pull("number").await["number"],
-        1,
-        "GraphQL has its own budget"
-    );
+    assert_eq!(hub.pull("number").await["number"], 1, "GraphQL has its own budget");
     hub.clock.advance(SignedDuration::from_hours(1));
     hub.sign_in().await;
     assert_eq!(hub.comment("c").await.status, 201);
@@ -127,21 +99,11 @@ async fn writes_are_limited_by_the_minute_and_the_hour() {
 async fn requests_are_counted_without_token_exchanges() {
     let hub = Hub::with_pull_request().await;
     hub.sim.take_requests();
-    hub.as_app(&format!(
-        "POST /app/installations/{}/access_tokens",
-        hub.installation
-    ))
-    .await;
+    hub.as_app(&format!("POST /app/installations/{}/access_tokens", hub.installation)).await;
     hub.pull("number").await;
     hub.call("GET ~/git/trees/main").await;
     hub.comment("a").await;
-    assert_eq!(
-        hub.sim.take_requests(),
-        Requests {
-            reads: 2,
-            writes: 1
-        }
-    );
+    assert_eq!(hub.sim.take_requests(), Requests { reads: 2, writes: 1 });
 }
 
 #[tokio::test]
@@ -163,9 +125,5 @@ async fn the_server_is_freed_with_the_last_handle() {
             tokio::task::yield_now().await;
         }
     };
-    assert!(
-        tokio::time::timeout(Duration::from_secs(5), freed)
-            .await
-            .is_ok()
-    );
+    assert!(tokio::time::timeout(Duration::from_secs(5), freed).await.is_ok());
 }

@@ -5,9 +5,7 @@ use serde_json::{Value, json};
 use super::harness::{Hub, each, text};
 
 async fn everything(hub: &Hub, variables: Value) -> Value {
-    let mut answer = hub
-        .query(include_str!("everything.graphql"), variables)
-        .await;
+    let mut answer = hub.query(include_str!("everything.graphql"), variables).await;
     assert_eq!(answer["errors"], Value::Null);
     answer["data"]["repository"]["thread"].take()
 }
@@ -51,14 +49,8 @@ async fn the_timeline_has_every_event_but_no_inline_comment() {
     );
     let reviews = &thread["reviews"]["nodes"];
     assert_eq!(each(reviews, "/state"), json!(["DISMISSED", "COMMENTED"]));
-    assert_eq!(
-        each(reviews, "/comments/nodes/0/body"),
-        json!([null, "inline"])
-    );
-    assert_eq!(
-        thread["commits"]["nodes"][0]["commit"].get("checkSuites"),
-        None
-    );
+    assert_eq!(each(reviews, "/comments/nodes/0/body"), json!([null, "inline"]));
+    assert_eq!(thread["commits"]["nodes"][0]["commit"].get("checkSuites"), None);
 
     hub.step(0, "open_issue: {author: ann}").unwrap();
     assert_eq!(
@@ -81,27 +73,15 @@ async fn checks_belong_to_the_commit_and_leave_the_thread_stale() {
     assert_eq!(thread["updatedAt"], "2030-01-01T00:01:00Z");
     assert_ne!(thread["baseRefOid"], thread["baseRef"]["target"]["oid"]);
     let commit = &thread["commits"]["nodes"][0]["commit"];
-    assert_eq!(
-        each(&commit["status"]["contexts"], "/state"),
-        json!(["SUCCESS"])
-    );
+    assert_eq!(each(&commit["status"]["contexts"], "/state"), json!(["SUCCESS"]));
     let suites = &commit["checkSuites"]["nodes"];
-    assert_eq!(
-        each(suites, "/conclusion"),
-        json!(["ACTION_REQUIRED", "FAILURE"])
-    );
-    assert_eq!(
-        each(suites, "/checkRuns/nodes/0/name"),
-        json!([null, "e2e"])
-    );
+    assert_eq!(each(suites, "/conclusion"), json!(["ACTION_REQUIRED", "FAILURE"]));
+    assert_eq!(each(suites, "/checkRuns/nodes/0/name"), json!([null, "e2e"]));
     assert_eq!(each(suites, "/workflowRun/databaseId"), json!([null, null]));
 
     hub.play("push: {}");
     let thread = everything(&hub, json!({"withChecks": true})).await;
-    assert_eq!(
-        thread["commits"]["nodes"][0]["commit"]["status"],
-        Value::Null
-    );
+    assert_eq!(thread["commits"]["nodes"][0]["commit"]["status"], Value::Null);
 }
 
 #[tokio::test]
@@ -111,18 +91,9 @@ async fn a_bot_loses_its_suffix_and_a_ghost_its_name() {
     hub.play("comment: {user: bowsprit, body: lookalike}\ncomment: {user: ghost, body: a}");
     let items =
         everything(&hub, json!({"withChecks": false})).await["timelineItems"]["nodes"].take();
-    assert_eq!(
-        each(&items, "/author/login"),
-        json!(["bowsprit", "bowsprit", null])
-    );
-    assert_eq!(
-        each(&items, "/author/__typename"),
-        json!(["Bot", "User", null])
-    );
-    assert_eq!(
-        each(&items, "/viewerDidAuthor"),
-        json!([true, false, false])
-    );
+    assert_eq!(each(&items, "/author/login"), json!(["bowsprit", "bowsprit", null]));
+    assert_eq!(each(&items, "/author/__typename"), json!(["Bot", "User", null]));
+    assert_eq!(each(&items, "/viewerDidAuthor"), json!([true, false, false]));
 }
 
 #[tokio::test]
@@ -139,21 +110,14 @@ async fn node_ids_come_from_webhooks_and_die_with_their_node() {
     ];
     let ids = nodes.map(|node| node["node_id"].clone());
     hub.play("delete_comment: {user: ann, of: ann}");
-    let answer = hub
-        .query(
-            "query($ids: [ID!]!) { nodes(ids: $ids) { id } }",
-            json!({"ids": ids}),
-        )
-        .await;
+    let answer =
+        hub.query("query($ids: [ID!]!) { nodes(ids: $ids) { id } }", json!({"ids": ids})).await;
     assert_eq!(
         each(&answer["data"]["nodes"], "/id"),
         json!([null, ids[1], ids[2], ids[3], ids[4]])
     );
     assert_eq!(each(&answer["errors"], "/path"), json!([["nodes", 0]]));
-    assert_eq!(
-        hub.pull("updatedAt").await["updatedAt"],
-        "2030-01-01T00:04:00Z"
-    );
+    assert_eq!(hub.pull("updatedAt").await["updatedAt"], "2030-01-01T00:04:00Z");
 }
 
 #[tokio::test]
@@ -167,10 +131,7 @@ async fn since_is_inclusive_and_blind_to_edits() {
     );
     let fields = r#"timelineItems(first: 9, since: "2030-01-01T00:03:00Z", itemTypes: ISSUE_COMMENT)
         { nodes { ... on Comment { body } } }"#;
-    assert_eq!(
-        hub.pull(fields).await["timelineItems"]["nodes"],
-        json!([{"body": "wanted"}])
-    );
+    assert_eq!(hub.pull(fields).await["timelineItems"]["nodes"], json!([{"body": "wanted"}]));
 }
 
 #[tokio::test]
@@ -192,14 +153,8 @@ async fn a_cursor_outlives_changes_to_the_list() {
     let rest = page(&format!("first: 2, after: {cursor}")).await;
     assert_eq!(each(&rest["nodes"], "/number"), json!([3, 2]));
     assert_eq!(rest["pageInfo"]["hasNextPage"], false);
-    assert_eq!(
-        page(&format!("last: 5, before: {cursor}")).await["nodes"],
-        json!([{"number": 1}])
-    );
-    assert_eq!(
-        hub.repository("issues(last: 1) { totalCount }").await["issues"]["totalCount"],
-        1
-    );
+    assert_eq!(page(&format!("last: 5, before: {cursor}")).await["nodes"], json!([{"number": 1}]));
+    assert_eq!(hub.repository("issues(last: 1) { totalCount }").await["issues"]["totalCount"], 1);
 }
 
 #[tokio::test]
@@ -220,27 +175,19 @@ async fn a_missing_file_is_an_error_but_a_missing_ref_is_not() {
         (link["mode"].as_u64(), text(&link["object"]["text"])),
         (Some(0o120_000), "../OWNERS".into())
     );
-    assert_eq!(
-        each(&answer["errors"], "/path"),
-        json!([["repository", "object", "none"]])
-    );
+    assert_eq!(each(&answer["errors"], "/path"), json!([["repository", "object", "none"]]));
 }
 
 #[tokio::test]
 async fn a_collaborator_is_found_by_login() {
     let hub = Hub::new().await;
-    for (login, expected) in [
-        ("BOSS", json!(["ADMIN"])),
-        ("author", json!(["WRITE"])),
-        ("teammate", json!([])),
-    ] {
+    for (login, expected) in
+        [("BOSS", json!(["ADMIN"])), ("author", json!(["WRITE"])), ("teammate", json!([]))]
+    {
         let fields =
             format!(r#"collaborators(login: "{login}", first: 1) {{ edges {{ permission }} }}"#);
         assert_eq!(
-            each(
-                &hub.repository(&fields).await["collaborators"]["edges"],
-                "/permission"
-            ),
+            each(&hub.repository(&fields).await["collaborators"]["edges"], "/permission"),
             expected
         );
     }
@@ -265,10 +212,7 @@ async fn a_mistaken_query_gets_an_error_and_no_data() {
             fragment Loop on Repository {{ pullRequest(number: 1) {{ repository {{ ...Loop }} }} }}"#
         );
         let answer = hub.query(&query, Value::Null).await;
-        assert!(
-            text(&answer["errors"][0]["message"]).contains(complaint),
-            "{answer}"
-        );
+        assert!(text(&answer["errors"][0]["message"]).contains(complaint), "{answer}");
         assert_eq!(answer.get("data"), None);
     }
 }

@@ -48,13 +48,7 @@ impl Hub {
         let clock = Clock::manual("2030-01-01T00:00:00.250Z".parse().unwrap());
         let sim = Sim::start_with(clock.clone(), KEY.clone()).await.unwrap();
         let repo = RepoName::new("acme/widgets");
-        let mut hub = Self {
-            sim,
-            clock,
-            repo,
-            installation: 0,
-            token: String::new(),
-        };
+        let mut hub = Self { sim, clock, repo, installation: 0, token: String::new() };
         hub.add_repo(REPO);
         hub.sign_in().await;
         hub
@@ -78,13 +72,8 @@ impl Hub {
     /// Gets a token for the newest installation.
     pub async fn sign_in(&mut self) {
         let all = self.as_app("GET /app/installations").await.body;
-        self.installation = all.as_array().unwrap().last().unwrap()["id"]
-            .as_u64()
-            .unwrap();
-        let line = format!(
-            "POST /app/installations/{}/access_tokens",
-            self.installation
-        );
+        self.installation = all.as_array().unwrap().last().unwrap()["id"].as_u64().unwrap();
+        let line = format!("POST /app/installations/{}/access_tokens", self.installation);
         self.token = text(&self.as_app(&line).await.body["token"]);
     }
 
@@ -112,9 +101,7 @@ impl Hub {
     pub fn webhooks(&self) -> (Vec<String>, Vec<Value>) {
         let describe = |hook: crate::sim::Webhook| {
             let payload: Value = serde_json::from_slice(&hook.body).unwrap();
-            let action = payload["action"]
-                .as_str()
-                .map(|action| format!(".{action}"));
+            let action = payload["action"].as_str().map(|action| format!(".{action}"));
             (hook.event + &action.unwrap_or_default(), payload)
         };
         self.sim.take_webhooks().into_iter().map(describe).unzip()
@@ -129,9 +116,7 @@ impl Hub {
     }
 
     pub async fn as_app(&self, line: &str) -> Response {
-        self.as_bearer(&self.jwt(self.sim.app_id(), 0), line, Value::Null)
-            .await
-            .unwrap()
+        self.as_bearer(&self.jwt(self.sim.app_id(), 0), line, Value::Null).await.unwrap()
     }
 
     pub async fn call(&self, line: &str) -> Response {
@@ -143,17 +128,12 @@ impl Hub {
     }
 
     pub async fn comment(&self, body: &str) -> Response {
-        self.send("POST ~/issues/1/comments", json!({"body": body}))
-            .await
+        self.send("POST ~/issues/1/comments", json!({"body": body})).await
     }
 
     pub async fn query(&self, query: &str, variables: Value) -> Value {
-        let response = self
-            .send(
-                "POST /graphql",
-                json!({"query": query, "variables": variables}),
-            )
-            .await;
+        let response =
+            self.send("POST /graphql", json!({"query": query, "variables": variables})).await;
         assert_eq!(response.status, 200);
         response.body
     }
@@ -166,8 +146,7 @@ impl Hub {
     }
 
     pub async fn pull(&self, fields: &str) -> Value {
-        self.repository(&format!("pullRequest(number: 1) {{ {fields} }}"))
-            .await["pullRequest"]
+        self.repository(&format!("pullRequest(number: 1) {{ {fields} }}")).await["pullRequest"]
             .take()
     }
 
@@ -178,12 +157,7 @@ impl Hub {
         body: Value,
     ) -> Result<Response, Box<dyn Error>> {
         let authorization = format!("Bearer {token}");
-        self.raw(
-            line,
-            &[("authorization", &authorization), ("user-agent", "tests")],
-            body,
-        )
-        .await
+        self.raw(line, &[("authorization", &authorization), ("user-agent", "tests")], body).await
     }
 
     /// `line` is a method and a path, in which `~` stands for the repository.
@@ -195,29 +169,16 @@ impl Hub {
     ) -> Result<Response, Box<dyn Error>> {
         let (method, path) = line.split_once(' ').unwrap();
         let url = self.sim.api_url();
-        let path = path
-            .trim_start_matches(&url)
-            .replace('~', "/repos/acme/widgets");
+        let path = path.trim_start_matches(&url).replace('~', "/repos/acme/widgets");
         let mut request = http::Request::builder().method(method).uri(url + &path);
         for (name, value) in headers {
             request = request.header(*name, *value);
         }
-        let body = if body.is_null() {
-            String::new()
-        } else {
-            body.to_string()
-        };
+        let body = if body.is_null() { String::new() } else { body.to_string() };
         let client = Client::builder(TokioExecutor::new()).build_http::<Full<Bytes>>();
-        let (head, body) = client
-            .request(request.body(body.into())?)
-            .await?
-            .into_parts();
+        let (head, body) = client.request(request.body(body.into())?).await?.into_parts();
         let body = serde_json::from_slice(&body.collect().await?.to_bytes()).unwrap_or_default();
-        Ok(Response {
-            status: head.status.as_u16(),
-            headers: head.headers,
-            body,
-        })
+        Ok(Response { status: head.status.as_u16(), headers: head.headers, body })
     }
 }
 
@@ -245,7 +206,5 @@ pub fn text(value: &Value) -> String {
 /// What a JSON pointer finds in each item of a list.
 pub fn each(list: &Value, pointer: &str) -> Value {
     let items = list.as_array().unwrap().iter();
-    items
-        .map(|item| item.pointer(pointer).cloned().unwrap_or_default())
-        .collect()
+    items.map(|item| item.pointer(pointer).cloned().unwrap_or_default()).collect()
 }

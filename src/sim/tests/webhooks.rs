@@ -12,14 +12,8 @@ const STEPS: &[(&str, &str)] = &[
     ("label: {user: boss, name: KIND/bug}", ""),
     ("assign: {user: boss, login: boss}", "*.assigned"),
     ("comment: {user: ghost, body: a}", "issue_comment.created"),
-    (
-        "edit_comment: {user: boss, of: ghost, body: b}",
-        "issue_comment.edited",
-    ),
-    (
-        "delete_comment: {user: boss, of: ghost}",
-        "issue_comment.deleted",
-    ),
+    ("edit_comment: {user: boss, of: ghost, body: b}", "issue_comment.edited"),
+    ("delete_comment: {user: boss, of: ghost}", "issue_comment.deleted"),
     ("edit: {title: New, body: text}", "*.edited"),
     ("close: {user: boss}", "*.closed"),
     ("reopen: {}", "*.reopened"),
@@ -33,47 +27,22 @@ const PULL_REQUEST_STEPS: &[(&str, &str)] = &[
     ("edit: {base: release}", "*.edited"),
     ("draft: {}", "*.converted_to_draft"),
     ("ready: {}", "*.ready_for_review"),
-    (
-        "review: {user: boss, state: approved}",
-        "*_review.submitted",
-    ),
-    (
-        "edit_comment: {user: boss, of: boss, body: b}",
-        "*_review.edited",
-    ),
+    ("review: {user: boss, state: approved}", "*_review.submitted"),
+    ("edit_comment: {user: boss, of: boss, body: b}", "*_review.edited"),
     ("dismiss: {user: author, of: boss}", "*_review.dismissed"),
-    (
-        "review_comment: {user: 'x[bot]', body: a}",
-        "*_review.submitted *_review_comment.created",
-    ),
-    (
-        "edit_comment: {user: boss, of: 'x[bot]', body: b}",
-        "*_review_comment.edited",
-    ),
-    (
-        "delete_comment: {user: boss, of: 'x[bot]'}",
-        "*_review_comment.deleted",
-    ),
+    ("review_comment: {user: 'x[bot]', body: a}", "*_review.submitted *_review_comment.created"),
+    ("edit_comment: {user: boss, of: 'x[bot]', body: b}", "*_review_comment.edited"),
+    ("delete_comment: {user: boss, of: 'x[bot]'}", "*_review_comment.deleted"),
     ("status: {context: unit, state: failure}", "status"),
-    (
-        "workflow: {name: Unit tests, state: queued}",
-        "workflow_run.requested",
-    ),
-    (
-        "workflow: {name: Unit tests, state: success}",
-        "workflow_run.completed",
-    ),
+    ("workflow: {name: Unit tests, state: queued}", "workflow_run.requested"),
+    ("workflow: {name: Unit tests, state: success}", "workflow_run.completed"),
 ];
 
 #[tokio::test]
 async fn each_step_sends_its_webhooks() {
     for (event, open, more) in [
         ("issues", "open_issue: {author: ghost}", &[][..]),
-        (
-            "pull_request",
-            "open: {author: ghost, files: [a]}",
-            PULL_REQUEST_STEPS,
-        ),
+        ("pull_request", "open: {author: ghost, files: [a]}", PULL_REQUEST_STEPS),
     ] {
         let hub = Hub::new().await;
         assert_eq!(hub.webhooks().0, ["installation.created"]);
@@ -81,11 +50,7 @@ async fn each_step_sends_its_webhooks() {
             hub.play(step);
             let (names, payloads) = hub.webhooks();
             assert_eq!(names.join(" "), expected.replace('*', event), "{step}");
-            assert!(
-                payloads
-                    .iter()
-                    .all(|it| it["installation"]["id"] == hub.installation)
-            );
+            assert!(payloads.iter().all(|it| it["installation"]["id"] == hub.installation));
         }
     }
 }
@@ -138,10 +103,7 @@ async fn a_webhook_is_signed() {
     let hub = Hub::new().await;
     let hook = hub.sim.take_webhooks().remove(0);
     let key = hmac::Key::new(hmac::HMAC_SHA256, hub.sim.webhook_secret().as_bytes());
-    assert_eq!(
-        hook.signature,
-        format!("sha256={}", hex::encode(hmac::sign(&key, &hook.body)))
-    );
+    assert_eq!(hook.signature, format!("sha256={}", hex::encode(hmac::sign(&key, &hook.body))));
 }
 
 #[tokio::test]
@@ -154,24 +116,15 @@ async fn a_recorded_delivery_can_be_repeated_for_three_days() {
     let newest = hub.as_app("GET /app/hook/deliveries?per_page=1").await;
     assert_eq!(each(&newest.body, "/guid"), json!([hooks[1].guid]));
     let oldest = hub.as_app(&newest.next().unwrap()).await;
-    assert_eq!(
-        (each(&oldest.body, "/status_code"), oldest.next()),
-        (json!([0]), None)
-    );
+    assert_eq!((each(&oldest.body, "/status_code"), oldest.next()), (json!([0]), None));
 
-    let redeliver = format!(
-        "POST /app/hook/deliveries/{}/attempts",
-        oldest.body[0]["id"]
-    );
+    let redeliver = format!("POST /app/hook/deliveries/{}/attempts", oldest.body[0]["id"]);
     assert_eq!(hub.as_app(&redeliver).await.status, 202);
     assert_eq!(hub.sim.take_webhooks(), hooks[..1]);
     hub.clock.advance(SignedDuration::from_hours(73));
     hub.sim.record_delivery(&hooks[0], 500);
     assert_eq!(
-        each(
-            &hub.as_app("GET /app/hook/deliveries").await.body,
-            "/redelivery"
-        ),
+        each(&hub.as_app("GET /app/hook/deliveries").await.body, "/redelivery"),
         json!([true])
     );
     assert_eq!(hub.as_app(&redeliver).await.status, 404);

@@ -50,11 +50,7 @@ impl Checks {
     }
 
     pub fn runs(&self, commit: Oid) -> impl Iterator<Item = &Run> {
-        self.run_ids
-            .get(&commit)
-            .into_iter()
-            .flatten()
-            .filter_map(|id| self.run(*id))
+        self.run_ids.get(&commit).into_iter().flatten().filter_map(|id| self.run(*id))
     }
 
     pub fn run(&self, id: u64) -> Option<&Run> {
@@ -78,11 +74,7 @@ impl Run {
 
     /// A run awaiting release counts as completed.
     pub fn status(&self) -> &'static str {
-        if self.conclusion().is_some() {
-            "completed"
-        } else {
-            "queued"
-        }
+        if self.conclusion().is_some() { "completed" } else { "queued" }
     }
 
     pub fn conclusion(&self) -> Option<&'static str> {

@@ -52,13 +52,9 @@ impl Credentials {
     }
 
     pub fn issue_token(&mut self, installation: u64, now: Timestamp) -> (String, Timestamp) {
-        let secret: String = std::iter::repeat_with(fastrand::alphanumeric)
-            .take(380)
-            .collect();
+        let secret: String = std::iter::repeat_with(fastrand::alphanumeric).take(380).collect();
         let token = format!("ghs_{APP_ID}_{secret}");
-        let expiry = now
-            .checked_add(SignedDuration::from_hours(1))
-            .unwrap_or(Timestamp::MAX);
+        let expiry = now.checked_add(SignedDuration::from_hours(1)).unwrap_or(Timestamp::MAX);
         self.tokens.insert(token.clone(), (installation, expiry));
         self.tokens_issued += 1;
         (token, expiry)

@@ -49,46 +49,28 @@ impl Git {
             }
         }
         ahead.reverse();
-        History {
-            merge_base: merge_base.unwrap_or(base),
-            ahead,
-            behind,
-        }
+        History { merge_base: merge_base.unwrap_or(base), ahead, behind }
     }
 
     /// In order of path.
     pub fn changes(&self, base: Oid, head: Oid) -> Vec<FileChange> {
         let mut differences = Differences::new();
-        self.diff_trees(
-            Some(self.peel(base)),
-            Some(self.peel(head)),
-            "",
-            &mut differences,
-        );
+        self.diff_trees(Some(self.peel(base)), Some(self.peel(head)), "", &mut differences);
         let mut moved = HashSet::new();
         let mut changes = Vec::new();
         for (path, &(old, new)) in &differences {
             let stated = self.commit(head).and_then(|commit| commit.stated.get(path));
-            let source = stated
-                .and_then(|stated| stated.from.as_ref())
-                .and_then(|from| {
-                    let &(entry, left) = differences.get(from)?;
-                    (left.is_none() && moved.insert(from)).then_some((from.clone(), entry))
-                });
+            let source = stated.and_then(|stated| stated.from.as_ref()).and_then(|from| {
+                let &(entry, left) = differences.get(from)?;
+                (left.is_none() && moved.insert(from)).then_some((from.clone(), entry))
+            });
             let (additions, deletions) = match stated {
                 Some(stated) => (stated.lines.into(), 0),
                 None => (self.lines_only_in(new, old), self.lines_only_in(old, new)),
             };
             let (renamed_from, old) = source.map_or((None, old), |(from, old)| (Some(from), old));
             let path = path.clone();
-            changes.push(FileChange {
-                path,
-                renamed_from,
-                old,
-                new,
-                additions,
-                deletions,
-            });
+            changes.push(FileChange { path, renamed_from, old, new, additions, deletions });
         }
         changes.retain(|change| !moved.contains(&change.path));
         changes
@@ -100,9 +82,7 @@ impl Git {
         }
         let empty = Tree::new();
         let [old, new] = [old, new].map(|oid| oid.and_then(|oid| self.tree(oid)).unwrap_or(&empty));
-        let kept = old
-            .iter()
-            .map(|(name, entry)| (name, Some(*entry), new.get(name).copied()));
+        let kept = old.iter().map(|(name, entry)| (name, Some(*entry), new.get(name).copied()));
         let added = new.iter().filter(|(name, _)| !old.contains_key(*name));
         let added = added.map(|(name, entry)| (name, None, Some(*entry)));
         for (name, old, new) in kept.chain(added).filter(|(_, old, new)| old != new) {

@@ -74,9 +74,7 @@ impl Git {
     }
 
     pub fn generation(&self, commit: Oid) -> usize {
-        self.commits
-            .get(&commit)
-            .map_or(0, |(_, generation)| *generation)
+        self.commits.get(&commit).map_or(0, |(_, generation)| *generation)
     }
 
     /// The tree of a commit, or else the object itself.
@@ -86,14 +84,9 @@ impl Git {
 
     /// Looks below a commit or tree, without following symbolic links.
     pub fn entry(&self, root: Oid, path: &str) -> Option<Entry> {
-        let root = Entry {
-            mode: Mode::Directory,
-            oid: self.peel(root),
-        };
+        let root = Entry { mode: Mode::Directory, oid: self.peel(root) };
         let mut names = path.split('/').filter(|name| !name.is_empty());
-        names.try_fold(root, |parent, name| {
-            self.tree(parent.oid)?.get(name).copied()
-        })
+        names.try_fold(root, |parent, name| self.tree(parent.oid)?.get(name).copied())
     }
 
     pub fn add_blob(&mut self, mode: Mode, text: String) -> Entry {
@@ -103,20 +96,10 @@ impl Git {
     }
 
     pub fn add_commit(&mut self, commit: Commit) -> Oid {
-        let Commit {
-            tree,
-            parents,
-            author,
-            message,
-            at,
-            ..
-        } = &commit;
+        let Commit { tree, parents, author, message, at, .. } = &commit;
         let content = format!("{tree}\n{parents:?}\n{} {at}\n\n{message}", author.login);
         let oid = Oid::of("commit", content.as_bytes());
-        let generation = parents
-            .iter()
-            .map(|parent| self.generation(*parent) + 1)
-            .max();
+        let generation = parents.iter().map(|parent| self.generation(*parent) + 1).max();
         self.commits.insert(oid, (commit, generation.unwrap_or(0)));
         oid
     }
@@ -138,20 +121,14 @@ impl Git {
         prefix: &str,
         edits: &Edits<'_>,
     ) -> Result<Oid, SimError> {
-        let mut tree = old
-            .and_then(|oid| self.tree(oid))
-            .cloned()
-            .unwrap_or_default();
+        let mut tree = old.and_then(|oid| self.tree(oid)).cloned().unwrap_or_default();
         let clash = |name: &str| SimError::PathClash(format!("{prefix}{name}"));
         let mut below: BTreeMap<&str, Edits<'_>> = BTreeMap::new();
         for (&path, &entry) in edits {
             if let Some((directory, rest)) = path.split_once('/') {
                 below.entry(directory).or_default().insert(rest, entry);
             } else if let Some(entry) = entry {
-                if tree
-                    .insert(path.into(), entry)
-                    .is_some_and(Entry::is_directory)
-                {
+                if tree.insert(path.into(), entry).is_some_and(Entry::is_directory) {
                     return Err(clash(path));
                 }
             } else {
@@ -166,13 +143,7 @@ impl Git {
             let prefix = format!("{prefix}{name}/");
             let oid = self.edit_directory(old.map(|entry| entry.oid), &prefix, &edits)?;
             if self.tree(oid).is_some_and(|subtree| !subtree.is_empty()) {
-                tree.insert(
-                    name.into(),
-                    Entry {
-                        mode: Mode::Directory,
-                        oid,
-                    },
-                );
+                tree.insert(name.into(), Entry { mode: Mode::Directory, oid });
             }
         }
         Ok(self.add_tree(tree))
@@ -212,17 +183,12 @@ impl Oid {
 
     pub fn parse(text: &str) -> Option<Self> {
         let mut bytes = [0; 20];
-        hex::decode_to_slice(text, &mut bytes)
-            .ok()
-            .map(|()| Self(bytes))
+        hex::decode_to_slice(text, &mut bytes).ok().map(|()| Self(bytes))
     }
 
     /// A number that is as good as unique, for node ids.
     pub fn short(self) -> u64 {
-        self.0
-            .iter()
-            .take(8)
-            .fold(0, |number, byte| number << 8 | u64::from(*byte))
+        self.0.iter().take(8).fold(0, |number, byte| number << 8 | u64::from(*byte))
     }
 }
 

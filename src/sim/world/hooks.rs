@@ -48,10 +48,7 @@ impl Hooks {
 
     pub fn send(&mut self, event: &str, payload: &Value) {
         let body = serde_json::to_vec(payload).unwrap_or_default();
-        let tag = hmac::sign(
-            &hmac::Key::new(hmac::HMAC_SHA256, self.secret.as_bytes()),
-            &body,
-        );
+        let tag = hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, self.secret.as_bytes()), &body);
         let summary = Summary {
             action: payload["action"].as_str().map(str::to_owned),
             installation: payload["installation"]["id"].as_u64(),
@@ -61,12 +58,7 @@ impl Hooks {
         let guid = random_guid();
         self.summaries.insert(guid.clone(), summary);
         let signature = format!("sha256={}", hex::encode(tag));
-        self.waiting.push(Webhook {
-            guid,
-            event: event.to_owned(),
-            body,
-            signature,
-        });
+        self.waiting.push(Webhook { guid, event: event.to_owned(), body, signature });
     }
 
     pub fn take(&mut self) -> Vec<Webhook> {
@@ -75,16 +67,7 @@ impl Hooks {
 
     pub fn record_delivery(&mut self, id: u64, hook: &Webhook, status: u16, at: Timestamp) {
         let summary = self.summaries.get(&hook.guid).cloned().unwrap_or_default();
-        self.log.insert(
-            id,
-            Delivery {
-                id,
-                hook: hook.clone(),
-                summary,
-                status,
-                at,
-            },
-        );
+        self.log.insert(id, Delivery { id, hook: hook.clone(), summary, status, at });
     }
 
     /// Newest first, starting at id `from`.
@@ -95,17 +78,11 @@ impl Hooks {
 
     /// Returns whether the log still holds that delivery.
     pub fn redeliver(&mut self, id: u64, now: Timestamp) -> bool {
-        let found = self
-            .deliveries(id, now)
-            .next()
-            .filter(|delivery| delivery.id == id);
+        let found = self.deliveries(id, now).next().filter(|delivery| delivery.id == id);
         let Some(hook) = found.map(|delivery| delivery.hook.clone()) else {
             return false;
         };
-        self.summaries
-            .entry(hook.guid.clone())
-            .or_default()
-            .redelivery = true;
+        self.summaries.entry(hook.guid.clone()).or_default().redelivery = true;
         self.waiting.push(hook);
         true
     }

@@ -28,10 +28,7 @@ const PREFIXES: [(NodeKind, &str); 7] = [
 
 /// `path` is the repository's id, the thread's number and the item's id, as far as they apply.
 pub fn node_id(kind: NodeKind, path: &[u64]) -> String {
-    let prefix = PREFIXES
-        .iter()
-        .find(|(it, _)| *it == kind)
-        .map_or("N", |(_, prefix)| prefix);
+    let prefix = PREFIXES.iter().find(|(it, _)| *it == kind).map_or("N", |(_, prefix)| prefix);
     let path: Vec<_> = path.iter().map(u64::to_string).collect();
     format!("{prefix}_{}", URL_SAFE_NO_PAD.encode(path.join(".")))
 }
@@ -40,10 +37,5 @@ pub fn parse_node_id(id: &str) -> Option<(NodeKind, Vec<u64>)> {
     let (prefix, path) = id.split_once('_')?;
     let (kind, _) = PREFIXES.iter().find(|(_, it)| *it == prefix)?;
     let path = String::from_utf8(URL_SAFE_NO_PAD.decode(path).ok()?).ok()?;
-    Some((
-        *kind,
-        path.split('.')
-            .map(|part| part.parse().ok())
-            .collect::<Option<_>>()?,
-    ))
+    Some((*kind, path.split('.').map(|part| part.parse().ok()).collect::<Option<_>>()?))
 }

@@ -20,7 +20,7 @@ pub use self::hooks::Delivery;
 pub use self::ids::{NodeKind, node_id, parse_node_id};
 pub use self::repo::{Permission, Repo, RepoLabel};
 pub use self::site::{APP_ID, APP_SLUG, Account, Installation, Org, Site, Team};
-pub use self::thread::{Comment, Event, EventKind, Pull, Review, Reviewer, Size, Thread};
+pub use self::thread::{Comment, Event, EventKind, Pull, Review, Reviewer, Size, Thread, Versions};
 
 use super::SimError;
 use crate::clock::Clock;
@@ -45,11 +45,7 @@ pub struct Project {
 
 impl World {
     pub fn new(clock: Clock) -> io::Result<Self> {
-        Ok(Self {
-            site: Site::new(clock)?,
-            projects: Vec::new(),
-            names: HashMap::new(),
-        })
+        Ok(Self { site: Site::new(clock)?, projects: Vec::new(), names: HashMap::new() })
     }
 
     pub fn next_repo_id(&self) -> u64 {
@@ -57,10 +53,7 @@ impl World {
     }
 
     pub fn index_of(&self, name: &RepoName) -> Result<usize, SimError> {
-        self.names
-            .get(name)
-            .copied()
-            .ok_or_else(|| SimError::NoRepo(name.clone()))
+        self.names.get(name).copied().ok_or_else(|| SimError::NoRepo(name.clone()))
     }
 
     pub fn index_of_id(&self, id: u64) -> Option<usize> {

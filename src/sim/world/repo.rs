@@ -51,15 +51,8 @@ impl Repo {
     /// Creates the label if it is unknown.
     pub fn label(&mut self, site: &mut Site, name: &Label) -> Result<RepoLabel, SimError> {
         RepoLabel::check_name(name)?;
-        let create = || RepoLabel {
-            id: site.next_id(),
-            name: name.clone(),
-        };
-        Ok(self
-            .labels
-            .entry(name.clone())
-            .or_insert_with(create)
-            .clone())
+        let create = || RepoLabel { id: site.next_id(), name: name.clone() };
+        Ok(self.labels.entry(name.clone()).or_insert_with(create).clone())
     }
 
     /// The tip of a base branch, which is created on first use.

@@ -81,11 +81,7 @@ pub struct Site {
 impl Site {
     pub fn new(clock: Clock) -> io::Result<Self> {
         let login = Login::new(&format!("{APP_SLUG}[bot]"));
-        let bot = Arc::new(Profile {
-            id: BOT_ID,
-            login: login.clone(),
-            kind: AccountKind::Bot,
-        });
+        let bot = Arc::new(Profile { id: BOT_ID, login: login.clone(), kind: AccountKind::Bot });
         Ok(Self {
             started_at: whole_seconds(clock.now()),
             clock,
@@ -128,16 +124,8 @@ impl Site {
             return account.clone();
         }
         let is_bot = login.as_str().ends_with("[bot]");
-        let kind = if is_bot {
-            AccountKind::Bot
-        } else {
-            AccountKind::User
-        };
-        let account = Arc::new(Profile {
-            id: self.next_short_id(),
-            login: login.clone(),
-            kind,
-        });
+        let kind = if is_bot { AccountKind::Bot } else { AccountKind::User };
+        let account = Arc::new(Profile { id: self.next_short_id(), login: login.clone(), kind });
         self.accounts.insert(login.clone(), account.clone());
         account
     }
@@ -151,11 +139,7 @@ impl Site {
         self.known_org(name).unwrap_or_else(|| {
             let (id, login) = (self.next_short_id(), Login::new(name));
             let org = Org {
-                account: Arc::new(Profile {
-                    id,
-                    login,
-                    kind: AccountKind::Organization,
-                }),
+                account: Arc::new(Profile { id, login, kind: AccountKind::Organization }),
                 owner: self.account(&Login::new(&format!("{name}-founder"))),
                 members: BTreeMap::new(),
                 teams: BTreeMap::new(),
@@ -171,30 +155,20 @@ impl Site {
     }
 
     pub fn installations(&self) -> impl Iterator<Item = (&Org, &Installation)> {
-        self.orgs
-            .iter()
-            .filter_map(|org| Some((org, org.installation.as_ref()?)))
+        self.orgs.iter().filter_map(|org| Some((org, org.installation.as_ref()?)))
     }
 
     pub fn installation_of(&self, repo: &Repo) -> Option<&Installation> {
-        self.org_of(repo)
-            .installation
-            .as_ref()
-            .filter(|it| it.repos.contains(&repo.id))
+        self.org_of(repo).installation.as_ref().filter(|it| it.repos.contains(&repo.id))
     }
 
     pub fn permission(&self, repo: &Repo, login: &Login) -> Option<Permission> {
-        let as_member = self
-            .org_of(repo)
-            .members
-            .contains_key(login)
-            .then_some(Permission::Write);
+        let as_member = self.org_of(repo).members.contains_key(login).then_some(Permission::Write);
         repo.collaborators.get(login).copied().or(as_member)
     }
 
     pub fn send_webhook(&mut self, event: &'static str, payload: &Value) {
-        self.traffic
-            .record(|| json!({"kind": "webhook", "event": event, "payload": payload}));
+        self.traffic.record(|| json!({"kind": "webhook", "event": event, "payload": payload}));
         self.hooks.send(event, payload);
     }
 }

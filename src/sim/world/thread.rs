@@ -16,7 +16,7 @@ pub struct Thread {
     pub body: String,
     pub created_at: Timestamp,
     pub updated_at: Timestamp,
-    pub edited_at: Option<Timestamp>,
+    pub edits: Versions,
     pub closed_at: Option<Timestamp>,
     pub labels: Vec<RepoLabel>,
     pub assignees: Vec<Account>,
@@ -64,7 +64,32 @@ pub struct Comment {
     pub author: Account,
     pub body: String,
     pub created_at: Timestamp,
-    pub edited_at: Option<Timestamp>,
+    pub edits: Versions,
+}
+
+/// Every version of a text, oldest first. Empty until it is first edited.
+#[derive(Clone, Default)]
+pub struct Versions(pub Vec<(Timestamp, String)>);
+
+impl Versions {
+    /// Returns the old text.
+    pub fn rewrite(
+        &mut self,
+        text: &mut String,
+        written: Timestamp,
+        new: &str,
+        now: Timestamp,
+    ) -> String {
+        if self.0.is_empty() {
+            self.0.push((written, text.clone()));
+        }
+        self.0.push((now, new.to_owned()));
+        std::mem::replace(text, new.to_owned())
+    }
+
+    pub fn latest(&self) -> Option<Timestamp> {
+        self.0.last().map(|(at, _)| *at)
+    }
 }
 
 #[derive(Clone)]
@@ -114,7 +139,7 @@ impl Thread {
             body: body.to_owned(),
             created_at: now,
             updated_at: now,
-            edited_at: None,
+            edits: Versions::default(),
             closed_at: None,
             labels: Vec::new(),
             assignees: Vec::new(),
@@ -128,23 +153,15 @@ impl Thread {
     }
 
     pub fn pull(&self) -> Result<&Pull, SimError> {
-        self.pull
-            .as_ref()
-            .ok_or(SimError::NotAPullRequest(self.number))
+        self.pull.as_ref().ok_or(SimError::NotAPullRequest(self.number))
     }
 
     pub fn pull_mut(&mut self) -> Result<&mut Pull, SimError> {
-        self.pull
-            .as_mut()
-            .ok_or(SimError::NotAPullRequest(self.number))
+        self.pull.as_mut().ok_or(SimError::NotAPullRequest(self.number))
     }
 
     pub fn state(&self) -> &'static str {
-        if self.closed_at.is_some() {
-            "closed"
-        } else {
-            "open"
-        }
+        if self.closed_at.is_some() { "closed" } else { "open" }
     }
 
     pub fn head_branch(&self) -> String {
@@ -152,11 +169,7 @@ impl Thread {
     }
 
     pub fn node_kind(&self) -> NodeKind {
-        if self.pull.is_some() {
-            NodeKind::PullRequest
-        } else {
-            NodeKind::Issue
-        }
+        if self.pull.is_some() { NodeKind::PullRequest } else { NodeKind::Issue }
     }
 
     pub fn node_id(&self, repo: &Repo) -> String {
@@ -168,9 +181,7 @@ impl Thread {
     }
 
     pub fn inline_comments(&self) -> impl DoubleEndedIterator<Item = (&Review, &Comment)> {
-        self.reviews
-            .values()
-            .filter_map(|review| Some((review, review.inline.as_ref()?)))
+        self.reviews.values().filter_map(|review| Some((review, review.inline.as_ref()?)))
     }
 }
 
@@ -205,27 +216,22 @@ impl Comment {
             author: author.clone(),
             body: body.to_owned(),
             created_at: site.now(),
-            edited_at: None,
+            edits: Versions::default(),
         }
     }
 
     /// Returns the old body.
     pub fn rewrite(&mut self, body: &str, now: Timestamp) -> String {
-        self.edited_at = Some(now);
-        std::mem::replace(&mut self.body, body.to_owned())
+        self.edits.rewrite(&mut self.body, self.created_at, body, now)
     }
 
     pub fn updated_at(&self) -> Timestamp {
-        self.edited_at.unwrap_or(self.created_at)
+        self.edits.latest().unwrap_or(self.created_at)
     }
 }
 
 impl Review {
     pub fn state(&self) -> &'static str {
-        if self.dismissed {
-            "dismissed"
-        } else {
-            self.verdict.as_str()
-        }
+        if self.dismissed { "dismissed" } else { self.verdict.as_str() }
     }
 }

@@ -5,7 +5,6 @@ mod report;
 #[cfg(test)]
 mod tests;
 
-use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -13,7 +12,10 @@ use anyhow::Context;
 
 use self::checkout::Checkout;
 use self::report::Report;
+use super::files::ConfigFiles;
+use crate::domain::RepoName;
 use crate::owners::Layout;
+use crate::terminal;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -35,28 +37,26 @@ pub struct Args {
     #[arg(long)]
     json: bool,
 
+    #[command(flatten)]
+    config: ConfigFiles,
+
+    /// The repository whose settings in the config apply, such as other file names
+    #[arg(long, value_name = "ORG/REPO")]
+    repo_name: Option<RepoName>,
+
     /// Files, which need not exist, or directories
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
 }
 
-pub fn run(args: Args, layout: Layout) -> anyhow::Result<ExitCode> {
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let repo = args.repo_name.clone().unwrap_or_else(|| RepoName::new(""));
+    let layout = args.config.load(None)?.config.for_repo(&repo).layout;
     let here = std::env::current_dir().context("cannot read the current directory")?;
     let report = examine(&args, layout, &here)?;
-    let output = if args.json {
-        report.to_json()?
-    } else {
-        report.to_string()
-    };
-    let mut stdout = anstream::stdout().lock();
-    match stdout
-        .write_all(output.as_bytes())
-        .and_then(|()| stdout.flush())
-    {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error).context("cannot print"),
-        _ if report.found_broken_files() => Ok(ExitCode::FAILURE),
-        _ => Ok(ExitCode::SUCCESS),
-    }
+    let output = if args.json { report.to_json()? } else { report.to_string() };
+    terminal::print(&output)?;
+    Ok(if report.found_broken_files() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
 fn examine(args: &Args, layout: Layout, here: &Path) -> anyhow::Result<Report> {

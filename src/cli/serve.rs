@@ -1,0 +1,210 @@
+//! `bowsprit serve`: the GitHub App.
+
+use std::io::IsTerminal;
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use axum::serve::ListenerExt;
+use jiff::SignedDuration;
+use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
+use tracing_subscriber::EnvFilter;
+
+use super::Database;
+use super::files::{self, ConfigFiles, TemplateFiles};
+use crate::clock::Clock;
+use crate::domain::Login;
+use crate::engine::{Engine, Parts, Settings};
+use crate::github::webhook::Secret;
+use crate::github::{ApiUrl, AppKey};
+use crate::store::{Durability, Store};
+use crate::web;
+
+/// Inside the 30 seconds that Kubernetes allows by default. What is cut off is done after a restart.
+const DRAIN_TIMEOUT: Duration = Duration::from_secs(25);
+
+/// Run the GitHub App: webhooks, workers and the dashboard
+#[derive(Debug, clap::Args)]
+#[command(
+    after_help = "Example:\n  bowsprit serve --app-id 123456 --private-key-file app.pem --webhook-secret-file secret"
+)]
+pub struct Args {
+    /// Where to take webhooks and serve pages
+    #[arg(long, env = "BOWSPRIT_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:8888")]
+    listen: SocketAddr,
+
+    #[command(flatten)]
+    database: Database,
+
+    /// For Enterprise Server, https://HOST/api/v3
+    #[arg(
+        long,
+        env = "BOWSPRIT_GITHUB_API_URL",
+        value_name = "URL",
+        default_value = "https://api.github.com"
+    )]
+    github_api_url: ApiUrl,
+
+    /// The App's id, from its settings page
+    #[arg(long, env = "BOWSPRIT_APP_ID", value_name = "ID")]
+    app_id: u64,
+
+    /// The App's private key, as PEM
+    #[arg(long, env = "BOWSPRIT_PRIVATE_KEY_FILE", value_name = "FILE")]
+    private_key_file: PathBuf,
+
+    /// Holds the App's webhook secret
+    #[arg(long, env = "BOWSPRIT_WEBHOOK_SECRET_FILE", value_name = "FILE")]
+    webhook_secret_file: PathBuf,
+
+    #[command(flatten)]
+    config: ConfigFiles,
+
+    /// Prow's job file, or a directory of them
+    #[arg(long, env = "BOWSPRIT_JOB_CONFIG", value_name = "PATH")]
+    job_config: Option<PathBuf>,
+
+    #[command(flatten)]
+    templates: TemplateFiles,
+
+    /// Where people reach the dashboard; the notifier links to it
+    #[arg(long, env = "BOWSPRIT_PUBLIC_URL", value_name = "URL", value_parser = web_url)]
+    public_url: Option<String>,
+
+    /// The account of a bot that ran here before, whose `approved` labels are no person's override
+    #[arg(long, env = "BOWSPRIT_PREVIOUS_BOT", value_name = "LOGIN", value_delimiter = ',')]
+    previous_bot: Vec<Login>,
+
+    /// How often to look for what webhooks missed
+    #[arg(long, env = "BOWSPRIT_SWEEP_INTERVAL", value_name = "TIME", default_value = "5m", value_parser = interval)]
+    sweep_interval: SignedDuration,
+
+    /// How long the work of a dead process waits; a write to GitHub gets half as long, up to 15s
+    #[arg(long, env = "BOWSPRIT_LEASE", value_name = "TIME", default_value = "30s", value_parser = interval)]
+    lease: SignedDuration,
+
+    /// New comments and review requests per installation, after a burst of 60; 0 turns pacing off
+    #[arg(long, env = "BOWSPRIT_COMMENTS_PER_HOUR", value_name = "N", default_value_t = Settings::DEFAULT_COMMENTS_PER_HOUR)]
+    comments_per_hour: u32,
+
+    /// A level such as `debug`, or a filter such as `info,bowsprit::github=debug`
+    #[arg(long, env = "BOWSPRIT_LOG", value_name = "FILTER", default_value = "info")]
+    log: String,
+}
+
+fn web_url(text: &str) -> Result<String, String> {
+    let url = url::Url::parse(text).ok().filter(|url| ["http", "https"].contains(&url.scheme()));
+    url.map(String::from)
+        .ok_or_else(|| "expected a URL such as https://bowsprit.example".to_owned())
+}
+
+fn interval(text: &str) -> Result<SignedDuration, String> {
+    let allowed = SignedDuration::from_secs(1)..=SignedDuration::from_hours(24);
+    let parsed = text.parse().ok().filter(|duration| allowed.contains(duration));
+    parsed.ok_or_else(|| "expected a time from 1s to 24h, such as 30s or 5m".to_owned())
+}
+
+pub async fn run(args: Args) -> Result<ExitCode> {
+    let filter = EnvFilter::try_new(&args.log).context("--log")?;
+    let key = AppKey::new(args.app_id, files::read_text(&args.private_key_file)?.as_bytes());
+    let key = key.with_context(|| args.private_key_file.display().to_string())?;
+    let secret = files::read_text(&args.webhook_secret_file)?;
+    if secret.trim().is_empty() {
+        bail!("{}: the webhook secret is empty", args.webhook_secret_file.display());
+    }
+    let loaded = args.config.load(args.job_config.as_deref())?;
+    let templates = Arc::new(args.templates.load(args.public_url)?);
+    let listener = TcpListener::bind(args.listen)
+        .await
+        .with_context(|| format!("cannot listen on {}", args.listen))?;
+    let store = Store::open(&args.database.database_url, Durability::Durable).await?;
+
+    start_logging(filter);
+    for warning in files::unsupported(&loaded.config) {
+        tracing::warn!("{warning}");
+    }
+    let policy = format!(
+        "{} {:?}",
+        loaded.fingerprint,
+        args.previous_bot.iter().map(Login::as_str).collect::<Vec<_>>()
+    );
+    let settings = Settings {
+        sweep_interval: Some(args.sweep_interval),
+        lease: args.lease.unsigned_abs(),
+        comments_per_hour: args.comments_per_hour,
+        previous_bots: args.previous_bot,
+    };
+    let (api, config, webhook_secret) =
+        (args.github_api_url, loaded.config, Secret::new(secret.trim().as_bytes()));
+    let engine = Engine::new(Parts {
+        store,
+        api,
+        key,
+        webhook_secret,
+        config,
+        templates,
+        clock: Clock::System,
+        settings,
+    })
+    .await?;
+    engine.adopt_policy(&policy).await?;
+    engine.request_sweep().await?;
+    serve(engine, listener).await
+}
+
+async fn serve(engine: Arc<Engine>, listener: TcpListener) -> Result<ExitCode> {
+    let signal = stop_signal()?;
+    tracing::info!(address = %listener.local_addr()?, "listening");
+    let stop = CancellationToken::new();
+    let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
+    let server = axum::serve(listener, web::router(Arc::clone(&engine)))
+        .with_graceful_shutdown(stop.clone().cancelled_owned());
+    let mut server = tokio::spawn(server.into_future());
+    let mut workers = tokio::spawn(Arc::clone(&engine).work(stop.clone()));
+    tokio::select! {
+        () = signal => {}
+        _ = &mut server => bail!("the HTTP server stopped unexpectedly"),
+        _ = &mut workers => bail!("the workers stopped unexpectedly"),
+    }
+    tracing::info!("stopping: finishing the requests and jobs in hand");
+    stop.cancel();
+    let drain = async {
+        let _ = tokio::join!(server, workers);
+        engine.store.close().await;
+    };
+    if tokio::time::timeout(DRAIN_TIMEOUT, drain).await.is_err() {
+        tracing::warn!("stopped with work in hand; it resumes when its lease ends");
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Lines for a person at a terminal, JSON for everything else.
+fn start_logging(filter: EnvFilter) {
+    let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr);
+    match std::io::stderr().is_terminal() {
+        true => logs.init(),
+        false => logs.json().flatten_event(true).with_span_list(false).init(),
+    }
+}
+
+#[cfg(unix)]
+fn stop_signal() -> Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut terminate, mut interrupt) =
+        (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    Ok(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+    })
+}
+
+#[cfg(not(unix))]
+fn stop_signal() -> Result<impl Future<Output = ()>> {
+    Ok(async { drop(tokio::signal::ctrl_c().await) })
+}

@@ -1,0 +1,106 @@
+//! A thread as GitHub shows it now.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Checks, Comment, Event, InstallationId, NodeId, RepoId, RepoName, Sha, Subject, ThreadKey,
+};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Repository {
+    pub id: RepoId,
+    pub node: NodeId,
+    pub installation: InstallationId,
+    pub name: RepoName,
+    pub private: bool,
+    pub archived: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    #[serde(alias = "OPEN")]
+    Open,
+    #[serde(alias = "CLOSED")]
+    Closed,
+    #[serde(alias = "MERGED")]
+    Merged,
+}
+
+#[derive(Clone, Debug)]
+pub struct Snapshot {
+    pub key: ThreadKey,
+    pub repo: Repository,
+    pub repo_url: String,
+    /// GitHub's clock when it answered.
+    pub read_at: Timestamp,
+    pub updated_at: Timestamp,
+    pub title: String,
+    pub status: Status,
+    pub opening: Comment,
+    /// The labels, assignees and requested reviewers that are on.
+    pub subjects: BTreeSet<Subject>,
+    pub pull: Option<Pull>,
+    /// From where the journal ends, and perhaps some before.
+    pub comments: Vec<Comment>,
+    pub events: Vec<Event>,
+    pub reread: BTreeMap<NodeId, Reread>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Pull {
+    pub head: Sha,
+    /// Read only while the pull request is open.
+    pub tree: Option<Sha>,
+    pub base_branch: String,
+    pub base_tip: Sha,
+    pub draft: bool,
+    /// Absent where no enabled feature reads checks.
+    pub checks: Option<Checks>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Reread {
+    /// With its text, if it is a plain comment.
+    Standing(Option<String>),
+    Dismissed,
+    Gone,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct ChangedFile {
+    pub path: String,
+    pub renamed_from: Option<String>,
+    /// Absent for a deleted file.
+    pub blob: Option<Sha>,
+}
+
+impl Snapshot {
+    pub fn is_open(&self) -> bool {
+        self.status == Status::Open
+    }
+
+    pub fn open_pull(&self) -> Option<&Pull> {
+        self.pull.as_ref().filter(|_| self.is_open())
+    }
+
+    /// The present text of a plain comment, if this read saw it.
+    pub fn text_of(&self, node: &NodeId) -> Option<&str> {
+        let listed = || self.comments.iter().find(|comment| comment.node == *node);
+        match self.reread.get(node) {
+            Some(Reread::Standing(text)) => text.as_deref(),
+            _ => listed().map(|comment| comment.body.as_str()),
+        }
+    }
+}
+
+impl ChangedFile {
+    /// A rename counts as both of its paths.
+    pub fn paths(files: &[Self]) -> BTreeSet<&str> {
+        let both = files.iter().flat_map(|file| [Some(&file.path), file.renamed_from.as_ref()]);
+        both.flatten().map(String::as_str).collect()
+    }
+}

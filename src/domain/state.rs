@@ -1,0 +1,103 @@
+//! The latest verdict on a thread. The notifier and the dashboard are rendered from it.
+
+use std::fmt;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Checks, Label, Login, Number, RepoName, Sha, Status};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ThreadState {
+    pub repo: RepoName,
+    pub number: Number,
+    pub url: String,
+    pub title: String,
+    pub author: Login,
+    pub status: Status,
+    pub created_at: Timestamp,
+    pub updated_at: Timestamp,
+    /// As they are once the plan has been carried out.
+    pub labels: Vec<Label>,
+    pub assignees: Vec<Login>,
+    pub pull: Option<PullState>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PullState {
+    pub head: Sha,
+    pub base_branch: String,
+    pub base_tip: Sha,
+    pub draft: bool,
+    pub reviewers: Vec<Login>,
+    pub checks: Option<Checks>,
+    /// Who gave the lgtm that stands. Absent where lgtm is off.
+    pub lgtm: Option<Vec<Login>>,
+    /// Absent where approve is off.
+    pub approval: Option<Approval>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Approval {
+    pub approved: bool,
+    /// Who added the label by hand.
+    pub overridden_by: Option<Login>,
+    /// Everybody whose last word is an approval, whether or not they own anything.
+    pub approvers: Vec<Approver>,
+    pub groups: Vec<OwnersGroup>,
+    pub suggested: Vec<Login>,
+    pub broken: Vec<Broken>,
+    pub changed_paths: usize,
+    pub issue: IssueRule,
+    pub command_help_link: Option<String>,
+    pub pr_process_link: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Approver {
+    pub login: Login,
+    pub url: String,
+}
+
+/// The changed paths that the notifier lists under one OWNERS file.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct OwnersGroup {
+    pub file: String,
+    pub url: String,
+    pub covered: bool,
+    pub covered_by: Vec<Login>,
+    pub paths: usize,
+    pub paths_left: usize,
+    /// The first few of those left.
+    pub examples_left: Vec<String>,
+    /// Some path here has no approver at all.
+    pub unowned: bool,
+}
+
+/// A file, such as an OWNERS file, that cannot be read.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Broken {
+    pub file: String,
+    pub line: Option<usize>,
+    pub cause: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum IssueRule {
+    NotRequired,
+    Cited,
+    Waived,
+    Missing,
+}
+
+impl fmt::Display for Broken {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.line {
+            Some(line) => write!(f, "{}, line {line}: {}", self.file, self.cause),
+            None => write!(f, "{}: {}", self.file, self.cause),
+        }
+    }
+}
+
+impl std::error::Error for Broken {}

@@ -1,0 +1,101 @@
+//! Loads a pull request's changed files and the OWNERS that govern them. Everything is keyed by a
+//! commit or a blob, so nothing cached here goes stale.
+
+use std::sync::Arc;
+
+use moka::sync::Cache;
+
+use super::Result;
+use crate::domain::{ChangedFile, Pull, RepoId, Repository, Sha};
+use crate::github::{FileContent, Installation};
+use crate::owners::{Layout, MAX_FILE_BYTES, Owners, Source, SourceKind};
+use crate::rules::Changes;
+
+type Files = Arc<Vec<ChangedFile>>;
+
+pub struct ChangeCache {
+    /// By (base tip, head).
+    merge_bases: Cache<(RepoId, Sha, Sha), Sha>,
+    /// By (merge base, head).
+    files: Cache<(RepoId, Sha, Sha), Files>,
+    /// By (commit, path). Most directories have no OWNERS, which is worth remembering too.
+    sources_at: Cache<(RepoId, Sha, String), Option<Arc<Source>>>,
+    sources: Cache<(Sha, SourceKind), Arc<Source>>,
+}
+
+impl Default for ChangeCache {
+    fn default() -> Self {
+        let files = Cache::builder()
+            .max_capacity(50_000)
+            .weigher(|_, files: &Files| 2 + files.len() as u32);
+        Self {
+            merge_bases: Cache::new(5_000),
+            files: files.build(),
+            sources_at: Cache::new(20_000),
+            sources: Cache::new(2_000),
+        }
+    }
+}
+
+impl ChangeCache {
+    pub async fn load(
+        &self,
+        github: &Installation,
+        repo: &Repository,
+        pull: &Pull,
+        layout: &Layout,
+    ) -> Result<Changes> {
+        let files = self.changed_files(github, repo, pull).await?;
+        let key = |path: &str| (repo.id, pull.base_tip.clone(), path.to_owned());
+        let (mut sources, mut unread) = (Vec::new(), Vec::new());
+        for path in layout.sources(ChangedFile::paths(&files)) {
+            match self.sources_at.get(&key(&path)) {
+                Some(source) => sources.extend(source.map(|source| (path, source))),
+                None => unread.push(path),
+            }
+        }
+        let mut found = github.files(repo, &pull.base_tip, &unread, MAX_FILE_BYTES as u64).await?;
+        for path in unread {
+            let source = found
+                .remove(&path)
+                .map(|(blob, content)| self.parse(blob, layout.kind(&path), &content));
+            self.sources_at.insert(key(&path), source.clone());
+            sources.extend(source.map(|source| (path, source)));
+        }
+        Ok(Changes { files, owners: Owners::new(layout.clone(), sources) })
+    }
+
+    fn parse(&self, blob: Sha, kind: SourceKind, content: &FileContent) -> Arc<Source> {
+        self.sources.get_with((blob, kind), || {
+            Arc::new(match content {
+                FileContent::Bytes(bytes) => Source::parse(kind, bytes),
+                FileContent::TooLarge(size) => Source::too_large(kind, *size),
+            })
+        })
+    }
+
+    async fn changed_files(
+        &self,
+        github: &Installation,
+        repo: &Repository,
+        pull: &Pull,
+    ) -> Result<Files> {
+        let key = |base: &Sha| (repo.id, base.clone(), pull.head.clone());
+        let merge_base = self.merge_bases.get(&key(&pull.base_tip));
+        if let Some(files) = merge_base.and_then(|merge_base| self.files.get(&key(&merge_base))) {
+            return Ok(files);
+        }
+        let comparison = github.compare(repo, &pull.base_tip, &pull.head).await?;
+        let files = match comparison
+            .files
+            .map(Arc::new)
+            .or_else(|| self.files.get(&key(&comparison.merge_base)))
+        {
+            Some(files) => files,
+            None => Arc::new(github.diff_trees(repo, &comparison.merge_base, &pull.head).await?),
+        };
+        self.files.insert(key(&comparison.merge_base), Arc::clone(&files));
+        self.merge_bases.insert(key(&pull.base_tip), comparison.merge_base);
+        Ok(files)
+    }
+}

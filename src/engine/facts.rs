@@ -1,0 +1,97 @@
+//! Keeps the answers to lookups for a short while.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use jiff::{SignedDuration, Timestamp};
+use moka::sync::Cache;
+
+use crate::domain::{Answer, Facts, Question, RepoId, ThreadKey};
+use crate::store::KnownRepository;
+
+/// How long a lost webhook can leave an answer stale.
+const LIFETIME: SignedDuration = SignedDuration::from_mins(5);
+const CAPACITY: u64 = 50_000;
+const QUESTIONS_WITH_A_SNAPSHOT: usize = 200;
+
+pub struct FactCache {
+    answers: Cache<(RepoId, i64, Question), (Answer, Timestamp)>,
+    /// What each thread's last decision asked, which its next is likely to ask again.
+    expected: Cache<ThreadKey, Arc<[Question]>>,
+}
+
+impl Default for FactCache {
+    fn default() -> Self {
+        let expected = Cache::builder()
+            .max_capacity(CAPACITY)
+            .weigher(|_, asked: &Arc<[Question]>| 4 + asked.len() as u32);
+        Self { answers: Cache::new(CAPACITY), expected: expected.build() }
+    }
+}
+
+/// Questions about one comment are asked once, and must be answered afresh.
+fn is_about_the_repository(question: &Question) -> bool {
+    !matches!(question, Question::Exists(_) | Question::FirstText(_))
+}
+
+impl FactCache {
+    /// What is known already, and the questions worth sending along with the snapshot.
+    pub fn prepare(
+        &self,
+        known: &KnownRepository,
+        key: ThreadKey,
+        always: impl Iterator<Item = Question>,
+        now: Timestamp,
+    ) -> (Facts, Vec<Question>) {
+        let mut facts = Facts::default();
+        let expected = self.expected.get(&key).map(|asked| asked.to_vec()).unwrap_or_default();
+        let always: BTreeSet<_> = always.collect();
+        let mut expired = self.recall(known, expected, &mut facts, now);
+        expired.retain(|question| !always.contains(question));
+        (facts, always.into_iter().chain(expired).take(QUESTIONS_WITH_A_SNAPSHOT).collect())
+    }
+
+    /// Teaches `facts` what it can, and returns the rest.
+    pub fn recall(
+        &self,
+        known: &KnownRepository,
+        questions: Vec<Question>,
+        facts: &mut Facts,
+        now: Timestamp,
+    ) -> Vec<Question> {
+        let mut missing = Vec::new();
+        for question in questions {
+            let key = (known.repo.id, known.facts_epoch, question);
+            match self
+                .answers
+                .get(&key)
+                .filter(|(_, asked_at)| now.duration_since(*asked_at) < LIFETIME)
+            {
+                Some((answer, _)) => facts.learn([(key.2, answer)]),
+                None => missing.push(key.2),
+            }
+        }
+        missing
+    }
+
+    pub fn remember(
+        &self,
+        known: &KnownRepository,
+        answers: &[(Question, Answer)],
+        asked_at: Timestamp,
+    ) {
+        for (question, answer) in
+            answers.iter().filter(|(question, _)| is_about_the_repository(question))
+        {
+            self.answers.insert(
+                (known.repo.id, known.facts_epoch, question.clone()),
+                (answer.clone(), asked_at),
+            );
+        }
+    }
+
+    pub fn expect(&self, key: ThreadKey, facts: &Facts) {
+        self.expected
+            .insert(key, facts.asked().into_iter().filter(is_about_the_repository).collect());
+    }
+}

@@ -1,0 +1,196 @@
+//! From a webhook to a committed wake-up, without a request to GitHub.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use super::Engine;
+use crate::command;
+use crate::domain::{Actor, Note, Repository, ThreadKey};
+use crate::github::webhook::{self, Occurrence, RepoOccurrence};
+use crate::rules::{self, Sway};
+use crate::store::{Change, Job, Priority, Sighting};
+
+/// GitHub waits 10 seconds. Better to say in time that we failed.
+const COMMIT_DEADLINE: Duration = Duration::from_secs(8);
+const MAX_GUID_BYTES: usize = 200;
+
+pub struct Delivery<'a> {
+    pub guid: Option<&'a str>,
+    pub event: Option<&'a str>,
+    pub signature: Option<&'a str>,
+    pub body: &'a [u8],
+}
+
+/// Nothing was stored.
+#[derive(Debug, thiserror::Error)]
+pub enum Rejection {
+    #[error("the X-Hub-Signature-256 header is missing or does not match the webhook secret")]
+    Unsigned,
+    #[error("{0}")]
+    Malformed(String),
+    #[error("the database cannot take this delivery now")]
+    Unavailable,
+}
+
+impl Engine {
+    /// Once this succeeds, the delivery is safe.
+    pub async fn receive(&self, delivery: &Delivery<'_>) -> Result<(), Rejection> {
+        let received = self.commit_delivery(delivery).await;
+        self.metrics.webhooks.count(match received {
+            Ok(true) => "accepted",
+            Ok(false) => "duplicate",
+            Err(Rejection::Unsigned) => "unsigned",
+            Err(Rejection::Malformed(_)) => "malformed",
+            Err(Rejection::Unavailable) => "unavailable",
+        });
+        received.map(drop)
+    }
+
+    async fn commit_delivery(&self, delivery: &Delivery<'_>) -> Result<bool, Rejection> {
+        if !delivery
+            .signature
+            .is_some_and(|signature| self.webhook_secret.signed(delivery.body, signature))
+        {
+            return Err(Rejection::Unsigned);
+        }
+        let event = delivery.event.ok_or_else(|| {
+            Rejection::Malformed("the X-GitHub-Event header is missing".to_owned())
+        })?;
+        let guid = delivery.guid.filter(|guid| (1..=MAX_GUID_BYTES).contains(&guid.len()));
+        let guid = guid.ok_or_else(|| {
+            Rejection::Malformed("the X-GitHub-Delivery header is missing or too long".to_owned())
+        })?;
+        let occurrence = webhook::decode(event, delivery.body).map_err(|cause| {
+            tracing::warn!(delivery = guid, event, cause, "malformed webhook");
+            Rejection::Malformed(cause)
+        })?;
+        let thread = occurrence.thread();
+        let changes = self.consequences(occurrence);
+        let commit = tokio::time::timeout(
+            COMMIT_DEADLINE,
+            self.store.accept(guid, &changes, self.clock.now()),
+        );
+        let committed = commit
+            .await
+            .map_err(|elapsed| elapsed.to_string())
+            .and_then(|done| done.map_err(|error| error.to_string()));
+        let is_new = committed.map_err(|error| {
+            tracing::error!(delivery = guid, event, thread, error, "cannot store the webhook");
+            Rejection::Unavailable
+        })?;
+        tracing::info!(delivery = guid, event, thread, duplicate = !is_new, "webhook accepted");
+        if changes.iter().any(|change| !matches!(change, Change::Serve { .. } | Change::Note(..))) {
+            self.work_arrived.notify_one();
+        }
+        Ok(is_new)
+    }
+
+    fn consequences(&self, occurrence: Occurrence) -> Vec<Change> {
+        match occurrence {
+            Occurrence::InRepository { repo, sender, what } => {
+                self.in_repository(repo, &sender, what)
+            }
+            Occurrence::Installed(repos) => repos
+                .into_iter()
+                .flat_map(|repo| self.record_and_sweep(repo, self.clock.now()))
+                .collect(),
+            Occurrence::Uninstalled(repos) => {
+                // A transfer looks like this too, and may already be over. Discovery will know.
+                repos
+                    .into_iter()
+                    .map(Change::Retire)
+                    .chain([Change::Wake(Job::Discovery, Priority::Live)])
+                    .collect()
+            }
+            Occurrence::InstallationEnded(id) => vec![Change::RetireInstallation(id)],
+            Occurrence::InstallationChanged => vec![Change::Wake(Job::Discovery, Priority::Live)],
+            Occurrence::AccessChanged { installation, login } => {
+                vec![Change::ExpireFacts(installation), Change::WakeAffected(installation, login)]
+            }
+            Occurrence::Irrelevant => Vec::new(),
+        }
+    }
+
+    fn serves(&self, repo: &Repository) -> bool {
+        !repo.archived && rules::is_served(&self.config_for(&repo.name))
+    }
+
+    /// Records a repository as it now is. `since` is when it became ours, should it be new.
+    pub(super) fn record(&self, repo: Repository, since: Timestamp) -> Change {
+        match self.serves(&repo) {
+            true => Change::Serve { repo, sighting: Sighting::Confirmed, since },
+            false => Change::Retire(repo.id),
+        }
+    }
+
+    pub(super) fn record_and_sweep(&self, repo: Repository, since: Timestamp) -> Vec<Change> {
+        let sweep =
+            self.serves(&repo).then_some(Change::Wake(Job::Sweep(repo.id), Priority::Sweep));
+        [self.record(repo, since)].into_iter().chain(sweep).collect()
+    }
+
+    fn in_repository(&self, repo: Repository, sender: &Actor, what: RepoOccurrence) -> Vec<Change> {
+        let rediscover = Change::Wake(Job::Discovery, Priority::Live);
+        if !self.serves(&repo) {
+            // It may have been served under another name.
+            return if matches!(what, RepoOccurrence::Changed) {
+                vec![rediscover]
+            } else {
+                Vec::new()
+            };
+        }
+        let (id, installation, config) = (repo.id, repo.installation, self.config_for(&repo.name));
+        let is_us = |actor: &Actor| self.known_app_slug().is_some_and(|slug| actor.is_app(&slug));
+        let key = |number| ThreadKey { repo: id, number };
+        let wake = |number, blocking| {
+            Change::Wake(
+                Job::Thread(key(number)),
+                if blocking { Priority::Urgent } else { Priority::Live },
+            )
+        };
+        let mut changes =
+            vec![Change::Serve { repo, sighting: Sighting::InPassing, since: self.clock.now() }];
+        match what {
+            RepoOccurrence::Said { .. }
+            | RepoOccurrence::ThreadChanged { .. }
+            | RepoOccurrence::CommentEdited { .. }
+                if is_us(sender) => {}
+            RepoOccurrence::Said { number, comment, whole } => {
+                changes.extend(
+                    rules::sway_of(&comment, &config)
+                        .map(|sway| wake(number, sway == Sway::Blocks)),
+                );
+                changes
+                    .extend(whole.then(|| Change::Note(key(number), slim(Note::Written(comment)))));
+            }
+            RepoOccurrence::ThreadChanged { number, notes, blocking } => {
+                changes.push(wake(number, blocking));
+                changes.extend(notes.into_iter().map(|note| Change::Note(key(number), slim(note))));
+            }
+            // An edit changes no command, but the notifier must be put right.
+            RepoOccurrence::CommentEdited { number, author } => {
+                changes.extend(is_us(&author).then(|| wake(number, false)))
+            }
+            RepoOccurrence::ChecksChanged(head) => {
+                changes.extend(rules::reads(&config).checks.then_some(Change::WakeHead(id, head)))
+            }
+            RepoOccurrence::BranchMoved(branch) => changes
+                .extend(rules::reads(&config).changes.then_some(Change::WakeBases(id, branch))),
+            RepoOccurrence::LabelsChanged => changes.push(Change::ExpireFacts(installation)),
+            RepoOccurrence::Changed => changes.push(rediscover),
+        }
+        changes
+    }
+}
+
+/// Of chatter, all that matters later is that it held no command.
+fn slim(mut note: Note) -> Note {
+    if let Note::Written(comment) | Note::Withdrawn(comment) = &mut note
+        && !comment.body.is_empty()
+        && command::scan(&comment.body).is_empty()
+    {
+        comment.body = "…".to_owned();
+    }
+    note
+}

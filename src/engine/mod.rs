@@ -1,0 +1,128 @@
+//! Joins the store, GitHub and the rules. Webhooks, sweeps, restarts and replays all take this path.
+
+mod apply;
+mod bases;
+mod changes;
+mod discovery;
+mod facts;
+mod ingest;
+mod reconcile;
+mod settings;
+mod sweep;
+mod worker;
+
+use std::sync::{Arc, PoisonError, RwLock};
+
+use moka::sync::Cache;
+use tokio::sync::Notify;
+
+pub use ingest::{Delivery, Rejection};
+pub use settings::Settings;
+
+use crate::clock::Clock;
+use crate::config::{Config, RepoConfig};
+use crate::domain::RepoName;
+use crate::github::webhook::Secret;
+use crate::github::{self, ApiUrl, App, AppKey};
+use crate::metrics::Metrics;
+use crate::render::Templates;
+use crate::store::{self, Change, Job, Moment, Priority, Store};
+
+const APP_SLUG: &str = "app_slug";
+const POLICY: &str = "policy";
+
+pub struct Parts {
+    pub store: Store,
+    pub api: ApiUrl,
+    pub key: AppKey,
+    pub webhook_secret: Secret,
+    pub config: Config,
+    pub templates: Arc<Templates>,
+    pub clock: Clock,
+    pub settings: Settings,
+}
+
+pub struct Engine {
+    pub store: Store,
+    pub templates: Arc<Templates>,
+    pub metrics: Metrics,
+    pub clock: Clock,
+    app: App,
+    webhook_secret: Secret,
+    config: Config,
+    settings: Settings,
+    /// Tells the bot's own doings from everybody else's.
+    app_slug: RwLock<Option<Arc<str>>>,
+    repo_configs: Cache<RepoName, Arc<RepoConfig>>,
+    changes: changes::ChangeCache,
+    facts: facts::FactCache,
+    /// Only cuts latency: the workers poll as well.
+    work_arrived: Notify,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum Failure {
+    #[error(transparent)]
+    GitHub(#[from] github::Error),
+    #[error(transparent)]
+    Store(#[from] store::Error),
+    #[error("{0:#}")]
+    Internal(#[from] anyhow::Error),
+}
+
+type Result<T> = std::result::Result<T, Failure>;
+
+impl Engine {
+    /// Needs the database, but not GitHub.
+    pub async fn new(parts: Parts) -> anyhow::Result<Arc<Self>> {
+        let Parts { store, api, key, webhook_secret, config, templates, clock, settings } = parts;
+        let metrics = Metrics::default();
+        // The bot answers for everything from its first start, even if GitHub is down just then.
+        for moment in [Moment::Discovered, Moment::Redelivered] {
+            store.moment(moment, clock.now()).await?;
+        }
+        Ok(Arc::new(Self {
+            app: App::new(api, key, clock.clone(), metrics.github_requests.clone())?,
+            app_slug: RwLock::new(store.setting(APP_SLUG).await?.map(Arc::from)),
+            repo_configs: Cache::new(1000),
+            changes: changes::ChangeCache::default(),
+            facts: facts::FactCache::default(),
+            work_arrived: Notify::new(),
+            store,
+            templates,
+            metrics,
+            clock,
+            webhook_secret,
+            config,
+            settings,
+        }))
+    }
+
+    /// Has every open pull request judged again, if `fingerprint` is not that of the last start.
+    pub async fn adopt_policy(&self, fingerprint: &str) -> store::Result<()> {
+        if self.store.setting(POLICY).await?.as_deref() != Some(fingerprint) {
+            self.store.change(&[Change::WakeAll], self.clock.now()).await?;
+            self.store.set_setting(POLICY, fingerprint).await?;
+        }
+        Ok(())
+    }
+
+    pub async fn request_sweep(&self) -> store::Result<()> {
+        self.store.change(&[Change::Wake(Job::Discovery, Priority::Sweep)], self.clock.now()).await
+    }
+
+    fn config_for(&self, repo: &RepoName) -> Arc<RepoConfig> {
+        self.repo_configs.get_with_by_ref(repo, || Arc::new(self.config.for_repo(repo)))
+    }
+
+    fn known_app_slug(&self) -> Option<Arc<str>> {
+        self.app_slug.read().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    async fn learn_app_slug(&self) -> Result<Arc<str>> {
+        let slug: Arc<str> = self.app.slug().await?.into();
+        self.store.set_setting(APP_SLUG, &slug).await?;
+        *self.app_slug.write().unwrap_or_else(PoisonError::into_inner) = Some(Arc::clone(&slug));
+        Ok(slug)
+    }
+}

@@ -1,0 +1,71 @@
+//! Finds what changed in a repository without our hearing of it.
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::{Engine, Result, bases};
+use crate::domain::{Number, ThreadKey};
+use crate::github::Listed;
+use crate::rules;
+use crate::store::{Change, Ending, Job, KnownRepository, Priority};
+
+/// GitHub's lists can trail its clock.
+const OVERLAP: SignedDuration = SignedDuration::from_mins(2);
+const HEADS_PER_SWEEP: i64 = 50;
+
+impl Engine {
+    pub(super) async fn sweep(&self, known: &KnownRepository) -> Result<Ending> {
+        let (repo, now) = (&known.repo, self.clock.now());
+        let github = self.app.installation(repo.installation);
+        let wake = |number: Number, priority| {
+            Change::Wake(Job::Thread(ThreadKey { repo: repo.id, number }), priority)
+        };
+        let mut wakes = vec![Change::WakeParked(repo.id)];
+        if known.swept_to.is_none() {
+            let open =
+                self.unread(known, github.open_pulls(repo).await?, Timestamp::UNIX_EPOCH).await?;
+            wakes.extend(open.into_iter().map(|number| wake(number, Priority::Backfill)));
+        }
+
+        let bases = self.bases_that_matter(known).await?;
+        let sample = match rules::reads(&self.config_for(&repo.name)).checks {
+            true => self.store.sample_for_checks(repo.id, HEADS_PER_SWEEP).await?,
+            false => Vec::new(),
+        };
+        let sample: Vec<_> =
+            sample.iter().filter_map(|state| Some((state.number, state.pull.as_ref()?))).collect();
+        let heads: Vec<_> = sample.iter().map(|(_, pull)| &pull.head).collect();
+        let since = known
+            .swept_to
+            .map_or(known.taken_over_at, |swept_to| (swept_to - OVERLAP).max(known.taken_over_at));
+        let activity = github.activity(repo, Some(since), &bases::branches(&bases), &heads).await?;
+
+        let rechecked = sample.iter().filter(|(_, pull)| {
+            activity.checks.get(&pull.head).is_some_and(|now| pull.checks.as_ref() != Some(now))
+        });
+        let changed = self.unread(known, activity.threads, since).await?;
+        wakes.extend(
+            changed
+                .into_iter()
+                .chain(rechecked.map(|(number, _)| *number))
+                .map(|number| wake(number, Priority::Sweep)),
+        );
+        self.store.change(&wakes, now).await?;
+        self.store.mark_swept(known, activity.read_at).await?;
+        self.follow_bases(known, &bases, &activity.tips).await?;
+        Ok(Ending::Done)
+    }
+
+    /// Those of `threads`, all updated from `since` on, that have a change we may not have read.
+    async fn unread(
+        &self,
+        known: &KnownRepository,
+        threads: Vec<Listed>,
+        since: Timestamp,
+    ) -> Result<Vec<Number>> {
+        let checked = self.store.checked_since(known.repo.id, since).await?;
+        let unread = threads
+            .into_iter()
+            .filter(|thread| checked.get(&thread.number).is_none_or(|to| thread.updated_at >= *to));
+        Ok(unread.map(|thread| thread.number).collect())
+    }
+}

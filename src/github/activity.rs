@@ -1,0 +1,139 @@
+//! What has moved in a repository: the sweep's one request.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::Deserialize;
+
+use super::checks::{HEAD_FRAGMENT, Head};
+use super::graphql::{Data, Query};
+use super::wire::{Connection, Ref};
+use super::{Installation, Result};
+use crate::domain::{Checks, Number, Repository, Sha};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Listed {
+    pub number: Number,
+    pub updated_at: Timestamp,
+}
+
+pub struct Activity {
+    /// GitHub's clock at the first page.
+    pub read_at: Timestamp,
+    pub threads: Vec<Listed>,
+    /// The tips of those branches that still exist.
+    pub tips: BTreeMap<String, Sha>,
+    pub checks: BTreeMap<Sha, Checks>,
+}
+
+/// How far one of the two lists has been read: not at all, to a cursor, or far enough.
+type Progress = Option<Option<String>>;
+
+impl Installation {
+    /// Threads updated from `since` on (none without it), the tips of `branches`, and the checks
+    /// of `heads`.
+    pub async fn activity(
+        &self,
+        repo: &Repository,
+        since: Option<Timestamp>,
+        branches: &[&str],
+        heads: &[&Sha],
+    ) -> Result<Activity> {
+        let start: Progress = since.map(|_| None);
+        let mut lists = [("pullRequests", start.clone()), ("issues", start)];
+        let mut query = activity_query(repo, &lists, !heads.is_empty());
+        for (index, branch) in branches.iter().enumerate() {
+            let field = format!("tip{index}: ref(qualifiedName: $?) {{ target {{ oid }} }}");
+            query.select("repo", &field, "String!", format!("refs/heads/{branch}"));
+        }
+        for (index, head) in heads.iter().enumerate() {
+            query.select(
+                "repo",
+                &format!("head{index}: object(oid: $?) {{ ...Head }}"),
+                "GitObjectID!",
+                head,
+            );
+        }
+        let mut data = self.query(query).await?;
+
+        let mut activity = Activity {
+            read_at: data.date,
+            threads: Vec::new(),
+            tips: BTreeMap::new(),
+            checks: BTreeMap::new(),
+        };
+        for (index, branch) in branches.iter().enumerate() {
+            let tip: Option<Ref> = data.field(data.repo(), &format!("tip{index}"))?;
+            activity.tips.extend(tip.map(|tip| (branch.to_string(), tip.target.oid)));
+        }
+        for (index, oid) in heads.iter().enumerate() {
+            if let Some(first_page) =
+                data.field::<Option<Head>>(data.repo(), &format!("head{index}"))?
+            {
+                let head = self.head(repo, oid, true, Some(first_page)).await?;
+                activity.checks.insert(head.oid.clone(), head.checks());
+            }
+        }
+        loop {
+            for (list, progress) in lists.iter_mut().filter(|(_, progress)| progress.is_some()) {
+                *progress = take_page(&data, list, since, &mut activity.threads)?;
+            }
+            if lists.iter().all(|(_, progress)| progress.is_none()) {
+                return Ok(activity);
+            }
+            data = self.query(activity_query(repo, &lists, false)).await?;
+        }
+    }
+
+    pub async fn open_pulls(&self, repo: &Repository) -> Result<Vec<Listed>> {
+        let (mut pulls, mut progress) = (Vec::new(), Some(None));
+        while let Some(after) = progress {
+            let query =
+                Query::new("OpenPulls", &[include_str!("queries/open_pulls.graphql")], repo);
+            progress = take_page(
+                &self.query(query.with("after", after)).await?,
+                "pullRequests",
+                None,
+                &mut pulls,
+            )?;
+        }
+        Ok(pulls)
+    }
+}
+
+fn activity_query(
+    repo: &Repository,
+    [(_, pulls), (_, issues)]: &[(&str, Progress); 2],
+    with_heads: bool,
+) -> Query {
+    // GraphQL rejects a fragment or a variable that goes unused.
+    let text = include_str!("queries/activity.graphql");
+    let text = match with_heads {
+        true => {
+            text.replace(
+                "# +variables",
+                "$checks: Boolean = true\n$suitesAfter: String\n# +variables",
+            ) + HEAD_FRAGMENT
+        }
+        false => text.to_owned(),
+    };
+    Query::new("Activity", &[&text], repo)
+        .with("pulls", pulls.is_some())
+        .with("pullsAfter", pulls)
+        .with("issues", issues.is_some())
+        .with("issuesAfter", issues)
+}
+
+fn take_page(
+    data: &Data,
+    list: &str,
+    since: Option<Timestamp>,
+    threads: &mut Vec<Listed>,
+) -> Result<Progress> {
+    let page: Connection<Listed> = data.field(data.repo(), list)?;
+    let is_recent = |thread: &Listed| Some(thread.updated_at) >= since;
+    let next = page.page_info.next().filter(|_| page.nodes.iter().all(is_recent));
+    threads.extend(page.nodes.into_iter().filter(is_recent));
+    Ok(next.map(Some))
+}

@@ -1,0 +1,230 @@
+//! Changed files and file contents, through calls that are pinned to a commit.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::Deserialize;
+
+use super::error::none_if;
+use super::graphql::Query;
+use super::{Error, Installation, Result};
+use crate::domain::{ChangedFile, Repository, Sha};
+
+/// A comparison lists this many files at most, and does not say when it stopped short.
+const COMPARISON_CAP: usize = 300;
+const FILES_PER_QUERY: usize = 200;
+const SYMLINK_MODE: u32 = 0o120_000;
+
+pub struct Comparison {
+    pub merge_base: Sha,
+    /// Absent when there may be more than GitHub listed.
+    pub files: Option<Vec<ChangedFile>>,
+}
+
+pub enum FileContent {
+    Bytes(Vec<u8>),
+    TooLarge(u64),
+}
+
+#[derive(Deserialize)]
+struct Compared {
+    merge_base_commit: CommitRef,
+    files: Option<Vec<ComparedFile>>,
+}
+
+#[derive(Deserialize)]
+struct CommitRef {
+    sha: Sha,
+}
+
+#[derive(Deserialize)]
+struct ComparedFile {
+    filename: String,
+    previous_filename: Option<String>,
+    status: String,
+    sha: Option<Sha>,
+}
+
+#[derive(Default, Deserialize)]
+struct Tree {
+    tree: Vec<TreeEntry>,
+    truncated: bool,
+}
+
+#[derive(Deserialize, PartialEq)]
+struct TreeEntry {
+    path: String,
+    mode: String,
+    #[serde(rename = "type")]
+    kind: String,
+    sha: Sha,
+}
+
+#[derive(Deserialize)]
+struct FileEntry {
+    mode: u32,
+    oid: Sha,
+    object: Option<Blob>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Blob {
+    /// Absent for a directory.
+    byte_size: Option<u64>,
+    text: Option<String>,
+}
+
+impl Installation {
+    /// What `head` changes since its merge base with `base`.
+    pub async fn compare(&self, repo: &Repository, base: &Sha, head: &Sha) -> Result<Comparison> {
+        let path = format!("/repos/{}/compare/{base}...{head}?per_page=1", repo.name);
+        let compared: Compared = self.get(&path).await?.json()?;
+        let changed = |file: ComparedFile| ChangedFile {
+            path: file.filename,
+            renamed_from: file.previous_filename.filter(|_| file.status != "copied"),
+            blob: file.sha.filter(|_| file.status != "removed"),
+        };
+        let complete = compared.files.filter(|files| files.len() < COMPARISON_CAP);
+        Ok(Comparison {
+            merge_base: compared.merge_base_commit.sha,
+            files: complete.map(|files| files.into_iter().map(changed).collect()),
+        })
+    }
+
+    /// What a branch gained in moving from `old` to `new`, if GitHub can say in one answer.
+    pub async fn advance(
+        &self,
+        repo: &Repository,
+        old: &Sha,
+        new: &Sha,
+    ) -> Result<Option<Vec<ChangedFile>>> {
+        let comparison = none_if(self.compare(repo, old, new).await, &[404, 422])?;
+        Ok(comparison.filter(|found| found.merge_base == *old).and_then(|found| found.files))
+    }
+
+    /// Every file that differs between two commits, however many. A rename shows as both paths.
+    pub async fn diff_trees(
+        &self,
+        repo: &Repository,
+        old: &Sha,
+        new: &Sha,
+    ) -> Result<Vec<ChangedFile>> {
+        let mut files = Vec::new();
+        let mut pending = vec![(String::new(), Some(old.clone()), Some(new.clone()))];
+        while let Some((prefix, old, new)) = pending.pop() {
+            let mut whole = true;
+            let (mut before, mut after) = self.tree_pair(repo, &old, &new, "?recursive=1").await?;
+            if before.truncated || after.truncated {
+                whole = false;
+                (before, after) = self.tree_pair(repo, &old, &new, "").await?;
+            }
+            if before.truncated || after.truncated {
+                return Err(Error::unclear(
+                    "listing changed files",
+                    format!("directory {prefix:?} is too large for GitHub to list"),
+                ));
+            }
+            let by_path = |tree: Tree| -> BTreeMap<_, _> {
+                tree.tree.into_iter().map(|entry| (entry.path.clone(), entry)).collect()
+            };
+            let (before, after) = (by_path(before), by_path(after));
+            for path in before.keys().chain(after.keys()).collect::<BTreeSet<_>>() {
+                let sides = [before.get(path), after.get(path)];
+                if sides[0] == sides[1] {
+                    continue;
+                }
+                let of_kind = |is_tree: bool| {
+                    sides.map(|side| {
+                        side.filter(|entry| (entry.kind == "tree") == is_tree)
+                            .map(|entry| entry.sha.clone())
+                    })
+                };
+                let ([old_tree, new_tree], [old_blob, blob]) = (of_kind(true), of_kind(false));
+                if old_blob.is_some() || blob.is_some() {
+                    files.push(ChangedFile {
+                        path: format!("{prefix}{path}"),
+                        renamed_from: None,
+                        blob,
+                    });
+                }
+                if !whole && (old_tree.is_some() || new_tree.is_some()) {
+                    pending.push((format!("{prefix}{path}/"), old_tree, new_tree));
+                }
+            }
+        }
+        Ok(files)
+    }
+
+    async fn tree_pair(
+        &self,
+        repo: &Repository,
+        old: &Option<Sha>,
+        new: &Option<Sha>,
+        query: &str,
+    ) -> Result<(Tree, Tree)> {
+        tokio::try_join!(self.tree(repo, old.as_ref(), query), self.tree(repo, new.as_ref(), query))
+    }
+
+    async fn tree(&self, repo: &Repository, sha: Option<&Sha>, query: &str) -> Result<Tree> {
+        let Some(sha) = sha else { return Ok(Tree::default()) };
+        self.get(&format!("/repos/{}/git/trees/{sha}{query}", repo.name)).await?.json()
+    }
+
+    /// Those of `paths` that are regular files in `commit`, each with its blob's id.
+    pub async fn files(
+        &self,
+        repo: &Repository,
+        commit: &Sha,
+        paths: &[String],
+        max_bytes: u64,
+    ) -> Result<BTreeMap<String, (Sha, FileContent)>> {
+        let mut files = BTreeMap::new();
+        for batch in paths.chunks(FILES_PER_QUERY) {
+            let mut query = Query::new("Files", &[include_str!("queries/files.graphql")], repo)
+                .with("commit", commit);
+            for (index, path) in batch.iter().enumerate() {
+                query.select(
+                    "commit",
+                    &format!("maybeFile{index}: file(path: $?) {{ ...File }}"),
+                    "String!",
+                    path,
+                );
+            }
+            let data = self.query(query).await?;
+            for (index, path) in batch.iter().enumerate() {
+                let entry: Option<FileEntry> =
+                    data.field(&data.repo()["object"], &format!("maybeFile{index}"))?;
+                let Some(FileEntry {
+                    mode,
+                    oid,
+                    object: Some(Blob { byte_size: Some(size), text }),
+                }) = entry
+                else {
+                    continue;
+                };
+                let content = match text {
+                    _ if mode == SYMLINK_MODE => continue,
+                    _ if size > max_bytes => FileContent::TooLarge(size),
+                    // GraphQL's text is cut short, or transcoded, when its length is not the blob's.
+                    Some(text) if text.len() as u64 == size => {
+                        FileContent::Bytes(text.into_bytes())
+                    }
+                    _ => FileContent::Bytes(self.blob(repo, &oid).await?),
+                };
+                files.insert(path.clone(), (oid, content));
+            }
+        }
+        Ok(files)
+    }
+
+    async fn blob(&self, repo: &Repository, sha: &Sha) -> Result<Vec<u8>> {
+        #[derive(Deserialize)]
+        struct Encoded {
+            content: String,
+        }
+        let response = self.get(&format!("/repos/{}/git/blobs/{sha}", repo.name)).await?;
+        let content = response.json::<Encoded>()?.content.replace('\n', "");
+        BASE64_STANDARD.decode(content).map_err(|error| Error::unclear(&response.request, error))
+    }
+}

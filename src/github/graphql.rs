@@ -1,0 +1,137 @@
+//! Builds and sends GraphQL queries. Values travel as variables, never as query text.
+
+use http::Method;
+use jiff::Timestamp;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use super::transport::{READ_TIMEOUT, Request};
+use super::{Error, Installation, Result};
+use crate::domain::Repository;
+
+/// A query about one repository. Its text has comment lines such as `# +repo`, where fields whose
+/// number varies are put in. A field aliased `maybe...` may be missing; any other error fails.
+pub struct Query {
+    name: &'static str,
+    text: String,
+    variables: Map<String, Value>,
+}
+
+pub struct Data {
+    request: String,
+    pub root: Value,
+    /// GitHub's clock.
+    pub date: Timestamp,
+}
+
+#[derive(Deserialize)]
+struct Envelope {
+    #[serde(default)]
+    data: Value,
+    errors: Option<Vec<Problem>>,
+}
+
+#[derive(Deserialize)]
+struct Problem {
+    #[serde(rename = "type")]
+    kind: Option<String>,
+    message: String,
+    path: Option<Vec<Value>>,
+}
+
+impl Problem {
+    fn is_tolerable(&self) -> bool {
+        let field = self.path.iter().flatten().rev().find_map(Value::as_str);
+        self.kind.as_deref() == Some("NOT_FOUND")
+            && field.is_some_and(|field| field.starts_with("maybe"))
+    }
+
+    fn is_rate_limit(&self) -> bool {
+        self.kind.as_deref().is_some_and(|kind| kind.starts_with("RATE_LIMIT"))
+    }
+}
+
+impl Query {
+    pub fn new(name: &'static str, parts: &[&str], repo: &Repository) -> Self {
+        Self { name, text: parts.concat(), variables: Map::new() }.with("repo", &repo.node)
+    }
+
+    pub fn with(mut self, name: &str, value: impl Serialize) -> Self {
+        self.variables.insert(name.to_owned(), json!(value));
+        self
+    }
+
+    /// Adds `field` at `slot`. Its `$?` becomes a new variable of type `kind`.
+    pub fn select(&mut self, slot: &str, field: &str, kind: &str, value: impl Serialize) {
+        let variable = format!("v{}", self.variables.len());
+        self.insert("variables", &format!("${variable}: {kind}"));
+        self.insert(slot, &field.replace("$?", &format!("${variable}")));
+        self.variables.insert(variable, json!(value));
+    }
+
+    fn insert(&mut self, slot: &str, text: &str) {
+        if let Some(place) = self.text.find(&format!("# +{slot}\n")) {
+            self.text.insert_str(place, &format!("{text}\n"));
+        }
+    }
+}
+
+impl Data {
+    pub fn repo(&self) -> &Value {
+        &self.root["maybeRepo"]
+    }
+
+    pub fn decode<T: DeserializeOwned>(&self, part: &Value) -> Result<T> {
+        T::deserialize(part).map_err(|error| self.unclear(format!("unreadable answer: {error}")))
+    }
+
+    /// Like [`Self::decode`], but a field that was left out is not taken for null.
+    pub fn field<T: DeserializeOwned>(&self, parent: &Value, name: &str) -> Result<T> {
+        self.decode(
+            parent.get(name).ok_or_else(|| self.unclear(format!("the answer lacks {name}")))?,
+        )
+    }
+
+    pub fn unclear(&self, cause: impl ToString) -> Error {
+        Error::unclear(&self.request, cause)
+    }
+}
+
+impl Installation {
+    pub(super) async fn query(&self, query: Query) -> Result<Data> {
+        let request = Request {
+            method: Method::POST,
+            url: self.connection.api.graphql(),
+            body: Some(json!({"query": query.text, "variables": query.variables})),
+            name: format!("query {}", query.name),
+            timeout: READ_TIMEOUT,
+        };
+        let response = match self.send(&request, None).await {
+            // No caller may take a refused query for an answer.
+            Err(Error::Refused { request, status, message }) => {
+                return Err(Error::unclear(
+                    &request,
+                    format!("GitHub answered {status}: {message}"),
+                ));
+            }
+            other => other?,
+        };
+        let Envelope { data, errors } = response.json()?;
+        let problems = errors.unwrap_or_default();
+        if problems.iter().any(Problem::is_rate_limit) {
+            return Err(self.throttle.back_off(&response, self.connection.clock.now()));
+        }
+        if let Some(problem) = problems.iter().find(|problem| !problem.is_tolerable()) {
+            return Err(Error::unclear(&request.name, &problem.message));
+        }
+        match data.get("maybeRepo") {
+            None => Err(Error::unclear(&request.name, "the answer has no data")),
+            Some(Value::Null) => Err(Error::Unreachable {
+                request: request.name,
+                cause: "it was not found".to_owned(),
+            }),
+            Some(_) => Ok(Data { request: request.name, root: data, date: response.date()? }),
+        }
+    }
+}

@@ -1,0 +1,24 @@
+//! The GitHub client and webhook decoder. It never retries: the queue owns that policy.
+
+mod activity;
+mod app;
+mod checks;
+mod error;
+mod git;
+mod graphql;
+mod installation;
+mod lookups;
+mod snapshot;
+mod transport;
+pub mod webhook;
+mod wire;
+mod writes;
+
+pub use activity::Listed;
+pub use app::{App, AppKey, DeliveryAttempt};
+pub use error::{Error, Result};
+pub use git::FileContent;
+pub use installation::Installation;
+pub use snapshot::SnapshotRequest;
+pub use transport::{ApiUrl, READ_TIMEOUT};
+pub use writes::{Fence, Writer};

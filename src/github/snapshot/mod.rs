@@ -1,0 +1,185 @@
+//! Reads a thread: one query, unless something has more than a page.
+
+mod wire;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::Timestamp;
+
+use self::wire::{Item, RepoFields, Review, Text, Thread, Watched};
+use super::checks::HEAD_FRAGMENT;
+use super::graphql::{Data, Query};
+use super::wire::Connection;
+use super::{Installation, Result, lookups};
+use crate::domain::{
+    Answer, CommentId, NodeId, Number, Pull, Question, Repository, Reread, Snapshot, ThreadKey,
+};
+
+const INLINE_FRAGMENT: &str = include_str!("../queries/inline.graphql");
+const NODES_PER_FIELD: usize = 100;
+
+pub struct SnapshotRequest<'a> {
+    pub repo: &'a Repository,
+    pub number: Number,
+    pub since: Option<Timestamp>,
+    pub seen_reviews: BTreeSet<CommentId>,
+    pub reread: Vec<NodeId>,
+    pub checks: bool,
+    /// Answered in the same request, where GraphQL can.
+    pub questions: Vec<Question>,
+}
+
+impl Installation {
+    /// Nothing if the repository has no such thread.
+    pub async fn snapshot(
+        &self,
+        request: &SnapshotRequest<'_>,
+    ) -> Result<Option<(Snapshot, Vec<(Question, Answer)>)>> {
+        let (mut timeline_after, mut reviews_before) = (None, None);
+        let (mut items, mut reviews) = (Vec::<Item>::new(), Vec::<Review>::new());
+        let mut known_reviews = request.seen_reviews.clone();
+        let mut more_reviews = true;
+        // The present state comes from the last page, so that it matches the timeline's end.
+        let (data, mut thread) = loop {
+            let query = thread_query(request)
+                .with("timelineAfter", &timeline_after)
+                .with("reviewsBefore", &reviews_before);
+            let data = self.query(query).await?;
+            let Some(mut thread) = data.field::<Option<Thread>>(data.repo(), "maybeThread")? else {
+                return Ok(None);
+            };
+            items.append(&mut thread.timeline_items.nodes);
+            timeline_after = thread.timeline_items.page_info.end_cursor.take().or(timeline_after);
+            match thread.reviews.take().filter(|_| more_reviews) {
+                Some(page) => {
+                    known_reviews
+                        .extend(page.nodes.iter().map(|review| review.text.full_database_id));
+                    reviews.extend(page.nodes);
+                    // Reviews are listed by when they were begun, so a new one can be far back.
+                    more_reviews =
+                        page.page_info.has_previous_page && known_reviews.len() != page.total_count;
+                    reviews_before = page.page_info.start_cursor;
+                }
+                None => more_reviews = false,
+            }
+            if !more_reviews && !thread.timeline_items.page_info.has_next_page {
+                break (data, thread);
+            }
+        };
+        if thread.labels.page_info.has_next_page {
+            return Err(data.unclear("the thread has more than 100 labels"));
+        }
+        for review in reviews
+            .iter_mut()
+            .filter(|review| !request.seen_reviews.contains(&review.text.full_database_id))
+        {
+            self.read_remaining_comments(request.repo, review).await?;
+        }
+
+        let fields: RepoFields = data.decode(data.repo())?;
+        let (comments, events) = wire::conversation(items, reviews);
+        let snapshot = Snapshot {
+            key: ThreadKey { repo: request.repo.id, number: request.number },
+            repo: Repository {
+                name: fields.name_with_owner,
+                private: fields.is_private,
+                archived: fields.is_archived,
+                ..request.repo.clone()
+            },
+            repo_url: fields.url,
+            read_at: data.date,
+            updated_at: thread.updated_at,
+            status: thread.state,
+            opening: thread.opening(),
+            subjects: thread.subjects(),
+            pull: self.pull(request, &data, &mut thread).await?,
+            title: thread.title,
+            comments,
+            events,
+            reread: reread(&data, &request.reread)?,
+        };
+        Ok(Some((snapshot, lookups::read(&data, &request.questions)?)))
+    }
+
+    async fn pull(
+        &self,
+        request: &SnapshotRequest<'_>,
+        data: &Data,
+        thread: &mut Thread,
+    ) -> Result<Option<Pull>> {
+        if thread.typename != "PullRequest" {
+            return Ok(None);
+        }
+        let fields: wire::PullFields = data.field(data.repo(), "maybeThread")?;
+        let is_open = thread.state == crate::domain::Status::Open;
+        let base_tip = match fields.base_ref {
+            Some(base) => base.target.oid,
+            // `baseRefOid` goes stale, which only a closed pull request can afford.
+            None if !is_open => fields.base_ref_oid,
+            None => return Err(data.unclear("the base branch is missing")),
+        };
+        // The last commit listed is not always the head.
+        let listed = fields.commits.nodes.into_iter().next().map(|node| node.commit);
+        let head = match is_open {
+            true => {
+                Some(self.head(request.repo, &fields.head_ref_oid, request.checks, listed).await?)
+            }
+            false => None,
+        };
+        Ok(Some(Pull {
+            head: fields.head_ref_oid,
+            base_branch: fields.base_ref_name,
+            base_tip,
+            draft: fields.is_draft,
+            checks: head.as_ref().filter(|_| request.checks).map(|head| head.checks()),
+            tree: head.map(|head| head.tree.oid),
+        }))
+    }
+
+    async fn read_remaining_comments(&self, repo: &Repository, review: &mut Review) -> Result<()> {
+        while let Some(after) = review.comments.page_info.next() {
+            let parts = [include_str!("../queries/review_comments.graphql"), INLINE_FRAGMENT];
+            let query = Query::new("ReviewComments", &parts, repo)
+                .with("review", &review.text.id)
+                .with("after", after);
+            let data = self.query(query).await?;
+            let page: Connection<Text> = data.field(&data.root["review"], "comments")?;
+            review.comments.nodes.extend(page.nodes);
+            review.comments.page_info = page.page_info;
+        }
+        Ok(())
+    }
+}
+
+fn thread_query(request: &SnapshotRequest) -> Query {
+    let parts = [include_str!("../queries/thread.graphql"), INLINE_FRAGMENT, HEAD_FRAGMENT];
+    let mut query = Query::new("Thread", &parts, request.repo)
+        .with("number", request.number)
+        .with("since", request.since)
+        .with("checks", request.checks);
+    for (index, nodes) in request.reread.chunks(NODES_PER_FIELD).enumerate() {
+        let field = format!(
+            "maybeNodes{index}: nodes(ids: $?) {{ id ... on IssueComment {{ body }} ... on PullRequestReview {{ state }} }}"
+        );
+        query.select("root", &field, "[ID!]!", nodes);
+    }
+    lookups::ask(&mut query, &request.questions);
+    query
+}
+
+fn reread(data: &Data, nodes: &[NodeId]) -> Result<BTreeMap<NodeId, Reread>> {
+    let mut found = BTreeMap::new();
+    for (index, asked) in nodes.chunks(NODES_PER_FIELD).enumerate() {
+        let answers: Vec<Option<Watched>> =
+            data.field(&data.root, &format!("maybeNodes{index}"))?;
+        if answers.len() != asked.len() {
+            return Err(data.unclear("the list of nodes is cut short"));
+        }
+        found.extend(asked.iter().cloned().zip(answers.into_iter().map(|node| match node {
+            None => Reread::Gone,
+            Some(node) if node.state.as_deref() == Some("DISMISSED") => Reread::Dismissed,
+            Some(node) => Reread::Standing(node.body),
+        })));
+    }
+    Ok(found)
+}

@@ -1,0 +1,107 @@
+//! Verifies a webhook, and reduces it to what it says may have changed.
+
+mod payload;
+
+use std::borrow::Cow;
+
+use aws_lc_rs::hmac;
+
+use crate::domain::{Actor, Comment, InstallationId, Login, Note, Number, RepoId, Repository, Sha};
+
+/// GitHub sends nothing larger.
+pub const MAX_BODY_BYTES: usize = 25 << 20;
+
+pub struct Secret(hmac::Key);
+
+impl Secret {
+    pub fn new(secret: &[u8]) -> Self {
+        Self(hmac::Key::new(hmac::HMAC_SHA256, secret))
+    }
+
+    /// `signature` is the value of `X-Hub-Signature-256`. The comparison takes constant time.
+    pub fn signed(&self, body: &[u8], signature: &str) -> bool {
+        let tag = signature.strip_prefix("sha256=").and_then(|tag| hex::decode(tag).ok());
+        tag.is_some_and(|tag| hmac::verify(&self.0, body, &tag).is_ok())
+    }
+}
+
+#[derive(Debug)]
+pub enum Occurrence {
+    InRepository {
+        repo: Repository,
+        sender: Actor,
+        what: RepoOccurrence,
+    },
+    Installed(Vec<Repository>),
+    Uninstalled(Vec<RepoId>),
+    InstallationEnded(InstallationId),
+    /// Only GitHub's list of installations can say what it means.
+    InstallationChanged,
+    /// `login` is whose, if it is one person's.
+    AccessChanged {
+        installation: InstallationId,
+        login: Option<Login>,
+    },
+    Irrelevant,
+}
+
+#[derive(Debug)]
+pub enum RepoOccurrence {
+    /// A new comment, review or issue.
+    Said {
+        number: Number,
+        comment: Comment,
+        whole: bool,
+    },
+    CommentEdited {
+        number: Number,
+        author: Actor,
+    },
+    /// `blocking` if it may take a label of approval away.
+    ThreadChanged {
+        number: Number,
+        notes: Vec<Note>,
+        blocking: bool,
+    },
+    ChecksChanged(Sha),
+    BranchMoved(String),
+    LabelsChanged,
+    /// Renamed, transferred, archived, or made public or private.
+    Changed,
+}
+
+impl Occurrence {
+    /// `org/repo#number`, for logs.
+    pub fn thread(&self) -> Option<String> {
+        use RepoOccurrence::{CommentEdited, Said, ThreadChanged};
+        let Self::InRepository { repo, what, .. } = self else { return None };
+        let (Said { number, .. } | CommentEdited { number, .. } | ThreadChanged { number, .. }) =
+            what
+        else {
+            return None;
+        };
+        Some(format!("{}#{number}", repo.name))
+    }
+}
+
+/// The error says what is wrong with the body.
+pub fn decode(event: &str, body: &[u8]) -> Result<Occurrence, String> {
+    let json = match body.trim_ascii_start().first() {
+        Some(b'{') => Cow::Borrowed(body),
+        _ => {
+            let field = form_urlencoded::parse(body).find(|(name, _)| name == "payload");
+            let field = field.filter(|(_, json)| json.trim_start().starts_with('{'));
+            Cow::Owned(
+                field
+                    .ok_or("the body is neither a JSON object nor a form with one in `payload`")?
+                    .1
+                    .as_bytes()
+                    .to_vec(),
+            )
+        }
+    };
+    payload::read(event, &json)
+}
+
+#[cfg(test)]
+mod tests;

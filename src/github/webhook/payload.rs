@@ -1,0 +1,256 @@
+//! The few fields of a payload that we read. Nearly all are optional: a webhook only has to say
+//! where to look.
+
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde::de::{DeserializeOwned, IgnoredAny};
+
+use super::{Occurrence, RepoOccurrence};
+use crate::domain::{
+    Comment, CommentId, InstallationId, NodeId, Note, Number, Sha, Source, SourceKind,
+};
+use crate::github::wire::{Account, RestRepository, actor, verdict};
+
+#[derive(Deserialize)]
+struct Payload {
+    #[serde(default)]
+    action: Option<String>,
+    installation: Option<Installation>,
+    repository: Option<RestRepository>,
+    sender: Option<Account>,
+    #[serde(alias = "pull_request")]
+    issue: Option<Text>,
+    comment: Option<Text>,
+    review: Option<Text>,
+    changes: Option<Changes>,
+    sha: Option<Sha>,
+    workflow_run: Option<Run>,
+    #[serde(rename = "ref")]
+    git_ref: Option<String>,
+    member: Option<Account>,
+    membership: Option<Membership>,
+    #[serde(alias = "repositories_added")]
+    repositories: Option<Vec<RestRepository>>,
+    repositories_removed: Option<Vec<Removed>>,
+}
+
+#[derive(Deserialize)]
+struct Installation {
+    id: InstallationId,
+}
+
+#[derive(Deserialize)]
+struct Removed {
+    id: crate::domain::RepoId,
+}
+
+/// An issue, a pull request, a comment or a review.
+#[derive(Deserialize)]
+struct Text {
+    id: Option<CommentId>,
+    node_id: Option<NodeId>,
+    number: Option<i32>,
+    user: Option<Account>,
+    body: Option<String>,
+    html_url: Option<String>,
+    created_at: Option<Timestamp>,
+    submitted_at: Option<Timestamp>,
+    updated_at: Option<Timestamp>,
+    state: Option<String>,
+    commit_id: Option<Sha>,
+    head: Option<Head>,
+}
+
+#[derive(Deserialize)]
+struct Head {
+    sha: Option<Sha>,
+}
+
+#[derive(Deserialize)]
+struct Changes {
+    base: Option<IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+struct Run {
+    head_sha: Sha,
+}
+
+#[derive(Deserialize)]
+struct Membership {
+    user: Option<Account>,
+}
+
+const THREAD_EVENTS: [&str; 5] = [
+    "issues",
+    "pull_request",
+    "issue_comment",
+    "pull_request_review",
+    "pull_request_review_comment",
+];
+const REPOSITORY_EVENTS: [&str; 5] = ["status", "workflow_run", "push", "label", "repository"];
+const ACCESS_EVENTS: [&str; 5] = ["member", "membership", "organization", "team", "team_add"];
+const INSTALLATION_EVENTS: [&str; 3] =
+    ["installation", "installation_repositories", "installation_target"];
+
+fn parse<T: DeserializeOwned>(json: &[u8]) -> Result<T, String> {
+    serde_json::from_slice(json).map_err(|error| format!("malformed payload: {error}"))
+}
+
+pub fn read(event: &str, json: &[u8]) -> Result<Occurrence, String> {
+    let is_local = THREAD_EVENTS.contains(&event) || REPOSITORY_EVENTS.contains(&event);
+    if !is_local && !ACCESS_EVENTS.contains(&event) && !INSTALLATION_EVENTS.contains(&event) {
+        return parse::<IgnoredAny>(json).map(|_| Occurrence::Irrelevant);
+    }
+    let mut payload: Payload = parse(json)?;
+    let action = payload.action.take().unwrap_or_default();
+    let what = match is_local {
+        true if payload.repository.is_none() => {
+            return Err(format!("this {event} payload has no `repository`"));
+        }
+        true => payload.in_repository(event, &action)?,
+        false => None,
+    };
+    let Some(Installation { id: installation }) = payload.installation else {
+        return Ok(Occurrence::Irrelevant);
+    };
+    Ok(match (event, action.as_str(), payload.repository, what) {
+        ("repository", "deleted", Some(repo), _) => Occurrence::Uninstalled(vec![repo.id]),
+        (_, _, Some(repo), Some(what)) => Occurrence::InRepository {
+            repo: repo.of(installation),
+            sender: actor(payload.sender.as_ref()),
+            what,
+        },
+        _ if is_local => Occurrence::Irrelevant,
+        ("installation", "deleted" | "suspend", ..) => Occurrence::InstallationEnded(installation),
+        ("installation", "created", ..) | ("installation_repositories", "added", ..) => {
+            Occurrence::Installed(
+                payload
+                    .repositories
+                    .into_iter()
+                    .flatten()
+                    .map(|repo| repo.of(installation))
+                    .collect(),
+            )
+        }
+        ("installation_repositories", "removed", ..) => Occurrence::Uninstalled(
+            payload.repositories_removed.into_iter().flatten().map(|repo| repo.id).collect(),
+        ),
+        _ if INSTALLATION_EVENTS.contains(&event) => Occurrence::InstallationChanged,
+        ("organization", "member_invited", ..) | ("team", "created", ..) => Occurrence::Irrelevant,
+        _ => {
+            let account =
+                payload.member.or(payload.membership.and_then(|membership| membership.user));
+            Occurrence::AccessChanged {
+                installation,
+                login: account.map(|account| actor(Some(&account)).login),
+            }
+        }
+    })
+}
+
+impl Payload {
+    fn in_repository(&self, event: &str, action: &str) -> Result<Option<RepoOccurrence>, String> {
+        Ok(match event {
+            "status" => self.sha.clone().map(RepoOccurrence::ChecksChanged),
+            "workflow_run" if action == "in_progress" => None,
+            "workflow_run" => self
+                .workflow_run
+                .as_ref()
+                .map(|run| RepoOccurrence::ChecksChanged(run.head_sha.clone())),
+            "push" => {
+                let branch =
+                    self.git_ref.as_deref().and_then(|name| name.strip_prefix("refs/heads/"));
+                branch.map(|branch| RepoOccurrence::BranchMoved(branch.to_owned()))
+            }
+            "label" => Some(RepoOccurrence::LabelsChanged),
+            "repository" => Some(RepoOccurrence::Changed),
+            _ => {
+                let numbered = self
+                    .issue
+                    .as_ref()
+                    .and_then(|thread| Some((thread, thread.number.filter(|n| *n > 0)?)));
+                let (thread, number) = numbered.ok_or_else(|| {
+                    format!("this {event} payload has no issue or pull request number")
+                })?;
+                self.on_thread(event, action, thread, Number(number.into()))
+            }
+        })
+    }
+
+    fn on_thread(
+        &self,
+        event: &str,
+        action: &str,
+        thread: &Text,
+        number: Number,
+    ) -> Option<RepoOccurrence> {
+        let (kind, text) = match event {
+            "issue_comment" => (SourceKind::Comment, self.comment.as_ref()?),
+            "pull_request_review" => (SourceKind::Review, self.review.as_ref()?),
+            "pull_request_review_comment" => (SourceKind::ReviewComment, self.comment.as_ref()?),
+            _ => (SourceKind::Body, thread),
+        };
+        let (comment, whole) = text.comment(kind);
+        let changed =
+            |notes, blocking| Some(RepoOccurrence::ThreadChanged { number, notes, blocking });
+        let pushed = || {
+            Some(Note::Pushed { head: thread.head.as_ref()?.sha.clone()?, at: thread.updated_at? })
+        };
+        match (event, action) {
+            ("pull_request", "opened") => changed(
+                whole.then_some(Note::Written(comment)).into_iter().chain(pushed()).collect(),
+                false,
+            ),
+            ("pull_request", "synchronize") => changed(pushed().into_iter().collect(), true),
+            ("pull_request", "edited") => changed(
+                Vec::new(),
+                self.changes.as_ref().is_some_and(|changes| changes.base.is_some()),
+            ),
+            (
+                "pull_request",
+                "closed" | "reopened" | "labeled" | "unlabeled" | "assigned" | "unassigned"
+                | "ready_for_review" | "converted_to_draft",
+            ) => changed(Vec::new(), false),
+            ("pull_request", _) => None,
+            ("issues", "opened") | (_, "created" | "submitted") => {
+                Some(RepoOccurrence::Said { number, comment, whole })
+            }
+            ("issues", _) => None,
+            (_, "edited") => Some(RepoOccurrence::CommentEdited { number, author: comment.author }),
+            (_, "deleted" | "dismissed") => {
+                let edited = kind != SourceKind::Review && text.updated_at != text.created_at;
+                changed(
+                    whole
+                        .then_some(Note::Withdrawn(Comment { edited, withdrawn: true, ..comment }))
+                        .into_iter()
+                        .collect(),
+                    true,
+                )
+            }
+            _ => None,
+        }
+    }
+}
+
+impl Text {
+    /// Also whether it has all that the journal needs of it.
+    fn comment(&self, kind: SourceKind) -> (Comment, bool) {
+        let at = self.submitted_at.or(self.created_at);
+        let id = if kind == SourceKind::Body { Some(Source::BODY.id) } else { self.id };
+        let is_review = kind == SourceKind::Review;
+        let comment = Comment {
+            source: Source { id: id.unwrap_or(CommentId(0)), kind },
+            node: self.node_id.clone().unwrap_or(NodeId(String::new())),
+            author: actor(self.user.as_ref()),
+            at: at.unwrap_or_default(),
+            url: self.html_url.clone().unwrap_or_default(),
+            body: self.body.clone().unwrap_or_default(),
+            edited: false,
+            withdrawn: false,
+            verdict: self.state.as_deref().filter(|_| is_review).and_then(verdict),
+            commit: self.commit_id.clone().filter(|_| is_review),
+        };
+        (comment, id.is_some() && at.is_some() && self.node_id.is_some())
+    }
+}

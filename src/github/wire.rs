@@ -1,0 +1,116 @@
+//! Shapes that several of GitHub's answers share.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::{Deserialize, Deserializer};
+
+use crate::domain::{
+    Actor, CommentId, InstallationId, Label, NodeId, RepoId, RepoName, Repository, Sha, UserId,
+    Verdict,
+};
+
+#[derive(Deserialize)]
+pub struct RestRepository {
+    pub id: RepoId,
+    node_id: Option<NodeId>,
+    #[serde(deserialize_with = "repo_name")]
+    full_name: RepoName,
+    private: Option<bool>,
+    archived: Option<bool>,
+}
+
+impl RestRepository {
+    pub fn of(self, installation: InstallationId) -> Repository {
+        // The older spelling of a node id, which GitHub still resolves.
+        let legacy = || NodeId(BASE64_STANDARD.encode(format!("010:Repository{}", self.id)));
+        Repository {
+            id: self.id,
+            node: self.node_id.unwrap_or_else(legacy),
+            installation,
+            name: self.full_name,
+            private: self.private.unwrap_or(true),
+            archived: self.archived.unwrap_or(false),
+        }
+    }
+}
+
+/// It goes into URL paths as it is.
+fn repo_name<'de, D: Deserializer<'de>>(deserializer: D) -> Result<RepoName, D::Error> {
+    let name = RepoName::deserialize(deserializer)?;
+    match name.is_well_formed() {
+        true => Ok(name),
+        false => Err(serde::de::Error::custom("a repository's full_name must be `owner/name`")),
+    }
+}
+
+/// A REST user or a GraphQL actor.
+#[derive(Deserialize)]
+pub struct Account {
+    #[serde(rename = "type", alias = "__typename")]
+    kind: Option<String>,
+    #[serde(alias = "databaseId")]
+    id: Option<UserId>,
+    login: Option<String>,
+}
+
+pub fn actor(account: Option<&Account>) -> Actor {
+    match account {
+        Some(Account { kind, id, login: Some(login) }) => {
+            Actor::new(kind.as_deref().unwrap_or("User"), *id, login)
+        }
+        _ => Actor::nobody(),
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Connection<T> {
+    pub nodes: Vec<T>,
+    #[serde(default)]
+    pub page_info: PageInfo,
+    #[serde(default)]
+    pub total_count: usize,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct PageInfo {
+    pub has_next_page: bool,
+    pub has_previous_page: bool,
+    pub start_cursor: Option<String>,
+    pub end_cursor: Option<String>,
+}
+
+impl PageInfo {
+    pub fn next(&self) -> Option<String> {
+        self.end_cursor.clone().filter(|_| self.has_next_page)
+    }
+}
+
+#[derive(Deserialize)]
+pub struct Named {
+    pub name: Label,
+}
+
+#[derive(Deserialize)]
+pub struct Oid {
+    pub oid: Sha,
+}
+
+#[derive(Deserialize)]
+pub struct Ref {
+    pub target: Oid,
+}
+
+/// GraphQL's `BigInt` comes as a string.
+pub fn big_id<'de, D: Deserializer<'de>>(deserializer: D) -> Result<CommentId, D::Error> {
+    String::deserialize(deserializer)?.parse().map(CommentId).map_err(serde::de::Error::custom)
+}
+
+/// A review's state, in either API's letter case.
+pub fn verdict(state: &str) -> Option<Verdict> {
+    match state.to_ascii_lowercase().as_str() {
+        "approved" => Some(Verdict::Approved),
+        "changes_requested" => Some(Verdict::ChangesRequested),
+        _ => None,
+    }
+}

@@ -1,0 +1,117 @@
+//! The real engine and a simulated GitHub, on one clock that only moves when told.
+
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+use jiff::{SignedDuration, Timestamp};
+use tempfile::TempDir;
+
+use crate::clock::Clock;
+use crate::config::Config;
+use crate::engine::{Delivery, Engine, Parts, Settings};
+use crate::github::AppKey;
+use crate::github::webhook::Secret;
+use crate::render::Templates;
+use crate::sim::{self, Sim, Webhook};
+use crate::store::{Durability, Store};
+
+/// A Monday morning, so that two replays print the same times.
+const START: Timestamp = Timestamp::constant(1_767_603_600, 0);
+/// Far more than any sound run needs.
+const MAX_JOBS: usize = 50_000;
+
+pub struct Stage {
+    pub sim: Sim,
+    pub engine: Arc<Engine>,
+    pub clock: Clock,
+    database_folder: TempDir,
+}
+
+pub struct Setup {
+    pub config: Config,
+    pub templates: Arc<Templates>,
+    pub settings: Settings,
+}
+
+impl Stage {
+    pub async fn new(key: sim::AppKey, setup: Setup) -> Result<Self> {
+        let clock = Clock::manual(START);
+        let sim = Sim::start_with(clock.clone(), key).await?;
+        let database_folder = tempfile::tempdir()?;
+        let engine = start_engine(&sim, &clock, &database_folder, setup).await?;
+        Ok(Self { sim, engine, clock, database_folder })
+    }
+
+    /// A new process on the same database.
+    #[cfg(test)]
+    pub async fn restart(&mut self, setup: Setup) -> Result<()> {
+        self.engine.store.close().await;
+        self.engine = start_engine(&self.sim, &self.clock, &self.database_folder, setup).await?;
+        Ok(())
+    }
+
+    pub async fn close(self) -> Result<()> {
+        self.engine.store.close().await;
+        Ok(self.database_folder.close()?)
+    }
+
+    pub async fn deliver(&self, hooks: &[Webhook]) -> Result<()> {
+        for hook in hooks {
+            let Webhook { guid, event, body, signature } = hook;
+            self.engine
+                .receive(&Delivery {
+                    guid: Some(guid),
+                    event: Some(event),
+                    signature: Some(signature),
+                    body,
+                })
+                .await?;
+            self.sim.record_delivery(hook, 202);
+        }
+        Ok(())
+    }
+
+    /// Lets the bot work, hearing its own echoes, while `time` passes and timers fire.
+    pub async fn pass(&self, time: SignedDuration) -> Result<()> {
+        let end = self.clock.now() + time;
+        for _ in 0..MAX_JOBS {
+            self.deliver(&self.sim.take_webhooks()).await?;
+            if self.engine.work_once().await? {
+                continue;
+            }
+            let timer =
+                self.engine.store.next_timer(self.clock.now()).await?.filter(|at| *at < end);
+            self.clock.advance_to(timer.unwrap_or(end));
+            if timer.is_none() {
+                return Ok(());
+            }
+        }
+        bail!("the bot is still busy after {MAX_JOBS} jobs")
+    }
+}
+
+/// The simulator's address is the only one that this engine is ever given.
+async fn start_engine(
+    sim: &Sim,
+    clock: &Clock,
+    folder: &TempDir,
+    setup: Setup,
+) -> Result<Arc<Engine>> {
+    let file = folder.path().join("bowsprit.db");
+    let file = percent_encoding::utf8_percent_encode(
+        &file.to_string_lossy(),
+        percent_encoding::NON_ALPHANUMERIC,
+    )
+    .to_string();
+    Engine::new(Parts {
+        store: Store::open(&format!("sqlite:{file}"), Durability::Scratch).await?,
+        api: sim.api_url().parse().map_err(anyhow::Error::msg)?,
+        key: AppKey::new(sim.app_id(), sim.private_key_pem().as_bytes())?,
+        webhook_secret: Secret::new(sim.webhook_secret().as_bytes()),
+        config: setup.config,
+        templates: setup.templates,
+        clock: clock.clone(),
+        settings: setup.settings,
+    })
+    .await
+}

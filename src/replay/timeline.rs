@@ -1,0 +1,202 @@
+//! The readable report: who said what, what the bot did and why, and its comments.
+
+use std::fmt::{Display, Write};
+use std::sync::LazyLock;
+
+use anstyle::{AnsiColor, Style};
+use anyhow::Result;
+use regex::Regex;
+
+use super::fixture::{Fixture, Mishap, Step};
+use super::play::Played;
+use crate::domain::{Entry, Outcome};
+use crate::render::Templates;
+use crate::sim::{Action, EffectKind, FileSpec};
+use crate::terminal::printable;
+
+const BOLD: Style = Style::new().bold();
+const DIM: Style = Style::new().dimmed();
+const GOOD: Style = AnsiColor::Green.on_default();
+const WARNING: Style = AnsiColor::Yellow.on_default();
+const BAD: Style = AnsiColor::Red.on_default().bold();
+const BOT: Style = AnsiColor::Cyan.on_default();
+const INDENT: &str = "       ";
+const FILES_SHOWN: usize = 5;
+
+pub fn timeline(fixture: &Fixture, steps: &[Played], templates: &Templates) -> Result<String> {
+    let mut out = String::new();
+    writeln!(
+        out,
+        "{BOLD}{}{BOLD:#} {DIM}({}#1){DIM:#}\n",
+        printable(fixture.title()),
+        printable(&fixture.repo.name)
+    )?;
+    for (step, played) in fixture.steps.iter().zip(steps) {
+        write_step(&mut out, step, played)?;
+        for entry in &played.judged {
+            write_judgement(&mut out, entry, templates)?;
+        }
+        for effect in &played.effects {
+            write_effect(&mut out, effect)?;
+        }
+        for error in &played.errors {
+            line(&mut out, BAD, "!", format!("the bot will try again: {error}"))?;
+        }
+        for unmet in &played.unmet {
+            line(&mut out, BAD, "✗ expect:", unmet)?;
+        }
+        out.push('\n');
+    }
+    if let Some(last) = steps.last() {
+        let labels = if last.view.labels.is_empty() {
+            "none".to_owned()
+        } else {
+            last.view.labels.join(", ")
+        };
+        let requests: u64 =
+            steps.iter().map(|step| step.requests.reads + step.requests.writes).sum();
+        writeln!(
+            out,
+            "{BOLD}Labels at the end:{BOLD:#} {} {DIM}({requests} requests to GitHub){DIM:#}\n",
+            printable(labels)
+        )?;
+    }
+    Ok(out)
+}
+
+fn line(out: &mut String, style: Style, mark: &str, text: impl Display) -> std::fmt::Result {
+    writeln!(out, "{INDENT}{style}{mark}{style:#} {}", printable(text))
+}
+
+fn write_step(out: &mut String, step: &Step, played: &Played) -> std::fmt::Result {
+    let (headline, body) = step.action.as_ref().map_or(("the sweep runs".to_owned(), ""), describe);
+    let mishap = match step.webhooks {
+        None => "",
+        Some(Mishap::Lost) => " (webhooks lost)",
+        Some(Mishap::Late) => " (webhooks late)",
+        Some(Mishap::Twice) => " (webhooks sent twice)",
+    };
+    let time = played.at.strftime("%H:%M");
+    writeln!(
+        out,
+        "{DIM}{time}{DIM:#}  {BOLD}{}{BOLD:#}{WARNING}{mishap}{WARNING:#}",
+        printable(headline)
+    )?;
+    body.lines().try_for_each(|text| line(out, DIM, ">", text))
+}
+
+fn describe(action: &Action) -> (String, &str) {
+    let spelt = |value: serde_json::Value| value.as_str().unwrap_or_default().replace('_', " ");
+    let headline = match action {
+        Action::Open(it) => {
+            return (
+                format!("{} opens \"{}\", changing {}", it.author, it.title, paths(&it.files)),
+                &it.body,
+            );
+        }
+        Action::OpenIssue(it) => {
+            return (format!("{} opens the issue \"{}\"", it.author, it.title), &it.body);
+        }
+        Action::Comment(it) => return (format!("{} comments", it.user), &it.body),
+        Action::ReviewComment(it) => return (format!("{} comments on a line", it.user), &it.body),
+        Action::Review(it) => {
+            return (
+                format!("{} reviews: {}", it.user, spelt(serde_json::json!(it.state))),
+                &it.body,
+            );
+        }
+        Action::EditComment(it) => {
+            return (format!("{} edits {}'s comment", it.user, it.of), &it.body);
+        }
+        Action::Edit(it) => {
+            let title = it.title.as_ref().map(|title| format!("the title to \"{title}\""));
+            let base = it.base.as_ref().map(|base| format!("the base to {base}"));
+            let changed: Vec<_> =
+                [title, base, it.body.as_ref().map(|_| "the description".to_owned())]
+                    .into_iter()
+                    .flatten()
+                    .collect();
+            return (
+                format!("the author changes {}", changed.join(" and ")),
+                it.body.as_deref().unwrap_or_default(),
+            );
+        }
+        Action::DeleteComment(it) => format!("{} deletes {}'s comment", it.user, it.of),
+        Action::Dismiss(it) => format!("{} dismisses {}'s review", it.user, it.of),
+        Action::Push(it) if it.same_content => "the author pushes the same content anew".to_owned(),
+        Action::Push(it) => format!(
+            "the author pushes{}",
+            it.files
+                .as_ref()
+                .map(|files| format!(", now changing {}", paths(files)))
+                .unwrap_or_default()
+        ),
+        Action::Ready(_) => "the draft is marked ready".to_owned(),
+        Action::Draft(_) => "it becomes a draft".to_owned(),
+        Action::Close(_) => "it is closed".to_owned(),
+        Action::Reopen(_) => "it is reopened".to_owned(),
+        Action::Label(it) => format!("{} adds the label {}", it.user, it.name),
+        Action::Unlabel(it) => format!("{} removes the label {}", it.user, it.name),
+        Action::Assign(it) => format!("{} assigns {}", it.user, it.login),
+        Action::Unassign(it) => format!("{} unassigns {}", it.user, it.login),
+        Action::Status(it) => {
+            format!("status {}: {}", it.context, spelt(serde_json::json!(it.state)))
+        }
+        Action::Workflow(it) => {
+            format!("workflow {}: {}", it.name, spelt(serde_json::json!(it.state)))
+        }
+        Action::BasePush(_) => "the base branch moves".to_owned(),
+    };
+    (headline, "")
+}
+
+fn paths(files: &[FileSpec]) -> String {
+    let shown: Vec<_> = files.iter().take(FILES_SHOWN).map(|file| file.path.as_str()).collect();
+    match files.len() - shown.len() {
+        0 if shown.is_empty() => "nothing".to_owned(),
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
+fn write_judgement(out: &mut String, entry: &Entry, templates: &Templates) -> Result<()> {
+    let (style, mark, why) = match &entry.outcome {
+        Outcome::Accepted(why) => (GOOD, "✓", why.clone()),
+        Outcome::Ignored(why) => (DIM, "-", why.clone()),
+        Outcome::Refused(message) => (WARNING, "✗", readable(&templates.message(message)?)),
+    };
+    let who = entry.actor.as_ref().map(|actor| format!(" ({})", actor.login)).unwrap_or_default();
+    Ok(line(out, style, mark, format!("{}{who}: {why}", entry.text))?)
+}
+
+fn write_effect(out: &mut String, effect: &EffectKind) -> std::fmt::Result {
+    let (what, body) = match effect {
+        EffectKind::CommentPosted { body, .. } => ("comments".to_owned(), body.as_str()),
+        EffectKind::CommentEdited { body, .. } => ("edits its comment".to_owned(), body.as_str()),
+        EffectKind::CommentDeleted { .. } => ("deletes a comment of its own".to_owned(), ""),
+        EffectKind::LabelAdded(name) => (format!("adds the label {name}"), ""),
+        EffectKind::LabelRemoved(name) => (format!("removes the label {name}"), ""),
+        EffectKind::Assigned(login) => (format!("assigns {login}"), ""),
+        EffectKind::Unassigned(login) => (format!("unassigns {login}"), ""),
+        EffectKind::ReviewRequested(name) => (format!("requests a review from {name}"), ""),
+        EffectKind::ReviewUnrequested(name) => {
+            (format!("no longer requests a review from {name}"), "")
+        }
+        EffectKind::Rerun(name) => (format!("reruns {name}"), ""),
+        EffectKind::Released(name) => (format!("releases {name}"), ""),
+    };
+    line(out, BOT, "bowsprit", what)?;
+    readable(body)
+        .lines()
+        .filter(|text| !text.trim().is_empty())
+        .try_for_each(|text| line(out, BOT, "  │", text))
+}
+
+/// Without link targets, hidden comments and escapes, which GitHub does not show either.
+fn readable(markdown: &str) -> String {
+    static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"\[((?:\\.|[^\]\\])*)\]\([^)\s]*\)|<!--.*?-->|</?sub>|\u{200b}")
+            .expect("a fixed pattern")
+    });
+    MARKUP.replace_all(markdown, "$1").into_owned()
+}

@@ -1,0 +1,149 @@
+//! Joins GitHub's present answer with what webhooks said, into the news in GitHub's order.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::Timestamp;
+
+use super::turn::{Input, Turn};
+use crate::domain::{
+    Actor, Comment, CommentKey, Event, Happening, Journal, NodeId, Note, Posted, Reread, Source,
+    SourceKind,
+};
+
+pub enum Item {
+    Text { comment: Comment, live: bool },
+    Event { event: Event, live: bool },
+}
+
+pub struct News {
+    pub items: Vec<Item>,
+    /// Comments and reviews known to be deleted or dismissed.
+    pub withdrawn: BTreeSet<Source>,
+    pub unconfirmed_notes: Vec<String>,
+}
+
+impl Item {
+    fn order(&self) -> (Timestamp, Source, bool) {
+        match self {
+            Self::Text { comment, .. } => (comment.at, comment.source, false),
+            Self::Event { event, .. } => (event.at, event.after, true),
+        }
+    }
+}
+
+impl News {
+    pub fn events(&self) -> impl DoubleEndedIterator<Item = (&Event, bool)> {
+        self.items.iter().filter_map(|item| match item {
+            Item::Event { event, live } => Some((event, *live)),
+            Item::Text { .. } => None,
+        })
+    }
+}
+
+/// Also moves the journal's bookmarks past what is returned.
+pub fn gather(turn: &mut Turn) -> News {
+    let input = turn.input;
+    let events = new_events(input);
+    let mut news = new_texts(input, &events);
+    news.items.extend(
+        events
+            .iter()
+            .map(|&event| Item::Event { event: event.clone(), live: event.at >= input.live_from }),
+    );
+    news.items.sort_by_key(Item::order);
+    find_own_comments(&mut turn.journal, input);
+    advance_bookmark(&mut turn.journal, input, &events);
+    news
+}
+
+fn new_events<'a>(input: Input<'a>) -> Vec<&'a Event> {
+    let mut taken: BTreeSet<&NodeId> =
+        input.journal.recent_events.iter().map(|(node, _)| node).collect();
+    let from = input.journal.read_from();
+    let unread = |event: &&Event| from.is_none_or(|from| event.at >= from);
+    let events = input.snapshot.events.iter().filter(unread);
+    events
+        .filter(|event| !event.actor.is_app(input.app_slug) && taken.insert(&event.node))
+        .collect()
+}
+
+fn new_texts(input: Input, events: &[&Event]) -> News {
+    let snapshot = input.snapshot;
+    let seen: BTreeSet<Source> = input.journal.seen.iter().map(|seen| seen.source).collect();
+    let is_new = |comment: &Comment| {
+        !seen.contains(&comment.source) && !comment.author.is_app(input.app_slug)
+    };
+    let mut texts: BTreeMap<Source, (Comment, bool)> = (snapshot.comments.iter())
+        .chain([&snapshot.opening])
+        .filter(|comment| is_new(comment))
+        .map(|comment| (comment.source, (comment.clone(), comment.at >= input.live_from)))
+        .collect();
+
+    let mut withdrawn = BTreeSet::new();
+    for received in input.notes {
+        let Note::Withdrawn(last) = &received.note else { continue };
+        withdrawn.insert(last.source);
+        if is_new(last) {
+            texts.entry(last.source).or_insert_with(|| (last.clone(), last.at >= input.live_from));
+        }
+    }
+
+    let mut unconfirmed_notes = Vec::new();
+    for received in input.notes {
+        let Note::Written(first) = &received.note else { continue };
+        if !is_new(first) {
+            continue;
+        }
+        let listed = texts.remove(&first.source).map(|(comment, _)| comment);
+        let reread = snapshot.reread.get(&first.node);
+        let missing = listed.is_none() && matches!(reread, None | Some(Reread::Gone));
+        if missing && received.is_fresh(input.now) && !has_deletion(events, &first.author) {
+            unconfirmed_notes.push(received.note.key());
+            continue;
+        }
+        if missing || reread == Some(&Reread::Dismissed) {
+            withdrawn.insert(first.source);
+        }
+        let comment = Comment {
+            body: first.body.clone(),
+            edited: first.edited,
+            verdict: first.verdict,
+            ..listed.unwrap_or_else(|| first.clone())
+        };
+        // Its webhook was sent to us, so it is ours to act on whatever its date.
+        texts.insert(first.source, (comment, true));
+    }
+
+    withdrawn.extend(snapshot.comments.iter().filter(|c| c.withdrawn).map(|c| c.source));
+    let items = texts.into_values().map(|(comment, live)| Item::Text { comment, live }).collect();
+    News { items, withdrawn, unconfirmed_notes }
+}
+
+fn has_deletion(events: &[&Event], by: &Actor) -> bool {
+    events
+        .iter()
+        .any(|event| matches!(&event.what, Happening::CommentDeleted { author } if author == by))
+}
+
+fn find_own_comments(journal: &mut Journal, input: Input) {
+    let snapshot = input.snapshot;
+    journal.posted.retain(|posted| snapshot.reread.get(&posted.node) != Some(&Reread::Gone));
+    for comment in &snapshot.comments {
+        let ours =
+            comment.source.kind == SourceKind::Comment && comment.author.is_app(input.app_slug);
+        let Some(key) = CommentKey::marked_in(&comment.body).filter(|_| ours) else { continue };
+        if journal.posted.iter().all(|posted| posted.id != comment.source.id) {
+            journal.posted.push(Posted { key, id: comment.source.id, node: comment.node.clone() });
+        }
+    }
+    journal.posted.sort_by_key(|posted| posted.id);
+}
+
+fn advance_bookmark(journal: &mut Journal, input: Input, new_events: &[&Event]) {
+    let comments = input.snapshot.comments.iter().filter(|c| c.source.kind == SourceKind::Comment);
+    let times = comments.map(|c| c.at).chain(input.snapshot.events.iter().map(|event| event.at));
+    journal.read_to = times.chain(journal.read_to).max();
+    journal.recent_events.extend(new_events.iter().map(|event| (event.node.clone(), event.at)));
+    let from = journal.read_from();
+    journal.recent_events.retain(|(_, at)| from.is_none_or(|from| *at >= from));
+}

@@ -1,0 +1,144 @@
+//! Reads one text: finds its commands, weeds out those that cannot count, and hands on the rest.
+
+use super::cue::{Command, Cue, Said};
+use super::feature::{Feature, Sway, enabled};
+use super::turn::Turn;
+use crate::command::{self, CommandLine, MAX_COMMANDS, Spelling};
+use crate::config::RepoConfig;
+use crate::domain::{Comment, Message, Seen, SourceKind, Verdict};
+
+/// Longer than any real command, and short enough to quote and to keep.
+const MAX_COMMAND_CHARS: usize = 1000;
+
+/// The most urgent thing that a text asks for, or nothing if it is chatter.
+pub fn sway_of(comment: &Comment, config: &RepoConfig) -> Option<Sway> {
+    let commands = recognise(&comment.body, config).into_iter().map(|(line, meant)| match meant {
+        None => sway(&line, config),
+        Some(_) => Sway::Neutral,
+    });
+    let counts_reviews = enabled(config).any(|feature| feature.counts_reviews(config));
+    commands.chain(comment.verdict.filter(|_| counts_reviews).map(Sway::from)).max()
+}
+
+/// Our commands in `body`, each near miss with what was meant.
+fn recognise(body: &str, config: &RepoConfig) -> Vec<(CommandLine, Option<String>)> {
+    let specs = enabled(config).flat_map(|feature| feature.commands(config));
+    let known: Vec<_> = specs.map(|spec| (spec.name, spec.keywords)).collect();
+    let lines = command::scan(body).into_iter();
+    lines
+        .filter_map(|line| match command::spelling(&line, &known) {
+            Spelling::Exact => Some((line, None)),
+            Spelling::NearMiss(meant) => Some((line, Some(meant))),
+            Spelling::Unknown => None,
+        })
+        .collect()
+}
+
+fn owns(feature: &dyn Feature, name: &str, config: &RepoConfig) -> bool {
+    feature.commands(config).iter().any(|spec| spec.name == name)
+}
+
+fn sway(line: &CommandLine, config: &RepoConfig) -> Sway {
+    let owners = enabled(config).filter(|feature| owns(*feature, &line.name, config));
+    owners.map(|feature| feature.sway(line, config)).max().unwrap_or(Sway::Neutral)
+}
+
+pub fn hear(turn: &mut Turn, comment: &Comment, live: bool) {
+    let config = turn.input.config;
+    turn.journal.seen.push(Seen {
+        source: comment.source,
+        node: comment.node.clone(),
+        author: comment.author.clone(),
+        accounted_for: false,
+    });
+    let body = first_version(turn, comment, live);
+    let (commands, garbled) = obeyable(turn, comment, live, body);
+    let verdict = comment.verdict.filter(|_| comment.author.is_person()).map(|verdict| {
+        let text = match verdict {
+            Verdict::Approved => "approving review",
+            Verdict::ChangesRequested => "review requesting changes",
+        };
+        // A review that does not count is no mistake, so it gets no reply.
+        (verdict, Cue { reply_to: None, ..Cue::of_comment(comment, live, text) })
+    });
+    for feature in enabled(config).filter(|feature| live || feature.rebuilds_history()) {
+        let said = Said {
+            comment,
+            commands: commands.iter().filter(|c| owns(feature, &c.line.name, config)).collect(),
+            garbled: garbled.iter().any(|name| owns(feature, name, config)),
+            verdict: verdict.as_ref().filter(|_| feature.counts_reviews(config)),
+        };
+        feature.hear(turn, &said);
+    }
+}
+
+fn first_version<'a, 'turn: 'a>(
+    turn: &mut Turn<'turn>,
+    comment: &'a Comment,
+    live: bool,
+) -> &'a str {
+    if !comment.edited {
+        return &comment.body;
+    }
+    if let Some(first) = turn.input.facts.first_text(&comment.node) {
+        return first;
+    }
+    if live && comment.source.kind != SourceKind::Body {
+        let cue = Cue::of_comment(comment, live, "comment edited before it could be read");
+        for feature in enabled(turn.input.config) {
+            feature.assume_withdrawal(turn, &comment.author, &cue);
+        }
+    }
+    &comment.body
+}
+
+/// The commands to obey, and the names of those that were refused outright.
+fn obeyable(
+    turn: &mut Turn,
+    comment: &Comment,
+    live: bool,
+    body: &str,
+) -> (Vec<Command>, Vec<String>) {
+    let config = turn.input.config;
+    let mut lines = recognise(body, config);
+    let (mut commands, mut garbled) = (Vec::new(), Vec::new());
+    if lines.len() > MAX_COMMANDS {
+        let message = Message::new("too_many_commands")
+            .with("found", lines.len())
+            .with("limit", MAX_COMMANDS);
+        turn.refuse(&Cue::of_comment(comment, live, "too many commands"), message);
+        // A refusal must not swallow a hold or a cancel.
+        garbled.extend(lines.iter().map(|(line, _)| line.name.clone()));
+        lines.retain(|(line, meant)| meant.is_none() && sway(line, config) == Sway::Blocks);
+        lines.truncate(MAX_COMMANDS);
+    }
+    for (mut line, meant) in lines {
+        let cut = line.rest.char_indices().nth(MAX_COMMAND_CHARS).map(|(end, _)| end);
+        line.rest.truncate(cut.unwrap_or(line.rest.len()));
+        let cue = Cue::of_command(comment, live, &line);
+        let mut name = line.name.clone();
+        let refusal = match (meant, sway(&line, config)) {
+            (Some(meant), _) => {
+                name =
+                    meant.trim_start_matches('/').split(' ').next().unwrap_or_default().to_owned();
+                let mut specs = enabled(config).flat_map(|feature| feature.commands(config));
+                let summary = specs.find(|spec| spec.name == name).map(|spec| spec.summary);
+                Message::new("near_miss")
+                    .with("meant", meant)
+                    .with("name", &name)
+                    .with("summary", summary)
+            }
+            (None, Sway::Grants) if comment.edited => Message::new("edited_grant"),
+            (None, Sway::Grants | Sway::Neutral) if cut.is_some() => {
+                Message::new("command_too_long").with("limit", MAX_COMMAND_CHARS)
+            }
+            (None, _) => {
+                commands.push(Command { line, cue });
+                continue;
+            }
+        };
+        turn.refuse(&cue, refusal);
+        garbled.push(name);
+    }
+    (commands, garbled)
+}

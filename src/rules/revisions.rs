@@ -1,0 +1,84 @@
+//! Keeps the journal's record of which head stood on which base, and since when.
+
+use jiff::Timestamp;
+
+use super::conversation::News;
+use super::turn::Turn;
+use crate::domain::{Happening, Note, Pull, Revision, Sha};
+
+/// Whether the pull request has a new revision.
+pub fn follow(turn: &mut Turn, pull: &Pull, news: &mut News) -> bool {
+    let input = turn.input;
+    let last = turn.journal.revisions.last().cloned();
+    let forced = news.events().rev().find_map(|(event, _)| match &event.what {
+        Happening::ForcePushed { head } => Some((event.at, head.as_ref() == Some(&pull.head))),
+        _ => None,
+    });
+    let retargeted = (news.events().rev())
+        .find_map(|(event, _)| matches!(event.what, Happening::Retargeted).then_some(event.at));
+
+    // Evidence older than the last known push is about an earlier visit to this head.
+    let floor = forced.map(|(at, _)| at).max(last.as_ref().and_then(|last| last.not_before));
+    let announced = pushes(turn).filter(|(head, _)| **head == pull.head).map(|(_, at)| at).max();
+    let forced_here = forced.filter(|(_, here)| *here).map(|(at, _)| at);
+    let pushed_at = announced.max(forced_here).filter(|at| Some(*at) >= floor);
+
+    let same_head = last
+        .as_ref()
+        .filter(|last| last.head == pull.head && forced.is_none_or(|(at, _)| at <= last.pushed_by));
+    let mut revision = match same_head {
+        Some(last) => last.clone(),
+        None => Revision {
+            head: pull.head.clone(),
+            base_branch: pull.base_branch.clone(),
+            pushed_by: input.snapshot.read_at,
+            timed: false,
+            not_before: floor,
+            retargeted_at: last.as_ref().and_then(|last| last.retargeted_at),
+            content: None,
+            keeps_lgtm: None,
+        },
+    };
+    if let Some(at) = pushed_at.filter(|_| !revision.timed) {
+        (revision.pushed_by, revision.timed, revision.not_before) = (at, true, Some(at));
+    }
+
+    let other_base = last.as_ref().is_some_and(|last| last.base_branch != pull.base_branch);
+    let moved = other_base || retargeted > revision.retargeted_at;
+    if moved {
+        revision.base_branch.clone_from(&pull.base_branch);
+        revision.retargeted_at = Some(retargeted.unwrap_or(input.snapshot.read_at));
+        (revision.content, revision.keeps_lgtm) = (None, None);
+    }
+
+    // A push that GitHub has announced but does not show yet is worth another look.
+    let awaited = input.notes.iter().filter(|received| {
+        matches!(&received.note, Note::Pushed { head, at } if *head != pull.head && *at >= revision.pushed_by)
+            && received.is_fresh(input.now)
+    });
+    news.unconfirmed_notes.extend(awaited.map(|received| received.note.key()));
+
+    let is_new = same_head.is_none() || moved;
+    if is_new {
+        let what = match (&last, moved) {
+            (None, _) => "first seen at",
+            (Some(_), true) => "retargeted at",
+            (Some(_), false) => "pushed",
+        };
+        let cue = turn.own_cue(format!("{what} {}", pull.head.short()));
+        turn.accept(&cue, format!("this head on {} is what an lgtm must follow", pull.base_branch));
+        turn.pushed =
+            last.is_some() || announced.is_some() || input.snapshot.opening.at >= input.live_from;
+    } else {
+        turn.journal.revisions.pop();
+    }
+    turn.journal.revisions.push(revision);
+    is_new
+}
+
+fn pushes<'a>(turn: &Turn<'a>) -> impl Iterator<Item = (&'a Sha, Timestamp)> {
+    turn.input.notes.iter().filter_map(|received| match &received.note {
+        Note::Pushed { head, at } => Some((head, *at)),
+        _ => None,
+    })
+}

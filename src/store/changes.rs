@@ -1,0 +1,211 @@
+//! What a webhook or a sweep writes: facts about repositories, notes, and wake-ups.
+
+use jiff::Timestamp;
+use sqlx::{AnyConnection, AssertSqlSafe};
+
+use super::{Job, Priority, Result, Store, millis, storable};
+use crate::domain::{InstallationId, Login, Note, RepoId, Repository, Sha, ThreadKey};
+
+/// How far to believe a report about a repository.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sighting {
+    /// From a webhook, which may be stale: it can make a repository known or private, no more.
+    InPassing,
+    Confirmed,
+}
+
+#[derive(Clone, Debug)]
+pub enum Change {
+    /// `since` becomes the moment of takeover if the repository was not active.
+    Serve {
+        repo: Repository,
+        sighting: Sighting,
+        since: Timestamp,
+    },
+    /// Keeps the repository's records and work, but hides and holds them.
+    Retire(RepoId),
+    RetireInstallation(InstallationId),
+    Note(ThreadKey, Note),
+    Wake(Job, Priority),
+    WakeHead(RepoId, Sha),
+    /// Looks at the repository's bases, if an open pull request has this one.
+    WakeBases(RepoId, String),
+    /// The open pull requests last judged against this tip.
+    WakeOnBase {
+        repo: RepoId,
+        branch: String,
+        tip: Sha,
+    },
+    /// The open pull requests whose state names the login; without one, the approved ones.
+    WakeAffected(InstallationId, Option<Login>),
+    WakeParked(RepoId),
+    /// Every open pull request, when there is budget to spare.
+    WakeAll,
+    ExpireFacts(InstallationId),
+}
+
+/// Merges a wake-up into the work row. `$1` is now, `$2` the priority, `$3` the delivery.
+const ON_CONFLICT: &str = "ON CONFLICT (repo_id, kind, number) DO UPDATE SET
+    priority = CASE WHEN work.due_at IS NULL OR excluded.priority < work.priority THEN excluded.priority ELSE work.priority END,
+    due_at = CASE WHEN work.due_at < excluded.due_at THEN work.due_at ELSE excluded.due_at END,
+    wakes = work.wakes + 1, woken_at = excluded.woken_at, parked = 0,
+    delivery = COALESCE(excluded.delivery, work.delivery)";
+
+/// An approved pull request may be about to merge, so it does not wait for spare budget.
+const APPROVED_FIRST: &str = "CASE WHEN approved = 1 THEN 2 ELSE $2 END";
+
+type Query<'q> = sqlx::query::Query<'q, sqlx::Any, sqlx::any::AnyArguments>;
+
+struct Writing<'a> {
+    now: i64,
+    delivery: Option<&'a str>,
+}
+
+impl Store {
+    /// Commits a delivery with all that follows from it. False if it had been accepted before.
+    pub async fn accept(&self, guid: &str, changes: &[Change], now: Timestamp) -> Result<bool> {
+        let mut transaction = self.writer.begin().await?;
+        let inserted = sqlx::query(
+            "INSERT INTO deliveries (guid, received_at) VALUES ($1, $2) ON CONFLICT DO NOTHING",
+        )
+        .bind(guid)
+        .bind(millis(now))
+        .execute(&mut *transaction)
+        .await?;
+        let is_new = inserted.rows_affected() == 1;
+        let writing = Writing { now: millis(now), delivery: Some(guid) };
+        for change in changes {
+            match change {
+                _ if is_new => writing.write(&mut transaction, change).await?,
+                // Redelivering is how people ask for another try.
+                Change::Wake(job, priority) => {
+                    let (repo, kind, number) = job.key();
+                    let rows = "repo_id, kind, number, $2 FROM work WHERE repo_id = $4 AND kind = $5 AND number = $6 AND parked = 1";
+                    writing
+                        .wake(rows, *priority)
+                        .bind(repo)
+                        .bind(kind)
+                        .bind(number)
+                        .execute(&mut *transaction)
+                        .await?;
+                }
+                _ => {}
+            }
+        }
+        transaction.commit().await?;
+        Ok(is_new)
+    }
+
+    pub async fn change(&self, changes: &[Change], now: Timestamp) -> Result<()> {
+        // In batches, so that webhooks are not kept waiting for the database.
+        for batch in changes.chunks(200) {
+            let mut transaction = self.writer.begin().await?;
+            for change in batch {
+                Writing { now: millis(now), delivery: None }
+                    .write(&mut transaction, change)
+                    .await?;
+            }
+            transaction.commit().await?;
+        }
+        Ok(())
+    }
+
+    pub async fn has_delivery(&self, guid: &str) -> Result<bool> {
+        let found = sqlx::query("SELECT received_at FROM deliveries WHERE guid = $1").bind(guid);
+        Ok(found.fetch_optional(&self.reader).await?.is_some())
+    }
+}
+
+impl Writing<'_> {
+    /// `rows` selects repository, kind, number and priority. Its own parameters start at `$4`.
+    fn wake(&self, rows: &str, priority: Priority) -> Query<'static> {
+        let sql = format!(
+            "INSERT INTO work (due_at, woken_at, delivery, repo_id, kind, number, priority) SELECT $1, $1, $3, {rows} {ON_CONFLICT}"
+        );
+        sqlx::query(AssertSqlSafe(sql))
+            .bind(self.now)
+            .bind(priority as i64)
+            .bind(self.delivery.map(String::from))
+    }
+
+    fn wake_pulls(&self, condition: &str, rank: &str, priority: Priority) -> Query<'static> {
+        let rows = format!(
+            "repo_id, 'thread', number, {rank} FROM threads WHERE open = 1 AND head IS NOT NULL AND {condition} ORDER BY repo_id, number"
+        );
+        self.wake(&rows, priority)
+    }
+
+    async fn write(&self, connection: &mut AnyConnection, change: &Change) -> Result<()> {
+        let query = match change {
+            Change::Serve { repo, sighting, since } => self.serve(repo, *sighting, *since),
+            Change::Retire(repo) => sqlx::query("UPDATE repositories SET active = 0 WHERE id = $1").bind(repo.0),
+            Change::RetireInstallation(id) => sqlx::query("UPDATE repositories SET active = 0 WHERE installation_id = $1").bind(id.0),
+            Change::ExpireFacts(id) => {
+                sqlx::query("UPDATE repositories SET facts_epoch = facts_epoch + 1 WHERE installation_id = $1").bind(id.0)
+            }
+            Change::Note(key, note) => {
+                sqlx::query("INSERT INTO notes (repo_id, number, key, received_at, note) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING")
+                    .bind(key.repo.0)
+                    .bind(key.number.0)
+                    .bind(storable(&note.key()))
+                    .bind(self.now)
+                    .bind(serde_json::to_string(note)?)
+            }
+            Change::Wake(job, priority) => {
+                let (repo, kind, number) = job.key();
+                // SQLite needs the WHERE to tell the upsert's ON from a join's.
+                self.wake("$4, $5, $6, $2 WHERE true", *priority).bind(repo).bind(kind).bind(number)
+            }
+            Change::WakeHead(repo, head) => {
+                self.wake_pulls("repo_id = $4 AND head = $5", "$2", Priority::Live).bind(repo.0).bind(storable(&head.0))
+            }
+            Change::WakeBases(repo, branch) => {
+                let rows = "$4, 'bases', 0, $2 WHERE EXISTS (SELECT 1 FROM threads WHERE open = 1 AND repo_id = $4 AND base_branch = $5)";
+                self.wake(rows, Priority::Live).bind(repo.0).bind(storable(branch))
+            }
+            Change::WakeOnBase { repo, branch, tip } => self
+                .wake_pulls("repo_id = $4 AND base_branch = $5 AND base_tip = $6", APPROVED_FIRST, Priority::Backfill)
+                .bind(repo.0)
+                .bind(branch.clone())
+                .bind(tip.0.clone()),
+            Change::WakeAffected(installation, login) => {
+                let condition = "repo_id IN (SELECT id FROM repositories WHERE installation_id = $4) AND approved >= $5 AND LOWER(state) LIKE $6";
+                let named = login.as_ref().map(|login| format!("\"{}\"", storable(login.as_str()).to_ascii_lowercase()));
+                self.wake_pulls(condition, APPROVED_FIRST, Priority::Backfill)
+                    .bind(installation.0)
+                    .bind(i64::from(login.is_none()))
+                    .bind(format!("%{}%", named.unwrap_or_default()))
+            }
+            Change::WakeParked(repo) => {
+                self.wake("repo_id, kind, number, $2 FROM work WHERE repo_id = $4 AND parked = 1", Priority::Sweep).bind(repo.0)
+            }
+            Change::WakeAll => self.wake_pulls("true", APPROVED_FIRST, Priority::Backfill),
+        };
+        query.execute(connection).await?;
+        Ok(())
+    }
+
+    fn serve(&self, repo: &Repository, sighting: Sighting, since: Timestamp) -> Query<'static> {
+        let sql = "INSERT INTO repositories (id, node, installation_id, name, private, active, taken_over_at, updated_at)
+            VALUES ($1, $2, $3, $4, $5, 1, $6, $7)
+            ON CONFLICT (id) DO UPDATE SET
+                node = CASE WHEN $8 = 1 THEN excluded.node ELSE repositories.node END,
+                installation_id = CASE WHEN $8 = 1 OR repositories.active = 0 THEN excluded.installation_id ELSE repositories.installation_id END,
+                name = CASE WHEN $8 = 1 OR repositories.active = 0 THEN excluded.name ELSE repositories.name END,
+                private = CASE WHEN $8 = 1 OR excluded.private = 1 THEN excluded.private ELSE repositories.private END,
+                taken_over_at = CASE WHEN repositories.active = 1 THEN repositories.taken_over_at ELSE excluded.taken_over_at END,
+                swept_to = CASE WHEN repositories.active = 1 THEN repositories.swept_to END,
+                active = 1, updated_at = excluded.updated_at
+            WHERE $8 = 1 OR repositories.active = 0 OR excluded.private > repositories.private";
+        sqlx::query(sql)
+            .bind(repo.id.0)
+            .bind(storable(&repo.node.0))
+            .bind(repo.installation.0)
+            .bind(repo.name.to_string())
+            .bind(i64::from(repo.private))
+            // GitHub's times have no fractions, and a command in this very second is live.
+            .bind(since.as_second() * 1000)
+            .bind(self.now)
+            .bind(i64::from(sighting == Sighting::Confirmed))
+    }
+}

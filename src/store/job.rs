@@ -1,0 +1,65 @@
+//! The kinds of work, and their order.
+
+use crate::domain::{Number, RepoId, ThreadKey};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Job {
+    Thread(ThreadKey),
+    /// Sees whether moved base branches have changed any OWNERS.
+    Bases(RepoId),
+    Sweep(RepoId),
+    /// Lists the App's repositories, and starts a sweep of each.
+    Discovery,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Priority {
+    /// Holds and withdrawals.
+    Urgent = 0,
+    Live = 1,
+    Sweep = 2,
+    /// Only comments are left. Waits until the installation may post one.
+    Paced = 3,
+    /// Waits until there is budget to spare.
+    Backfill = 4,
+}
+
+impl Job {
+    pub(super) fn key(self) -> (i64, &'static str, i64) {
+        match self {
+            Self::Thread(ThreadKey { repo, number }) => (repo.0, "thread", number.0),
+            Self::Bases(repo) => (repo.0, "bases", 0),
+            Self::Sweep(repo) => (repo.0, "sweep", 0),
+            Self::Discovery => (0, "discovery", 0),
+        }
+    }
+
+    pub(super) fn from_key(repo: i64, kind: &str, number: i64) -> Self {
+        let repo = RepoId(repo);
+        match kind {
+            "thread" => Self::Thread(ThreadKey { repo, number: Number(number) }),
+            "bases" => Self::Bases(repo),
+            "sweep" => Self::Sweep(repo),
+            _ => Self::Discovery,
+        }
+    }
+
+    pub fn kind(self) -> &'static str {
+        self.key().1
+    }
+
+    pub fn repo(self) -> Option<RepoId> {
+        (self != Self::Discovery).then(|| RepoId(self.key().0))
+    }
+
+    pub fn number(self) -> Option<Number> {
+        if let Self::Thread(key) = self { Some(key.number) } else { None }
+    }
+}
+
+impl Priority {
+    pub(super) fn from_rank(rank: i64) -> Self {
+        let all = [Self::Urgent, Self::Live, Self::Sweep, Self::Paced];
+        all.into_iter().find(|priority| *priority as i64 == rank).unwrap_or(Self::Backfill)
+    }
+}

@@ -1,0 +1,232 @@
+//! Leases on work: claiming, renewing and ending them.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use sqlx::{AnyConnection, AssertSqlSafe};
+
+use super::{Dialect, Error, Job, Priority, Rate, Result, Store, millis, storable, timestamp};
+use crate::domain::{InstallationId, RepoName};
+
+pub struct Claim<'a> {
+    pub now: Timestamp,
+    pub lease: Duration,
+    /// Installations that already have their share of the workers.
+    pub busy: &'a [InstallationId],
+    pub comments: Option<Rate>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Lease {
+    pub job: Job,
+    pub installation: Option<InstallationId>,
+    pub priority: Priority,
+    /// Failures in a row before this run.
+    pub attempts: u32,
+    /// The latest webhook to wake it.
+    pub delivery: Option<String>,
+    epoch: i64,
+    wakes: i64,
+}
+
+/// Whatever the ending, work that was woken during its run stays due.
+#[derive(Clone, Debug)]
+pub enum Ending {
+    Done,
+    /// Not a failure: it waits for a timer, a token or a rate limit.
+    Again {
+        at: Timestamp,
+        priority: Priority,
+    },
+    /// Parked, without `retry_at`.
+    Failed {
+        error: String,
+        retry_at: Option<Timestamp>,
+        not_before: Timestamp,
+    },
+}
+
+#[derive(Debug)]
+pub struct QueuedWork {
+    pub job: Job,
+    pub repo: Option<RepoName>,
+    /// Absent when parked.
+    pub due_at: Option<Timestamp>,
+    pub attempts: i64,
+    pub last_error: Option<String>,
+}
+
+const THIS_LEASE: &str = "repo_id = $1 AND kind = $2 AND number = $3 AND lease_epoch = $4";
+
+/// Work that somebody is waiting for. The sweeps recur for ever, so they do not count.
+const PENDING: &str = "FROM work w JOIN repositories r ON r.id = w.repo_id WHERE r.active = 1 AND w.kind IN ('thread', 'bases')";
+
+impl Lease {
+    fn query(
+        &self,
+        sql: String,
+    ) -> sqlx::query::Query<'static, sqlx::Any, sqlx::any::AnyArguments> {
+        let (repo, kind, number) = self.job.key();
+        sqlx::query(AssertSqlSafe(sql)).bind(repo).bind(kind).bind(number).bind(self.epoch)
+    }
+
+    /// Locks the work's row for the rest of the transaction, if the lease is still ours.
+    pub(super) async fn assert_held(&self, connection: &mut AnyConnection) -> Result<()> {
+        let touch =
+            self.query(format!("UPDATE work SET lease_epoch = lease_epoch WHERE {THIS_LEASE}"));
+        held(touch.execute(connection).await?.rows_affected())
+    }
+}
+
+fn held(rows: u64) -> Result<()> {
+    if rows == 1 { Ok(()) } else { Err(Error::LeaseLost) }
+}
+
+impl Store {
+    pub async fn claim(&self, claim: &Claim<'_>) -> Result<Option<Lease>> {
+        let database_now = self.dialect.now();
+        let skip_locked =
+            if self.dialect == Dialect::Postgres { "FOR UPDATE OF w SKIP LOCKED" } else { "" };
+        let busy: String = claim.busy.iter().map(|id| format!(",{id},")).collect();
+        let (paced, backfill) = (Priority::Paced as i64, Priority::Backfill as i64);
+        let sql = format!(
+            "UPDATE work SET lease_until = {database_now} + $2, lease_epoch = lease_epoch + 1
+            WHERE (repo_id, kind, number) = (
+                SELECT w.repo_id, w.kind, w.number FROM work w
+                LEFT JOIN repositories r ON r.id = w.repo_id
+                LEFT JOIN installations i ON i.id = r.installation_id
+                LEFT JOIN buckets b ON b.installation_id = r.installation_id AND b.user_id = 0
+                WHERE w.due_at IS NOT NULL AND w.due_at <= $1 AND w.not_before <= $1 AND w.lease_until <= {database_now}
+                    AND (w.repo_id = 0 OR r.active = 1 AND $3 NOT LIKE '%,' || r.installation_id || ',%')
+                    AND COALESCE(i.paused_until, 0) <= $1
+                    AND (w.priority < {paced} OR COALESCE(b.full_at, 0) <= $4)
+                    AND (w.priority < {backfill} OR COALESCE(b.full_at, 0) <= $5 AND COALESCE(i.backfill_paused_until, 0) <= $1)
+                ORDER BY w.priority, w.due_at LIMIT 1 {skip_locked})
+            RETURNING repo_id, kind, number, priority, attempts, delivery, lease_epoch, wakes,
+                (SELECT installation_id FROM repositories WHERE id = work.repo_id)"
+        );
+        let now = millis(claim.now);
+        // Backfill leaves half of the burst for live commands.
+        let full_by =
+            |share: i64| claim.comments.map_or(i64::MAX, |rate| now + rate.slack() / share);
+        type Row = (i64, String, i64, i64, i64, Option<String>, i64, i64, Option<i64>);
+        // Read to the end, or SQLite would commit only after the row has been handed out.
+        let rows: Vec<Row> = sqlx::query_as(AssertSqlSafe(sql))
+            .bind(now)
+            .bind(claim.lease.as_millis() as i64)
+            .bind(busy)
+            .bind(full_by(1))
+            .bind(full_by(2))
+            .fetch_all(&self.writer)
+            .await?;
+        Ok(rows.into_iter().next().map(
+            |(repo, kind, number, priority, attempts, delivery, epoch, wakes, installation)| {
+                Lease {
+                    job: Job::from_key(repo, &kind, number),
+                    installation: installation.map(InstallationId),
+                    priority: Priority::from_rank(priority),
+                    attempts: attempts.try_into().unwrap_or(u32::MAX),
+                    delivery,
+                    epoch,
+                    wakes,
+                }
+            },
+        ))
+    }
+
+    pub async fn renew(&self, lease: &Lease, duration: Duration) -> Result<()> {
+        // A renewal that was slow to arrive must not revive a lease that has been given up.
+        let sql = format!(
+            "UPDATE work SET lease_until = {} + $5 WHERE {THIS_LEASE} AND lease_until > 0",
+            self.dialect.now()
+        );
+        held(
+            lease
+                .query(sql)
+                .bind(duration.as_millis() as i64)
+                .execute(&self.writer)
+                .await?
+                .rows_affected(),
+        )
+    }
+
+    pub async fn release(&self, lease: &Lease, ending: &Ending) -> Result<()> {
+        let (due_at, priority, attempts, error, not_before) = match ending {
+            Ending::Done => (None, lease.priority, 0, None, 0),
+            Ending::Again { at, priority } => (Some(*at), *priority, 0, None, 0),
+            Ending::Failed { error, retry_at, not_before } => (
+                *retry_at,
+                lease.priority,
+                i64::from(lease.attempts) + 1,
+                Some(storable(error)),
+                millis(*not_before),
+            ),
+        };
+        let sql = format!(
+            "UPDATE work SET lease_until = 0, attempts = $8, last_error = $9, not_before = $10,
+                due_at = CASE WHEN wakes = $5 THEN $6 ELSE due_at END,
+                priority = CASE WHEN wakes = $5 THEN $7 ELSE priority END,
+                parked = CASE WHEN wakes = $5 THEN $11 ELSE 0 END
+            WHERE {THIS_LEASE}"
+        );
+        let parked = matches!(ending, Ending::Failed { retry_at: None, .. });
+        let update =
+            lease.query(sql).bind(lease.wakes).bind(due_at.map(millis)).bind(priority as i64);
+        let update = update.bind(attempts).bind(error).bind(not_before).bind(i64::from(parked));
+        held(update.execute(&self.writer).await?.rows_affected())
+    }
+
+    /// The next time after `now` at which waiting alone may make work claimable.
+    pub async fn next_timer(&self, now: Timestamp) -> Result<Option<Timestamp>> {
+        let sql = "SELECT MIN(at) FROM (
+            SELECT due_at AS at FROM work WHERE due_at > $1
+            UNION ALL SELECT not_before FROM work WHERE due_at IS NOT NULL AND not_before > $1
+            UNION ALL SELECT paused_until FROM installations WHERE paused_until > $1) timers";
+        let next: Option<i64> =
+            sqlx::query_scalar(sql).bind(millis(now)).fetch_one(&self.reader).await?;
+        Ok(next.map(timestamp))
+    }
+
+    /// How much work is unfinished, and how much of that is parked.
+    pub async fn backlog(&self) -> Result<(i64, i64)> {
+        let sql = format!(
+            "SELECT (SELECT COUNT(*) {PENDING} AND w.due_at IS NOT NULL), (SELECT COUNT(*) {PENDING} AND w.parked = 1)"
+        );
+        let (due, parked): (i64, i64) =
+            sqlx::query_as(AssertSqlSafe(sql)).fetch_one(&self.reader).await?;
+        Ok((due + parked, parked))
+    }
+
+    /// Unfinished work, and sweeps that are failing. Parked work comes first.
+    pub async fn queue(&self) -> Result<Vec<QueuedWork>> {
+        let sql = "SELECT w.repo_id, w.kind, w.number, r.name, w.due_at, w.attempts, w.last_error
+            FROM work w LEFT JOIN repositories r ON r.id = w.repo_id
+            WHERE (w.repo_id = 0 OR r.active = 1) AND (w.due_at IS NOT NULL OR w.parked = 1)
+                AND (w.kind IN ('thread', 'bases') OR w.attempts > 0)
+            ORDER BY w.parked DESC, w.priority, w.due_at, w.repo_id, w.number";
+        type Row = (i64, String, i64, Option<String>, Option<i64>, i64, Option<String>);
+        let rows: Vec<Row> = sqlx::query_as(sql).fetch_all(&self.reader).await?;
+        let work = |(repo_id, kind, number, repo, due_at, attempts, last_error): Row| QueuedWork {
+            job: Job::from_key(repo_id, &kind, number),
+            repo: repo.map(RepoName::from),
+            due_at: due_at.map(timestamp),
+            attempts,
+            last_error,
+        };
+        Ok(rows.into_iter().map(work).collect())
+    }
+
+    /// Makes the work due now, with a fresh count of attempts.
+    pub async fn retry(&self, job: Job, now: Timestamp) -> Result<()> {
+        let (repo, kind, number) = job.key();
+        let sql = "UPDATE work SET due_at = $4, parked = 0, attempts = 0, wakes = wakes + 1 WHERE repo_id = $1 AND kind = $2 AND number = $3";
+        sqlx::query(sql)
+            .bind(repo)
+            .bind(kind)
+            .bind(number)
+            .bind(millis(now))
+            .execute(&self.writer)
+            .await?;
+        Ok(())
+    }
+}

@@ -1,0 +1,168 @@
+//! Each thread's journal, state and outbox.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+
+use super::{Lease, Result, Store, millis, storable, timestamp};
+use crate::domain::{
+    Action, Journal, Number, Plan, ReceivedNote, RepoId, Sha, Status, ThreadKey, ThreadState,
+};
+
+#[derive(Default)]
+pub struct StoredThread {
+    /// Absent for a thread never decided, or pruned.
+    pub journal: Option<Journal>,
+    pub outbox: Vec<Action>,
+    pub notes: Vec<ReceivedNote>,
+}
+
+pub struct Decided<'a> {
+    pub key: ThreadKey,
+    pub plan: &'a Plan,
+    pub checked_to: Timestamp,
+    pub used_notes: &'a [String],
+}
+
+pub struct BaseInUse {
+    pub branch: String,
+    pub tip: Sha,
+}
+
+impl Store {
+    pub async fn thread(&self, key: ThreadKey) -> Result<StoredThread> {
+        let documents = sqlx::query_as(
+            "SELECT journal, outbox FROM threads WHERE repo_id = $1 AND number = $2",
+        );
+        let documents: Option<(String, String)> =
+            documents.bind(key.repo.0).bind(key.number.0).fetch_optional(&self.reader).await?;
+        let notes = sqlx::query_as(
+            "SELECT note, received_at FROM notes WHERE repo_id = $1 AND number = $2 ORDER BY key",
+        );
+        let notes: Vec<(String, i64)> =
+            notes.bind(key.repo.0).bind(key.number.0).fetch_all(&self.reader).await?;
+
+        let mut thread = StoredThread::default();
+        if let Some((journal, outbox)) = documents {
+            (thread.journal, thread.outbox) =
+                (Some(serde_json::from_str(&journal)?), serde_json::from_str(&outbox)?);
+        }
+        for (note, received_at) in notes {
+            thread.notes.push(ReceivedNote {
+                note: serde_json::from_str(&note)?,
+                received_at: timestamp(received_at),
+            });
+        }
+        Ok(thread)
+    }
+
+    /// Journal, state and outbox in one transaction, if the lease is still ours.
+    pub async fn commit(&self, lease: &Lease, decided: &Decided<'_>) -> Result<()> {
+        let Decided { key, plan, .. } = decided;
+        let pull = plan.state.pull.as_ref();
+        let approved =
+            pull.and_then(|pull| pull.approval.as_ref()).is_some_and(|approval| approval.approved);
+        let awaits_checks =
+            pull.and_then(|pull| pull.checks.as_ref()).is_some_and(|checks| checks.are_awaited());
+        let sql = "INSERT INTO threads (repo_id, number, open, updated_at, checked_to, head, base_branch, base_tip, approved, awaits_checks, state, outbox, journal)
+            VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
+            ON CONFLICT (repo_id, number) DO UPDATE SET open = $3, updated_at = $4, checked_to = $5, head = $6, base_branch = $7,
+                base_tip = $8, approved = $9, awaits_checks = $10, state = $11, outbox = $12, journal = $13";
+        let upsert = sqlx::query(sql)
+            .bind(key.repo.0)
+            .bind(key.number.0)
+            .bind(i64::from(plan.state.status == Status::Open))
+            .bind(millis(plan.state.updated_at))
+            .bind(millis(decided.checked_to))
+            .bind(pull.map(|pull| pull.head.0.clone()))
+            .bind(pull.map(|pull| pull.base_branch.clone()))
+            .bind(pull.map(|pull| pull.base_tip.0.clone()))
+            .bind(i64::from(approved))
+            .bind(i64::from(awaits_checks))
+            .bind(serde_json::to_string(&plan.state)?)
+            .bind(serde_json::to_string(&plan.outbox)?)
+            .bind(serde_json::to_string(&plan.journal)?);
+
+        let mut transaction = self.writer.begin().await?;
+        lease.assert_held(&mut transaction).await?;
+        upsert.execute(&mut *transaction).await?;
+        for note in decided.used_notes {
+            let delete =
+                sqlx::query("DELETE FROM notes WHERE repo_id = $1 AND number = $2 AND key = $3");
+            delete
+                .bind(key.repo.0)
+                .bind(key.number.0)
+                .bind(storable(note))
+                .execute(&mut *transaction)
+                .await?;
+        }
+        Ok(transaction.commit().await?)
+    }
+
+    /// For a thread that was deleted or moved. Its journal stays until it is pruned.
+    pub async fn mark_gone(&self, key: ThreadKey) -> Result<()> {
+        let update = sqlx::query("UPDATE threads SET open = 0 WHERE repo_id = $1 AND number = $2");
+        update.bind(key.repo.0).bind(key.number.0).execute(&self.writer).await?;
+        Ok(())
+    }
+
+    /// The threads that have been read to a time after `since`, and that time.
+    pub async fn checked_since(
+        &self,
+        repo: RepoId,
+        since: Timestamp,
+    ) -> Result<BTreeMap<Number, Timestamp>> {
+        let query = sqlx::query_as(
+            "SELECT number, checked_to FROM threads WHERE repo_id = $1 AND checked_to > $2",
+        );
+        let rows: Vec<(i64, i64)> =
+            query.bind(repo.0).bind(millis(since)).fetch_all(&self.reader).await?;
+        Ok(rows.into_iter().map(|(number, at)| (Number(number), timestamp(at))).collect())
+    }
+
+    /// What open pull requests were last judged against. Those about to be judged again are left out.
+    pub async fn bases_in_use(&self, repo: RepoId) -> Result<Vec<BaseInUse>> {
+        let sql = "SELECT DISTINCT base_branch, base_tip FROM threads t WHERE repo_id = $1 AND open = 1 AND head IS NOT NULL
+            AND NOT EXISTS (SELECT 1 FROM work w WHERE w.repo_id = t.repo_id AND w.kind = 'thread' AND w.number = t.number
+                AND w.due_at IS NOT NULL AND w.lease_until = 0)";
+        let rows: Vec<(String, String)> =
+            sqlx::query_as(sql).bind(repo.0).fetch_all(&self.reader).await?;
+        Ok(rows.into_iter().map(|(branch, tip)| BaseInUse { branch, tip: Sha(tip) }).collect())
+    }
+
+    /// Records that the verdicts reached on `old` hold on `tip` too.
+    pub async fn carry_base(&self, repo: RepoId, old: &BaseInUse, tip: &Sha) -> Result<()> {
+        let sql = "UPDATE threads SET base_tip = $4 WHERE repo_id = $1 AND open = 1 AND base_branch = $2 AND base_tip = $3";
+        sqlx::query(sql)
+            .bind(repo.0)
+            .bind(&old.branch)
+            .bind(&old.tip.0)
+            .bind(&tip.0)
+            .execute(&self.writer)
+            .await?;
+        Ok(())
+    }
+
+    /// Open pull requests in random order, those that await a check first.
+    pub async fn sample_for_checks(&self, repo: RepoId, limit: i64) -> Result<Vec<ThreadState>> {
+        let sql = "SELECT state FROM threads WHERE repo_id = $1 AND open = 1 AND head IS NOT NULL ORDER BY awaits_checks DESC, RANDOM() LIMIT $2";
+        states(sqlx::query_scalar(sql).bind(repo.0).bind(limit).fetch_all(&self.reader).await?)
+    }
+
+    /// The open pull requests of public repositories, latest change first.
+    pub async fn public_pulls(&self, offset: i64, limit: i64) -> Result<Vec<ThreadState>> {
+        let sql = "SELECT t.state, r.name FROM threads t JOIN repositories r ON r.id = t.repo_id
+            WHERE t.open = 1 AND t.head IS NOT NULL AND r.active = 1 AND r.private = 0
+            ORDER BY t.updated_at DESC, t.repo_id, t.number LIMIT $1 OFFSET $2";
+        let rows: Vec<(String, String)> =
+            sqlx::query_as(sql).bind(limit).bind(offset).fetch_all(&self.reader).await?;
+        let renamed = |(state, name): (String, String)| {
+            Ok(ThreadState { repo: name.into(), ..serde_json::from_str(&state)? })
+        };
+        rows.into_iter().map(renamed).collect()
+    }
+}
+
+fn states(documents: Vec<String>) -> Result<Vec<ThreadState>> {
+    documents.iter().map(|document| Ok(serde_json::from_str(document)?)).collect()
+}
