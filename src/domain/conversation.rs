@@ -82,6 +82,7 @@ pub enum Happening {
         head: Option<Sha>,
     },
     Retargeted,
+    Closed,
     Reopened,
     /// GitHub does not say which.
     CommentDeleted {

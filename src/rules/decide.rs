@@ -16,7 +16,7 @@ use crate::domain::{
 pub fn decide(input: Input) -> Plan {
     let mut turn = Turn::new(input);
     let mut news = conversation::gather(&mut turn);
-    if let Some(pull) = input.snapshot.open_pull()
+    if let Some(pull) = &input.snapshot.pull
         && revisions::follow(&mut turn, pull, &mut news)
     {
         enabled(input.config).for_each(|feature| feature.revised(&mut turn));
@@ -44,11 +44,14 @@ pub fn decide(input: Input) -> Plan {
     }
 }
 
-/// A command found late is judged against the labels of its own time.
+/// A command found late is judged against the thread of its own time.
 fn rewind(turn: &mut Turn, news: &News) {
     for (event, _) in news.events().rev().filter(|(_, live)| *live) {
-        if let Happening::Switched { subject, on } = &event.what {
-            turn.set(subject, !on);
+        match &event.what {
+            Happening::Switched { subject, on } => drop(turn.set(subject, !on)),
+            Happening::Closed => turn.open = true,
+            Happening::Reopened => turn.open = false,
+            _ => {}
         }
     }
     for action in turn.input.outbox {
@@ -74,6 +77,7 @@ fn notice(turn: &mut Turn, event: &Event, live: bool, withdrawn: &BTreeSet<Sourc
         Happening::Switched { subject, on: false } => format!("removed {}", subject.name()),
         Happening::ForcePushed { .. } => "force-pushed".to_owned(),
         Happening::Retargeted => "changed the base".to_owned(),
+        Happening::Closed => "closed".to_owned(),
         Happening::Reopened => "reopened".to_owned(),
         Happening::CommentDeleted { .. } => "comment deleted before it could be read".to_owned(),
     };
@@ -85,7 +89,8 @@ fn notice(turn: &mut Turn, event: &Event, live: bool, withdrawn: &BTreeSet<Sourc
         Happening::Switched { subject, on } => {
             turn.note_switch(&cue, subject, *on);
         }
-        Happening::Reopened => turn.pushed |= live,
+        Happening::Closed if live => turn.open = false,
+        Happening::Reopened if live => (turn.open, turn.pushed) = (true, true),
         Happening::CommentDeleted { author }
             if live && !account_for_deletion(turn, author, withdrawn) =>
         {

@@ -46,6 +46,8 @@ pub struct Turn<'a> {
     pub derived_labels: BTreeMap<Label, bool>,
     /// What was on at the point in the conversation being judged.
     pub on: BTreeSet<Subject>,
+    /// Whether the thread was open at that point.
+    pub open: bool,
     /// The labels that came on during this turn, by anybody's doing.
     pub gained: BTreeSet<Label>,
     /// Opened, reopened, pushed to or retargeted since the last turn, and not before the takeover.
@@ -63,6 +65,7 @@ impl<'a> Turn<'a> {
             outbox: input.outbox.to_vec(),
             derived_labels: BTreeMap::new(),
             on: input.snapshot.subjects.clone(),
+            open: input.snapshot.is_open(),
             gained: BTreeSet::new(),
             pushed: false,
             approval: None,

@@ -111,6 +111,7 @@ pub enum Item {
     UnlabeledEvent(Details),
     AssignedEvent(Details),
     UnassignedEvent(Details),
+    ClosedEvent(Details),
     ReopenedEvent(Details),
     ReviewRequestedEvent(Details),
     ReviewRequestRemovedEvent(Details),
@@ -239,6 +240,7 @@ pub fn conversation(items: Vec<Item>, reviews: Vec<Review>) -> (Vec<Comment>, Ve
                 d,
             ),
             Item::BaseRefChangedEvent(d) => (Some(Happening::Retargeted), d),
+            Item::ClosedEvent(d) => (Some(Happening::Closed), d),
             Item::ReopenedEvent(d) => (Some(Happening::Reopened), d),
         };
         events.extend(what.map(|what| Event {

@@ -143,7 +143,7 @@ fn looks_like_a_commit(word: &str) -> bool {
 
 fn obey(turn: &mut Turn, cue: &Cue, comment: &Comment, via: Via, gives: bool, pin: Option<&str>) {
     let (snapshot, actor) = (turn.input.snapshot, &comment.author);
-    let Some(pull) = snapshot.pull.as_ref().filter(|_| snapshot.is_open() || !gives) else {
+    let Some(pull) = snapshot.pull.as_ref().filter(|_| turn.open || !gives) else {
         return turn.ignore(cue, "only an open pull request takes an lgtm");
     };
     if actor == turn.author() {
@@ -190,9 +190,7 @@ fn why_entitled(turn: &Turn, actor: &Actor) -> Option<&'static str> {
 
 /// The stance is kept even when refused: a late webhook may yet show that it followed the push.
 fn give(turn: &mut Turn, cue: &Cue, via: Via, commit: Option<Sha>, why: &str) {
-    let Some(current) = turn.journal.revisions.last() else {
-        return turn.ignore(cue, "only an open pull request takes an lgtm");
-    };
+    let Some(current) = turn.journal.revisions.last() else { return };
     let stance = Stance::Lgtm { via, commit, revision: turn.journal.revisions.len() - 1 };
     let outcome = if holds(turn, cue.at, &stance) {
         Outcome::Accepted(format!("lgtm for {}, as {why}", current.head.short()))

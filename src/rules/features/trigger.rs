@@ -35,7 +35,7 @@ impl Feature for Trigger {
     fn hear(&self, turn: &mut Turn, said: &Said) {
         let checks = turn.input.snapshot.open_pull().and_then(|pull| pull.checks.as_ref());
         for command in &said.commands {
-            let Some(checks) = checks else {
+            let Some(checks) = checks.filter(|_| turn.open) else {
                 turn.ignore(&command.cue, "only an open pull request has jobs to rerun");
                 continue;
             };

@@ -63,7 +63,7 @@ impl Hub {
     }
 
     pub fn add_repo(&self, yaml: &str) -> RepoName {
-        let spec = serde_yaml::from_str(yaml).unwrap();
+        let spec = crate::yaml::parse_all(yaml).unwrap().remove(0).0;
         self.sim.create_repo(&spec).unwrap();
         self.sim.install(&spec.name).unwrap();
         spec.name
@@ -196,7 +196,7 @@ impl Response {
 }
 
 pub fn action(yaml: &str) -> Result<Action, serde_json::Error> {
-    serde_json::from_value(serde_yaml::from_str(yaml).unwrap())
+    serde_json::from_value(crate::yaml::parse(yaml).unwrap())
 }
 
 pub fn text(value: &Value) -> String {
