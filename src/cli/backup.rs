@@ -25,7 +25,7 @@ pub async fn run(args: Args) -> Result<ExitCode> {
     if args.to.exists() {
         bail!("{} exists already, and a backup overwrites nothing", args.to.display());
     }
-    Store::open_existing(&args.database.database_url).await?.back_up(&args.to).await?;
+    Store::open_existing(&args.database.url()?).await?.back_up(&args.to).await?;
     terminal::print(&format!("Wrote {}\n", args.to.display()))?;
     Ok(ExitCode::SUCCESS)
 }

@@ -7,9 +7,12 @@ mod queue;
 mod replay;
 mod serve;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
+use anyhow::Context;
 use clap::{Parser, Subcommand};
+use url::Url;
 
 use crate::terminal::printable;
 
@@ -44,6 +47,23 @@ struct Database {
         default_value = "sqlite:bowsprit.db"
     )]
     database_url: String,
+
+    /// Holds PostgreSQL's password, to keep it out of the URL
+    #[arg(long, env = "BOWSPRIT_DATABASE_PASSWORD_FILE", global = true, value_name = "FILE")]
+    database_password_file: Option<PathBuf>,
+}
+
+impl Database {
+    fn url(&self) -> anyhow::Result<String> {
+        let Some(file) = &self.database_password_file else { return Ok(self.database_url.clone()) };
+        let password = files::read_text(file)?;
+        let url = Url::parse(&self.database_url).ok();
+        let mut url = url
+            .filter(|url| url.scheme().starts_with("postgres"))
+            .context("--database-password-file needs a postgres:// database URL")?;
+        url.query_pairs_mut().append_pair("password", password.trim_end_matches(['\r', '\n']));
+        Ok(url.into())
+    }
 }
 
 /// Runs the command line that the process was started with.

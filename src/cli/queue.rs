@@ -38,7 +38,7 @@ enum Command {
 }
 
 pub async fn run(args: Args) -> Result<ExitCode> {
-    let store = Store::open_existing(&args.database.database_url).await?;
+    let store = Store::open_existing(&args.database.url()?).await?;
     let queue = store.queue().await?;
     let output = match args.command {
         Command::List { json: true } => {

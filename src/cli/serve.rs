@@ -121,7 +121,7 @@ pub async fn run(args: Args) -> Result<ExitCode> {
     let listener = TcpListener::bind(args.listen)
         .await
         .with_context(|| format!("cannot listen on {}", args.listen))?;
-    let store = Store::open(&args.database.database_url, Durability::Durable).await?;
+    let store = Store::open(&args.database.url()?, Durability::Durable).await?;
 
     start_logging(filter);
     for warning in files::unsupported(&loaded.config) {

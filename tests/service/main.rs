@@ -1,0 +1,15 @@
+//! The real binary, over HTTP, against the simulated GitHub. One test binary, so one link.
+
+#![cfg(unix)]
+
+mod dashboard;
+mod lifecycle;
+mod mistakes;
+mod outages;
+mod relay;
+mod rig;
+mod soak_tally;
+mod support;
+mod upkeep;
+mod webhooks;
+mod tmp_sample;

@@ -1,0 +1,118 @@
+//! The real binary, as a child process.
+
+use std::collections::BTreeMap;
+use std::net::SocketAddr;
+use std::process::{Child, Command, ExitStatus, Stdio};
+
+use serde_json::Value;
+use tempfile::NamedTempFile;
+
+use super::eventually;
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_bowsprit");
+
+/// Without any `BOWSPRIT_*` setting of whoever runs the tests.
+pub fn command(program: &str) -> Command {
+    let mut command = Command::new(program);
+    for (name, _) in std::env::vars_os() {
+        if name.to_string_lossy().starts_with("BOWSPRIT_") {
+            command.env_remove(name);
+        }
+    }
+    command.stdin(Stdio::null());
+    command
+}
+
+/// The settings of `serve`, by flag name.
+#[derive(Clone, Default)]
+pub struct Flags(BTreeMap<&'static str, String>);
+
+impl Flags {
+    pub fn with(mut self, name: &'static str, value: impl ToString) -> Self {
+        self.0.insert(name, value.to_string());
+        self
+    }
+
+    pub fn arguments(&self) -> impl Iterator<Item = String> {
+        self.0.iter().map(|(name, value)| format!("--{name}={value}"))
+    }
+
+    pub fn variables(&self) -> impl Iterator<Item = (String, &String)> {
+        let variable = |name: &str| format!("BOWSPRIT_{}", name.to_uppercase().replace('-', "_"));
+        self.0.iter().map(move |(name, value)| (variable(name), value))
+    }
+
+    pub fn serve(&self) -> Command {
+        let mut serve = command(BINARY);
+        serve.arg("serve").args(self.arguments());
+        serve
+    }
+}
+
+/// Killed when dropped.
+pub struct Service {
+    pub address: SocketAddr,
+    child: Child,
+    log: NamedTempFile,
+}
+
+impl Service {
+    /// Returns once it is listening.
+    pub async fn start(mut command: Command) -> Self {
+        let log = NamedTempFile::new().unwrap();
+        let file = log.reopen().unwrap();
+        let child = command.stdout(file.try_clone().unwrap()).stderr(file).spawn().unwrap();
+        let mut service = Self { address: ([127, 0, 0, 1], 0).into(), child, log };
+        eventually("the service listens", async || {
+            assert!(service.is_running(), "the service ended: {}", service.log());
+            let Some(record) = service.records("listening").pop() else { return false };
+            service.address = record["address"].as_str().unwrap().parse().unwrap();
+            true
+        })
+        .await;
+        service
+    }
+
+    pub fn log(&self) -> String {
+        String::from_utf8_lossy(&std::fs::read(self.log.path()).unwrap()).into_owned()
+    }
+
+    /// The log's records whose message starts with `message`.
+    pub fn records(&self, message: &str) -> Vec<Value> {
+        let log = self.log();
+        let lines = log.lines().filter(|line| line.contains(&format!("\"message\":\"{message}")));
+        lines.filter_map(|line| serde_json::from_str(line).ok()).collect()
+    }
+
+    pub fn is_running(&mut self) -> bool {
+        self.child.try_wait().unwrap().is_none()
+    }
+
+    /// `name` is without `SIG`.
+    pub fn signal(&self, name: &str) {
+        let kill = format!("kill -s {name} {}", self.child.id());
+        assert!(command("sh").args(["-c", &kill]).status().unwrap().success());
+    }
+
+    pub async fn exit_status(&mut self) -> ExitStatus {
+        eventually("the service ends", async || !self.is_running()).await;
+        self.child.wait().unwrap()
+    }
+
+    /// SIGKILL.
+    pub fn kill(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+impl Drop for Service {
+    fn drop(&mut self) {
+        self.kill();
+        if std::thread::panicking() {
+            let log = self.log();
+            let lines: Vec<_> = log.lines().collect();
+            eprintln!("The log ends:\n{}", lines[lines.len().saturating_sub(30)..].join("\n"));
+        }
+    }
+}
