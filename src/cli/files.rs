@@ -4,14 +4,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use aws_lc_rs::digest;
-use serde::de::DeserializeOwned;
 use walkdir::WalkDir;
 
-use crate::config::{Config, PluginsFile, ProwFile};
+use crate::config::{Config, Finding, PluginsFile, ProwFile};
 use crate::render::{Override, Templates};
 use crate::{rules, yaml};
 
-#[derive(Debug, Default, clap::Args)]
+#[derive(Clone, Debug, Default, clap::Args)]
 pub struct ConfigFiles {
     /// Prow's plugins.yaml [default: approve, lgtm, hold, assign, label, owners-label and trigger, everywhere]
     #[arg(long, env = "BOWSPRIT_PLUGIN_CONFIG", value_name = "FILE")]
@@ -44,10 +43,6 @@ pub fn read_text(path: &Path) -> Result<String> {
         .map_err(|problem| problem.in_file(&path.to_string_lossy()))?)
 }
 
-fn parse<T: DeserializeOwned + Default>(path: &Path, text: &str) -> Result<T> {
-    Ok(yaml::parse(text).map_err(|problem| problem.in_file(&path.to_string_lossy()))?)
-}
-
 /// Hidden entries are left out: a mounted ConfigMap keeps a second copy of everything in them.
 fn files_below(root: &Path) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
@@ -63,54 +58,47 @@ fn files_below(root: &Path) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
+fn job_files(root: &Path) -> Result<Vec<PathBuf>> {
+    let is_yaml = |path: &Path| {
+        let extension = path.extension().unwrap_or_default();
+        extension.eq_ignore_ascii_case("yaml") || extension.eq_ignore_ascii_case("yml")
+    };
+    let mut files = files_below(root)?;
+    files.retain(|path| path == root || is_yaml(path));
+    Ok(files)
+}
+
 impl ConfigFiles {
     pub fn load(&self, job_config: Option<&Path>) -> Result<LoadedConfig> {
         let mut config = Config::default();
         let mut hash = digest::Context::new(&digest::SHA256);
-        let mut read = |path: &Path| read_text(path).inspect(|text| hash.update(text.as_bytes()));
+        let mut read = |role: &str, path: &Path| {
+            // With role and length, text that moves from one file to another is a change too.
+            read_text(path)
+                .inspect(|text| hash.update(format!("{role} {} {text}", text.len()).as_bytes()))
+        };
         if let Some(path) = &self.plugin_config {
-            config.plugins = parse_plugins(path, &read(path)?)?;
+            config.plugins = PluginsFile::parse(&path.to_string_lossy(), &read("plugins", path)?)?;
         }
         if let Some(path) = &self.config {
-            config.prow = parse(path, &read(path)?)?;
+            config.prow = ProwFile::parse(&path.to_string_lossy(), &read("config", path)?)?;
         }
-        for path in job_config.map(files_below).transpose()?.unwrap_or_default() {
-            if Some(path.as_path()) == job_config
-                || path.extension().is_some_and(|ext| ext == "yaml" || ext == "yml")
-            {
-                config.prow.add_jobs(parse::<ProwFile>(&path, &read_text(&path)?)?);
-            }
+        for path in job_config.map(job_files).transpose()?.unwrap_or_default() {
+            config.prow.add_jobs(ProwFile::parse(&path.to_string_lossy(), &read("jobs", &path)?)?);
         }
+        config.prow.check_jobs()?;
         Ok(LoadedConfig { config, fingerprint: hex::encode(hash.finish()) })
     }
 }
 
-fn parse_plugins(path: &Path, text: &str) -> Result<PluginsFile> {
-    let plugins: PluginsFile = parse(path, text)?;
-    let root = yaml::document(text).ok().flatten();
-    plugins
-        .check_sections(root.as_ref())
-        .map_err(|problem| problem.in_file(&path.to_string_lossy()))?;
-    Ok(plugins)
-}
-
-/// What a config asks for that this release does not do, a sentence each.
+/// What a config asks for that this release does not do, a sentence for each kind of finding.
 pub fn unsupported(config: &Config) -> Vec<String> {
-    let plugins =
-        config.plugins.plugin_names().into_iter().filter(|name| !rules::is_implemented(name));
-    let lists: [(_, Vec<_>); 3] = [
-        ("these plugins are enabled, but Bowsprit does not have them", plugins.collect()),
-        (
-            "these sections of the plugin config are not acted on",
-            config.plugins.unread_sections().collect(),
-        ),
-        (
-            "these sections of the config and job files are not acted on",
-            config.prow.unread_sections().collect(),
-        ),
-    ];
-    let filled = lists.into_iter().filter(|(_, names)| !names.is_empty());
-    filled.map(|(what, names)| format!("{what}: {}", names.join(", "))).collect()
+    let findings = config.findings(&rules::is_implemented);
+    let sentence = |alike: &[Finding]| {
+        let names: Vec<_> = alike.iter().map(|finding| finding.name.as_str()).collect();
+        Some(format!("{}: {}", alike.first()?.kind.summary(), names.join(", ")))
+    };
+    findings.chunk_by(|a, b| a.kind == b.kind).filter_map(sentence).collect()
 }
 
 impl TemplateFiles {

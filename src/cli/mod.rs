@@ -1,6 +1,7 @@
 //! Arguments and wiring, one file per subcommand.
 
 mod backup;
+mod check_config;
 mod files;
 mod owners;
 mod queue;
@@ -27,6 +28,7 @@ struct Cli {
 enum Command {
     Serve(Box<serve::Args>),
     Replay(replay::Args),
+    CheckConfig(check_config::Args),
     Owners(owners::Args),
     Queue(queue::Args),
     Backup(backup::Args),
@@ -51,6 +53,7 @@ pub fn run() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Serve(args) => block_on(serve::run(*args)),
         Command::Replay(args) => block_on(replay::run(args)),
+        Command::CheckConfig(args) => check_config::run(&args),
         Command::Owners(args) => owners::run(args),
         Command::Queue(args) => block_on(queue::run(args)),
         Command::Backup(args) => block_on(backup::run(args)),

@@ -1,17 +1,42 @@
 //! Prow's plugins.yaml, config.yaml and job files, and what they mean for one repository.
 
+mod enabled;
+mod external;
+mod findings;
+mod gates;
+mod jobs;
 mod options;
 mod plugins;
+mod presubmit;
 mod prow;
+mod runner;
 mod scope;
+mod section;
+mod template;
 #[cfg(test)]
 mod tests;
+mod triage;
+mod values;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-pub use options::{ApproveOptions, LgtmOptions, RestrictedLabel, TriggerOptions};
+pub use external::Forward;
+pub use findings::Finding;
+pub use gates::{
+    Blockade, CherryPickApproved, CherryPickUnapproved, CommitMessageChecks, DcoOptions,
+    ReleaseNoteOptions, RequiredLabel,
+};
+pub use options::{ApproveOptions, LgtmOptions, OverrideOptions, RestrictedLabel, TriggerOptions};
 pub use plugins::PluginsFile;
-pub use prow::ProwFile;
+pub use presubmit::Presubmit;
+pub use prow::{ProwFile, ReportOptions};
+pub use runner::Runner;
+pub use template::GoTemplate;
+pub use triage::{
+    BlunderbussOptions, HelpOptions, MilestoneTeam, RetitleOptions, SigMentionOptions, SizeOptions,
+    WelcomeOptions,
+};
+pub use values::Pattern;
 
 use crate::domain::{Label, RepoName};
 use crate::owners::Layout;
@@ -22,48 +47,122 @@ pub struct Config {
     pub prow: ProwFile,
 }
 
-/// Everything that applies to one repository.
+/// Everything that applies to one repository, with scopes resolved and defaults filled in.
 #[derive(Clone, Debug)]
 pub struct RepoConfig {
+    /// By current name, `needs-rebase` included.
     pub plugins: BTreeSet<String>,
+    /// The external plugins that are not built in.
+    pub forwards: Vec<Forward>,
+
     pub approve: ApproveOptions,
     pub lgtm: LgtmOptions,
-    pub trigger: TriggerOptions,
-    pub runs_workflows: bool,
     pub additional_labels: Vec<Label>,
     pub restricted_labels: Vec<RestrictedLabel>,
     pub skip_collaborators: bool,
     pub layout: Layout,
+    /// Labels that an OWNERS file may not name.
+    pub owners_labels_denylist: Vec<Label>,
+
+    pub require_matching_label: Vec<RequiredLabel>,
+    pub size: SizeOptions,
+    pub release_note: ReleaseNoteOptions,
+    /// Who may use `/milestone` and `/status`. Without a team, nobody may.
+    pub milestone_team: Option<MilestoneTeam>,
+    /// From base branch to milestone title.
+    pub milestone_applier: BTreeMap<String, String>,
+    pub retitle: RetitleOptions,
+    pub help: HelpOptions,
+    pub welcome: WelcomeOptions,
+    pub blunderbuss: BlunderbussOptions,
+    pub blockades: Vec<Blockade>,
+    pub cherry_pick_unapproved: CherryPickUnapproved,
+    pub cherry_pick_approved: Option<CherryPickApproved>,
+    pub invalid_commit_msg: CommitMessageChecks,
+    pub dco: DcoOptions,
+    pub sigmention: SigMentionOptions,
+    /// Head branches that branchcleaner spares.
+    pub preserved_branches: Vec<Pattern>,
+
+    pub trigger: TriggerOptions,
+    /// Whether GitHub Actions workflows count as jobs.
+    pub runs_workflows: bool,
+    pub overrides: OverrideOptions,
+    pub report: ReportOptions,
+    /// For every branch, in the order written.
+    pub presubmits: Vec<Presubmit>,
 }
 
 impl Config {
     pub fn for_repo(&self, repo: &RepoName) -> RepoConfig {
-        let file = &self.plugins;
+        let file = self.plugins.sections();
         let trigger = scope::entry_for(&file.triggers, |entry| &entry.repos, repo);
-        let restricted = scope::every_value(&file.label.restricted_labels, repo);
+        let presubmits = self.prow.presubmits_for(repo);
+        let (built_in, forwards): (Vec<_>, _) =
+            file.external_plugins.for_repo(repo).cloned().partition(Forward::is_built_in);
+        let mut plugins = file.plugins.enabled_for(repo);
+        plugins.extend(built_in.into_iter().map(|plugin| plugin.name));
         RepoConfig {
-            plugins: file.plugins.enabled_for(repo),
+            plugins,
+            forwards,
             approve: scope::entry_for(&file.approve, |entry| &entry.repos, repo),
             lgtm: scope::entry_for(&file.lgtm, |entry| &entry.repos, repo),
-            runs_workflows: (trigger.trigger_github_workflows)
-                .unwrap_or_else(|| !self.prow.has_presubmits(repo)),
-            trigger,
             additional_labels: file.label.additional_labels.clone(),
-            restricted_labels: restricted.flatten().cloned().collect(),
+            restricted_labels: file.label.restricted_labels.union(repo),
             skip_collaborators: scope::is_listed(&file.owners.skip_collaborators, repo),
             layout: self.layout(repo),
+            owners_labels_denylist: (file.owners.labels_denylist.clone())
+                .unwrap_or_else(|| vec![Label::approved(), Label::lgtm()]),
+            require_matching_label: (file.require_matching_label.iter())
+                .filter(|entry| entry.scope.holds(repo))
+                .cloned()
+                .collect(),
+            size: file.size,
+            release_note: file.release_note.clone(),
+            milestone_team: (file.repo_milestone.narrowest_but_org(repo))
+                .and_then(|entry| entry.read.team()),
+            milestone_applier: (file.milestone_applier.narrowest_but_org(repo).cloned())
+                .unwrap_or_default(),
+            retitle: file.retitle,
+            help: file.help.clone(),
+            welcome: scope::entry_for(&file.welcome, |entry| &entry.repos, repo),
+            blunderbuss: file.blunderbuss.clone(),
+            blockades: (file.blockades.iter())
+                .filter(|entry| scope::is_listed(&entry.repos, repo))
+                .cloned()
+                .collect(),
+            cherry_pick_unapproved: file.cherry_pick_unapproved.clone(),
+            cherry_pick_approved: CherryPickApproved::last_for(&file.cherry_pick_approved, repo),
+            invalid_commit_msg: scope::entry_for(&file.invalid_commit_msg, |it| &it.repos, repo)
+                .checks(),
+            dco: file.dco.narrowest(repo).cloned().unwrap_or_default().resolved(repo),
+            sigmention: file.sigmention.clone(),
+            preserved_branches: file.branch_cleaner.preserved_branches.union(repo),
+            runs_workflows: trigger.trigger_github_workflows.unwrap_or(presubmits.is_empty()),
+            trigger,
+            overrides: OverrideOptions {
+                allow_top_level_owners: file.overrides.allow_top_level_owners,
+                allowed_teams: file.overrides.allowed_github_teams.union(repo),
+            },
+            report: self.prow.report_for(repo),
+            presubmits,
         }
     }
 
+    /// Whatever is not acted on or looks unintended, by kind, with repeats folded into one.
+    pub fn findings(&self, is_implemented: &dyn Fn(&str) -> bool) -> Vec<Finding> {
+        findings::grouped([self.plugins.findings(is_implemented), self.prow.findings()].concat())
+    }
+
     fn layout(&self, repo: &RepoName) -> Layout {
-        let owners = &self.plugins.owners;
+        let owners = &self.plugins.sections().owners;
         let mut layout = Layout::default();
-        if let Some(names) = scope::every_value(&owners.filenames, repo).next() {
+        if let Some(names) = owners.filenames.narrowest(repo) {
             layout.owners_file = names.owners.clone().unwrap_or(layout.owners_file);
             layout.aliases_file = names.owners_aliases.clone().unwrap_or(layout.aliases_file);
         }
         layout.markdown_front_matter = scope::is_listed(&owners.mdyamlrepos, repo);
-        self.prow.owners_dir_denylist.apply(&mut layout.denylist, repo);
+        self.prow.apply_denylist(&mut layout.denylist, repo);
         layout
     }
 }

@@ -1,12 +1,11 @@
-//! Each plugin's own options. An unknown key is an error: a misspelt one would loosen a rule.
-
-use std::collections::BTreeMap;
+//! Options of the review, label and trigger plugins.
+//!
+//! An unknown key is an error: a misspelt one would loosen a rule.
 
 use serde::Deserialize;
 
-use super::scope::Scope;
+use super::scope::{Scope, ScopeMap};
 use crate::domain::{Label, Login};
-use crate::yaml::null_as_default;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -42,35 +41,74 @@ pub struct TriggerOptions {
     pub(super) repos: Vec<Scope>,
     #[serde(default)]
     pub only_org_members: bool,
-    #[serde(default, deserialize_with = "null_as_default")]
+    #[serde(default)]
     pub trusted_apps: Vec<String>,
     pub trusted_org: Option<String>,
     pub join_org_url: Option<String>,
     #[serde(default)]
     pub ignore_ok_to_test: bool,
     pub(super) trigger_github_workflows: Option<bool>,
-    #[serde(default, rename = "org_invite")]
-    _org_invite: serde::de::IgnoredAny,
+    /// A push by an untrusted author takes `ok-to-test` away again.
+    #[serde(default)]
+    pub ok_to_test_per_commit: bool,
+    #[serde(default)]
+    pub org_invite: OrgInvite,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct OrgInvite {
+    pub prominent: ProminentInvite,
+}
+
+/// A stronger invitation to join, for untrusted authors who keep contributing.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ProminentInvite {
+    pub disabled: bool,
+    /// Counted across the organisation.
+    pub merged_pr_threshold: u32,
+    /// May hold `{join_org_url}`.
+    pub message: Option<String>,
+}
+
+impl Default for ProminentInvite {
+    fn default() -> Self {
+        Self { disabled: false, merged_pr_threshold: 3, message: None }
+    }
+}
+
+/// Who may `/override`, besides the repository's admins.
+#[derive(Clone, Debug, Default)]
+pub struct OverrideOptions {
+    pub allow_top_level_owners: bool,
+    /// Slugs of teams in the repository's organisation.
+    pub allowed_teams: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct OverrideSection {
+    pub allow_top_level_owners: bool,
+    pub allowed_github_teams: ScopeMap<Vec<String>>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct LabelOptions {
-    #[serde(deserialize_with = "null_as_default")]
     pub additional_labels: Vec<Label>,
-    #[serde(deserialize_with = "null_as_default")]
-    pub restricted_labels: BTreeMap<Scope, Vec<RestrictedLabel>>,
+    pub restricted_labels: ScopeMap<Vec<RestrictedLabel>>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct RestrictedLabel {
     pub label: Label,
-    #[serde(default, deserialize_with = "null_as_default")]
+    #[serde(default)]
     pub allowed_users: Vec<Login>,
-    #[serde(default, deserialize_with = "null_as_default")]
+    #[serde(default)]
     pub allowed_teams: Vec<String>,
-    #[serde(default, deserialize_with = "null_as_default")]
+    #[serde(default)]
     pub assign_on: Vec<AssignOn>,
 }
 
@@ -83,14 +121,10 @@ pub struct AssignOn {
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct OwnersOptions {
-    #[serde(deserialize_with = "null_as_default")]
     pub skip_collaborators: Vec<Scope>,
-    #[serde(deserialize_with = "null_as_default")]
     pub mdyamlrepos: Vec<Scope>,
-    #[serde(deserialize_with = "null_as_default")]
-    pub filenames: BTreeMap<Scope, Filenames>,
-    #[serde(rename = "labels_denylist")]
-    _labels_denylist: serde::de::IgnoredAny,
+    pub filenames: ScopeMap<Filenames>,
+    pub labels_denylist: Option<Vec<Label>>,
 }
 
 #[derive(Clone, Debug, Deserialize)]

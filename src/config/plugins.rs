@@ -1,172 +1,149 @@
-//! plugins.yaml: which plugins run where.
+//! plugins.yaml as a whole.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
 
-use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
-use serde::de::{IgnoredAny, MapAccess, SeqAccess, Visitor};
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
 
-use super::options::{ApproveOptions, LabelOptions, LgtmOptions, OwnersOptions, TriggerOptions};
-use super::scope::{self, Scope};
-use crate::domain::RepoName;
-use crate::yaml::{Node, Problem, null_as_default};
-
-/// What runs when the config does not say.
-const DEFAULT_PLUGINS: [&str; 7] =
-    ["approve", "assign", "hold", "label", "lgtm", "owners-label", "trigger"];
-
-/// Every name that Prow takes or took, so that a typo can be told from a plugin we lack.
-const PROW_PLUGINS: &str = "approve assign blockade blunderbuss branchcleaner bugzilla buildifier \
-    cat cherry-pick-approved cherry-pick-unapproved cla config-updater dco dog golint goose heart \
-    help hold invalidcommitmsg issue-management jira label lgtm lifecycle merge-method-comment \
-    mergecommitblocker milestone milestoneapplier milestonestatus override owners-label pony \
-    project project-manager release-note require-matching-label retitle reward-owners rifle shrug \
-    sigmention size skip slackevents stage testfreeze transfer-issue trick-or-treat trigger \
-    verify-owners welcome wip yuks";
-
-const SECTIONS: [&str; 6] = ["plugins", "approve", "lgtm", "triggers", "label", "owners"];
+use super::enabled::Enabled;
+use super::external::ExternalPlugins;
+use super::findings::{Finding, Kind};
+use super::gates::{
+    Blockade, CherryPickApproved, CherryPickUnapproved, CommitMessageEntry, DcoOptions,
+    ReleaseNoteOptions, RequiredLabel,
+};
+use super::options::{
+    ApproveOptions, LabelOptions, LgtmOptions, OverrideSection, OwnersOptions, TriggerOptions,
+};
+use super::scope::ScopeMap;
+use super::section::{Partial, Section};
+use super::triage::{
+    BlunderbussOptions, BranchCleaner, HelpOptions, MilestoneEntry, RetitleOptions,
+    SigMentionOptions, SizeOptions, WelcomeOptions,
+};
+use crate::domain::Broken;
+use crate::yaml::{self, Located, Node, Problem};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
+pub(super) struct Sections {
+    pub plugins: Enabled,
+    pub external_plugins: ExternalPlugins,
+    pub approve: Vec<ApproveOptions>,
+    pub blockades: Vec<Blockade>,
+    pub blunderbuss: BlunderbussOptions,
+    pub branch_cleaner: BranchCleaner,
+    pub cherry_pick_approved: Vec<CherryPickApproved>,
+    pub cherry_pick_unapproved: CherryPickUnapproved,
+    pub dco: ScopeMap<DcoOptions>,
+    pub help: HelpOptions,
+    pub invalid_commit_msg: Vec<CommitMessageEntry>,
+    pub label: LabelOptions,
+    pub lgtm: Vec<LgtmOptions>,
+    pub milestone_applier: ScopeMap<BTreeMap<String, String>>,
+    #[serde(rename = "override")]
+    pub overrides: OverrideSection,
+    pub owners: OwnersOptions,
+    pub release_note: ReleaseNoteOptions,
+    pub repo_milestone: ScopeMap<Partial<MilestoneEntry>>,
+    pub require_matching_label: Vec<RequiredLabel>,
+    pub retitle: RetitleOptions,
+    pub sigmention: SigMentionOptions,
+    pub size: SizeOptions,
+    pub triggers: Vec<TriggerOptions>,
+    pub welcome: Vec<WelcomeOptions>,
+}
+
+impl Section for Sections {
+    const UNREAD: &'static str = "bugzilla cat config_updater golint goose heart jira \
+        project_config project_manager rifle slack";
+    const IS_OPEN: bool = true;
+}
+
+/// The plugin whose options a section holds.
+fn plugin_reading(section: &str) -> Option<String> {
+    let plugin = match section {
+        "plugins" | "external_plugins" | "owners" => return None,
+        "blockades" => "blockade",
+        "branch_cleaner" => "branchcleaner",
+        "invalid_commit_msg" => "invalidcommitmsg",
+        "milestone_applier" => "milestoneapplier",
+        "repo_milestone" => "milestone",
+        "triggers" => "trigger",
+        other => other,
+    };
+    Some(plugin.replace('_', "-"))
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(transparent)]
 pub struct PluginsFile {
-    pub(super) plugins: Enabled,
-    #[serde(deserialize_with = "null_as_default")]
-    pub(super) approve: Vec<ApproveOptions>,
-    #[serde(deserialize_with = "null_as_default")]
-    pub(super) lgtm: Vec<LgtmOptions>,
-    #[serde(deserialize_with = "null_as_default")]
-    pub(super) triggers: Vec<TriggerOptions>,
-    #[serde(deserialize_with = "null_as_default")]
-    pub(super) label: LabelOptions,
-    #[serde(deserialize_with = "null_as_default")]
-    pub(super) owners: OwnersOptions,
-    #[serde(flatten)]
-    other: BTreeMap<String, IgnoredAny>,
+    top: Partial<Sections>,
+    #[serde(skip)]
+    file: String,
 }
 
 impl PluginsFile {
-    pub fn plugin_names(&self) -> BTreeSet<&str> {
-        let entries = self.plugins.0.iter().flat_map(BTreeMap::values);
-        entries.flat_map(|entry| &entry.0.plugins).map(|name| name.0.as_str()).collect()
+    pub fn parse(file: &str, text: &str) -> Result<Self, Broken> {
+        let parsed: Self = yaml::parse(text).map_err(|problem| problem.in_file(file))?;
+        parsed.check_sections(None).map_err(|problem| problem.in_file(file))?;
+        Ok(Self { file: file.to_owned(), ..parsed })
     }
 
-    pub fn unread_sections(&self) -> impl Iterator<Item = &str> {
-        self.other.keys().map(String::as_str)
+    /// Refuses entries that are valid alone but clash with one another.
+    pub fn check_sections(&self, _root: Option<&Node>) -> Result<(), Problem> {
+        self.sections().plugins.check_levels()?;
+        self.sections().external_plugins.check_levels()
     }
 
-    /// Refuses an unread section that is nearly one we read. `root` gives the lines.
-    pub fn check_sections(&self, root: Option<&Node>) -> Result<(), Problem> {
-        let misspelt = self
-            .unread_sections()
-            .find_map(|key| Some((key, nearest(key, SECTIONS.into_iter(), 1)?)));
-        let Some((key, meant)) = misspelt else { return Ok(()) };
-        let line = root.and_then(|root| root.entry(key)).map(|entry| entry.key.line);
-        Err(Problem { line, cause: format!("unknown section `{key}`; did you mean `{meant}`?") })
+    pub(super) fn sections(&self) -> &Sections {
+        &self.top.read
     }
-}
 
-fn nearest<'a>(word: &str, known: impl Iterator<Item = &'a str>, edits: usize) -> Option<&'a str> {
-    let word = word.to_ascii_lowercase();
-    let (distance, name) = known.map(|name| (strsim::osa_distance(&word, name), name)).min()?;
-    (distance <= edits).then_some(name)
-}
-
-/// The `plugins` section, if there is one.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(try_from = "Option<BTreeMap<Scope, EitherSpelling>>")]
-pub struct Enabled(Option<BTreeMap<Scope, EitherSpelling>>);
-
-impl Enabled {
-    pub fn enabled_for(&self, repo: &RepoName) -> BTreeSet<String> {
-        let Some(entries) = &self.0 else {
-            return DEFAULT_PLUGINS.map(String::from).into();
-        };
-        let entries = scope::every_value(entries, repo).filter(|entry| !entry.0.excludes(repo));
-        entries.flat_map(|entry| &entry.0.plugins).map(|name| name.0.clone()).collect()
+    pub(super) fn findings(&self, is_implemented: &dyn Fn(&str) -> bool) -> Vec<Finding> {
+        let sections = self.sections();
+        let mut findings = self.milestone_findings();
+        let plugins = sections.plugins.mentions().chain(sections.external_plugins.built_in());
+        for Located { line, value } in plugins.filter(|name| !is_implemented(name.value)) {
+            findings.push(Finding::new(Kind::Plugin, value, &self.file, line));
+        }
+        for Located { line, value } in sections.external_plugins.built_in() {
+            findings.push(Finding::new(Kind::BuiltIn, value, &self.file, line));
+        }
+        let unread: BTreeSet<_> = self.top.unread().map(|key| &key.value).collect();
+        for key in &self.top.keys {
+            let finding = Finding::new(Kind::Key, &key.value, &self.file, key.line);
+            if unread.contains(&key.value) {
+                findings.push(finding);
+            } else if let Some(plugin) = plugin_reading(&key.value).filter(|it| !is_implemented(it))
+            {
+                findings.push(finding.because(&format!("Bowsprit has no `{plugin}` plugin")));
+            }
+        }
+        findings
     }
-}
 
-impl TryFrom<Option<BTreeMap<Scope, EitherSpelling>>> for Enabled {
-    type Error = String;
-
-    fn try_from(entries: Option<BTreeMap<Scope, EitherSpelling>>) -> Result<Self, String> {
-        let entries = entries.unwrap_or_default();
-        for (scope, own) in &entries {
-            let Some(repo) = scope.repo() else { continue };
-            let [_, org, _] = Scope::around(&repo);
-            let Some(org) = entries.get(&org).filter(|org| !org.0.excludes(&repo)) else {
-                continue;
+    fn milestone_findings(&self) -> Vec<Finding> {
+        let (teams, appliers) =
+            (&self.sections().repo_milestone, &self.sections().milestone_applier);
+        let unread = |name: String, line| Finding::new(Kind::Key, &name, &self.file, line);
+        let team_keys = teams.entries().map(|(scope, it)| ("repo_milestone", scope, it.line));
+        let applier_keys =
+            appliers.entries().map(|(scope, it)| ("milestone_applier", scope, it.line));
+        let by_org = team_keys.chain(applier_keys).filter(|(_, scope, _)| scope.is_org());
+        let by_org = by_org.map(|(section, org, line)| {
+            unread(format!("{section}.{org}"), line)
+                .because("as in Prow, it has no level for an organisation")
+        });
+        let ids = teams.values().flat_map(|entry| {
+            let reason = match entry.read.team() {
+                Some(_) => "`maintainers_team` is used instead",
+                None => "nobody may set milestones until `maintainers_team` names the team",
             };
-            if let Some(name) = own.0.plugins.iter().find(|name| org.0.plugins.contains(name)) {
-                return Err(format!("`{}` is enabled for both {repo} and {}", name.0, repo.org()));
-            }
-        }
-        Ok(Self(Some(entries)))
-    }
-}
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct PluginList {
-    #[serde(deserialize_with = "null_as_default")]
-    plugins: Vec<PluginName>,
-    #[serde(deserialize_with = "null_as_default")]
-    excluded_repos: Vec<RepoName>,
-}
-
-impl PluginList {
-    fn excludes(&self, repo: &RepoName) -> bool {
-        [repo, &RepoName::new(repo.name())].iter().any(|name| self.excluded_repos.contains(name))
-    }
-}
-
-/// `{plugins: [..]}`, or the older bare list.
-#[derive(Clone, Debug, Default)]
-pub struct EitherSpelling(PluginList);
-
-impl<'de> Deserialize<'de> for EitherSpelling {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Either;
-
-        impl<'de> Visitor<'de> for Either {
-            type Value = PluginList;
-
-            fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-                f.write_str("`plugins:` with a list of plugin names")
-            }
-
-            fn visit_unit<E>(self) -> Result<PluginList, E> {
-                Ok(PluginList::default())
-            }
-
-            fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<PluginList, A::Error> {
-                let plugins = Vec::deserialize(SeqAccessDeserializer::new(list))?;
-                Ok(PluginList { plugins, excluded_repos: Vec::new() })
-            }
-
-            fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<PluginList, A::Error> {
-                PluginList::deserialize(MapAccessDeserializer::new(map))
-            }
-        }
-
-        deserializer.deserialize_any(Either).map(Self)
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(try_from = "String")]
-struct PluginName(String);
-
-impl TryFrom<String> for PluginName {
-    type Error = String;
-
-    fn try_from(name: String) -> Result<Self, String> {
-        if PROW_PLUGINS.split(' ').any(|known| known == name) {
-            return Ok(Self(name));
-        }
-        let hint = nearest(&name, PROW_PLUGINS.split(' '), 2)
-            .map(|meant| format!("; did you mean `{meant}`?"));
-        Err(format!("unknown plugin {name:?}{}", hint.unwrap_or_default()))
+            entry.unread().map(move |key| (key, reason))
+        });
+        let ids = ids.map(|(key, reason)| {
+            unread(format!("repo_milestone.{}", key.value), key.line).because(reason)
+        });
+        by_org.chain(ids).collect()
     }
 }

@@ -4,70 +4,227 @@ use std::collections::BTreeMap;
 
 use regex::Regex;
 use serde::Deserialize;
-use serde::de::IgnoredAny;
+use serde_json::json;
 
-use super::scope::{self, Scope};
-use crate::domain::RepoName;
-use crate::yaml::null_as_default;
+use super::findings::{Finding, Kind};
+use super::jobs::{self, Job};
+use super::runner::RunnerDefaults;
+use super::scope::{self, Scope, ScopeMap};
+use super::section::{Partial, Section};
+use super::{GoTemplate, Pattern, Presubmit};
+use crate::domain::{Broken, RepoName};
+use crate::yaml::{self, Located};
+
+/// How the failed-tests comment is kept.
+#[derive(Clone, Debug, Default)]
+pub struct ReportOptions {
+    /// Statuses only.
+    pub no_comment: bool,
+    /// Waits for all jobs, and comments when all pass too.
+    pub summary_comment: bool,
+    /// Over `.Spec.Refs`: `Org`, `Repo`, `BaseRef`, and `Pulls`, a list of one with `Number`,
+    /// `Author` and `SHA`.
+    pub footer: Option<GoTemplate>,
+}
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
-pub struct ProwFile {
-    #[serde(deserialize_with = "null_as_default")]
-    pub(super) owners_dir_denylist: Denylist,
-    #[serde(deserialize_with = "null_as_default")]
-    presubmits: BTreeMap<RepoName, Option<Vec<IgnoredAny>>>,
-    #[serde(flatten)]
-    other: BTreeMap<String, IgnoredAny>,
+struct Sections {
+    github_reporter: Partial<Reporter>,
+    owners_dir_denylist: Denylist,
+    plank: Partial<Plank>,
+    presubmits: Presubmits,
+    runners: ScopeMap<RunnerDefaults>,
 }
 
-impl ProwFile {
-    pub fn add_jobs(&mut self, job_file: Self) {
-        for (repo, jobs) in job_file.presubmits {
-            let known = self.presubmits.entry(repo).or_default();
-            known.get_or_insert_default().extend(jobs.into_iter().flatten());
-        }
-        self.other.extend(job_file.other);
-    }
+impl Section for Sections {
+    const UNREAD: &'static str = "branch-protection config_version_sha deck decorate_all_jobs \
+        default_job_timeout disabled_clusters gangway gerrit github horologium in_repo_config \
+        jenkins_operators log_level managed_webhooks moonraker periodics pipeline pod_namespace \
+        postsubmits presets prow_ignored prowjob_default_entries prowjob_namespace pubsub_subscriptions \
+        pubsub_triggers push_gateway scheduler sinker slack_reporter_configs status_error_link tide";
+    const IS_OPEN: bool = true;
+}
 
-    pub fn unread_sections(&self) -> impl Iterator<Item = &str> {
-        let presubmits = (!self.presubmits.is_empty()).then_some("presubmits");
-        self.other.keys().map(String::as_str).chain(presubmits)
-    }
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+struct Reporter {
+    no_comment_repos: Vec<Scope>,
+    summary_comment_repos: Vec<Scope>,
+}
 
-    pub(super) fn has_presubmits(&self, repo: &RepoName) -> bool {
-        matches!(self.presubmits.get(repo), Some(Some(jobs)) if !jobs.is_empty())
-    }
+impl Section for Reporter {
+    const UNREAD: &'static str = "job_types_to_report";
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+struct Plank {
+    report_templates: ScopeMap<Option<GoTemplate>>,
+    /// The older spelling of `report_templates["*"]`.
+    report_template: Located<Option<GoTemplate>>,
+}
+
+impl Section for Plank {
+    const UNREAD: &'static str = "allow_cancellations build_cluster_status_file \
+        default_decoration_config default_decoration_config_entries default_decoration_configs \
+        job_queue_capacities job_url_prefix job_url_prefix_config \
+        job_url_prefix_disable_append_storage_provider job_url_template max_concurrency \
+        max_goroutines max_revivals pod_pending_timeout pod_running_timeout pod_unscheduled_timeout";
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Denylist {
-    #[serde(deserialize_with = "null_as_default")]
+struct Denylist {
     default: Vec<Pattern>,
-    #[serde(deserialize_with = "null_as_default")]
-    repos: BTreeMap<Scope, Vec<Pattern>>,
+    repos: ScopeMap<Vec<Pattern>>,
     ignore_preconfigured_defaults: bool,
 }
 
-impl Denylist {
-    pub fn apply(&self, preconfigured: &mut Vec<Regex>, repo: &RepoName) {
-        if self.ignore_preconfigured_defaults {
-            preconfigured.clear();
-        }
-        let patterns = self.default.iter().chain(scope::every_value(&self.repos, repo).flatten());
-        preconfigured.extend(patterns.map(|pattern| pattern.0.clone()));
-    }
-}
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(from = "BTreeMap<JobsKey, Vec<Job>>")]
+struct Presubmits(BTreeMap<RepoName, Vec<Job>>);
 
-#[derive(Clone, Debug, Deserialize)]
+/// Kept as written, so that two spellings of one repository add up instead of replacing each other.
+#[derive(PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(try_from = "String")]
-struct Pattern(Regex);
+struct JobsKey(String);
 
-impl TryFrom<String> for Pattern {
+impl TryFrom<String> for JobsKey {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        crate::owners::compile_regex(&text).map(Self)
+        if RepoName::new(&text).is_well_formed() {
+            Ok(Self(text))
+        } else {
+            Err(format!("{text:?} is not `org/repo`"))
+        }
+    }
+}
+
+impl From<BTreeMap<JobsKey, Vec<Job>>> for Presubmits {
+    fn from(written: BTreeMap<JobsKey, Vec<Job>>) -> Self {
+        let mut presubmits = Self::default();
+        presubmits.extend(written.into_iter().map(|(key, jobs)| (key.0.into(), jobs)));
+        presubmits
+    }
+}
+
+impl Presubmits {
+    fn extend(&mut self, more: impl IntoIterator<Item = (RepoName, Vec<Job>)>) {
+        for (repo, jobs) in more {
+            self.0.entry(repo).or_default().extend(jobs);
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(transparent)]
+pub struct ProwFile {
+    top: Partial<Sections>,
+    #[serde(skip)]
+    file: String,
+    #[serde(skip)]
+    unread_in_job_files: Vec<Finding>,
+}
+
+impl ProwFile {
+    pub fn parse(file: &str, text: &str) -> Result<Self, Broken> {
+        let mut parsed: Self = yaml::parse(text).map_err(|problem| problem.in_file(file))?;
+        parsed.file = file.to_owned();
+        for job in parsed.top.read.presubmits.0.values_mut().flatten() {
+            job.file = file.to_owned();
+        }
+        Ok(parsed)
+    }
+
+    /// Takes a job file's presubmits. Call `check_jobs` after the last one.
+    pub fn add_jobs(&mut self, job_file: Self) {
+        for key in job_file.top.keys.iter().filter(|key| key.value != "presubmits") {
+            let finding = Finding::new(Kind::Key, &key.value, &job_file.file, key.line);
+            self.unread_in_job_files
+                .push(finding.because("only `presubmits` is read from a job file"));
+        }
+        self.top.read.presubmits.extend(job_file.top.read.presubmits.0);
+    }
+
+    pub fn check_jobs(&self) -> Result<(), Broken> {
+        self.top.read.presubmits.0.values().try_for_each(|jobs| jobs::check_unique(jobs))
+    }
+
+    pub(super) fn presubmits_for(&self, repo: &RepoName) -> Vec<Presubmit> {
+        let defaults = self.runner_defaults(repo);
+        let jobs = self.top.read.presubmits.0.get(repo).into_iter().flatten();
+        jobs.map(|job| job.resolved(&defaults)).collect()
+    }
+
+    fn runner_defaults(&self, repo: &RepoName) -> RunnerDefaults {
+        let entries = || self.top.read.runners.around(repo);
+        RunnerDefaults {
+            runner: entries().find_map(|entry| entry.runner.clone()),
+            timeout: entries().find_map(|entry| entry.timeout),
+        }
+    }
+
+    pub(super) fn report_for(&self, repo: &RepoName) -> ReportOptions {
+        let (reporter, plank) = (&self.top.read.github_reporter.read, &self.top.read.plank.read);
+        ReportOptions {
+            no_comment: scope::is_listed(&reporter.no_comment_repos, repo),
+            summary_comment: scope::is_listed(&reporter.summary_comment_repos, repo),
+            footer: plank
+                .report_templates
+                .narrowest(repo)
+                .unwrap_or(&plank.report_template.value)
+                .clone(),
+        }
+    }
+
+    pub(super) fn apply_denylist(&self, preconfigured: &mut Vec<Regex>, repo: &RepoName) {
+        let denylist = &self.top.read.owners_dir_denylist;
+        if denylist.ignore_preconfigured_defaults {
+            preconfigured.clear();
+        }
+        let patterns = denylist.default.iter().chain(denylist.repos.around(repo).flatten());
+        preconfigured.extend(patterns.map(|pattern| Regex::clone(pattern)));
+    }
+
+    pub(super) fn findings(&self) -> Vec<Finding> {
+        let sections = &self.top.read;
+        let mut findings = self.unread_in_job_files.clone();
+        let unread = (self.top.unread().map(|key| ("", key)))
+            .chain(sections.plank.unread().map(|key| ("plank.", key)))
+            .chain(sections.github_reporter.unread().map(|key| ("github_reporter.", key)));
+        for (section, key) in unread {
+            let kind = if key.value == "in_repo_config" { Kind::InRepoConfig } else { Kind::Key };
+            findings.push(Finding::new(
+                kind,
+                &format!("{section}{}", key.value),
+                &self.file,
+                key.line,
+            ));
+        }
+        for (repo, jobs) in &sections.presubmits.0 {
+            let defaults = self.runner_defaults(repo);
+            findings.extend(jobs.iter().flat_map(|job| job.findings(&defaults)));
+        }
+        findings.extend(self.footer_findings());
+        findings
+    }
+
+    /// Only a warning: Prow gives a footer the whole ProwJob, so the template may be right there.
+    fn footer_findings(&self) -> impl Iterator<Item = Finding> {
+        let plank = &self.top.read.plank.read;
+        let pulls = json!([{ "Number": 1, "Author": "a", "SHA": "0" }]);
+        let sample = json!({ "Spec": { "Refs": { "Org": "o", "Repo": "r", "BaseRef": "b", "Pulls": pulls } } });
+        let scoped = plank
+            .report_templates
+            .entries()
+            .map(|(scope, it)| (format!("plank.report_templates.{scope}"), it));
+        scoped.chain([("plank.report_template".into(), &plank.report_template)]).filter_map(
+            move |(name, footer)| {
+                let error = footer.value.as_ref()?.render(&sample, &str::to_owned).err()?;
+                Some(Finding::new(Kind::Footer, &name, &self.file, footer.line).because(&error))
+            },
+        )
     }
 }

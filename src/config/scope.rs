@@ -1,10 +1,15 @@
 //! Which repositories a setting is for: `org/repo`, `org`, or `*` for all.
 
 use std::collections::BTreeMap;
+use std::fmt;
+use std::marker::PhantomData;
 
-use serde::Deserialize;
+use serde::de::{MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
 
+use super::section::CheckedKey;
 use crate::domain::RepoName;
+use crate::yaml::Located;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(try_from = "String")]
@@ -34,6 +39,38 @@ impl Scope {
     pub fn repo(&self) -> Option<RepoName> {
         self.0.contains('/').then(|| RepoName::new(&self.0))
     }
+
+    pub fn is_org(&self) -> bool {
+        self.0 != "*" && !self.0.contains('/')
+    }
+
+    /// The wider scopes that hold this one.
+    pub fn wider(&self) -> impl Iterator<Item = Self> {
+        let org = self.0.split_once('/').map(|(org, _)| org);
+        org.into_iter().chain((self.0 != "*").then_some("*")).map(|text| Self(text.to_owned()))
+    }
+
+    pub fn holds(&self, repo: &RepoName) -> bool {
+        Self::around(repo).contains(self)
+    }
+
+    /// For entries that name their organisation and repository under two keys.
+    pub fn from_parts(org: &str, repo: Option<&str>) -> Result<Self, String> {
+        match repo.filter(|repo| !repo.is_empty()) {
+            _ if org.contains('/') => Err("`org` takes an organisation's name alone".into()),
+            Some(repo) if repo.contains('/') => {
+                Err("`repo` takes a name without its `org/`".into())
+            }
+            Some(repo) => format!("{org}/{repo}").try_into(),
+            None => org.to_owned().try_into(),
+        }
+    }
+}
+
+impl fmt::Display for Scope {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
 }
 
 pub fn is_listed(scopes: &[Scope], repo: &RepoName) -> bool {
@@ -50,10 +87,78 @@ pub fn entry_for<T: Clone + Default>(
     Scope::around(repo).into_iter().find_map(naming).cloned().unwrap_or_default()
 }
 
-/// The values that apply to `repo`, narrowest first.
-pub fn every_value<'a, T>(
-    map: &'a BTreeMap<Scope, T>,
-    repo: &RepoName,
-) -> impl Iterator<Item = &'a T> + use<'a, T> {
-    Scope::around(repo).into_iter().filter_map(|scope| map.get(&scope))
+/// A mapping by scope. Each value has the line of its key.
+#[derive(Clone, Debug)]
+pub struct ScopeMap<T>(BTreeMap<Scope, Located<T>>);
+
+impl<T> Default for ScopeMap<T> {
+    fn default() -> Self {
+        Self(BTreeMap::new())
+    }
+}
+
+impl<T> ScopeMap<T> {
+    pub fn get(&self, scope: &Scope) -> Option<&T> {
+        self.0.get(scope).map(|entry| &entry.value)
+    }
+
+    /// The values that apply to `repo`, narrowest first.
+    pub fn around(&self, repo: &RepoName) -> impl Iterator<Item = &T> + use<'_, T> {
+        Scope::around(repo).into_iter().filter_map(|scope| self.get(&scope))
+    }
+
+    pub fn narrowest(&self, repo: &RepoName) -> Option<&T> {
+        self.around(repo).next()
+    }
+
+    /// For the settings that Prow does not read by organisation.
+    pub fn narrowest_but_org(&self, repo: &RepoName) -> Option<&T> {
+        let [own, _, all] = Scope::around(repo);
+        self.get(&own).or_else(|| self.get(&all))
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = (&Scope, &Located<T>)> {
+        self.0.iter()
+    }
+
+    pub fn values(&self) -> impl Iterator<Item = &T> {
+        self.0.values().map(|entry| &entry.value)
+    }
+}
+
+impl<T: Clone> ScopeMap<Vec<T>> {
+    pub fn union(&self, repo: &RepoName) -> Vec<T> {
+        self.around(repo).flatten().cloned().collect()
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for ScopeMap<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(ByScope(PhantomData))
+    }
+}
+
+struct ByScope<T>(PhantomData<T>);
+
+impl<'de, T: Deserialize<'de>> Visitor<'de> for ByScope<T> {
+    type Value = ScopeMap<T>;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a mapping from `org/repo`, `org` or `*`")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<ScopeMap<T>, A::Error> {
+        let mut entries: BTreeMap<Scope, Located<T>> = BTreeMap::new();
+        while let Some(key) = map.next_key_seed(CheckedKey(|text: String| {
+            // Prow spells the default of `repo_milestone` as an empty key.
+            let scope = Scope::try_from(if text.is_empty() { "*".into() } else { text })?;
+            match entries.get(&scope) {
+                Some(first) => Err(format!("`{scope}` is already set on line {}", first.line)),
+                None => Ok(scope),
+            }
+        }))? {
+            entries.insert(key.value, Located { line: key.line, value: map.next_value()? });
+        }
+        Ok(ScopeMap(entries))
+    }
 }

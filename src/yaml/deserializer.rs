@@ -6,7 +6,8 @@ use std::{fmt, iter, slice};
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{self, DeserializeOwned, DeserializeSeed, IntoDeserializer, Unexpected, Visitor};
 
-use super::{Entry, Node, Problem, Value};
+use super::located::LINE_AND_NODE;
+use super::{Entry, Node, Problem, Value, near_miss};
 
 pub(super) fn read<T: DeserializeOwned>(node: &Node) -> Result<T, Problem> {
     T::deserialize(Reader(node)).map_err(|Error { line, path, message }| {
@@ -35,6 +36,24 @@ impl Error {
 impl de::Error for Error {
     fn custom<T: fmt::Display>(message: T) -> Self {
         Self { line: None, path: String::new(), message: message.to_string() }
+    }
+
+    fn unknown_field(field: &str, known: &'static [&'static str]) -> Self {
+        match near_miss(field, known.iter().copied()) {
+            Some(meant) => {
+                Self::custom(format!("unknown field `{field}`; did you mean `{meant}`?"))
+            }
+            None => Self::custom(de::value::Error::unknown_field(field, known)),
+        }
+    }
+
+    fn unknown_variant(name: &str, known: &'static [&'static str]) -> Self {
+        match near_miss(name, known.iter().copied()) {
+            Some(meant) => {
+                Self::custom(format!("unknown variant `{name}`; did you mean `{meant}`?"))
+            }
+            None => Self::custom(de::value::Error::unknown_variant(name, known)),
+        }
     }
 }
 
@@ -189,9 +208,12 @@ impl<'de> de::Deserializer<'de> for Reader<'_> {
 
     fn deserialize_newtype_struct<V: Visitor<'de>>(
         self,
-        _name: &'static str,
+        name: &'static str,
         visitor: V,
     ) -> Result<V::Value, Error> {
+        if name == LINE_AND_NODE {
+            return visitor.visit_seq(LineAndNode { line: Some(self.0.line), node: self });
+        }
         visitor.visit_newtype_struct(self)
     }
 
@@ -204,6 +226,25 @@ impl<'de> de::Deserializer<'de> for Reader<'_> {
     forward!(deserialize_f64: deserialize_f32);
     forward!(deserialize_str: deserialize_string deserialize_char deserialize_identifier);
     serde::forward_to_deserialize_any!(bytes byte_buf unit unit_struct tuple tuple_struct);
+}
+
+struct LineAndNode<'a> {
+    line: Option<usize>,
+    node: Reader<'a>,
+}
+
+impl<'de> de::SeqAccess<'de> for LineAndNode<'_> {
+    type Error = Error;
+
+    fn next_element_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, Error> {
+        match self.line.take() {
+            Some(line) => seed.deserialize(line.into_deserializer()).map(Some),
+            None => seed.deserialize(self.node).map(Some),
+        }
+    }
 }
 
 struct Items<'a>(iter::Enumerate<slice::Iter<'a, Node>>);

@@ -7,7 +7,9 @@ mod compose;
 mod deserializer;
 mod events;
 mod json;
+mod located;
 mod node;
+mod spelling;
 #[cfg(test)]
 mod tests;
 
@@ -18,7 +20,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 
 use crate::domain::Broken;
+pub use located::{Located, read_twice};
 pub(crate) use node::{Entry, Node, Value};
+pub use spelling::near_miss;
 
 /// How many lists and mappings may enclose one another, through aliases too.
 const MAX_DEPTH: usize = 64;

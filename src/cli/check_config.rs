@@ -1,0 +1,72 @@
+//! `bowsprit check-config`: whether a config is usable, and what in it is not acted on.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::files::ConfigFiles;
+use crate::config::Finding;
+use crate::domain::Broken;
+use crate::rules;
+use crate::terminal::{self, printable};
+
+const EXAMPLES: &str = "\
+Examples:
+  bowsprit check-config --plugin-config plugins.yaml
+  bowsprit check-config --plugin-config plugins.yaml --config config.yaml --job-config jobs/
+
+Exits with 0 if the config is usable, and with 1 if it is not.";
+
+/// Check Prow's config files, and list what Bowsprit does not act on
+#[derive(Debug, clap::Args)]
+#[command(
+    after_help = EXAMPLES,
+    mut_arg("plugin_config", |arg| arg.required(true).help("Prow's plugins.yaml"))
+)]
+pub struct Args {
+    #[command(flatten)]
+    files: ConfigFiles,
+
+    /// Prow's job file, or a directory of them
+    #[arg(long, env = "BOWSPRIT_JOB_CONFIG", value_name = "PATH")]
+    job_config: Option<PathBuf>,
+
+    /// Print one JSON object, instead of lines
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: &Args) -> Result<ExitCode> {
+    let outcome = args.files.load(args.job_config.as_deref());
+    let outcome = outcome.map(|loaded| loaded.config.findings(&rules::is_implemented));
+    match &outcome {
+        _ if args.json => terminal::print(&format!("{:#}\n", as_json(&outcome)))?,
+        Ok(findings) => terminal::print(&as_lines(findings))?,
+        Err(error) => anstream::eprintln!("error: {}", printable(super::describe(error))),
+    }
+    Ok(if outcome.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn as_lines(findings: &[Finding]) -> String {
+    let lines: String = findings.iter().map(|finding| printable(finding) + "\n").collect();
+    match findings.len() {
+        0 => "The config is usable, and Bowsprit acts on all of it.\n".to_owned(),
+        1 => format!("{lines}\nThe config is usable, with 1 warning.\n"),
+        count => format!("{lines}\nThe config is usable, with {count} warnings.\n"),
+    }
+}
+
+fn as_json(outcome: &Result<Vec<Finding>>) -> serde_json::Value {
+    let error = match outcome {
+        Ok(findings) => return json!({ "usable": true, "error": null, "findings": findings }),
+        Err(error) => match error.downcast_ref() {
+            Some(Broken { file, line, cause }) => {
+                json!({ "file": file, "line": line, "message": cause })
+            }
+            None => json!({ "file": null, "line": null, "message": super::describe(error) }),
+        },
+    };
+    json!({ "usable": false, "error": error, "findings": [] })
+}

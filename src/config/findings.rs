@@ -1,0 +1,98 @@
+//! What a usable config still ought to be told.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::Serialize;
+
+/// In the order they are shown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    NeedsRunner,
+    InRepoConfig,
+    Plugin,
+    Key,
+    JobKey,
+    BuiltIn,
+    UnanchoredBranch,
+    Footer,
+}
+
+impl Kind {
+    /// Introduces a list of names.
+    pub fn summary(self) -> &'static str {
+        match self {
+            Self::NeedsRunner => "Bowsprit runs no pods, so jobs with this key need a runner",
+            Self::InRepoConfig => "jobs in a repository's own .prow.yaml are not read",
+            Self::Plugin => "these plugins are enabled, but Bowsprit does not have them",
+            Self::Key => "these keys are not acted on",
+            Self::JobKey => "these keys of jobs are not acted on",
+            Self::BuiltIn => "these external plugins are built in, so they get no webhooks",
+            Self::UnanchoredBranch => "these branch patterns also match inside longer names",
+            Self::Footer => "these report footers cannot be rendered",
+        }
+    }
+
+    fn explanation(self) -> &'static str {
+        match self {
+            Self::NeedsRunner => {
+                "describes a pod, and Bowsprit runs none: a job with a pod spec needs a runner. \
+                 Set `runner` on it or `runners` in config.yaml; until then it is sent as a \
+                 repository_dispatch event, and times out unless a workflow reports"
+            }
+            Self::InRepoConfig => {
+                "is not acted on: jobs in a repository's .prow.yaml never run. Move them to a job file"
+            }
+            Self::Plugin => "is enabled, but Bowsprit does not have this plugin",
+            Self::Key | Self::JobKey => "is not acted on",
+            Self::BuiltIn => "is built in, so its `endpoint` and `events` are not acted on",
+            Self::UnanchoredBranch => {
+                "is an unanchored branch pattern: it also matches inside longer names. Add ^ and $"
+            }
+            Self::Footer => "cannot be rendered",
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Finding {
+    pub kind: Kind,
+    /// A plugin, a dotted path of keys, or a pattern.
+    pub name: String,
+    /// With `line`, the first place. Empty for a config that is part of another file.
+    pub file: String,
+    pub line: usize,
+    /// The number of places.
+    pub count: usize,
+    pub message: String,
+}
+
+impl Finding {
+    pub(super) fn new(kind: Kind, name: &str, file: &str, line: usize) -> Self {
+        let message = format!("`{name}` {}", kind.explanation());
+        Self { kind, name: name.to_owned(), file: file.to_owned(), line, count: 1, message }
+    }
+
+    pub(super) fn because(mut self, reason: &str) -> Self {
+        self.message = format!("{}: {reason}", self.message);
+        self
+    }
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}, line {}: {}", self.file, self.line, self.message)?;
+        if self.count > 1 { write!(f, " (first of {})", self.count) } else { Ok(()) }
+    }
+}
+
+pub fn grouped(mut findings: Vec<Finding>) -> Vec<Finding> {
+    findings.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
+    let mut groups = BTreeMap::new();
+    for finding in findings {
+        let group = groups.entry((finding.kind, finding.name.clone(), finding.message.clone()));
+        group.and_modify(|first: &mut Finding| first.count += 1).or_insert(finding);
+    }
+    groups.into_values().collect()
+}

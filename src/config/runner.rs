@@ -1,0 +1,96 @@
+//! What starts a job, and how long it may take. These keys are Bowsprit's own.
+
+use std::time::Duration;
+
+use serde::Deserialize;
+
+use super::values::{GoDuration, check_http_url};
+
+pub const DEFAULT_TIMEOUT: Duration = Duration::from_hours(2);
+const DEFAULT_EVENT_TYPE: &str = "bowsprit-presubmit";
+/// GitHub's limit.
+const MAX_EVENT_TYPE_CHARS: usize = 100;
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "RunnerEntry")]
+pub enum Runner {
+    RepositoryDispatch {
+        event_type: String,
+    },
+    /// `file` is a bare name in `.github/workflows`. Without `git_ref`, the default branch's copy runs.
+    Workflow {
+        file: String,
+        git_ref: Option<String>,
+    },
+    /// A signed POST.
+    Http {
+        url: String,
+    },
+}
+
+impl Default for Runner {
+    fn default() -> Self {
+        Self::RepositoryDispatch { event_type: DEFAULT_EVENT_TYPE.into() }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct RunnerEntry {
+    repository_dispatch: Option<String>,
+    workflow: Option<String>,
+    #[serde(rename = "ref")]
+    git_ref: Option<String>,
+    http: Option<String>,
+}
+
+impl TryFrom<RunnerEntry> for Runner {
+    type Error = String;
+
+    fn try_from(entry: RunnerEntry) -> Result<Self, String> {
+        if entry.git_ref.is_some() && entry.workflow.is_none() {
+            return Err("`ref` goes with `workflow`".into());
+        }
+        match (entry.repository_dispatch, entry.workflow, entry.http) {
+            (Some(event_type), None, None) => {
+                if !(1..=MAX_EVENT_TYPE_CHARS).contains(&event_type.chars().count()) {
+                    return Err(format!(
+                        "an event type has 1 to {MAX_EVENT_TYPE_CHARS} characters"
+                    ));
+                }
+                Ok(Self::RepositoryDispatch { event_type })
+            }
+            (None, Some(path), None) => {
+                let file = path.strip_prefix(".github/workflows/").unwrap_or(&path);
+                if file.contains('/') || !(file.ends_with(".yml") || file.ends_with(".yaml")) {
+                    return Err(format!(
+                        "{path:?} is not a .yml or .yaml file in .github/workflows"
+                    ));
+                }
+                Ok(Self::Workflow { file: file.into(), git_ref: entry.git_ref })
+            }
+            (None, None, Some(url)) => check_http_url("http", &url).map(|()| Self::Http { url }),
+            _ => Err("set exactly one of `repository_dispatch`, `workflow` and `http`".into()),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "GoDuration")]
+pub struct Timeout(pub Duration);
+
+impl TryFrom<GoDuration> for Timeout {
+    type Error = &'static str;
+
+    fn try_from(GoDuration(duration): GoDuration) -> Result<Self, Self::Error> {
+        if duration.is_zero() { Err("must be more than zero") } else { Ok(Self(duration)) }
+    }
+}
+
+/// An entry of `runners`: what jobs that do not say get.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct RunnerDefaults {
+    pub runner: Option<Runner>,
+    pub timeout: Option<Timeout>,
+}
