@@ -145,6 +145,15 @@ fn describe(action: &Action) -> (String, &str) {
         Action::Workflow(it) => {
             format!("workflow {}: {}", it.name, spelt(serde_json::json!(it.state)))
         }
+        Action::Merge(it) => it
+            .user
+            .as_ref()
+            .map_or("the author merges it".to_owned(), |user| format!("{user} merges it")),
+        Action::Check(it) => format!("check {}: {}", it.name, it.state.as_str()),
+        Action::Milestone(it) => match &it.title {
+            Some(title) => format!("{} sets the milestone {title}", it.user),
+            None => format!("{} clears the milestone", it.user),
+        },
         Action::BasePush(_) => "the base branch moves".to_owned(),
     };
     (headline, "")
@@ -170,6 +179,7 @@ fn write_judgement(out: &mut String, entry: &Entry, templates: &Templates) -> Re
 }
 
 fn write_effect(out: &mut String, effect: &EffectKind) -> std::fmt::Result {
+    let review;
     let (what, body) = match effect {
         EffectKind::CommentPosted { body, .. } => ("comments".to_owned(), body.as_str()),
         EffectKind::CommentEdited { body, .. } => ("edits its comment".to_owned(), body.as_str()),
@@ -184,6 +194,30 @@ fn write_effect(out: &mut String, effect: &EffectKind) -> std::fmt::Result {
         }
         EffectKind::Rerun(name) => (format!("reruns {name}"), ""),
         EffectKind::Released(name) => (format!("releases {name}"), ""),
+        EffectKind::Retitled(title) => (format!("changes the title to \"{title}\""), ""),
+        EffectKind::BodyEdited(body) => ("changes the description".to_owned(), body.as_str()),
+        EffectKind::Closed { reason: None } => ("closes it".to_owned(), ""),
+        EffectKind::Closed { reason: Some(reason) } => {
+            (format!("closes it as {}", reason.replace('_', " ")), "")
+        }
+        EffectKind::Reopened => ("reopens it".to_owned(), ""),
+        EffectKind::MilestoneSet(title) => (format!("sets the milestone {title}"), ""),
+        EffectKind::MilestoneCleared => ("clears the milestone".to_owned(), ""),
+        EffectKind::StatusSet { context, state, description } => {
+            (format!("sets the status {context}: {state}"), description.as_deref().unwrap_or(""))
+        }
+        EffectKind::CheckRunCreated { name, state } => {
+            (format!("adds the check {name}: {}", state.replace('_', " ")), "")
+        }
+        EffectKind::Dispatched { job, .. } => (format!("starts {job}"), ""),
+        EffectKind::BranchDeleted(name) => (format!("deletes the branch {name}"), ""),
+        EffectKind::Reviewed { body, comments } => {
+            review = format!("{body}\n{}", comments.join("\n"));
+            ("reviews".to_owned(), review.as_str())
+        }
+        EffectKind::Pinned => ("pins it".to_owned(), ""),
+        EffectKind::Unpinned => ("unpins it".to_owned(), ""),
+        EffectKind::Transferred(repo) => (format!("transfers it to {repo}"), ""),
     };
     line(out, BOT, "bowsprit", what)?;
     readable(body)

@@ -34,4 +34,16 @@ pub enum SimError {
     BadLabel(String),
     #[error("`lines` of `{0}` is over a million")]
     TooManyLines(String),
+    #[error("there is no milestone `{0}`: list it in `repo.milestones`")]
+    NoMilestone(String),
+    #[error("#{0} is already merged")]
+    AlreadyMerged(u64),
+    #[error("#{0} cannot be merged: it {1}")]
+    NotMergeable(u64, &'static str),
+    #[error("the branch `{0}` has been deleted")]
+    BranchDeleted(String),
+    #[error("`{0}` cannot be both the head and the base")]
+    HeadIsBase(String),
+    #[error("#{0} has been transferred to {1}")]
+    Transferred(u64, RepoName),
 }

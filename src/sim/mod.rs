@@ -29,7 +29,7 @@ pub use self::error::SimError;
 pub use self::fixture::*;
 pub use self::http::{Fault, RequestInfo};
 pub use self::key::AppKey;
-pub use self::observe::{CommentView, Effect, EffectKind, Requests, ThreadView, Webhook};
+pub use self::observe::{CommentView, Effect, EffectKind, Requests, Sunk, ThreadView, Webhook};
 
 use self::http::Server;
 use self::world::{APP_ID, World};
@@ -149,11 +149,16 @@ impl Sim {
         Ok(self.world().scene(repo, number)?.thread.pull()?.head.to_string())
     }
 
-    /// Workflows that the App reran or released since the last call.
+    /// Workflows and jobs that the App reran, released or dispatched since the last call.
     pub fn take_jobs(&self, repo: &RepoName, number: u64) -> Vec<String> {
         let mut world = self.world();
         let scene = world.scene(repo, number);
         scene.map(|scene| std::mem::take(&mut scene.thread.started_jobs)).unwrap_or_default()
+    }
+
+    /// What was posted to `{api_url}/_sink/...` since the last call.
+    pub fn take_sunk(&self) -> Vec<Sunk> {
+        std::mem::take(&mut self.server.gate().sunk)
     }
 
     pub fn take_requests(&self) -> Requests {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
+use serde_json::Value;
 
 use super::activity::Scene;
 use super::world::Reviewer;
@@ -19,6 +20,16 @@ pub struct Webhook {
     pub signature: String,
 }
 
+/// A request that reached `/_sink/`, which stands in for any server other than GitHub.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Sunk {
+    /// From `/_sink/` on, without the query.
+    pub path: String,
+    /// By name, in lower case.
+    pub headers: BTreeMap<String, String>,
+    pub body: Vec<u8>,
+}
+
 /// Calls to GitHub, with 304s and failures but without token exchanges.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Requests {
@@ -29,6 +40,7 @@ pub struct Requests {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Effect {
     pub repo: RepoName,
+    /// 0 if the change concerns no thread.
     pub number: u64,
     pub kind: EffectKind,
 }
@@ -55,6 +67,40 @@ pub enum EffectKind {
     ReviewUnrequested(String),
     Rerun(String),
     Released(String),
+    Retitled(String),
+    BodyEdited(String),
+    /// `reason` is an issue's `state_reason`.
+    Closed {
+        reason: Option<String>,
+    },
+    Reopened,
+    MilestoneSet(String),
+    MilestoneCleared,
+    StatusSet {
+        context: String,
+        state: String,
+        description: Option<String>,
+    },
+    /// `state` is the conclusion, or until there is one the status.
+    CheckRunCreated {
+        name: String,
+        state: String,
+    },
+    /// `payload` is the `client_payload` or the `inputs`. If it names no job, `job` is the event
+    /// type or the workflow's file.
+    Dispatched {
+        job: String,
+        payload: Value,
+    },
+    BranchDeleted(String),
+    Reviewed {
+        body: String,
+        comments: Vec<String>,
+    },
+    Pinned,
+    Unpinned,
+    /// To this `org/name`.
+    Transferred(String),
 }
 
 /// A thread as it stands. Names are sorted, and in their first-known spelling.
@@ -71,6 +117,24 @@ pub struct ThreadView {
     pub comments: Vec<CommentView>,
     /// Context to state, on the head.
     pub statuses: BTreeMap<String, String>,
+    /// Context to description, for the statuses on the head that have one.
+    #[serde(skip)]
+    pub status_descriptions: BTreeMap<String, String>,
+    /// Name to the state of the latest check run on the head, those of workflows included.
+    #[serde(skip)]
+    pub checks: BTreeMap<String, String>,
+    #[serde(skip)]
+    pub body: String,
+    /// The bodies of the App's reviews and inline comments, oldest first.
+    #[serde(skip)]
+    pub reviews: Vec<String>,
+    #[serde(skip)]
+    pub pinned: bool,
+    /// As `org/name`.
+    #[serde(skip)]
+    pub transferred_to: Option<String>,
+    #[serde(skip)]
+    pub branch_deleted: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -85,13 +149,25 @@ impl ThreadView {
         let pull = thread.pull.iter();
         let statuses = pull.clone().flat_map(|pull| scene.repo.checks.statuses(pull.head));
         let own = thread.comments.values().filter(|comment| comment.author == scene.site.bot);
+        let described =
+            statuses.clone().filter_map(|it| Some((it.context.clone(), it.description.clone()?)));
+        let checks = pull.clone().flat_map(|pull| scene.repo.checks.latest_states(pull.head));
+        let reviews = thread.reviews.values().filter(|it| it.summary.author == scene.site.bot);
+        let reviewed = reviews.flat_map(|it| std::iter::once(&it.summary).chain(it.comments()));
         Self {
             labels: sorted(thread.labels.iter().map(|label| label.name.to_string())),
             assignees: sorted(thread.assignees.iter().map(|user| user.login.to_string())),
             reviewers: sorted(pull.flat_map(|pull| &pull.requested).map(Reviewer::name)),
             state: thread.state().to_owned(),
             title: thread.title.clone(),
-            milestone: None,
+            milestone: thread.milestone.as_ref().map(|it| it.title.clone()),
+            status_descriptions: described.collect(),
+            checks: checks.map(|(name, state)| (name.to_owned(), state.to_owned())).collect(),
+            body: thread.body.clone(),
+            reviews: reviewed.map(|it| it.body.clone()).filter(|body| !body.is_empty()).collect(),
+            pinned: thread.pinned,
+            transferred_to: thread.transferred_to.as_ref().map(RepoName::to_string),
+            branch_deleted: thread.pull.as_ref().is_some_and(|pull| pull.branch_deleted),
             comments: own.map(|it| CommentView { id: it.id, body: it.body.clone() }).collect(),
             statuses: statuses.map(|it| (it.context.clone(), it.state.as_str().into())).collect(),
         }

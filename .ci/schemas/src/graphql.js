@@ -42,7 +42,7 @@ export function operationName(record) {
  */
 export function queryNames(text) {
   return parse(text).definitions.flatMap((it) =>
-    it.kind === "OperationDefinition" && it.operation === "query" && it.name ? [it.name.value] : [],
+    it.kind === "OperationDefinition" && it.name ? [it.name.value] : [],
   );
 }
 
@@ -52,7 +52,8 @@ export function queryNames(text) {
  */
 export function checkGraphQl(record) {
   const name = operationName(record) ?? "(anonymous)";
-  return problemsOf(record).map((problem) => `query ${name}: ${problem}`);
+  const kind = operationOf(record).operation?.operation ?? "query";
+  return problemsOf(record).map((problem) => `${kind} ${name}: ${problem}`);
 }
 
 /**

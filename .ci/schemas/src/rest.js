@@ -17,16 +17,27 @@ const { account } = document.components.schemas.installation.properties;
 account.anyOf = account.allOf;
 delete account.allOf;
 
+// GitHub refuses these with 422 too, for an unknown commit or ref or an overlong text.
+for (const route of ["statuses/{sha}", "check-runs", "actions/workflows/{workflow_id}/dispatches"]) {
+  document.paths[`/repos/{owner}/{repo}/${route}`].post.responses[422] ??= {};
+}
+
 const api = new Description(document);
 
-/** Those with the fewest parameters first, so that a literal segment wins. */
+/** @param {string} parameter */
+const segmentPattern = (parameter) => (/^\{(ref|branch)\}$/.test(parameter) ? "(.+)" : "([^/]+)");
+
+/**
+ * Those with the fewest parameters first, so that a literal segment wins. Then the longest, since
+ * a ref or branch may hold slashes.
+ */
 const routes = Object.keys(document.paths)
   .map((template) => ({
     template,
-    pattern: new RegExp(`^${template.replace(/\{[^}]+\}/g, "([^/]+)")}$`),
+    pattern: new RegExp(`^${template.replace(/\{[^}]+\}/g, segmentPattern)}$`),
     names: [...template.matchAll(/\{([^}]+)\}/g)].map((match) => match[1]),
   }))
-  .sort((a, b) => a.names.length - b.names.length);
+  .sort((a, b) => a.names.length - b.names.length || b.template.length - a.template.length);
 
 /**
  * @param {Exchange} record

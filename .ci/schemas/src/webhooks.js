@@ -9,7 +9,9 @@ const webhooks = new Description(
  * @returns {string[]}
  */
 export function checkWebhook({ event, payload }) {
-  const name = [event, payload.action].filter(Boolean).join("-").replaceAll("_", "-");
+  // The action of a dispatch is whatever its sender chose, so only a sample is described.
+  const action = event === "repository_dispatch" ? "sample.collected" : payload.action;
+  const name = [event, action].filter(Boolean).join("-").replaceAll("_", "-");
   const webhook = webhooks.document.webhooks[name];
   if (!webhook) return [`${name} is not a documented webhook`];
   const { schema } = webhook.post.requestBody.content["application/json"];

@@ -16,7 +16,13 @@ fn checkout(files: &[(&str, &str)]) -> TempDir {
 }
 
 fn ask(here: &Path, paths: &[&str]) -> anyhow::Result<Report> {
-    let args = Args { repo: None, json: false, paths: paths.iter().map(PathBuf::from).collect() };
+    let args = Args {
+        repo: None,
+        json: false,
+        config: Default::default(),
+        repo_name: None,
+        paths: paths.iter().map(PathBuf::from).collect(),
+    };
     examine(&args, Layout::default(), here)
 }
 

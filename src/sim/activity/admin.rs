@@ -10,7 +10,8 @@ use super::notify;
 use crate::domain::{Login, RepoName};
 use crate::sim::fixture::DEFAULT_BRANCH;
 use crate::sim::world::{
-    Commit, Edits, Git, Installation, Mode, Permission, Project, Repo, Team, World,
+    Commit, Edits, Git, Installation, Milestone, Mode, Permission, Project, Protection, Repo, Team,
+    World,
 };
 use crate::sim::{RepoSpec, SimError, payload};
 
@@ -34,6 +35,12 @@ impl World {
             at: self.site.now(),
             stated: HashMap::new(),
         });
+        let milestone = |(number, title): (u64, &String)| Milestone {
+            id: self.site.next_short_id(),
+            number,
+            title: title.clone(),
+        };
+        let milestones = (1..).zip(&spec.milestones).map(milestone).collect();
         let mut repo = Repo {
             id: self.next_repo_id(),
             name: spec.name.clone(),
@@ -43,6 +50,9 @@ impl World {
             created_at: self.site.now(),
             collaborators: BTreeMap::new(),
             labels: BTreeMap::new(),
+            milestones,
+            protection: Protection::of(spec),
+            lazy_mergeability: spec.lazy_mergeability,
             git,
             origin,
             branches: HashMap::from([(DEFAULT_BRANCH.to_owned(), origin)]),
@@ -52,9 +62,30 @@ impl World {
         for name in &spec.labels {
             repo.label(&mut self.site, name)?;
         }
+        for name in &spec.protected_branches {
+            repo.branch(name)?;
+        }
         self.add_people(&mut repo, spec);
-        self.names.insert(spec.name.clone(), self.projects.len());
-        self.projects.push(Project { repo, threads: Vec::new() });
+        let index = self.projects.len();
+        self.names.insert(spec.name.clone(), index);
+        self.projects.push(Project {
+            repo,
+            threads: Vec::new(),
+            others: spec.others.clone(),
+            siblings: Vec::new(),
+        });
+        self.add_siblings(index, spec)
+    }
+
+    fn add_siblings(&mut self, index: usize, spec: &RepoSpec) -> Result<(), SimError> {
+        let prefix = format!("{}/", spec.name.org());
+        for name in &spec.siblings {
+            let name = name.strip_prefix(&prefix).unwrap_or(name);
+            let name = RepoName::new(&format!("{prefix}{name}"));
+            let sibling = self.projects.len();
+            self.create_repo(&RepoSpec { private: spec.private, ..RepoSpec::new(name) })?;
+            self.projects[index].siblings.push(sibling);
+        }
         Ok(())
     }
 
@@ -69,6 +100,14 @@ impl World {
         for (login, permission) in writers.chain(admins) {
             repo.collaborators.insert(site.account(login).login.clone(), permission);
         }
+        for login in &spec.busy {
+            site.account(login);
+            site.busy.insert(login.clone());
+        }
+        for (login, name) in &spec.names {
+            site.account(login);
+            site.full_names.insert(login.clone(), name.clone());
+        }
         for (slug, logins) in &spec.teams {
             let team = Team {
                 id: site.next_short_id(),
@@ -81,7 +120,16 @@ impl World {
     }
 
     pub fn install(&mut self, name: &RepoName) -> Result<(), SimError> {
-        let repo = &self.projects[self.index_of(name)?].repo;
+        let index = self.index_of(name)?;
+        self.install_one(index);
+        for sibling in self.projects[index].siblings.clone() {
+            self.install_one(sibling);
+        }
+        Ok(())
+    }
+
+    fn install_one(&mut self, index: usize) {
+        let repo = &self.projects[index].repo;
         let site = &mut self.site;
         let is_new = site.org_of(repo).installation.is_none();
         let (id, created_at) = (site.next_short_id(), site.now());
@@ -93,7 +141,6 @@ impl World {
             };
             site.send_webhook(event, &payload::installation_event(site.org_of(repo), action, repo));
         }
-        Ok(())
     }
 
     pub fn uninstall(&mut self, name: &RepoName) -> Result<(), SimError> {
@@ -141,7 +188,7 @@ impl World {
         self.set_name(index, &new);
         self.projects[index].repo.org = self.site.org(org);
         if was_installed {
-            self.install(&new)?;
+            self.install_one(index);
         }
         let details = json!({"action": "transferred", "changes": {"owner": {"from": from}}});
         self.announce(index, "repository", details);

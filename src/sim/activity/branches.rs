@@ -5,10 +5,11 @@ use std::collections::{HashMap, HashSet};
 use serde_json::json;
 
 use super::{Scene, notify};
+use crate::sim::payload::merged;
 use crate::sim::world::{
     Account, Commit, Edits, Entry, EventKind, Git, Mode, Oid, Pull, Repo, Site, StatedChange,
 };
-use crate::sim::{BasePush, FileSpec, Push, SimError};
+use crate::sim::{BasePush, CommitSpec, FileSpec, Push, SimError};
 
 const MOST_LINES: u32 = 1_000_000;
 
@@ -18,6 +19,8 @@ pub struct Proposal<'a> {
     pub base: &'a str,
     /// The whole change list.
     pub files: &'a [FileSpec],
+    /// If empty, one is made up.
+    pub commits: &'a [CommitSpec],
     pub previous: Option<&'a Pull>,
     /// Start again from the base's tip, instead of adding to the previous head.
     pub rebase: bool,
@@ -31,7 +34,7 @@ impl Proposal<'_> {
             return Err(SimError::TooManyLines(file.path.clone()));
         }
         let tip = self.seed_rename_sources(site, repo)?;
-        let (fork, parents) = self.ancestry(&repo.git, tip);
+        let (fork, mut parents) = self.ancestry(&repo.git, tip);
         let revision = site.next_id();
         let changed_before: HashSet<_> =
             self.previous.iter().flat_map(|pull| &pull.files).map(|file| &file.path).collect();
@@ -45,16 +48,32 @@ impl Proposal<'_> {
             };
             edits.insert(&file.path, Some(entry));
         }
-        let stated = |file: &FileSpec| StatedChange { lines: file.lines, from: file.from.clone() };
-        let commit = Commit {
-            tree: repo.git.edit_tree(Some(fork), &edits)?,
-            parents,
-            author: self.author.clone(),
-            message: format!("Revision {revision}"),
-            at: site.now(),
-            stated: self.files.iter().map(|file| (file.path.clone(), stated(file))).collect(),
-        };
-        Ok((repo.git.add_commit(commit), tip))
+        let tree = repo.git.edit_tree(Some(fork), &edits)?;
+        let made_up = [CommitSpec::from(format!("Revision {revision}").as_str())];
+        let mut head = tip;
+        // The first commit makes the whole change, since a fixture does not say which makes what.
+        for spec in if self.commits.is_empty() { &made_up } else { self.commits } {
+            if spec.merge && parents.len() < 2 {
+                parents.push(fork);
+            }
+            let author = spec.author.as_ref().map(|login| site.account(login));
+            head = repo.git.add_commit(Commit {
+                tree,
+                parents,
+                author: author.unwrap_or_else(|| self.author.clone()),
+                message: spec.message.clone(),
+                at: site.now(),
+                stated: self.stated_changes(),
+            });
+            parents = vec![head];
+        }
+        Ok((head, tip))
+    }
+
+    fn stated_changes(&self) -> HashMap<String, StatedChange> {
+        let stated =
+            |file: &FileSpec| StatedChange { lines: file.stated_lines(), from: file.from.clone() };
+        self.files.iter().map(|file| (file.path.clone(), stated(file))).collect()
     }
 
     fn rename_sources(&self) -> impl Iterator<Item = &str> {
@@ -153,15 +172,20 @@ pub fn push_to_base(
         edits.insert(path, text.clone().map(|text| repo.git.add_blob(Mode::File, text)));
     }
     let after = commit_on(site, repo, before, &edits)?;
-    repo.branches.insert(branch.to_owned(), after);
     let pusher = site.org_of(repo).owner.clone();
-    notify(site, repo, "push", &pusher, |payloads| payloads.push(branch, before, after, &pusher));
+    advance(site, repo, branch, after, &pusher);
     Ok(())
+}
+
+pub fn advance(site: &mut Site, repo: &mut Repo, branch: &str, after: Oid, pusher: &Account) {
+    let before = repo.branches.insert(branch.to_owned(), after).unwrap_or(repo.origin);
+    notify(site, repo, "push", pusher, |payloads| payloads.push(branch, before, after, pusher));
 }
 
 impl Scene<'_> {
     pub(super) fn push(&mut self, step: &Push) -> Result<(), SimError> {
         let author = self.thread.author.clone();
+        self.check_branch_is_live()?;
         let pull = self.thread.pull_mut()?;
         let files = step.files.clone().unwrap_or_else(|| {
             pull.files.iter().map(|file| FileSpec { text: None, ..file.clone() }).collect()
@@ -171,6 +195,7 @@ impl Scene<'_> {
             author: &author,
             base: &pull.base,
             files: &files,
+            commits: &step.commits,
             previous: Some(pull),
             rebase: forced,
             same_content: step.same_content,
@@ -180,6 +205,12 @@ impl Scene<'_> {
         pull.files = files;
         pull.conflicts = false;
         pull.remeasure(self.repo, tip);
+        if let Some(branch) = &pull.branch {
+            self.repo.branches.insert(branch.clone(), after);
+            notify(self.site, self.repo, "push", &author, |payloads| {
+                merged([payloads.push(branch, before, after, &author), json!({"forced": forced})])
+            });
+        }
         self.touch();
         if forced {
             self.log(&author, EventKind::ForcePushed { before, after });

@@ -1,24 +1,54 @@
-//! Statuses and workflow runs. Neither moves a thread's `updatedAt`.
+//! Statuses, check runs and workflow runs. None moves a thread's `updatedAt`.
 
 use super::{Scene, notify};
 use crate::domain::Login;
-use crate::sim::world::{Account, CommitStatus, Run};
-use crate::sim::{SimError, Status, Workflow, WorkflowState};
+use crate::sim::world::{Account, CheckRun, CommitStatus, Oid, Repo, Run, Site};
+use crate::sim::{Check, SimError, Status, Workflow, WorkflowState};
+
+const EXTERNAL_CI: &str = "external-ci[bot]";
+
+pub fn post_status(site: &mut Site, repo: &mut Repo, commit: Oid, status: CommitStatus) {
+    notify(site, repo, "status", &status.creator, |payloads| payloads.status(commit, &status));
+    repo.checks.set_status(commit, status);
+}
+
+pub fn post_check_run(site: &mut Site, repo: &mut Repo, run: CheckRun) {
+    let action = if run.conclusion().is_some() { "completed" } else { "created" };
+    notify(site, repo, "check_run", &run.app, |payloads| payloads.check_run_event(action, &run));
+    repo.checks.add_check_run(run);
+}
 
 impl Scene<'_> {
     pub(super) fn set_status(&mut self, step: &Status) -> Result<(), SimError> {
         let head = self.thread.pull()?.head;
         let status = CommitStatus {
             id: self.site.next_id(),
+            creator: self.site.account(&Login::new(EXTERNAL_CI)),
             context: step.context.clone(),
             state: step.state,
             description: step.description.clone(),
             target_url: step.target_url.clone(),
             created_at: self.site.now(),
         };
-        let sender = self.site.account(&Login::new("external-ci[bot]"));
-        notify(self.site, self.repo, "status", &sender, |payloads| payloads.status(head, &status));
-        self.repo.checks.set_status(head, status);
+        post_status(self.site, self.repo, head, status);
+        Ok(())
+    }
+
+    pub(super) fn set_check(&mut self, step: &Check) -> Result<(), SimError> {
+        let (head, id) = (self.thread.pull()?.head, self.site.next_id());
+        let run = CheckRun {
+            id,
+            app: self.site.account(&Login::new(EXTERNAL_CI)),
+            head,
+            name: step.name.clone(),
+            state: step.state.as_str(),
+            details_url: Some(format!("https://ci.example.com/checks/{id}")),
+            external_id: None,
+            title: None,
+            summary: None,
+            at: self.site.now(),
+        };
+        post_check_run(self.site, self.repo, run);
         Ok(())
     }
 

@@ -50,7 +50,14 @@ impl Scene<'_> {
         let pull = self.thread.pull_mut()?;
         pull.requested.retain(|reviewer| *reviewer != Reviewer::User(author.clone()));
         let (summary, commit) = (Comment::new(self.site, author, body), pull.head);
-        self.submit(Review { summary, verdict, dismissed: false, commit, inline: None });
+        self.submit(Review {
+            summary,
+            verdict,
+            dismissed: false,
+            commit,
+            inline: None,
+            attached: Vec::new(),
+        });
         Ok(())
     }
 
@@ -61,16 +68,17 @@ impl Scene<'_> {
             verdict: ReviewState::Commented,
             dismissed: false,
             inline: Some(Comment::new(self.site, by, body)),
+            attached: Vec::new(),
         };
         self.submit(review);
         Ok(())
     }
 
-    fn submit(&mut self, review: Review) {
+    pub fn submit(&mut self, review: Review) {
         let author = &review.summary.author;
         self.thread.reviews.insert(review.summary.id, review.clone());
         self.announce_review(author, &review, None, json!({"action": "submitted"}));
-        if let Some(inline) = &review.inline {
+        for inline in review.comments() {
             self.announce_review(author, &review, Some(inline), json!({"action": "created"}));
         }
     }
@@ -129,7 +137,10 @@ impl Scene<'_> {
 
     fn latest_comment(&self, of: &Login) -> Option<Writing> {
         let plain = self.thread.comments.values().rfind(|comment| comment.author.login == *of);
-        let inline = self.thread.inline_comments().rfind(|(_, it)| it.author.login == *of);
+        let inline = self
+            .thread
+            .inline_comments()
+            .rfind(|(review, it)| review.inline.is_some() && it.author.login == *of);
         match inline {
             Some((review, inline)) if plain.is_none_or(|plain| plain.id < inline.id) => {
                 Some(Writing::InReview(review.summary.id))

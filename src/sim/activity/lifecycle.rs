@@ -1,5 +1,6 @@
 //! Opening, editing and closing threads.
 
+use std::cell::Cell;
 use std::mem::replace;
 
 use serde_json::json;
@@ -11,17 +12,35 @@ use crate::sim::{Edit, Open, OpenIssue, SimError};
 
 impl World {
     pub(super) fn open_pull_request(&mut self, index: usize, step: &Open) -> Result<u64, SimError> {
+        let thread = self.new_pull_request(index, step)?;
+        self.open(index, thread)
+    }
+
+    pub(super) fn new_pull_request(
+        &mut self,
+        index: usize,
+        step: &Open,
+    ) -> Result<Thread, SimError> {
+        if step.branch.as_ref() == Some(&step.base) {
+            return Err(SimError::HeadIsBase(step.base.clone()));
+        }
         let author = self.site.account(&step.author);
         let repo = &mut self.projects[index].repo;
         let proposal = Proposal {
             author: &author,
             base: &step.base,
             files: &step.files,
+            commits: &step.commits,
             previous: None,
             rebase: true,
             same_content: false,
         };
         let (head, base_oid) = proposal.commit(&mut self.site, repo)?;
+        if let Some(branch) = &step.branch {
+            repo.branch(branch)?;
+            repo.branches.insert(branch.clone(), head);
+            repo.protection.head_branches.insert(branch.clone());
+        }
         let mut pull = Pull {
             head,
             base: step.base.clone(),
@@ -31,11 +50,15 @@ impl World {
             files: step.files.clone(),
             size: Size::default(),
             requested: Vec::new(),
+            branch: step.branch.clone(),
+            branch_deleted: false,
+            merge: None,
+            mergeability_read_at: Cell::new(None),
         };
         pull.remeasure(repo, base_oid);
         let number = self.next_number(index);
         let thread = Thread::new(&mut self.site, number, author, &step.title, &step.body);
-        self.open(index, Thread { pull: Some(pull), ..thread })
+        Ok(Thread { pull: Some(pull), ..thread })
     }
 
     pub(super) fn open_issue(&mut self, index: usize, step: &OpenIssue) -> Result<u64, SimError> {
@@ -44,21 +67,21 @@ impl World {
         self.open(index, thread)
     }
 
-    fn next_number(&self, index: usize) -> u64 {
+    pub(super) fn next_number(&self, index: usize) -> u64 {
         self.projects[index].threads.len() as u64 + 1
     }
 
-    fn open(&mut self, index: usize, thread: Thread) -> Result<u64, SimError> {
+    pub(super) fn open(&mut self, index: usize, thread: Thread) -> Result<u64, SimError> {
         let (number, author) = (thread.number, thread.author.clone());
         self.projects[index].threads.push(thread);
+        self.add_others(index)?;
         self.scene_at(index, number)?.announce("opened", &author, json!({}));
         Ok(number)
     }
 }
 
 impl Scene<'_> {
-    pub(super) fn edit(&mut self, step: &Edit) -> Result<(), SimError> {
-        let author = self.thread.author.clone();
+    pub fn edit(&mut self, actor: &Account, step: &Edit) -> Result<(), SimError> {
         let mut changes = json!({});
         if let Some(to) = step.base.clone()
             && to != self.thread.pull()?.base
@@ -68,12 +91,12 @@ impl Scene<'_> {
             let from = replace(&mut pull.base, to.clone());
             changes["base"] = json!({"ref": {"from": from}, "sha": {"from": pull.base_oid}});
             pull.remeasure(self.repo, tip);
-            self.log(&author, EventKind::BaseChanged { from, to });
+            self.log(actor, EventKind::BaseChanged { from, to });
         }
         if let Some(to) = step.title.clone().filter(|title| *title != self.thread.title) {
             let from = replace(&mut self.thread.title, to.clone());
             changes["title"] = json!({"from": from});
-            self.log(&author, EventKind::Renamed { from, to });
+            self.log(actor, EventKind::Renamed { from, to });
         }
         if let Some(body) = step.body.clone().filter(|body| *body != self.thread.body) {
             let thread = &mut *self.thread;
@@ -83,7 +106,7 @@ impl Scene<'_> {
             self.touch();
         }
         if changes != json!({}) {
-            self.announce("edited", &author, json!({"changes": changes}));
+            self.announce("edited", actor, json!({"changes": changes}));
         }
         Ok(())
     }
@@ -100,15 +123,42 @@ impl Scene<'_> {
         Ok(())
     }
 
-    pub(super) fn set_closed(&mut self, actor: &Account, closed: bool) {
-        if self.thread.closed_at.is_some() != closed {
-            self.thread.closed_at = closed.then(|| self.site.now());
-            let (kind, action) = match closed {
-                true => (EventKind::Closed, "closed"),
-                false => (EventKind::Reopened, "reopened"),
-            };
-            self.log(actor, kind);
-            self.announce(action, actor, json!({}));
+    /// Returns whether it was open. Only an issue keeps a reason.
+    pub fn close(&mut self, actor: &Account, reason: Option<&'static str>) -> bool {
+        if self.thread.closed_at.is_some() {
+            return false;
+        }
+        self.thread.closed_at = Some(self.site.now());
+        self.thread.state_reason =
+            self.thread.pull.is_none().then_some(reason.unwrap_or("completed"));
+        self.log(actor, EventKind::Closed);
+        self.announce("closed", actor, json!({}));
+        true
+    }
+
+    /// Returns whether it was closed.
+    pub fn reopen(&mut self, actor: &Account) -> Result<bool, SimError> {
+        self.check_branch_is_live()?;
+        if self.thread.closed_at.take().is_none() {
+            return Ok(false);
+        }
+        self.thread.state_reason = self.thread.pull.is_none().then_some("reopened");
+        self.log(actor, EventKind::Reopened);
+        self.announce("reopened", actor, json!({}));
+        Ok(true)
+    }
+
+    /// Fails for a pull request that is merged, or has lost its head or its base.
+    pub fn check_branch_is_live(&self) -> Result<(), SimError> {
+        match &self.thread.pull {
+            Some(pull) if pull.merge.is_some() => Err(SimError::AlreadyMerged(self.thread.number)),
+            Some(pull) if pull.branch_deleted => {
+                Err(SimError::BranchDeleted(self.thread.head_branch()))
+            }
+            Some(pull) if !self.repo.branches.contains_key(&pull.base) => {
+                Err(SimError::BranchDeleted(pull.base.clone()))
+            }
+            _ => Ok(()),
         }
     }
 }

@@ -4,15 +4,21 @@ mod admin;
 mod branches;
 mod checks;
 mod conversation;
+mod dispatch;
+mod issue_moves;
 mod lifecycle;
+mod merging;
+mod others;
 mod steps;
 mod triage;
 
 use serde_json::{Value, json};
 
+pub use self::checks::{post_check_run, post_status};
+
 use super::payload::{self, Payloads};
 use super::world::{Account, Event, EventKind, Project, Repo, Site, Thread, World};
-use super::{Effect, EffectKind, SimError};
+use super::{EffectKind, SimError};
 use crate::domain::RepoName;
 
 /// One thread, with everything that a change to it may touch.
@@ -28,7 +34,7 @@ impl World {
     }
 
     pub fn scene_at(&mut self, index: usize, number: u64) -> Result<Scene<'_>, SimError> {
-        let Project { repo, threads } = &mut self.projects[index];
+        let Project { repo, threads, .. } = &mut self.projects[index];
         let thread = Project::position(number).and_then(|position| threads.get_mut(position));
         Ok(Scene { site: &mut self.site, repo, thread: thread.ok_or(SimError::NoThread(number))? })
     }
@@ -41,8 +47,7 @@ impl Scene<'_> {
 
     /// Notes a change made by the App.
     pub fn note_effect(&mut self, kind: EffectKind) {
-        let (repo, number) = (self.repo.name.clone(), self.thread.number);
-        self.site.effects.push(Effect { repo, number, kind });
+        self.site.note_effect(self.repo, Some(self.thread.number), kind);
     }
 
     fn touch(&mut self) {
@@ -73,7 +78,7 @@ impl Scene<'_> {
 }
 
 /// Sends a webhook about a repository, if the App is installed on it.
-fn notify(
+pub fn notify(
     site: &mut Site,
     repo: &Repo,
     event: &'static str,

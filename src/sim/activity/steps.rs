@@ -19,6 +19,12 @@ impl World {
         if project.repo.archived {
             return Err(SimError::Archived(name.clone()));
         }
+        let moved = project.threads.iter().find(|thread| thread.number == number);
+        if let Some(to) = moved.and_then(|thread| thread.transferred_to.clone())
+            && !matches!(action, Action::Open(_) | Action::OpenIssue(_) | Action::BasePush(_))
+        {
+            return Err(SimError::Transferred(number, to));
+        }
         let is_pull = project.thread(number).is_some_and(|thread| thread.pull.is_some());
         match action {
             Action::Open(step) => self.open_pull_request(index, step),
@@ -44,11 +50,14 @@ impl Scene<'_> {
             Action::DeleteComment(step) => self.delete_latest(actor, &step.of)?,
             Action::Dismiss(step) => self.dismiss_latest(actor, &step.of)?,
             Action::Push(step) => self.push(step)?,
-            Action::Edit(step) => self.edit(step)?,
+            Action::Edit(step) => self.edit(actor, step)?,
             Action::Ready(_) => self.set_draft(actor, false)?,
             Action::Draft(_) => self.set_draft(actor, true)?,
-            Action::Close(_) => self.set_closed(actor, true),
-            Action::Reopen(_) => self.set_closed(actor, false),
+            Action::Close(_) => _ = self.close(actor, None),
+            Action::Reopen(_) => _ = self.reopen(actor)?,
+            Action::Merge(_) => self.merge(actor)?,
+            Action::Check(step) => self.set_check(step)?,
+            Action::Milestone(step) => self.set_milestone_by_title(actor, step.title.as_deref())?,
             Action::Label(step) => _ = self.add_label(actor, &step.name)?,
             Action::Unlabel(step) => _ = self.remove_label(actor, &step.name),
             Action::Assign(step) => _ = self.assign(actor, &step.login)?,
@@ -73,9 +82,11 @@ impl Scene<'_> {
             Action::DeleteComment(step) | Action::Dismiss(step) => Some(&step.user),
             Action::Label(step) | Action::Unlabel(step) => Some(&step.user),
             Action::Assign(step) | Action::Unassign(step) => Some(&step.user),
+            Action::Milestone(step) => Some(&step.user),
             Action::Ready(StateChange { user })
             | Action::Draft(StateChange { user })
             | Action::Close(StateChange { user })
+            | Action::Merge(StateChange { user })
             | Action::Reopen(StateChange { user }) => user.as_ref(),
             _ => None,
         };

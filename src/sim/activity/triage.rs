@@ -1,10 +1,10 @@
-//! Labels, assignees and review requests. Each change says whether it changed anything.
+//! Labels, milestones, assignees and review requests. Each change says whether it changed anything.
 
 use serde_json::json;
 
 use super::Scene;
 use crate::domain::{Label, Login};
-use crate::sim::world::{Account, EventKind, RepoLabel, Reviewer};
+use crate::sim::world::{Account, EventKind, Milestone, RepoLabel, Reviewer};
 use crate::sim::{SimError, payload};
 
 const MOST_ASSIGNEES: usize = 10;
@@ -30,6 +30,38 @@ impl Scene<'_> {
         self.log(actor, EventKind::Unlabeled(label.clone()));
         self.announce("unlabeled", actor, json!({"label": self.payloads().label(&label)}));
         Some(label)
+    }
+
+    pub(super) fn set_milestone_by_title(
+        &mut self,
+        actor: &Account,
+        title: Option<&str>,
+    ) -> Result<(), SimError> {
+        let find = |title: &str| {
+            let found = self.repo.milestones.iter().find(|it| it.title == title);
+            found.cloned().ok_or_else(|| SimError::NoMilestone(title.to_owned()))
+        };
+        let milestone = title.map(find).transpose()?;
+        self.set_milestone(actor, milestone);
+        Ok(())
+    }
+
+    pub fn set_milestone(&mut self, actor: &Account, new: Option<Milestone>) -> bool {
+        if self.thread.milestone == new {
+            return false;
+        }
+        if let Some(old) = self.thread.milestone.take() {
+            let details = json!({"milestone": self.payloads().milestone(&old)});
+            self.log(actor, EventKind::Demilestoned(old.title));
+            self.announce("demilestoned", actor, details);
+        }
+        if let Some(new) = new {
+            let details = json!({"milestone": self.payloads().milestone(&new)});
+            self.log(actor, EventKind::Milestoned(new.title.clone()));
+            self.thread.milestone = Some(new);
+            self.announce("milestoned", actor, details);
+        }
+        true
     }
 
     pub fn assign(&mut self, actor: &Account, login: &Login) -> Result<Option<Account>, SimError> {

@@ -23,6 +23,8 @@ pub(super) use names;
 pub struct Connection<'w> {
     names: Names,
     total: usize,
+    /// Without `first` or `last`, only the count can be read.
+    is_paged: bool,
     has_previous: bool,
     has_next: bool,
     edges: Vec<Edge<'w>>,
@@ -48,6 +50,20 @@ pub fn listing<'w, T>(
     keyed(names, (0..).map(id_key).zip(items).collect(), arguments, node)
 }
 
+/// Counts all the items, but pages through only the first `most`.
+pub fn capped<'w, T>(
+    names: Names,
+    items: Vec<T>,
+    most: usize,
+    arguments: &Arguments,
+    node: impl Fn(T) -> Output<'w>,
+) -> Resolved<'w> {
+    let total = items.len();
+    let listed = (0..).map(id_key).zip(items).take(most).collect();
+    let connection = page(names, listed, arguments, |item| (node(item), Vec::new()))?;
+    Ok(object(Connection { total, ..connection }))
+}
+
 pub fn keyed<'w, T>(
     names: Names,
     items: Vec<(Key, T)>,
@@ -60,30 +76,43 @@ pub fn keyed<'w, T>(
 /// `edge` gives an item's node, and the fields that its edge has besides.
 pub fn with_edge_fields<'w, T>(
     names: Names,
-    mut items: Vec<(Key, T)>,
+    items: Vec<(Key, T)>,
     arguments: &Arguments,
     edge: impl Fn(T) -> (Output<'w>, Vec<(&'static str, Output<'w>)>),
 ) -> Resolved<'w> {
+    page(names, items, arguments, edge).map(object)
+}
+
+fn page<'w, T>(
+    names: Names,
+    mut items: Vec<(Key, T)>,
+    arguments: &Arguments,
+    edge: impl Fn(T) -> (Output<'w>, Vec<(&'static str, Output<'w>)>),
+) -> Result<Connection<'w>, String> {
     items.sort_by_key(|(key, _)| *key);
     let total = items.len();
     let up_to = |after| items.partition_point(|(key, _)| *key <= after);
     let short_of = |before| items.partition_point(|(key, _)| *key < before);
     let mut start = cursor_argument(arguments, "after")?.map_or(0, up_to);
     let mut end = cursor_argument(arguments, "before")?.map_or(total, short_of).max(start);
-    let name = names.0;
-    match (arguments.optional::<usize>("first")?, arguments.optional::<usize>("last")?) {
+    let bounds = (arguments.optional::<usize>("first")?, arguments.optional::<usize>("last")?);
+    let is_paged = bounds != (None, None);
+    match bounds {
+        (None, None) => end = start,
         (Some(first @ 1..=LARGEST_PAGE), None) => end = end.min(start + first),
         (None, Some(last @ 1..=LARGEST_PAGE)) => start = start.max(end.saturating_sub(last)),
-        _ => {
-            return Err(format!("{name} needs either `first` or `last`, from 1 to {LARGEST_PAGE}"));
-        }
+        _ => return Err(bad_bounds(names)),
     }
     let edges = items.drain(start..end).map(|(key, item)| {
         let (node, extra) = edge(item);
         Edge { key, node, extra }
     });
     let (has_previous, has_next) = (start > 0, end < total);
-    Ok(object(Connection { names, total, has_previous, has_next, edges: edges.collect() }))
+    Ok(Connection { names, total, is_paged, has_previous, has_next, edges: edges.collect() })
+}
+
+fn bad_bounds((name, _): Names) -> String {
+    format!("{name} needs either `first` or `last`, from 1 to {LARGEST_PAGE}")
 }
 
 impl<'w> Object<'w> for Connection<'w> {
@@ -96,8 +125,11 @@ impl<'w> Object<'w> for Connection<'w> {
             let common = [("cursor", leaf(cursor(edge))), ("node", edge.node.clone())];
             record(self.names.1, [&common, edge.extra.as_slice()].concat())
         };
+        let is_search = self.names == names!("SearchResultItem");
         Ok(match name {
-            "totalCount" => leaf(self.total),
+            "totalCount" if !is_search => leaf(self.total),
+            "issueCount" if is_search => leaf(self.total),
+            "nodes" | "edges" | "pageInfo" if !self.is_paged => return Err(bad_bounds(self.names)),
             "nodes" => Output::List(self.edges.iter().map(|edge| edge.node.clone()).collect()),
             "edges" => Output::List(self.edges.iter().map(edge).collect()),
             "pageInfo" => record(

@@ -1,4 +1,4 @@
-//! Walks a query over the resolvers.
+//! Walks an operation over the resolvers.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -6,7 +6,10 @@ use graphql_parser::query::{self as ast, Definition, OperationDefinition, Select
 use serde_json::{Map, Value, json};
 
 use super::arguments::{Arguments, Variables, evaluate};
+use super::mutation;
 use super::output::{Object, Output, leaf};
+use super::root::Root;
+use crate::sim::world::World;
 
 pub type Document = ast::Document<'static, String>;
 type Selections = ast::SelectionSet<'static, String>;
@@ -20,39 +23,84 @@ type Fields<'q> = BTreeMap<&'q str, Vec<&'q Field>>;
 /// Stops fragments that contain themselves.
 const DEEPEST: usize = 40;
 
+struct Operation<'q> {
+    name: Option<&'q str>,
+    is_mutation: bool,
+    declarations: &'q [Declaration],
+    selections: &'q Selections,
+}
+
 /// `Err` is the message of an answer without data.
-pub fn run<'w>(
+pub fn run(
     document: &Document,
-    operation: Option<&str>,
+    name: Option<&str>,
     given: Variables,
-    root: &dyn Object<'w>,
+    world: &mut World,
+    installation: u64,
 ) -> Result<Value, String> {
-    let mut fragments = HashMap::new();
-    let mut queries = Vec::new();
-    for definition in &document.definitions {
-        match definition {
-            Definition::Fragment(it) => _ = fragments.insert(it.name.as_str(), it),
-            Definition::Operation(OperationDefinition::SelectionSet(it)) => {
-                queries.push((None, [].as_slice(), it));
-            }
-            Definition::Operation(OperationDefinition::Query(it)) => {
-                queries.push((it.name.as_deref(), &it.variable_definitions, &it.selection_set));
-            }
-            Definition::Operation(_) => return Err("Only queries are simulated".to_owned()),
-        }
-    }
-    queries.retain(|(name, ..)| operation.is_none() || *name == operation);
-    let [(_, declarations, selections)] = queries[..] else {
-        return Err("The request must select exactly one operation".to_owned());
-    };
-    let variables = declare(declarations, given)?;
-    let mut execution = Execution { fragments, variables, path: Vec::new(), errors: Vec::new() };
+    let (mut execution, operation) = prepare(document, name, given)?;
     let mut answer = json!({});
-    answer["data"] = execution.object(root, &[selections])?;
+    answer["data"] = match operation.is_mutation {
+        true => execution.mutate(world, installation, operation.selections)?,
+        false => execution.object(&Root { world, installation }, &[operation.selections])?,
+    };
     if !execution.errors.is_empty() {
         answer["errors"] = execution.errors.into();
     }
     Ok(answer)
+}
+
+pub fn count_mutations(
+    document: &Document,
+    name: Option<&str>,
+    given: Variables,
+) -> Result<usize, String> {
+    let (execution, operation) = prepare(document, name, given)?;
+    if !operation.is_mutation {
+        return Ok(0);
+    }
+    let fields = execution.select("Mutation", &[operation.selections])?;
+    Ok(fields.iter().filter(|it| it.field.name != "__typename").count())
+}
+
+fn prepare<'q>(
+    document: &'q Document,
+    name: Option<&str>,
+    given: Variables,
+) -> Result<(Execution<'q>, Operation<'q>), String> {
+    let mut fragments = HashMap::new();
+    let mut operations = Vec::new();
+    for definition in &document.definitions {
+        match definition {
+            Definition::Fragment(it) => _ = fragments.insert(it.name.as_str(), it),
+            Definition::Operation(it) => operations.push(Operation::of(it)?),
+        }
+    }
+    operations.retain(|operation| name.is_none() || operation.name == name);
+    let Ok([operation]) = <[_; 1]>::try_from(operations) else {
+        return Err("The request must select exactly one operation".to_owned());
+    };
+    let variables = declare(operation.declarations, given)?;
+    Ok((Execution { fragments, variables, path: Vec::new(), errors: Vec::new() }, operation))
+}
+
+impl<'q> Operation<'q> {
+    fn of(definition: &'q OperationDefinition<'static, String>) -> Result<Self, String> {
+        let (name, declarations, selections): (_, &[_], _) = match definition {
+            OperationDefinition::SelectionSet(it) => (None, &[], it),
+            OperationDefinition::Query(it) => {
+                (it.name.as_deref(), &it.variable_definitions, &it.selection_set)
+            }
+            OperationDefinition::Mutation(it) => {
+                (it.name.as_deref(), &it.variable_definitions, &it.selection_set)
+            }
+            OperationDefinition::Subscription(_) => {
+                return Err("GitHub has no subscriptions".to_owned());
+            }
+        };
+        let is_mutation = matches!(definition, OperationDefinition::Mutation(_));
+        Ok(Self { name, is_mutation, declarations, selections })
+    }
 }
 
 fn declare(declarations: &[Declaration], mut given: Variables) -> Result<Variables, String> {
@@ -76,6 +124,13 @@ enum Step<'q> {
     Index(usize),
 }
 
+/// A field to answer, with the selections of every mention of it.
+struct Selected<'q> {
+    key: &'q str,
+    field: &'q Field,
+    sets: Vec<&'q Selections>,
+}
+
 struct Execution<'q> {
     fragments: HashMap<&'q str, &'q Fragment>,
     variables: Variables,
@@ -92,27 +147,57 @@ impl<'q> Execution<'q> {
         if self.path.len() > DEEPEST {
             return Err("The query is nested too deeply".to_owned());
         }
+        let mut result = Map::new();
+        for Selected { key, field, sets } in self.select(object.type_name(), sets)? {
+            let output = match field.name.as_str() {
+                "__typename" => leaf(object.type_name()),
+                name => object.field(name, &Arguments::new(&field.arguments, &self.variables)?)?,
+            };
+            result.insert(key.to_owned(), self.complete(Step::Key(key), output, &sets)?);
+        }
+        Ok(result.into())
+    }
+
+    /// Mutations take effect one by one, in the order written.
+    fn mutate(
+        &mut self,
+        world: &mut World,
+        installation: u64,
+        set: &'q Selections,
+    ) -> Result<Value, String> {
+        let mut selected = self.select("Mutation", &[set])?;
+        selected.sort_by_key(|it| it.field.position);
+        let mut result = Map::new();
+        for Selected { key, field, sets } in selected {
+            let arguments = Arguments::new(&field.arguments, &self.variables)?;
+            let output = mutation::apply(world, installation, &field.name, &arguments)?;
+            result.insert(key.to_owned(), self.complete(Step::Key(key), output, &sets)?);
+        }
+        Ok(result.into())
+    }
+
+    fn select(
+        &self,
+        type_name: &str,
+        sets: &[&'q Selections],
+    ) -> Result<Vec<Selected<'q>>, String> {
         let mut fields = Fields::new();
         let mut spread = Vec::new();
         for set in sets {
-            self.collect(object.type_name(), set, &mut spread, &mut fields)?;
+            self.collect(type_name, set, &mut spread, &mut fields)?;
         }
-        let mut result = Map::new();
+        let mut selected = Vec::new();
         for (key, merged) in fields {
-            let Some(field) = merged.first() else {
+            let Some(&field) = merged.first() else {
                 continue;
             };
             if merged.iter().any(|it| it.name != field.name || it.arguments != field.arguments) {
                 return Err(format!("Field '{key}' has a field conflict"));
             }
-            let output = match field.name.as_str() {
-                "__typename" => leaf(object.type_name()),
-                name => object.field(name, &Arguments::new(&field.arguments, &self.variables)?)?,
-            };
-            let sets: Vec<_> = merged.iter().map(|field| &field.selection_set).collect();
-            result.insert(key.to_owned(), self.complete(Step::Key(key), output, &sets)?);
+            let sets = merged.iter().map(|field| &field.selection_set).collect();
+            selected.push(Selected { key, field, sets });
         }
-        Ok(result.into())
+        Ok(selected)
     }
 
     fn complete(
@@ -133,14 +218,16 @@ impl<'q> Execution<'q> {
                 let values = items.map(|(at, item)| self.complete(Step::Index(at), item, sets));
                 values.collect::<Result<_, _>>()?
             }
-            Output::Missing(message) => {
-                let error = json!({"type": "NOT_FOUND", "path": self.path(), "message": message});
-                self.errors.push(error);
-                Value::Null
-            }
+            Output::Missing(message) => self.fail("NOT_FOUND", &message),
+            Output::Refused(message) => self.fail("UNPROCESSABLE", message),
         };
         self.path.pop();
         Ok(value)
+    }
+
+    fn fail(&mut self, kind: &str, message: &str) -> Value {
+        self.errors.push(json!({"type": kind, "path": self.path(), "message": message}));
+        Value::Null
     }
 
     fn collect(
@@ -216,7 +303,8 @@ fn satisfies(type_name: &str, condition: &str) -> bool {
         "Comment" | "Reactable" | "Updatable" | "UpdatableComment" | "RepositoryNode" => {
             is_thread || is_writing
         }
-        "Labelable" | "Assignable" | "Closable" | "Lockable" | "IssueOrPullRequest" => is_thread,
+        "Labelable" | "Assignable" | "Closable" | "Lockable" | "IssueOrPullRequest"
+        | "SearchResultItem" => is_thread,
         "UniformResourceLocatable" => {
             is_thread || is_account || matches!(type_name, "Repository" | "Commit" | "WorkflowRun")
         }

@@ -1,11 +1,12 @@
-//! Refs and git objects, with the statuses and check suites of commits.
+//! Refs and git objects.
 
 use super::arguments::Arguments;
+use super::checks;
 use super::connection::{listing, names};
-use super::output::{Object, Output, Resolved, constant, database_id, leaf, null, object, record};
-use crate::sim::WorkflowState;
-use crate::sim::payload::{WEB, opaque_id, repo_url, run_path};
-use crate::sim::world::{CommitStatus, Entry, Oid, Repo, Run};
+use super::output::{Object, Output, Resolved, leaf, null, object, record};
+use super::people::git_actor;
+use crate::sim::payload::{opaque_id, repo_url};
+use crate::sim::world::{Commit, Entry, Oid, Repo};
 
 /// GraphQL cuts a blob's text off here.
 const LONGEST_TEXT: usize = 512_000;
@@ -16,17 +17,14 @@ struct GitObject<'w> {
     type_name: &'static str,
 }
 
-struct CheckSuite<'w> {
-    repo: &'w Repo,
-    run: &'w Run,
-}
-
 pub fn git_ref<'w>(repo: &'w Repo, qualified_name: &str) -> Output<'w> {
     let name = qualified_name.strip_prefix("refs/heads/").unwrap_or(qualified_name);
-    repo.branches.get(name).map_or_else(null, |tip| {
-        let target = git_object(repo, *tip);
-        record("Ref", [("name", leaf(name)), ("prefix", leaf("refs/heads/")), ("target", target)])
-    })
+    repo.branches.get(name).map_or_else(null, |tip| ref_at(repo, name, *tip))
+}
+
+pub fn ref_at<'w>(repo: &'w Repo, name: &str, tip: Oid) -> Output<'w> {
+    let target = git_object(repo, tip);
+    record("Ref", [("name", leaf(name)), ("prefix", leaf("refs/heads/")), ("target", target)])
 }
 
 /// Null if the repository has no such object.
@@ -68,17 +66,27 @@ impl<'w> Object<'w> for GitObject<'w> {
                     None => Output::Missing(format!("Could not resolve file for path '{path}'.")),
                 }
             }
-            ("Commit", "status") => match repo.checks.statuses(oid) {
-                [] => null(),
-                all => record(
-                    "Status",
-                    [("contexts", Output::List(all.iter().map(context).collect()))],
-                ),
+            _ => match repo.git.commit(oid) {
+                Some(commit) => self.commit_field(commit, name, arguments)?,
+                None => self.no_field(name)?,
             },
-            ("Commit", "checkSuites") => {
-                let suite = |run| object(CheckSuite { repo, run });
-                listing(names!("CheckSuite"), repo.checks.runs(oid), arguments, suite)?
+        })
+    }
+}
+
+impl<'w> GitObject<'w> {
+    fn commit_field(&self, commit: &'w Commit, name: &str, arguments: &Arguments) -> Resolved<'w> {
+        let Self { repo, oid, .. } = *self;
+        Ok(match name {
+            "message" => leaf(&commit.message),
+            "messageHeadline" => leaf(commit.message.lines().next().unwrap_or_default()),
+            "committedDate" | "authoredDate" => leaf(commit.at),
+            "author" | "committer" => git_actor(&commit.author),
+            "parents" => {
+                listing(names!("Commit"), &commit.parents, arguments, |it| git_object(repo, *it))?
             }
+            "status" => checks::status(repo, oid),
+            "checkSuites" => checks::suites(repo, oid, arguments)?,
             _ => return self.no_field(name),
         })
     }
@@ -97,80 +105,4 @@ fn tree_entry<'w>(repo: &'w Repo, path: &str, entry: Entry) -> Output<'w> {
             ("object", git_object(repo, entry.oid)),
         ],
     )
-}
-
-fn context<'w>(status: &CommitStatus) -> Output<'w> {
-    record(
-        "StatusContext",
-        [
-            ("id", leaf(opaque_id(status.id))),
-            ("context", leaf(&status.context)),
-            ("state", constant(status.state.as_str())),
-            ("description", leaf(&status.description)),
-            ("targetUrl", leaf(&status.target_url)),
-            ("createdAt", leaf(status.created_at)),
-        ],
-    )
-}
-
-impl<'w> Object<'w> for CheckSuite<'w> {
-    fn type_name(&self) -> &'static str {
-        "CheckSuite"
-    }
-
-    fn field(&self, name: &str, arguments: &Arguments) -> Resolved<'w> {
-        let run = self.run;
-        Ok(match name {
-            "id" => leaf(opaque_id(run.id)),
-            "databaseId" => database_id(run.id),
-            "status" => constant(run.status()),
-            "conclusion" => run.conclusion().map_or_else(null, constant),
-            "createdAt" => leaf(run.created_at),
-            "updatedAt" => leaf(run.updated_at),
-            "workflowRun" => self.workflow_run(),
-            "checkRuns" => {
-                let released = (run.state != WorkflowState::ActionRequired).then_some(());
-                listing(names!("CheckRun"), released, arguments, |()| self.check_run())?
-            }
-            _ => return self.no_field(name),
-        })
-    }
-}
-
-impl<'w> CheckSuite<'w> {
-    fn workflow_run(&self) -> Output<'w> {
-        let (run, path) = (self.run, run_path(self.repo, self.run));
-        let workflow = [("id", leaf(opaque_id(run.workflow_id()))), ("name", leaf(&run.name))];
-        record(
-            "WorkflowRun",
-            [
-                ("id", leaf(opaque_id(run.id))),
-                ("databaseId", database_id(run.id)),
-                ("url", leaf(format!("{WEB}{path}"))),
-                ("resourcePath", leaf(path)),
-                ("runAttempt", leaf(run.attempt)),
-                ("event", leaf("pull_request")),
-                ("createdAt", leaf(run.created_at)),
-                ("updatedAt", leaf(run.updated_at)),
-                ("workflow", record("Workflow", workflow)),
-            ],
-        )
-    }
-
-    fn check_run(&self) -> Output<'w> {
-        let run = self.run;
-        let url = format!("{WEB}{}/job/{}", run_path(self.repo, run), run.attempt);
-        record(
-            "CheckRun",
-            [
-                ("databaseId", database_id(run.id)),
-                ("name", leaf(&run.name)),
-                ("status", constant(run.status())),
-                ("conclusion", run.conclusion().map_or_else(null, constant)),
-                ("completedAt", leaf(run.has_finished().then_some(run.updated_at))),
-                ("detailsUrl", leaf(&url)),
-                ("url", leaf(url)),
-            ],
-        )
-    }
 }

@@ -3,13 +3,16 @@
 //! A mistake in a query is found when execution reaches it. `.ci/schemas` checks whole queries.
 
 mod arguments;
+mod checks;
 mod connection;
 mod execute;
 mod git;
+mod mutation;
 mod output;
 mod people;
 mod repository;
 mod root;
+mod search;
 mod thread;
 mod timeline;
 
@@ -20,7 +23,6 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use self::execute::Document;
-use self::root::Root;
 use super::http::{Answer, Reply, Request};
 use super::world::World;
 
@@ -39,17 +41,30 @@ struct Call {
 }
 
 pub fn answer(
-    world: &World,
+    world: &mut World,
     documents: &mut Documents,
     installation: u64,
     request: &Request,
 ) -> Answer {
     let Call { query, variables, operation_name } = request.json()?;
-    let root = Root { world, installation };
     let result = documents.parse(query).and_then(|document| {
-        execute::run(document, operation_name.as_deref(), variables.unwrap_or_default(), &root)
+        let variables = variables.unwrap_or_default();
+        execute::run(document, operation_name.as_deref(), variables, world, installation)
     });
     Ok(Reply::json(200, result.unwrap_or_else(|message| json!({"errors": [{"message": message}]}))))
+}
+
+/// How many fields of `Mutation` a request's body selects.
+pub fn count_mutations(body: &[u8]) -> u64 {
+    let count = || {
+        // Spares every query a second parse.
+        let call =
+            serde_json::from_slice::<Call>(body).ok().filter(|it| it.query.contains("mutation"))?;
+        let document = graphql_parser::parse_query::<String>(&call.query).ok()?.into_static();
+        let variables = call.variables.unwrap_or_default();
+        execute::count_mutations(&document, call.operation_name.as_deref(), variables).ok()
+    };
+    count().unwrap_or(0) as u64
 }
 
 impl Documents {

@@ -17,6 +17,8 @@ pub enum Output<'w> {
     List(Vec<Output<'w>>),
     /// Null, with a `NOT_FOUND` error that has this message.
     Missing(String),
+    /// Null, with an `UNPROCESSABLE` error that has this message.
+    Refused(&'static str),
 }
 
 pub trait Object<'w> {

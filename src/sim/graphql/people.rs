@@ -2,10 +2,32 @@
 
 use super::arguments::Arguments;
 use super::output::{Object, Output, Resolved, database_id, leaf, null, object, record};
+use crate::domain::Login;
 use crate::sim::payload::{WEB, escaped, opaque_id};
-use crate::sim::world::{Account, Reviewer};
+use crate::sim::world::{Account, AccountKind, Reviewer, Site};
 
 struct Actor<'w>(&'w Account);
+
+/// A user fetched by login, which has its profile too.
+struct User<'w> {
+    site: &'w Site,
+    account: &'w Account,
+}
+
+pub fn user<'w>(site: &'w Site, login: &Login) -> Output<'w> {
+    match site.known_account(login).filter(|it| it.kind == AccountKind::User && !it.is_ghost()) {
+        Some(account) => object(User { site, account }),
+        None => {
+            Output::Missing(format!("Could not resolve to a User with the login of '{login}'."))
+        }
+    }
+}
+
+/// A commit's author, who has a `user` only if a person.
+pub fn git_actor(account: &Account) -> Output<'_> {
+    let user = if account.kind == AccountKind::User { actor(account) } else { null() };
+    record("GitActor", [("name", leaf(&account.login)), ("user", user)])
+}
 
 /// Null for a deleted account.
 pub fn actor(account: &Account) -> Output<'_> {
@@ -35,13 +57,31 @@ impl<'w> Object<'w> for Actor<'w> {
 
     fn field(&self, name: &str, _: &Arguments) -> Resolved<'w> {
         // Unlike REST, GraphQL leaves the suffix off.
-        let login = self.0.login.as_str().trim_end_matches("[bot]");
+        let login = self.0.bare_login();
         Ok(match name {
             "id" => leaf(opaque_id(self.0.id)),
             "databaseId" => database_id(self.0.id),
             "login" => leaf(login),
             "url" => leaf(format!("{WEB}/{}", escaped(login))),
             _ => return self.no_field(name),
+        })
+    }
+}
+
+impl<'w> Object<'w> for User<'w> {
+    fn type_name(&self) -> &'static str {
+        "User"
+    }
+
+    fn field(&self, name: &str, arguments: &Arguments) -> Resolved<'w> {
+        let login = &self.account.login;
+        Ok(match name {
+            "name" => leaf(self.site.full_names.get(login)),
+            "status" if self.site.busy.contains(login) => {
+                record("UserStatus", [("indicatesLimitedAvailability", leaf(true))])
+            }
+            "status" => null(),
+            _ => return Actor(self.account).field(name, arguments),
         })
     }
 }

@@ -13,7 +13,7 @@ use super::thread::ThreadNode;
 use crate::domain::Login;
 use crate::sim::fixture::DEFAULT_BRANCH;
 use crate::sim::payload::{opaque_id, repo_url};
-use crate::sim::world::{Account, Oid, Permission, Project, RepoLabel, Site, Thread};
+use crate::sim::world::{Account, Milestone, Oid, Permission, Project, RepoLabel, Site, Thread};
 
 #[derive(Clone, Copy)]
 pub struct Repository<'w> {
@@ -69,6 +69,11 @@ impl<'w> Object<'w> for Repository<'w> {
             "pullRequests" => self.threads(names!("PullRequest"), arguments, is_pull)?,
             "issues" => self.threads(names!("Issue"), arguments, |it| !is_pull(it))?,
             "labels" => labels(repo.labels.values(), arguments)?,
+            "milestones" => {
+                let in_state = arguments.filter("states")?;
+                let wanted = repo.milestones.iter().filter(|_| in_state("open"));
+                connection::listing(names!("Milestone"), wanted, arguments, milestone)?
+            }
             "collaborators" => self.collaborators(arguments)?,
             _ => return self.no_field(name),
         })
@@ -115,7 +120,7 @@ impl<'w> Repository<'w> {
                 Direction::Desc => (-second, -number),
             }
         };
-        let threads = self.project.threads.iter();
+        let threads = self.project.present_threads();
         let wanted = threads.filter(|it| fits(it) && in_state(it.state()) && on_base(it));
         let items = wanted.map(|thread| (key(thread), thread)).collect();
         let node = |thread| object(ThreadNode { repository: self, thread });
@@ -172,4 +177,16 @@ pub fn labels<'w>(
 
 pub fn label<'w>(label: &RepoLabel) -> Output<'w> {
     record("Label", [("id", leaf(opaque_id(label.id))), ("name", leaf(&label.name))])
+}
+
+pub fn milestone<'w>(milestone: &Milestone) -> Output<'w> {
+    record(
+        "Milestone",
+        [
+            ("id", leaf(opaque_id(milestone.id))),
+            ("number", leaf(milestone.number)),
+            ("title", leaf(&milestone.title)),
+            ("state", leaf("OPEN")),
+        ],
+    )
 }

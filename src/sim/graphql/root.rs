@@ -2,7 +2,9 @@
 
 use super::arguments::Arguments;
 use super::output::{Object, Output, Resolved, object};
+use super::people;
 use super::repository::Repository;
+use super::search::search;
 use super::thread::ThreadNode;
 use crate::domain::RepoName;
 use crate::sim::world::{NodeKind, World, parse_node_id};
@@ -35,6 +37,12 @@ impl<'w> Object<'w> for Root<'w> {
                 let missing = format!("Could not resolve to a Repository with the name '{name}'.");
                 Ok(self.repository(index).map_or(Output::Missing(missing), object))
             }
+            "user" => Ok(people::user(&self.world.site, &arguments.required("login")?)),
+            "search" => {
+                let visible =
+                    (0..self.world.projects.len()).filter_map(|at| self.repository(Some(at)));
+                search(visible, arguments)
+            }
             _ => self.no_field(name),
         }
     }
@@ -47,9 +55,7 @@ impl<'w> Root<'w> {
     }
 
     fn node(&self, id: &str) -> Output<'w> {
-        self.find(id).unwrap_or_else(|| {
-            Output::Missing(format!("Could not resolve to a node with the global id of '{id}'"))
-        })
+        self.find(id).unwrap_or_else(|| unresolved(id))
     }
 
     fn find(&self, id: &str) -> Option<Output<'w>> {
@@ -72,4 +78,8 @@ impl<'w> Root<'w> {
             _ => return None,
         })
     }
+}
+
+pub fn unresolved<'w>(id: &str) -> Output<'w> {
+    Output::Missing(format!("Could not resolve to a node with the global id of '{id}'"))
 }

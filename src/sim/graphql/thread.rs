@@ -1,16 +1,19 @@
 //! `Issue` and `PullRequest`.
 
 use super::arguments::Arguments;
-use super::connection::{id_key, keyed, listing, names};
-use super::git::{git_object, git_ref};
+use super::connection::{capped, id_key, keyed, listing, names};
+use super::git::{git_object, git_ref, ref_at};
 use super::output::{
-    Object, Resolved, constant, database_id, full_database_id, leaf, null, object, record,
+    Object, Output, Resolved, constant, database_id, full_database_id, leaf, null, object, record,
 };
 use super::people::{actor, reviewer};
-use super::repository::{Repository, labels};
+use super::repository::{Repository, labels, milestone};
 use super::timeline::edit_history;
 use crate::sim::payload::thread_url;
-use crate::sim::world::{Pull, Repo, Thread};
+use crate::sim::world::{FileChange, Pull, Repo, Thread};
+
+const MOST_FILES: usize = 3000;
+const MOST_COMMITS: usize = 250;
 
 #[derive(Clone, Copy)]
 pub struct ThreadNode<'w> {
@@ -43,7 +46,11 @@ impl<'w> Object<'w> for ThreadNode<'w> {
             "userContentEdits" => edit_history(&thread.edits, arguments)?,
             "author" => actor(&thread.author),
             "viewerDidAuthor" => leaf(thread.author == self.repository.site.bot),
-            "milestone" => null(),
+            "milestone" => thread.milestone.as_ref().map_or_else(null, milestone),
+            "isPinned" if thread.pull.is_none() => leaf(thread.pinned),
+            "stateReason" if thread.pull.is_none() => {
+                thread.state_reason.map_or_else(null, constant)
+            }
             "labels" => labels(thread.labels.iter(), arguments)?,
             "assignees" => listing(names!("User"), &thread.assignees, arguments, actor)?,
             "timelineItems" => self.timeline(arguments)?,
@@ -68,8 +75,29 @@ impl<'w> ThreadNode<'w> {
         let repo = self.repo();
         Ok(match name {
             "isDraft" => leaf(pull.draft),
-            "merged" => leaf(false),
-            "mergeable" => leaf(if pull.conflicts { "CONFLICTING" } else { "MERGEABLE" }),
+            "merged" => leaf(pull.merge.is_some()),
+            "mergedAt" => leaf(pull.merge.as_ref().map(|merge| merge.at)),
+            "mergedBy" => pull.merge.as_ref().map_or_else(null, |merge| actor(&merge.by)),
+            "mergeCommit" => {
+                pull.merge.as_ref().map_or_else(null, |it| git_object(repo, it.commit))
+            }
+            "isCrossRepository" => leaf(pull.branch.is_none()),
+            "headRef" if pull.branch_deleted => null(),
+            "headRef" => match &pull.branch {
+                Some(branch) => git_ref(repo, branch),
+                None => ref_at(repo, &self.thread.head_branch(), pull.head),
+            },
+            "files" => {
+                let files = pull.changes_at(repo, pull.head);
+                capped(
+                    names!("PullRequestChangedFile"),
+                    files,
+                    MOST_FILES,
+                    arguments,
+                    changed_file,
+                )?
+            }
+            "mergeable" => leaf(mergeability(repo, pull)),
             "headRefOid" => leaf(pull.head),
             "headRefName" => leaf(self.thread.head_branch()),
             "baseRefName" => leaf(&pull.base),
@@ -79,7 +107,8 @@ impl<'w> ThreadNode<'w> {
             "additions" => leaf(pull.size.additions),
             "deletions" => leaf(pull.size.deletions),
             "commits" => {
-                listing(names!("PullRequestCommit"), &pull.size.commits, arguments, |it| {
+                let commits = pull.size.commits.iter().collect();
+                capped(names!("PullRequestCommit"), commits, MOST_COMMITS, arguments, |it| {
                     record("PullRequestCommit", [("commit", git_object(repo, *it))])
                 })?
             }
@@ -97,4 +126,32 @@ impl<'w> ThreadNode<'w> {
             _ => return self.no_field(name),
         })
     }
+}
+
+fn mergeability(repo: &Repo, pull: &Pull) -> &'static str {
+    let ends = repo.branches.get(&pull.base).map(|tip| (pull.head, *tip));
+    let is_first_read = pull.mergeability_read_at.replace(ends) != ends;
+    if repo.lazy_mergeability && is_first_read {
+        "UNKNOWN"
+    } else if pull.conflicts {
+        "CONFLICTING"
+    } else {
+        "MERGEABLE"
+    }
+}
+
+fn changed_file<'w>(change: FileChange) -> Output<'w> {
+    let change_type = match change.status() {
+        "removed" => "deleted",
+        status => status,
+    };
+    record(
+        "PullRequestChangedFile",
+        [
+            ("path", leaf(&change.path)),
+            ("additions", leaf(change.additions)),
+            ("deletions", leaf(change.deletions)),
+            ("changeType", constant(change_type)),
+        ],
+    )
 }

@@ -108,11 +108,17 @@ impl<'w> Object<'w> for Writing<'w> {
             ("commit", Some(review)) => git_object(repo, review.commit),
             ("pullRequestReview", Some(review)) if !is_review => parent.review(review),
             ("originalCommit", Some(review)) if !is_review => git_object(repo, review.commit),
+            ("path", Some(_)) if !is_review => {
+                let anywhere = parent.thread.pull.iter().flat_map(|pull| &pull.files).next();
+                let anywhere = anywhere.map_or("README.md", |file| &file.path);
+                leaf(text.place.as_ref().map_or(anywhere, |place| &place.path))
+            }
+            ("line", Some(_)) if !is_review => leaf(text.place.as_ref().map_or(1, |it| it.line)),
             ("state", Some(review)) if is_review => constant(review.state()),
             ("submittedAt", _) if is_review => leaf(text.created_at),
             ("comments", Some(review)) if is_review => {
                 let node = |comment| parent.inline_comment(review, comment);
-                listing(names!("PullRequestReviewComment"), &review.inline, arguments, node)?
+                listing(names!("PullRequestReviewComment"), review.comments(), arguments, node)?
             }
             _ => return self.no_field(name),
         })
@@ -144,6 +150,10 @@ impl<'w> Object<'w> for EventNode<'w> {
             ("previousTitle", Kind::Renamed { from, .. }) => leaf(from),
             ("currentTitle", Kind::Renamed { to, .. }) => leaf(to),
             ("deletedCommentAuthor", Kind::CommentDeleted { author }) => actor(author),
+            ("milestoneTitle", Kind::Milestoned(it) | Kind::Demilestoned(it)) => leaf(it),
+            ("commit", Kind::Merged { commit, .. }) => git_object(repo, *commit),
+            ("mergeRefName", Kind::Merged { base, .. }) => leaf(base),
+            ("headRefName", Kind::HeadDeleted(branch)) => leaf(branch),
             ("previousReviewState", Kind::ReviewDismissed { was, .. }) => constant(was.as_str()),
             ("review", Kind::ReviewDismissed { review, .. }) => {
                 parent.thread.reviews.get(review).map_or_else(null, |it| parent.review(it))
@@ -180,6 +190,13 @@ fn event_names(kind: &EventKind) -> (&'static str, &'static str) {
         Kind::Renamed { .. } => ("RenamedTitleEvent", "RENAMED_TITLE_EVENT"),
         Kind::CommentDeleted { .. } => ("CommentDeletedEvent", "COMMENT_DELETED_EVENT"),
         Kind::ReviewDismissed { .. } => ("ReviewDismissedEvent", "REVIEW_DISMISSED_EVENT"),
+        Kind::Milestoned(_) => ("MilestonedEvent", "MILESTONED_EVENT"),
+        Kind::Demilestoned(_) => ("DemilestonedEvent", "DEMILESTONED_EVENT"),
+        Kind::Merged { .. } => ("MergedEvent", "MERGED_EVENT"),
+        Kind::HeadDeleted(_) => ("HeadRefDeletedEvent", "HEAD_REF_DELETED_EVENT"),
+        Kind::Pinned => ("PinnedEvent", "PINNED_EVENT"),
+        Kind::Unpinned => ("UnpinnedEvent", "UNPINNED_EVENT"),
+        Kind::Transferred => ("TransferredEvent", "TRANSFERRED_EVENT"),
         Kind::Closed => ("ClosedEvent", "CLOSED_EVENT"),
         Kind::Reopened => ("ReopenedEvent", "REOPENED_EVENT"),
         Kind::ReadyForReview => ("ReadyForReviewEvent", "READY_FOR_REVIEW_EVENT"),

@@ -45,8 +45,9 @@ impl Limits {
             return Err(primary_refusal(request, window.reset));
         }
         window.used = window.used.saturating_add(1);
-        if self.enforce_content && request.is_write() {
-            self.charge_write(installation, now.as_second())?;
+        if self.enforce_content {
+            (0..request.writes())
+                .try_for_each(|_| self.charge_write(installation, now.as_second()))?;
         }
         Ok(())
     }

@@ -9,6 +9,8 @@ use percent_encoding::percent_decode_str;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use crate::sim::graphql;
+
 const ENTERPRISE_PREFIX: &str = "/api/v3";
 const DOCUMENTATION: &str = "https://docs.github.com/rest";
 
@@ -23,8 +25,10 @@ pub struct Request {
     pub path: String,
     pub query: Vec<(String, String)>,
     pub is_graphql: bool,
-    headers: HeaderMap,
-    body: Bytes,
+    /// The fields of a GraphQL mutation, each of which is a write.
+    mutations: u64,
+    pub(super) headers: HeaderMap,
+    pub(super) body: Bytes,
 }
 
 pub struct Reply {
@@ -48,6 +52,7 @@ impl Request {
             path: path.to_owned(),
             query: query.into_owned().collect(),
             is_graphql,
+            mutations: if is_graphql { graphql::count_mutations(&body) } else { 0 },
             method: head.method,
             headers: head.headers,
             body,
@@ -88,8 +93,19 @@ impl Request {
         self.is_for_app() && self.path.ends_with("/access_tokens")
     }
 
+    pub fn is_for_sink(&self) -> bool {
+        self.method == Method::POST && self.path.starts_with("/_sink/")
+    }
+
+    pub fn writes(&self) -> u64 {
+        match self.is_graphql {
+            true => self.mutations,
+            false => u64::from(!(self.method.is_safe() || self.is_token_exchange())),
+        }
+    }
+
     pub fn is_write(&self) -> bool {
-        !(self.method.is_safe() || self.is_graphql || self.is_token_exchange())
+        self.writes() > 0
     }
 
     /// This request's address, with one parameter replaced.

@@ -3,6 +3,7 @@
 mod fault;
 mod limits;
 mod message;
+mod sink;
 
 use std::io;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -24,7 +25,7 @@ pub use self::message::{Answer, Reply, Request};
 use self::limits::Limits;
 use super::graphql::{self, Documents};
 use super::world::World;
-use super::{AppKey, Requests, rest};
+use super::{AppKey, Requests, Sunk, rest};
 
 const LARGEST_BODY: usize = 25 << 20;
 
@@ -45,6 +46,7 @@ pub struct Gate {
     pub requests: Requests,
     pub limits: Limits,
     pub latency: Duration,
+    pub sunk: Vec<Sunk>,
     documents: Documents,
 }
 
@@ -90,10 +92,10 @@ impl Server {
             installation: installation(&self.world(), request),
             is_write: request.is_write(),
         };
-        if info.is_write {
-            self.gate().requests.writes += 1;
-        } else if !request.is_token_exchange() {
-            self.gate().requests.reads += 1;
+        if !request.is_for_sink() && !request.is_token_exchange() {
+            let requests = &mut self.gate().requests;
+            requests.writes += request.writes();
+            requests.reads += u64::from(!info.is_write);
         }
         self.faults().as_mut().and_then(|decide| decide(&info))
     }
@@ -109,6 +111,9 @@ impl Server {
                 None => reply,
             }
         });
+        if request.is_for_sink() {
+            return reply.into_response(now);
+        }
         gate.limits.with_headers(reply, request, installation, now).into_response(now)
     }
 
@@ -119,6 +124,9 @@ impl Server {
         request: &Request,
         installation: Option<u64>,
     ) -> Answer {
+        if request.is_for_sink() {
+            return Ok(sink::accept(world, &mut gate.sunk, request));
+        }
         if request.header("user-agent").is_none_or(str::is_empty) {
             return Err(Reply::error(403, "Please make sure your request has a User-Agent header"));
         }

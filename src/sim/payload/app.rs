@@ -3,9 +3,11 @@
 use serde_json::{Value, json};
 
 use super::{API, WEB, merged, opaque_id, user};
-use crate::sim::world::{APP_ID, APP_SLUG, Delivery, Installation, Org, Repo, Site};
+use crate::sim::world::{APP_ID, APP_SLUG, Account, Delivery, Installation, Org, Repo, Site};
 
-const EVENTS: [&str; 10] = [
+const EVENTS: [&str; 14] = [
+    "check_run",
+    "delete",
     "issue_comment",
     "issues",
     "member",
@@ -14,21 +16,28 @@ const EVENTS: [&str; 10] = [
     "pull_request_review_comment",
     "push",
     "repository",
+    "repository_dispatch",
     "status",
+    "workflow_dispatch",
     "workflow_run",
 ];
 
 pub fn permissions() -> Value {
     json!({
         "actions": "write",
-        "checks": "read",
-        "contents": "read",
+        "checks": "write",
+        "contents": "write",
         "issues": "write",
         "members": "read",
         "metadata": "read",
         "pull_requests": "write",
-        "statuses": "read",
+        "statuses": "write",
     })
+}
+
+/// The id of the App behind a bot account.
+pub fn app_id(bot: &Account) -> u64 {
+    if bot.bare_login() == APP_SLUG { APP_ID } else { bot.id }
 }
 
 pub fn app(site: &Site) -> Value {

@@ -1,10 +1,10 @@
-//! A repository, its labels, and the fields that all its webhooks carry.
+//! A repository, its labels and milestones, and the fields that all its webhooks carry.
 
 use serde_json::{Value, json};
 
 use super::{API, Payloads, WEB, escaped, links, merged, object, opaque_id, organization, user};
 use crate::sim::fixture::DEFAULT_BRANCH;
-use crate::sim::world::{Account, Installation, Repo, RepoLabel};
+use crate::sim::world::{Account, Installation, Milestone, Repo, RepoLabel};
 
 const LINKS: &[(&str, &str)] = &[
     ("url", ""),
@@ -104,6 +104,36 @@ impl Payloads<'_> {
             "stargazers_count": 0, "open_issues": 0, "open_issues_count": 0,
         });
         merged([self.minimal_repository(), state, unmodelled])
+    }
+
+    /// The fork that holds a pull request's head. It exists only in payloads.
+    pub(super) fn fork(self, owner: &Account) -> Value {
+        let name = format!("{}/{}", escaped(owner.login.as_str()), self.repo.name.name());
+        let id = self.repo.id + (owner.id << 32);
+        let identity = json!({
+            "id": id, "node_id": opaque_id(id), "full_name": name, "fork": true,
+            "owner": user(owner), "html_url": format!("{WEB}/{name}"),
+        });
+        merged([self.repository(), identity, links(&format!("{API}/repos/{name}"), LINKS)])
+    }
+
+    pub fn milestone(self, milestone: &Milestone) -> Value {
+        let url = format!("{}/milestones/{}", repo_api_url(self.repo), milestone.number);
+        json!({
+            "id": milestone.id,
+            "node_id": opaque_id(milestone.id),
+            "number": milestone.number,
+            "title": milestone.title,
+            "state": "open",
+            "url": url,
+            "labels_url": format!("{url}/labels"),
+            "html_url": format!("{}/milestone/{}", repo_url(self.repo), milestone.number),
+            "creator": user(&self.site.org_of(self.repo).owner),
+            "created_at": self.repo.created_at,
+            "updated_at": self.repo.created_at,
+            "description": null, "due_on": null, "closed_at": null,
+            "open_issues": 0, "closed_issues": 0,
+        })
     }
 
     pub fn label(self, label: &RepoLabel) -> Value {

@@ -36,10 +36,12 @@ impl Payloads<'_> {
             "repository_url": repo_api_url(self.repo),
             "user": user(&thread.author),
             "comments": thread.comments.len(),
+            "state_reason": thread.state_reason,
             "reactions": reactions(&url),
         });
         if let Some(pull) = &thread.pull {
-            let api = json!({"url": self.api_url("pulls", thread.number), "merged_at": null});
+            let merged_at = thread.merge().map(|merge| merge.at);
+            let api = json!({"url": self.api_url("pulls", thread.number), "merged_at": merged_at});
             fields["draft"] = pull.draft.into();
             fields["pull_request"] = merged([api, self.diff_links(thread)]);
         }
@@ -48,8 +50,8 @@ impl Payloads<'_> {
 
     pub fn pull_request(self, thread: &Thread, pull: &Pull) -> Value {
         let details = json!({
-            "merged": false,
-            "merged_by": null,
+            "merged": pull.merge.is_some(),
+            "merged_by": thread.merge().map(|merge| user(&merge.by)),
             // GitHub sends the webhook before it has worked these out.
             "mergeable": null,
             "rebaseable": null,
@@ -76,12 +78,12 @@ impl Payloads<'_> {
         let fields = object([
             ("user", user(&thread.author)),
             ("draft", pull.draft.into()),
-            ("merged_at", Value::Null),
-            ("merge_commit_sha", Value::Null),
+            ("merged_at", json!(thread.merge().map(|merge| merge.at))),
+            ("merge_commit_sha", json!(thread.merge().map(|merge| merge.commit))),
             ("auto_merge", Value::Null),
             ("requested_reviewers", users.into()),
             ("requested_teams", teams.into()),
-            ("head", self.branch(&thread.head_branch(), pull.head)),
+            ("head", self.head(thread, pull)),
             ("base", self.branch(&pull.base, pull.base_oid)),
         ]);
         merged([
@@ -124,11 +126,14 @@ impl Payloads<'_> {
         let pull_url = self.api_url("pulls", thread.number);
         let html_url = item_url(self.repo, thread, NodeKind::InlineComment, comment.id);
         let file = thread.pull.as_ref().and_then(|pull| pull.files.first());
+        let anywhere = (file.map_or("README.md", |file| &file.path), 1);
+        let (path, line) = comment.place.as_ref().map_or(anywhere, |it| (&it.path, it.line));
         let place = json!({
-            "path": file.map_or("README.md", |file| &file.path),
+            "path": path,
             "diff_hunk": "@@ -0,0 +1 @@",
             "commit_id": review.commit, "original_commit_id": review.commit,
-            "position": 1, "original_position": 1, "line": 1, "original_line": 1, "side": "RIGHT",
+            "position": line, "original_position": line,
+            "line": line, "original_line": line, "side": "RIGHT",
             "start_line": null, "original_start_line": null, "start_side": null,
         });
         let fields = json!({
@@ -155,13 +160,13 @@ impl Payloads<'_> {
             "number": thread.number,
             "title": thread.title,
             "body": null_if_empty(&thread.body),
-            "state": thread.state(),
+            "state": thread.rest_state(),
             "locked": false,
             "active_lock_reason": null,
             "labels": thread.labels.iter().map(|label| self.label(label)).collect::<Value>(),
             "assignee": thread.assignees.first().map(user),
             "assignees": thread.assignees.iter().map(user).collect::<Value>(),
-            "milestone": null,
+            "milestone": thread.milestone.as_ref().map(|it| self.milestone(it)),
             "created_at": thread.created_at,
             "updated_at": thread.updated_at,
             "closed_at": thread.closed_at,
@@ -183,6 +188,17 @@ impl Payloads<'_> {
     /// Every membership is private here, and a private member does not show as one.
     fn association(self, account: &Account) -> &'static str {
         if self.repo.collaborators.contains_key(&account.login) { "COLLABORATOR" } else { "NONE" }
+    }
+
+    fn head(self, thread: &Thread, pull: &Pull) -> Value {
+        let (name, owner) = (thread.head_branch(), &thread.author);
+        let mut head = self.branch(&name, pull.head);
+        if pull.branch.is_none() {
+            head["label"] = format!("{}:{name}", owner.login).into();
+            head["user"] = user(owner);
+            head["repo"] = self.fork(owner);
+        }
+        head
     }
 
     fn branch(self, name: &str, sha: Oid) -> Value {

@@ -8,7 +8,7 @@ use crate::sim::http::{Answer, Reply, Request};
 use crate::sim::world::RepoLabel;
 use crate::sim::{EffectKind, SimError};
 
-const LONGEST_COMMENT: usize = 65_536;
+pub const LONGEST_COMMENT: usize = 65_536;
 
 #[derive(Deserialize)]
 struct CommentBody {

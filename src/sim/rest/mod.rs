@@ -2,11 +2,16 @@
 
 mod actions;
 mod app;
+mod branches;
+mod checks;
+mod dispatches;
 mod git;
 mod issues;
 mod orgs;
 mod paging;
 mod reviewers;
+mod reviews;
+mod update;
 
 use super::activity::Scene;
 use super::http::{Answer, Reply, Request};
@@ -72,6 +77,15 @@ fn in_repo(world: &mut World, index: usize, route: &[&str], request: &Request) -
         }
         ("GET", ["git", "trees", sha]) => git::tree(&world.site, repo, sha, request),
         ("GET", ["git", "blobs", sha]) => git::blob(repo, sha),
+        ("GET", ["branches", name @ ..]) => branches::describe(&world.site, repo, &name.join("/")),
+        ("GET", ["rules", "branches", name @ ..]) => Ok(branches::rules(repo, &name.join("/"))),
+        ("DELETE", ["git", "refs", name @ ..]) => branches::delete(world, index, &name.join("/")),
+        ("POST", ["statuses", sha]) => checks::create_status(world, index, sha, request),
+        ("POST", ["check-runs"]) => checks::create_check_run(world, index, request),
+        ("POST", ["dispatches"]) => dispatches::to_repository(world, index, request),
+        ("POST", ["actions", "workflows", file, "dispatches"]) => {
+            dispatches::to_workflow(world, index, file, request)
+        }
         (method, ["issues", "comments", id]) => {
             let id = integer(id)?;
             let number = *repo.comment_threads.get(&id).ok_or_else(Reply::not_found)?;
@@ -85,6 +99,8 @@ fn in_repo(world: &mut World, index: usize, route: &[&str], request: &Request) -
         (method, [section @ ("issues" | "pulls"), number, route @ ..]) => {
             let scene = &mut scene(world, index, integer(number)?)?;
             match (method, *section, route) {
+                ("PATCH", "issues", []) => update::apply(scene, request),
+                ("POST", "pulls", ["reviews"]) => reviews::create(scene, request),
                 ("POST", "issues", ["comments"]) => issues::post_comment(scene, request),
                 ("POST", "issues", ["labels"]) => issues::add_labels(scene, request),
                 ("DELETE", "issues", ["labels", name]) => issues::remove_label(scene, name),
@@ -116,6 +132,7 @@ fn redirect(repo_id: u64, request: &Request) -> Reply {
 }
 
 fn scene(world: &mut World, index: usize, number: u64) -> Result<Scene<'_>, Reply> {
+    world.projects[index].thread(number).ok_or_else(Reply::not_found)?;
     world.scene_at(index, number).map_err(|_| Reply::not_found())
 }
 

@@ -100,5 +100,5 @@ async fn a_changed_owners_file_keeps_its_meaning() {
         format!(r#"object(expression: "{}:OWNERS") {{ ... on Blob {{ text }} }}"#, hub.head());
     let changed = text(&hub.repository(&fields).await["object"]["text"]);
     assert_ne!(changed, "approvers: [boss]");
-    assert_eq!(serde_yaml::from_str::<Value>(&changed).unwrap(), json!({"approvers": ["boss"]}));
+    assert_eq!(crate::yaml::parse::<Value>(&changed).unwrap(), json!({"approvers": ["boss"]}));
 }

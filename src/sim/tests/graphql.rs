@@ -199,7 +199,7 @@ async fn a_mistaken_query_gets_an_error_and_no_data() {
     hub.sim.stop_recording();
     for (fields, complaint) in [
         ("nonesuch", "doesn't exist"),
-        ("labels { totalCount }", "`first` or `last`"),
+        ("labels { nodes { name } }", "`first` or `last`"),
         ("labels(first: 101) { totalCount }", "`first` or `last`"),
         ("labels(first: $n) { totalCount }", "not declared"),
         ("owner", "must have selections"),

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 
 use crate::clock::Clock;
 use crate::domain::RepoName;
-use crate::sim::{Action, AppKey, Sim, SimError, ThreadView};
+use crate::sim::{Action, AppKey, EffectKind, Sim, SimError, ThreadView};
 
 static KEY: LazyLock<AppKey> = LazyLock::new(|| AppKey::generate().unwrap());
 
@@ -45,11 +45,16 @@ pub struct Response {
 
 impl Hub {
     pub async fn new() -> Self {
+        Self::with("").await
+    }
+
+    /// `extra` is further lines of the repository's YAML.
+    pub async fn with(extra: &str) -> Self {
         let clock = Clock::manual("2030-01-01T00:00:00.250Z".parse().unwrap());
         let sim = Sim::start_with(clock.clone(), KEY.clone()).await.unwrap();
         let repo = RepoName::new("acme/widgets");
         let mut hub = Self { sim, clock, repo, installation: 0, token: String::new() };
-        hub.add_repo(REPO);
+        hub.add_repo(&format!("{REPO}{extra}"));
         hub.sign_in().await;
         hub
     }
@@ -63,7 +68,7 @@ impl Hub {
     }
 
     pub fn add_repo(&self, yaml: &str) -> RepoName {
-        let spec = serde_yaml::from_str(yaml).unwrap();
+        let spec = crate::yaml::parse_all(yaml).unwrap().remove(0).0;
         self.sim.create_repo(&spec).unwrap();
         self.sim.install(&spec.name).unwrap();
         spec.name
@@ -91,6 +96,10 @@ impl Hub {
 
     pub fn view(&self) -> ThreadView {
         self.sim.view(&self.repo, 1).unwrap()
+    }
+
+    pub fn effects(&self) -> Vec<EffectKind> {
+        self.sim.effects().into_iter().map(|effect| effect.kind).collect()
     }
 
     pub fn head(&self) -> String {
@@ -196,7 +205,7 @@ impl Response {
 }
 
 pub fn action(yaml: &str) -> Result<Action, serde_json::Error> {
-    serde_json::from_value(serde_yaml::from_str(yaml).unwrap())
+    serde_json::from_value(crate::yaml::parse(yaml).unwrap())
 }
 
 pub fn text(value: &Value) -> String {

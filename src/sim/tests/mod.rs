@@ -1,10 +1,15 @@
 //! The simulator, tested over HTTP with requests of the tests' own.
 
 mod access;
+mod branches;
+mod checks;
+mod dispatches;
 mod faults;
 mod git;
 mod graphql;
 mod harness;
+mod issues;
+mod lookups;
 mod steps;
 mod webhooks;
 mod writes;

@@ -17,6 +17,10 @@ async fn an_impossible_step_says_why() {
         (1, "push: {files: [{path: a, lines: 4000000000}]}", "over a million"),
         (1, "edit: {base: a b}", "not a branch name"),
         (1, "label: {user: ann, name: ''}", "not a label"),
+        (1, "milestone: {user: ann, title: v9}", "no milestone `v9`"),
+        (2, "merge: {}", "#2 is an issue"),
+        (2, "check: {name: a, state: queued}", "#2 is an issue"),
+        (0, "open: {author: ann, files: [a], branch: main}", "both the head and the base"),
     ] {
         let error = hub.step(number, step).unwrap_err().to_string();
         assert!(error.contains(complaint), "{step}: {error}");

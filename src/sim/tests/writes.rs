@@ -5,10 +5,6 @@ use serde_json::json;
 use super::harness::{Hub, each};
 use crate::sim::EffectKind;
 
-fn effects(hub: &Hub) -> Vec<EffectKind> {
-    hub.sim.effects().into_iter().map(|effect| effect.kind).collect()
-}
-
 #[tokio::test]
 async fn a_comment_is_posted_edited_and_deleted() {
     let hub = Hub::with_pull_request().await;
@@ -24,7 +20,7 @@ async fn a_comment_is_posted_edited_and_deleted() {
         EffectKind::CommentEdited { id, body: "two".into() },
         EffectKind::CommentDeleted { id },
     ];
-    assert_eq!(effects(&hub), expected);
+    assert_eq!(hub.effects(), expected);
     let (names, payloads) = hub.webhooks();
     assert_eq!(names, ["issue_comment.created", "issue_comment.edited", "issue_comment.deleted"]);
     assert_eq!(payloads[0]["sender"]["login"], "bowsprit[bot]");
@@ -48,7 +44,7 @@ async fn labels_match_without_case_and_change_once() {
         assert_eq!(hub.call("DELETE ~/issues/1/labels/kind%2Fbug").await.status, status);
     }
     assert_eq!(hub.view().labels, ["new"]);
-    assert_eq!(effects(&hub).len(), 3);
+    assert_eq!(hub.effects().len(), 3);
 }
 
 #[tokio::test]
@@ -78,7 +74,7 @@ async fn one_bad_reviewer_fails_the_batch() {
         let body = json!({"reviewers": ["boss", bad]});
         assert_eq!(hub.send("POST ~/pulls/1/requested_reviewers", body).await.status, 422);
     }
-    assert_eq!(effects(&hub), []);
+    assert_eq!(hub.effects(), []);
 }
 
 #[tokio::test]

@@ -1,15 +1,16 @@
-//! Statuses and workflow runs. They belong to a commit, not to a pull request.
+//! Statuses, check runs and workflow runs. They belong to a commit, not to a pull request.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use jiff::Timestamp;
 
-use super::Oid;
+use super::{Account, Oid};
 use crate::sim::{StatusState, WorkflowState};
 
 #[derive(Default)]
 pub struct Checks {
     statuses: HashMap<Oid, Vec<CommitStatus>>,
+    check_runs: HashMap<Oid, Vec<CheckRun>>,
     runs: HashMap<u64, Run>,
     run_ids: HashMap<Oid, Vec<u64>>,
 }
@@ -17,11 +18,28 @@ pub struct Checks {
 #[derive(Clone)]
 pub struct CommitStatus {
     pub id: u64,
+    pub creator: Account,
     pub context: String,
     pub state: StatusState,
     pub description: Option<String>,
     pub target_url: Option<String>,
     pub created_at: Timestamp,
+}
+
+/// A check run that no workflow made.
+pub struct CheckRun {
+    pub id: u64,
+    /// The account of the App that made it.
+    pub app: Account,
+    pub head: Oid,
+    pub name: String,
+    /// The conclusion, or until there is one `queued` or `in_progress`.
+    pub state: &'static str,
+    pub details_url: Option<String>,
+    pub external_id: Option<String>,
+    pub title: Option<String>,
+    pub summary: Option<String>,
+    pub at: Timestamp,
 }
 
 #[derive(Clone)]
@@ -49,6 +67,28 @@ impl Checks {
         statuses.push(status);
     }
 
+    /// The latest of each App and name.
+    pub fn check_runs(&self, commit: Oid) -> &[CheckRun] {
+        self.check_runs.get(&commit).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn add_check_run(&mut self, run: CheckRun) {
+        let runs = self.check_runs.entry(run.head).or_default();
+        runs.retain(|old| old.app != run.app || old.name != run.name);
+        runs.push(run);
+    }
+
+    /// Name to the state of its latest check run, whoever made it.
+    pub fn latest_states(&self, commit: Oid) -> BTreeMap<&str, &'static str> {
+        let released = self.runs(commit).filter(|run| run.state != WorkflowState::ActionRequired);
+        let of_workflows = released
+            .map(|it| (it.updated_at, it.id, &it.name, it.conclusion().unwrap_or("queued")));
+        let of_apps = self.check_runs(commit).iter().map(|it| (it.at, it.id, &it.name, it.state));
+        let mut all: Vec<_> = of_workflows.chain(of_apps).collect();
+        all.sort();
+        all.into_iter().map(|(_, _, name, state)| (name.as_str(), state)).collect()
+    }
+
     pub fn runs(&self, commit: Oid) -> impl Iterator<Item = &Run> {
         self.run_ids.get(&commit).into_iter().flatten().filter_map(|id| self.run(*id))
     }
@@ -62,6 +102,25 @@ impl Checks {
         if self.runs.insert(id, run).is_none() {
             self.run_ids.entry(head).or_default().push(id);
         }
+    }
+}
+
+impl CheckRun {
+    pub fn status(&self) -> &'static str {
+        if self.conclusion().is_some() { "completed" } else { self.state }
+    }
+
+    pub fn conclusion(&self) -> Option<&'static str> {
+        Some(self.state).filter(|state| !matches!(*state, "queued" | "in_progress"))
+    }
+
+    pub fn completed_at(&self) -> Option<Timestamp> {
+        self.conclusion().map(|_| self.at)
+    }
+
+    /// An App has one suite on a commit. The id stays exact in a JavaScript number.
+    pub fn suite_id(&self) -> u64 {
+        (self.head.short() >> 16) + self.app.id
     }
 }
 

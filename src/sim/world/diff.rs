@@ -1,6 +1,6 @@
 //! How two commits differ, in history and in files.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::git::Tree;
 use super::{Entry, Git, Oid};
@@ -64,11 +64,11 @@ impl Git {
                 let &(entry, left) = differences.get(from)?;
                 (left.is_none() && moved.insert(from)).then_some((from.clone(), entry))
             });
-            let (additions, deletions) = match stated {
-                Some(stated) => (stated.lines.into(), 0),
+            let (renamed_from, old) = source.map_or((None, old), |(from, old)| (Some(from), old));
+            let (additions, deletions) = match stated.and_then(|stated| stated.lines) {
+                Some(lines) => (lines.into(), 0),
                 None => (self.lines_only_in(new, old), self.lines_only_in(old, new)),
             };
-            let (renamed_from, old) = source.map_or((None, old), |(from, old)| (Some(from), old));
             let path = path.clone();
             changes.push(FileChange { path, renamed_from, old, new, additions, deletions });
         }
@@ -97,8 +97,10 @@ impl Git {
 
     fn lines_only_in(&self, file: Option<Entry>, other: Option<Entry>) -> u64 {
         let lines = |it: Option<Entry>| it.and_then(|it| self.blob(it.oid)).unwrap_or("").lines();
-        let others: HashSet<_> = lines(other).collect();
-        lines(file).filter(|line| !others.contains(line)).count() as u64
+        let mut surplus: HashMap<&str, i64> = HashMap::new();
+        lines(file).for_each(|line| *surplus.entry(line).or_default() += 1);
+        lines(other).for_each(|line| *surplus.entry(line).or_default() -= 1);
+        surplus.into_values().filter_map(|count| u64::try_from(count).ok()).sum()
     }
 }
 

@@ -48,7 +48,8 @@ pub struct Commit {
 
 /// What a fixture says of a changed file.
 pub struct StatedChange {
-    pub lines: u32,
+    /// `None` to count them.
+    pub lines: Option<u32>,
     pub from: Option<String>,
 }
 

@@ -6,6 +6,7 @@ mod diff;
 mod git;
 mod hooks;
 mod ids;
+mod protection;
 mod repo;
 mod site;
 mod thread;
@@ -13,16 +14,19 @@ mod thread;
 use std::collections::HashMap;
 use std::io;
 
-pub use self::checks::{CommitStatus, Run};
+pub use self::checks::{CheckRun, CommitStatus, Run};
 pub use self::diff::FileChange;
 pub use self::git::{Commit, Edits, Entry, Git, Mode, Oid, StatedChange};
 pub use self::hooks::Delivery;
 pub use self::ids::{NodeKind, node_id, parse_node_id};
-pub use self::repo::{Permission, Repo, RepoLabel};
-pub use self::site::{APP_ID, APP_SLUG, Account, Installation, Org, Site, Team};
-pub use self::thread::{Comment, Event, EventKind, Pull, Review, Reviewer, Size, Thread, Versions};
+pub use self::protection::Protection;
+pub use self::repo::{Milestone, Permission, Repo, RepoLabel};
+pub use self::site::{APP_ID, APP_SLUG, Account, AccountKind, Installation, Org, Site, Team};
+pub use self::thread::{
+    Comment, Event, EventKind, Merge, Place, Pull, Review, Reviewer, Size, Thread, Versions,
+};
 
-use super::SimError;
+use super::{OtherThread, SimError};
 use crate::clock::Clock;
 use crate::domain::RepoName;
 
@@ -41,6 +45,10 @@ pub struct Project {
     pub repo: Repo,
     /// In order of number, from 1.
     pub threads: Vec<Thread>,
+    /// Waiting for number 1 to open.
+    pub others: Vec<OtherThread>,
+    /// Indexes of the projects that are installed along with this one.
+    pub siblings: Vec<usize>,
 }
 
 impl World {
@@ -69,7 +77,20 @@ impl World {
 
 impl Project {
     pub fn thread(&self, number: u64) -> Option<&Thread> {
-        self.threads.get(Self::position(number)?)
+        self.threads.get(Self::position(number)?).filter(|it| it.transferred_to.is_none())
+    }
+
+    /// Without those that were transferred away.
+    pub fn present_threads(&self) -> impl Iterator<Item = &Thread> {
+        self.threads.iter().filter(|thread| thread.transferred_to.is_none())
+    }
+
+    /// The first pull request that has this commit, by preference as its head.
+    pub fn number_with_commit(&self, commit: Oid) -> Option<u64> {
+        let pulls = || self.threads.iter().filter_map(|it| Some((it.number, it.pull.as_ref()?)));
+        let at_head = pulls().find(|(_, pull)| pull.head == commit);
+        let found = at_head.or_else(|| pulls().find(|(_, it)| it.size.commits.contains(&commit)));
+        found.map(|(number, _)| number)
     }
 
     pub fn position(number: u64) -> Option<usize> {

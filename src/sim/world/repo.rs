@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use jiff::Timestamp;
 
 use super::checks::Checks;
-use super::{Git, NodeKind, Oid, Site, node_id};
+use super::{Git, NodeKind, Oid, Protection, Site, node_id};
 use crate::domain::{Label, Login, RepoName};
 use crate::sim::SimError;
 
@@ -22,6 +22,10 @@ pub struct Repo {
     /// Those with access of their own, not through the organisation.
     pub collaborators: BTreeMap<Login, Permission>,
     pub labels: BTreeMap<Label, RepoLabel>,
+    /// All open, and numbered from 1.
+    pub milestones: Vec<Milestone>,
+    pub protection: Protection,
+    pub lazy_mergeability: bool,
     pub git: Git,
     /// The commit that a new base branch starts at.
     pub origin: Oid,
@@ -41,6 +45,13 @@ pub enum Permission {
 pub struct RepoLabel {
     pub id: u64,
     pub name: Label,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Milestone {
+    pub id: u64,
+    pub number: u64,
+    pub title: String,
 }
 
 impl Repo {

@@ -1,6 +1,6 @@
 //! What repositories share: time, ids, accounts, organisations and the App.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::io;
 use std::sync::Arc;
 
@@ -12,8 +12,8 @@ use super::hooks::Hooks;
 use super::{Permission, Repo};
 use crate::clock::Clock;
 use crate::domain::Login;
-use crate::sim::Effect;
 use crate::sim::traffic::Traffic;
+use crate::sim::{Effect, EffectKind};
 
 pub const APP_ID: u64 = 424_242;
 pub const APP_SLUG: &str = "bowsprit";
@@ -66,6 +66,8 @@ pub struct Site {
     last_id: u64,
     last_short_id: u64,
     accounts: HashMap<Login, Account>,
+    pub full_names: HashMap<Login, String>,
+    pub busy: HashSet<Login>,
     pub started_at: Timestamp,
     /// The App's own account.
     pub bot: Account,
@@ -89,6 +91,8 @@ impl Site {
             last_short_id: BOT_ID,
             accounts: HashMap::from([(login, bot.clone())]),
             bot,
+            full_names: HashMap::new(),
+            busy: HashSet::new(),
             orgs: Vec::new(),
             credentials: Credentials::default(),
             hooks: Hooks::new(),
@@ -167,6 +171,11 @@ impl Site {
         repo.collaborators.get(login).copied().or(as_member)
     }
 
+    /// Notes a change made by the App.
+    pub fn note_effect(&mut self, repo: &Repo, number: Option<u64>, kind: EffectKind) {
+        self.effects.push(Effect { repo: repo.name.clone(), number: number.unwrap_or(0), kind });
+    }
+
     pub fn send_webhook(&mut self, event: &'static str, payload: &Value) {
         self.traffic.record(|| json!({"kind": "webhook", "event": event, "payload": payload}));
         self.hooks.send(event, payload);
@@ -174,6 +183,11 @@ impl Site {
 }
 
 impl Profile {
+    /// For a bot, the slug of its App.
+    pub fn bare_login(&self) -> &str {
+        self.login.as_str().trim_end_matches("[bot]")
+    }
+
     /// Stands in for every deleted account.
     pub fn is_ghost(&self) -> bool {
         self.login.as_str().eq_ignore_ascii_case("ghost")

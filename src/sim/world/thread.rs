@@ -1,11 +1,13 @@
 //! A pull request or issue.
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::{Account, NodeKind, Oid, Repo, RepoLabel, Site, Team, node_id};
+use super::{Account, FileChange, Milestone, NodeKind, Oid, Repo, RepoLabel, Site, Team, node_id};
+use crate::domain::RepoName;
 use crate::sim::{FileSpec, ReviewState, SimError};
 
 pub struct Thread {
@@ -18,6 +20,11 @@ pub struct Thread {
     pub updated_at: Timestamp,
     pub edits: Versions,
     pub closed_at: Option<Timestamp>,
+    /// Why an issue was last closed or reopened.
+    pub state_reason: Option<&'static str>,
+    pub milestone: Option<Milestone>,
+    pub pinned: bool,
+    pub transferred_to: Option<RepoName>,
     pub labels: Vec<RepoLabel>,
     pub assignees: Vec<Account>,
     /// Ids of the accounts that have left a plain comment, and so may be assigned.
@@ -41,6 +48,18 @@ pub struct Pull {
     pub files: Vec<FileSpec>,
     pub size: Size,
     pub requested: Vec<Reviewer>,
+    /// The head's branch, if it is in the same repository.
+    pub branch: Option<String>,
+    pub branch_deleted: bool,
+    pub merge: Option<Merge>,
+    /// The head and the base's tip when `mergeable` was last read. Reading starts the work.
+    pub mergeability_read_at: Cell<Option<(Oid, Oid)>>,
+}
+
+pub struct Merge {
+    pub by: Account,
+    pub at: Timestamp,
+    pub commit: Oid,
 }
 
 #[derive(Default)]
@@ -65,6 +84,14 @@ pub struct Comment {
     pub body: String,
     pub created_at: Timestamp,
     pub edits: Versions,
+    /// Set for an inline comment whose writer said where it goes.
+    pub place: Option<Place>,
+}
+
+#[derive(Clone)]
+pub struct Place {
+    pub path: String,
+    pub line: u32,
 }
 
 /// Every version of a text, oldest first. Empty until it is first edited.
@@ -101,6 +128,8 @@ pub struct Review {
     pub commit: Oid,
     /// Set in a review that exists only to hold this comment.
     pub inline: Option<Comment>,
+    /// Inline comments submitted along with the body.
+    pub attached: Vec<Comment>,
 }
 
 pub struct Event {
@@ -126,6 +155,13 @@ pub enum EventKind {
     Reopened,
     ReadyForReview,
     ConvertedToDraft,
+    Milestoned(String),
+    Demilestoned(String),
+    Merged { commit: Oid, base: String },
+    HeadDeleted(String),
+    Pinned,
+    Unpinned,
+    Transferred,
 }
 
 impl Thread {
@@ -141,6 +177,10 @@ impl Thread {
             updated_at: now,
             edits: Versions::default(),
             closed_at: None,
+            state_reason: None,
+            milestone: None,
+            pinned: false,
+            transferred_to: None,
             labels: Vec::new(),
             assignees: Vec::new(),
             commenters: HashSet::new(),
@@ -160,12 +200,22 @@ impl Thread {
         self.pull.as_mut().ok_or(SimError::NotAPullRequest(self.number))
     }
 
+    pub fn merge(&self) -> Option<&Merge> {
+        self.pull.as_ref()?.merge.as_ref()
+    }
+
     pub fn state(&self) -> &'static str {
+        if self.merge().is_some() { "merged" } else { self.rest_state() }
+    }
+
+    /// REST and webhooks call a merged pull request closed.
+    pub fn rest_state(&self) -> &'static str {
         if self.closed_at.is_some() { "closed" } else { "open" }
     }
 
     pub fn head_branch(&self) -> String {
-        format!("change-{}", self.number)
+        let named = self.pull.as_ref().and_then(|pull| pull.branch.clone());
+        named.unwrap_or_else(|| format!("change-{}", self.number))
     }
 
     pub fn node_kind(&self) -> NodeKind {
@@ -181,11 +231,16 @@ impl Thread {
     }
 
     pub fn inline_comments(&self) -> impl DoubleEndedIterator<Item = (&Review, &Comment)> {
-        self.reviews.values().filter_map(|review| Some((review, review.inline.as_ref()?)))
+        self.reviews.values().flat_map(|review| review.comments().map(move |it| (review, it)))
     }
 }
 
 impl Pull {
+    /// What a commit of this pull request changes.
+    pub fn changes_at(&self, repo: &Repo, commit: Oid) -> Vec<FileChange> {
+        repo.git.changes(repo.git.compare(self.base_oid, commit).merge_base, commit)
+    }
+
     /// Measures the head against the base's tip, after either has been replaced.
     pub fn remeasure(&mut self, repo: &Repo, base_tip: Oid) {
         let history = repo.git.compare(base_tip, self.head);
@@ -216,6 +271,7 @@ impl Comment {
             author: author.clone(),
             body: body.to_owned(),
             created_at: site.now(),
+            place: None,
             edits: Versions::default(),
         }
     }
@@ -231,6 +287,10 @@ impl Comment {
 }
 
 impl Review {
+    pub fn comments(&self) -> impl DoubleEndedIterator<Item = &Comment> {
+        self.inline.iter().chain(&self.attached)
+    }
+
     pub fn state(&self) -> &'static str {
         if self.dismissed { "dismissed" } else { self.verdict.as_str() }
     }
