@@ -7,7 +7,7 @@ use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
-use super::external::NEEDS_REBASE;
+use super::external::BUILT_IN;
 use super::scope::{Scope, ScopeMap};
 use crate::domain::RepoName;
 use crate::yaml::{Located, Problem, near_miss};
@@ -130,7 +130,7 @@ impl TryFrom<String> for PluginName {
     type Error = String;
 
     fn try_from(name: String) -> Result<Self, String> {
-        let known = || PROW_PLUGINS.split(' ').chain([NEEDS_REBASE]);
+        let known = || PROW_PLUGINS.split(' ').chain(BUILT_IN.split(' '));
         if known().any(|known| known == name) {
             return Ok(Self(name));
         }

@@ -7,7 +7,8 @@ use super::values::check_http_url;
 use crate::domain::RepoName;
 use crate::yaml::{Located, Problem, near_miss};
 
-pub const NEEDS_REBASE: &str = "needs-rebase";
+/// Prow runs these as services of their own.
+pub const BUILT_IN: &str = "cherrypicker needs-rebase";
 
 /// Enough to catch a typo. GitHub keeps adding events, so other names pass.
 const COMMON_EVENTS: &str = "check_run check_suite create delete issue_comment issues label \
@@ -31,7 +32,7 @@ impl Forward {
     }
 
     pub(super) fn is_built_in(&self) -> bool {
-        self.name == NEEDS_REBASE
+        BUILT_IN.split(' ').any(|name| name == self.name)
     }
 }
 
@@ -51,7 +52,7 @@ impl TryFrom<Entry> for Forward {
         if name.is_empty() {
             return Err("`name` is empty".into());
         }
-        refuse_near_miss("plugin", &name, NEEDS_REBASE)?;
+        refuse_near_miss("plugin", &name, BUILT_IN)?;
         events.iter().try_for_each(|event| refuse_near_miss("event", event, COMMON_EVENTS))?;
         let endpoint = endpoint.filter(|it| !it.is_empty()).unwrap_or(format!("http://{name}"));
         check_http_url("endpoint", &endpoint)?;

@@ -12,11 +12,14 @@ pub enum Kind {
     NeedsRunner,
     InRepoConfig,
     Plugin,
+    Batching,
+    Protection,
     Key,
     JobKey,
     BuiltIn,
     UnanchoredBranch,
-    Footer,
+    Wildcard,
+    Template,
 }
 
 impl Kind {
@@ -26,11 +29,14 @@ impl Kind {
             Self::NeedsRunner => "Bowsprit runs no pods, so jobs with this key need a runner",
             Self::InRepoConfig => "jobs in a repository's own .prow.yaml are not read",
             Self::Plugin => "these plugins are enabled, but Bowsprit does not have them",
+            Self::Batching => "batching is left to GitHub's merge queue, so these are not acted on",
+            Self::Protection => "GitHub's settings are not changed to match this section",
             Self::Key => "these keys are not acted on",
             Self::JobKey => "these keys of jobs are not acted on",
             Self::BuiltIn => "these external plugins are built in, so they get no webhooks",
             Self::UnanchoredBranch => "these branch patterns also match inside longer names",
-            Self::Footer => "these report footers cannot be rendered",
+            Self::Wildcard => "these names in Tide's queries are not read as patterns",
+            Self::Template => "these templates cannot be rendered",
         }
     }
 
@@ -50,7 +56,12 @@ impl Kind {
             Self::UnanchoredBranch => {
                 "is an unanchored branch pattern: it also matches inside longer names. Add ^ and $"
             }
-            Self::Footer => "cannot be rendered",
+            Self::Batching => "is not acted on: batching is left to GitHub's merge queue",
+            Self::Protection => {
+                "is not applied to GitHub. It is read only for Tide's `from-branch-protection`"
+            }
+            Self::Wildcard => "is compared as an exact name, not as a pattern. List each name",
+            Self::Template => "cannot be rendered",
         }
     }
 }

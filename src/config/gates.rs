@@ -6,7 +6,8 @@ use std::time::Duration;
 use serde::Deserialize;
 
 use super::Pattern;
-use super::scope::Scope;
+use super::scope::{OrgAndRepo, Scope};
+use super::split::Split;
 use super::values::{GoDuration, unless_empty};
 use crate::domain::{Label, Login, RepoName};
 use crate::yaml::null_as_default;
@@ -19,7 +20,6 @@ static RELEASE_BRANCHES: LazyLock<Pattern> = LazyLock::new(|| Pattern::built_in(
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "RequiredLabelEntry")]
 pub struct RequiredLabel {
-    pub(super) scope: Scope,
     pub regexp: Pattern,
     pub missing_label: Label,
     /// The notice that goes with the label.
@@ -44,8 +44,6 @@ impl RequiredLabel {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct RequiredLabelEntry {
-    org: String,
-    repo: Option<String>,
     #[serde(default, deserialize_with = "unless_empty")]
     branch: Option<String>,
     #[serde(default)]
@@ -80,7 +78,6 @@ impl TryFrom<RequiredLabelEntry> for RequiredLabel {
             return Err("`branch` needs `prs: true`".into());
         }
         Ok(Self {
-            scope: Scope::from_parts(&entry.org, entry.repo.as_deref())?,
             regexp: entry.regexp,
             missing_label: entry.missing_label,
             missing_comment: entry.missing_comment,
@@ -104,7 +101,6 @@ pub struct ReleaseNoteOptions {
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Blockade {
-    pub(super) repos: Vec<Scope>,
     #[serde(default, deserialize_with = "unless_empty")]
     branchregexp: Option<Pattern>,
     blockregexps: Vec<Pattern>,
@@ -143,57 +139,38 @@ impl CherryPickUnapproved {
 
 /// Whose approving review approves a cherry-pick.
 #[derive(Clone, Debug, Deserialize)]
-#[serde(try_from = "CherryPickEntry")]
+#[serde(deny_unknown_fields)]
 pub struct CherryPickApproved {
-    scope: Scope,
-    branches: Pattern,
+    #[serde(default, deserialize_with = "unless_empty")]
+    branchregexp: Option<Pattern>,
+    #[serde(default)]
     pub approvers: Vec<Login>,
+    #[serde(default)]
     pub allow_missing_lgtm_label: bool,
+    #[serde(default)]
     pub allow_missing_approved_label: bool,
 }
 
 impl CherryPickApproved {
     pub fn guards(&self, base: &str) -> bool {
-        self.branches.is_match(base)
+        self.branchregexp.as_ref().unwrap_or(&RELEASE_BRANCHES).is_match(base)
     }
 
-    pub(super) fn last_for(entries: &[Self], repo: &RepoName) -> Option<Self> {
-        let last = |scope| entries.iter().rfind(|entry| entry.scope == scope);
-        Scope::around(repo).into_iter().find_map(last).cloned()
+    pub(super) fn last_for(entries: &[Split<OneRepo, Self>], repo: &RepoName) -> Option<Self> {
+        let last = |scope| entries.iter().rfind(|entry| entry.own.0 == scope);
+        Scope::around(repo).into_iter().find_map(last).map(|entry| entry.rest.clone())
     }
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct CherryPickEntry {
-    org: String,
-    #[serde(default, deserialize_with = "unless_empty")]
-    repo: Option<String>,
-    #[serde(default, deserialize_with = "unless_empty")]
-    branchregexp: Option<Pattern>,
-    #[serde(default)]
-    approvers: Vec<Login>,
-    #[serde(default)]
-    allow_missing_lgtm_label: bool,
-    #[serde(default)]
-    allow_missing_approved_label: bool,
-}
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "OrgAndRepo")]
+pub struct OneRepo(Scope);
 
-impl TryFrom<CherryPickEntry> for CherryPickApproved {
-    type Error = String;
+impl TryFrom<OrgAndRepo> for OneRepo {
+    type Error = &'static str;
 
-    fn try_from(entry: CherryPickEntry) -> Result<Self, String> {
-        let scope = Scope::from_parts(&entry.org, entry.repo.as_deref())?;
-        if scope.is_org() {
-            return Err("`org` needs `repo` as well".into());
-        }
-        Ok(Self {
-            scope,
-            branches: entry.branchregexp.unwrap_or_else(|| RELEASE_BRANCHES.clone()),
-            approvers: entry.approvers,
-            allow_missing_lgtm_label: entry.allow_missing_lgtm_label,
-            allow_missing_approved_label: entry.allow_missing_approved_label,
-        })
+    fn try_from(OrgAndRepo(scope): OrgAndRepo) -> Result<Self, Self::Error> {
+        if scope.is_org() { Err("`org` needs `repo` as well") } else { Ok(Self(scope)) }
     }
 }
 
@@ -207,7 +184,6 @@ pub struct CommitMessageChecks {
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct CommitMessageEntry {
-    pub repos: Vec<Scope>,
     #[serde(default)]
     checks: Vec<Check>,
 }

@@ -12,9 +12,11 @@ mod prow;
 mod runner;
 mod scope;
 mod section;
+mod split;
 mod template;
 #[cfg(test)]
 mod tests;
+mod tide;
 mod triage;
 mod values;
 
@@ -26,18 +28,23 @@ pub use gates::{
     Blockade, CherryPickApproved, CherryPickUnapproved, CommitMessageChecks, DcoOptions,
     ReleaseNoteOptions, RequiredLabel,
 };
-pub use options::{ApproveOptions, LgtmOptions, OverrideOptions, RestrictedLabel, TriggerOptions};
+pub use options::{
+    ApproveOptions, CherryPickerOptions, Covers, HoldOptions, LabelOverride, LgtmOptions,
+    OverrideOptions, RestrictedLabel, TriggerOptions,
+};
 pub use plugins::PluginsFile;
 pub use presubmit::Presubmit;
 pub use prow::{ProwFile, ReportOptions};
 pub use runner::Runner;
 pub use template::GoTemplate;
+pub use tide::{ContextPolicy, MergeBlocks, Tide, TideQuery};
 pub use triage::{
     BlunderbussOptions, HelpOptions, MilestoneTeam, RetitleOptions, SigMentionOptions, SizeOptions,
     WelcomeOptions,
 };
 pub use values::Pattern;
 
+pub use crate::domain::MergeMethod;
 use crate::domain::{Label, RepoName};
 use crate::owners::Layout;
 
@@ -50,13 +57,14 @@ pub struct Config {
 /// Everything that applies to one repository, with scopes resolved and defaults filled in.
 #[derive(Clone, Debug)]
 pub struct RepoConfig {
-    /// By current name, `needs-rebase` included.
+    /// By current name, with the built-in external plugins, and `tide` if a query covers it.
     pub plugins: BTreeSet<String>,
     /// The external plugins that are not built in.
     pub forwards: Vec<Forward>,
 
     pub approve: ApproveOptions,
     pub lgtm: LgtmOptions,
+    pub hold: HoldOptions,
     pub additional_labels: Vec<Label>,
     pub restricted_labels: Vec<RestrictedLabel>,
     pub skip_collaborators: bool,
@@ -78,6 +86,7 @@ pub struct RepoConfig {
     pub blockades: Vec<Blockade>,
     pub cherry_pick_unapproved: CherryPickUnapproved,
     pub cherry_pick_approved: Option<CherryPickApproved>,
+    pub cherrypicker: CherryPickerOptions,
     pub invalid_commit_msg: CommitMessageChecks,
     pub dco: DcoOptions,
     pub sigmention: SigMentionOptions,
@@ -91,22 +100,28 @@ pub struct RepoConfig {
     pub report: ReportOptions,
     /// For every branch, in the order written.
     pub presubmits: Vec<Presubmit>,
+
+    /// None unless a query covers the repository.
+    pub tide: Option<Tide>,
 }
 
 impl Config {
     pub fn for_repo(&self, repo: &RepoName) -> RepoConfig {
         let file = self.plugins.sections();
-        let trigger = scope::entry_for(&file.triggers, |entry| &entry.repos, repo);
+        let trigger = scope::entry_for(&file.triggers, repo);
         let presubmits = self.prow.presubmits_for(repo);
         let (built_in, forwards): (Vec<_>, _) =
             file.external_plugins.for_repo(repo).cloned().partition(Forward::is_built_in);
         let mut plugins = file.plugins.enabled_for(repo);
         plugins.extend(built_in.into_iter().map(|plugin| plugin.name));
+        let tide = self.prow.tide_for(repo);
+        plugins.extend(tide.is_some().then(|| tide::PLUGIN.to_owned()));
         RepoConfig {
             plugins,
             forwards,
-            approve: scope::entry_for(&file.approve, |entry| &entry.repos, repo),
-            lgtm: scope::entry_for(&file.lgtm, |entry| &entry.repos, repo),
+            approve: scope::entry_for(&file.approve, repo),
+            lgtm: scope::entry_for(&file.lgtm, repo),
+            hold: scope::entry_for(&file.hold, repo),
             additional_labels: file.label.additional_labels.clone(),
             restricted_labels: file.label.restricted_labels.union(repo),
             skip_collaborators: scope::is_listed(&file.owners.skip_collaborators, repo),
@@ -114,8 +129,8 @@ impl Config {
             owners_labels_denylist: (file.owners.labels_denylist.clone())
                 .unwrap_or_else(|| vec![Label::approved(), Label::lgtm()]),
             require_matching_label: (file.require_matching_label.iter())
-                .filter(|entry| entry.scope.holds(repo))
-                .cloned()
+                .filter(|entry| entry.own.0.holds(repo))
+                .map(|entry| entry.rest.clone())
                 .collect(),
             size: file.size,
             release_note: file.release_note.clone(),
@@ -125,16 +140,16 @@ impl Config {
                 .unwrap_or_default(),
             retitle: file.retitle,
             help: file.help.clone(),
-            welcome: scope::entry_for(&file.welcome, |entry| &entry.repos, repo),
+            welcome: scope::entry_for(&file.welcome, repo),
             blunderbuss: file.blunderbuss.clone(),
             blockades: (file.blockades.iter())
-                .filter(|entry| scope::is_listed(&entry.repos, repo))
-                .cloned()
+                .filter(|entry| scope::is_listed(&entry.own.repos, repo))
+                .map(|entry| entry.rest.clone())
                 .collect(),
             cherry_pick_unapproved: file.cherry_pick_unapproved.clone(),
             cherry_pick_approved: CherryPickApproved::last_for(&file.cherry_pick_approved, repo),
-            invalid_commit_msg: scope::entry_for(&file.invalid_commit_msg, |it| &it.repos, repo)
-                .checks(),
+            cherrypicker: file.cherrypicker.clone(),
+            invalid_commit_msg: scope::entry_for(&file.invalid_commit_msg, repo).checks(),
             dco: file.dco.narrowest(repo).cloned().unwrap_or_default().resolved(repo),
             sigmention: file.sigmention.clone(),
             preserved_branches: file.branch_cleaner.preserved_branches.union(repo),
@@ -146,12 +161,14 @@ impl Config {
             },
             report: self.prow.report_for(repo),
             presubmits,
+            tide,
         }
     }
 
     /// Whatever is not acted on or looks unintended, by kind, with repeats folded into one.
     pub fn findings(&self, is_implemented: &dyn Fn(&str) -> bool) -> Vec<Finding> {
-        findings::grouped([self.plugins.findings(is_implemented), self.prow.findings()].concat())
+        let findings = [self.plugins.findings(is_implemented), self.prow.findings(is_implemented)];
+        findings::grouped(findings.concat())
     }
 
     fn layout(&self, repo: &RepoName) -> Layout {

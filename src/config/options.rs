@@ -2,15 +2,16 @@
 //!
 //! An unknown key is an error: a misspelt one would loosen a rule.
 
-use serde::Deserialize;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
 
 use super::scope::{Scope, ScopeMap};
+use super::values::{positive, unless_empty};
 use crate::domain::{Label, Login};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct ApproveOptions {
-    pub(super) repos: Vec<Scope>,
     #[serde(default)]
     pub require_self_approval: bool,
     #[serde(default)]
@@ -22,23 +23,99 @@ pub struct ApproveOptions {
     #[serde(rename = "commandHelpLink")]
     pub command_help_link: Option<String>,
     pub pr_process_link: Option<String>,
+    #[serde(default)]
+    pub covers: Covers,
+    #[serde(default)]
+    pub label_override: LabelOverride,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(deny_unknown_fields)]
+/// What an approval still covers after a push.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Covers {
+    #[default]
+    Everything,
+    /// Paths added later need a new approval.
+    SeenFiles,
+    /// So do paths changed later.
+    SeenContent,
+}
+
+/// Whose `approved` label, added by hand, counts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum LabelOverride {
+    #[default]
+    Anyone,
+    Admins,
+    Nobody,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct LgtmOptions {
-    pub(super) repos: Vec<Scope>,
-    #[serde(default)]
     pub review_acts_as_lgtm: bool,
-    #[serde(default)]
     pub store_tree_hash: bool,
     pub trusted_team_for_sticky_lgtm: Option<String>,
+    /// How many people the label needs. At least 1.
+    #[serde(deserialize_with = "positive")]
+    pub minimum_reviewers: usize,
+}
+
+impl Default for LgtmOptions {
+    fn default() -> Self {
+        Self {
+            review_acts_as_lgtm: false,
+            store_tree_hash: false,
+            trusted_team_for_sticky_lgtm: None,
+            minimum_reviewers: 1,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct HoldOptions {
+    /// Each hold is lifted by the person who placed it.
+    pub owned: bool,
+}
+
+/// What Prow's cherrypicker takes as process flags.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct CherryPickerOptions {
+    /// Anyone may ask, not only members.
+    pub allow_all: bool,
+    pub create_issue_on_conflict: bool,
+    /// The backport is assigned to whoever asked for it.
+    pub use_prow_assignments: bool,
+    /// Put on each backport.
+    pub labels: Vec<Label>,
+    /// A label of this prefix and a branch's name asks for a backport. Never empty.
+    #[serde(deserialize_with = "label_prefix")]
+    pub label_prefix: String,
+}
+
+impl Default for CherryPickerOptions {
+    fn default() -> Self {
+        Self {
+            allow_all: false,
+            create_issue_on_conflict: false,
+            use_prow_assignments: true,
+            labels: Vec::new(),
+            label_prefix: "cherrypick/".into(),
+        }
+    }
+}
+
+fn label_prefix<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    unless_empty(deserializer)?
+        .ok_or_else(|| D::Error::custom("an empty prefix would take every label for a branch"))
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct TriggerOptions {
-    pub(super) repos: Vec<Scope>,
     #[serde(default)]
     pub only_org_members: bool,
     #[serde(default)]

@@ -8,14 +8,16 @@ use super::enabled::Enabled;
 use super::external::ExternalPlugins;
 use super::findings::{Finding, Kind};
 use super::gates::{
-    Blockade, CherryPickApproved, CherryPickUnapproved, CommitMessageEntry, DcoOptions,
+    Blockade, CherryPickApproved, CherryPickUnapproved, CommitMessageEntry, DcoOptions, OneRepo,
     ReleaseNoteOptions, RequiredLabel,
 };
 use super::options::{
-    ApproveOptions, LabelOptions, LgtmOptions, OverrideSection, OwnersOptions, TriggerOptions,
+    ApproveOptions, CherryPickerOptions, HoldOptions, LabelOptions, LgtmOptions, OverrideSection,
+    OwnersOptions, TriggerOptions,
 };
-use super::scope::ScopeMap;
+use super::scope::{ForRepos, OrgAndRepo, ScopeMap};
 use super::section::{Partial, Section};
+use super::split::Split;
 use super::triage::{
     BlunderbussOptions, BranchCleaner, HelpOptions, MilestoneEntry, RetitleOptions,
     SigMentionOptions, SizeOptions, WelcomeOptions,
@@ -28,29 +30,31 @@ use crate::yaml::{self, Located, Node, Problem};
 pub(super) struct Sections {
     pub plugins: Enabled,
     pub external_plugins: ExternalPlugins,
-    pub approve: Vec<ApproveOptions>,
-    pub blockades: Vec<Blockade>,
+    pub approve: Vec<ForRepos<ApproveOptions>>,
+    pub blockades: Vec<ForRepos<Blockade>>,
     pub blunderbuss: BlunderbussOptions,
     pub branch_cleaner: BranchCleaner,
-    pub cherry_pick_approved: Vec<CherryPickApproved>,
+    pub cherry_pick_approved: Vec<Split<OneRepo, CherryPickApproved>>,
     pub cherry_pick_unapproved: CherryPickUnapproved,
+    pub cherrypicker: CherryPickerOptions,
     pub dco: ScopeMap<DcoOptions>,
     pub help: HelpOptions,
-    pub invalid_commit_msg: Vec<CommitMessageEntry>,
+    pub hold: Vec<ForRepos<HoldOptions>>,
+    pub invalid_commit_msg: Vec<ForRepos<CommitMessageEntry>>,
     pub label: LabelOptions,
-    pub lgtm: Vec<LgtmOptions>,
+    pub lgtm: Vec<ForRepos<LgtmOptions>>,
     pub milestone_applier: ScopeMap<BTreeMap<String, String>>,
     #[serde(rename = "override")]
     pub overrides: OverrideSection,
     pub owners: OwnersOptions,
     pub release_note: ReleaseNoteOptions,
     pub repo_milestone: ScopeMap<Partial<MilestoneEntry>>,
-    pub require_matching_label: Vec<RequiredLabel>,
+    pub require_matching_label: Vec<Split<OrgAndRepo, RequiredLabel>>,
     pub retitle: RetitleOptions,
     pub sigmention: SigMentionOptions,
     pub size: SizeOptions,
-    pub triggers: Vec<TriggerOptions>,
-    pub welcome: Vec<WelcomeOptions>,
+    pub triggers: Vec<ForRepos<TriggerOptions>>,
+    pub welcome: Vec<ForRepos<WelcomeOptions>>,
 }
 
 impl Section for Sections {

@@ -53,6 +53,11 @@ impl Presubmit {
         }
     }
 
+    /// On every pull request of a branch that it runs on, whatever the paths.
+    pub fn always_runs(&self) -> bool {
+        matches!(self.when, When::Always)
+    }
+
     pub fn is_manual(&self) -> bool {
         matches!(self.when, When::Asked)
     }

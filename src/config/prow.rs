@@ -11,9 +11,10 @@ use super::jobs::{self, Job};
 use super::runner::RunnerDefaults;
 use super::scope::{self, Scope, ScopeMap};
 use super::section::{Partial, Section};
-use super::{GoTemplate, Pattern, Presubmit};
+use super::tide::{self, Protection, TideSection};
+use super::{GoTemplate, Pattern, Presubmit, Tide};
 use crate::domain::{Broken, RepoName};
-use crate::yaml::{self, Located};
+use crate::yaml::{self, Located, Problem};
 
 /// How the failed-tests comment is kept.
 #[derive(Clone, Debug, Default)]
@@ -30,19 +31,22 @@ pub struct ReportOptions {
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 struct Sections {
+    #[serde(rename = "branch-protection")]
+    protection: Protection,
     github_reporter: Partial<Reporter>,
     owners_dir_denylist: Denylist,
     plank: Partial<Plank>,
     presubmits: Presubmits,
     runners: ScopeMap<RunnerDefaults>,
+    tide: TideSection,
 }
 
 impl Section for Sections {
-    const UNREAD: &'static str = "branch-protection config_version_sha deck decorate_all_jobs \
+    const UNREAD: &'static str = "config_version_sha deck decorate_all_jobs \
         default_job_timeout disabled_clusters gangway gerrit github horologium in_repo_config \
         jenkins_operators log_level managed_webhooks moonraker periodics pipeline pod_namespace \
         postsubmits presets prow_ignored prowjob_default_entries prowjob_namespace pubsub_subscriptions \
-        pubsub_triggers push_gateway scheduler sinker slack_reporter_configs status_error_link tide";
+        pubsub_triggers push_gateway scheduler sinker slack_reporter_configs status_error_link";
     const IS_OPEN: bool = true;
 }
 
@@ -148,8 +152,22 @@ impl ProwFile {
         self.top.read.presubmits.extend(job_file.top.read.presubmits.0);
     }
 
+    /// Refuses jobs and Tide options that are valid alone but clash with one another.
     pub fn check_jobs(&self) -> Result<(), Broken> {
-        self.top.read.presubmits.0.values().try_for_each(|jobs| jobs::check_unique(jobs))
+        let here = |problem: Problem| problem.in_file(&self.file);
+        self.top.read.tide.check().map_err(here)?;
+        for (repo, jobs) in &self.top.read.presubmits.0 {
+            jobs::check_unique(jobs)?;
+            if let Some(tide) = self.tide_for(repo) {
+                let jobs = self.presubmits_for(repo);
+                jobs.iter().try_for_each(|job| tide.check_job(job)).map_err(here)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn tide_for(&self, repo: &RepoName) -> Option<Tide> {
+        self.top.read.tide.for_repo(repo, &self.top.read.protection)
     }
 
     pub(super) fn presubmits_for(&self, repo: &RepoName) -> Vec<Presubmit> {
@@ -188,7 +206,7 @@ impl ProwFile {
         preconfigured.extend(patterns.map(|pattern| Regex::clone(pattern)));
     }
 
-    pub(super) fn findings(&self) -> Vec<Finding> {
+    pub(super) fn findings(&self, is_implemented: &dyn Fn(&str) -> bool) -> Vec<Finding> {
         let sections = &self.top.read;
         let mut findings = self.unread_in_job_files.clone();
         let unread = (self.top.unread().map(|key| ("", key)))
@@ -208,6 +226,15 @@ impl ProwFile {
             findings.extend(jobs.iter().flat_map(|job| job.findings(&defaults)));
         }
         findings.extend(self.footer_findings());
+        findings.extend(sections.tide.findings(&self.file));
+        for Located { line, value: key } in &self.top.keys {
+            let finding = |kind| Finding::new(kind, key, &self.file, *line);
+            if key == "branch-protection" {
+                findings.push(finding(Kind::Protection));
+            } else if key == tide::PLUGIN && sections.tide.has_queries() && !is_implemented(key) {
+                findings.push(finding(Kind::Plugin));
+            }
+        }
         findings
     }
 
@@ -223,7 +250,7 @@ impl ProwFile {
         scoped.chain([("plank.report_template".into(), &plank.report_template)]).filter_map(
             move |(name, footer)| {
                 let error = footer.value.as_ref()?.render(&sample, &str::to_owned).err()?;
-                Some(Finding::new(Kind::Footer, &name, &self.file, footer.line).because(&error))
+                Some(Finding::new(Kind::Template, &name, &self.file, footer.line).because(&error))
             },
         )
     }

@@ -8,6 +8,7 @@ use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
 use super::section::CheckedKey;
+use super::split::Split;
 use crate::domain::RepoName;
 use crate::yaml::Located;
 
@@ -33,7 +34,12 @@ impl TryFrom<String> for Scope {
 impl Scope {
     /// The scopes that hold `repo`, narrowest first.
     pub fn around(repo: &RepoName) -> [Self; 3] {
-        [repo.as_str(), repo.org(), "*"].map(|text| Self(text.to_ascii_lowercase()))
+        [repo.as_str(), repo.org(), "*"].map(Self::named)
+    }
+
+    /// For looking a name up. It need not be well formed.
+    pub fn named(text: &str) -> Self {
+        Self(text.to_ascii_lowercase())
     }
 
     pub fn repo(&self) -> Option<RepoName> {
@@ -53,18 +59,6 @@ impl Scope {
     pub fn holds(&self, repo: &RepoName) -> bool {
         Self::around(repo).contains(self)
     }
-
-    /// For entries that name their organisation and repository under two keys.
-    pub fn from_parts(org: &str, repo: Option<&str>) -> Result<Self, String> {
-        match repo.filter(|repo| !repo.is_empty()) {
-            _ if org.contains('/') => Err("`org` takes an organisation's name alone".into()),
-            Some(repo) if repo.contains('/') => {
-                Err("`repo` takes a name without its `org/`".into())
-            }
-            Some(repo) => format!("{org}/{repo}").try_into(),
-            None => org.to_owned().try_into(),
-        }
-    }
 }
 
 impl fmt::Display for Scope {
@@ -77,14 +71,47 @@ pub fn is_listed(scopes: &[Scope], repo: &RepoName) -> bool {
     Scope::around(repo).iter().any(|scope| scopes.contains(scope))
 }
 
+/// An entry of a list: options, and the `repos` that they are for.
+pub type ForRepos<T> = Split<Repos, T>;
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Repos {
+    pub repos: Vec<Scope>,
+}
+
 /// The first entry that names the repository, else its organisation, else `*`. It wins whole.
-pub fn entry_for<T: Clone + Default>(
-    entries: &[T],
-    scopes: impl Fn(&T) -> &Vec<Scope>,
-    repo: &RepoName,
-) -> T {
-    let naming = |scope| entries.iter().find(|entry| scopes(entry).contains(&scope));
-    Scope::around(repo).into_iter().find_map(naming).cloned().unwrap_or_default()
+pub fn entry_for<T: Clone + Default>(entries: &[ForRepos<T>], repo: &RepoName) -> T {
+    let naming = |scope| entries.iter().find(|entry| entry.own.repos.contains(&scope));
+    let entry = Scope::around(repo).into_iter().find_map(naming);
+    entry.map(|entry| entry.rest.clone()).unwrap_or_default()
+}
+
+/// For entries that name their organisation and repository under two keys.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "OrgAndRepoKeys")]
+pub struct OrgAndRepo(pub Scope);
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct OrgAndRepoKeys {
+    org: String,
+    repo: Option<String>,
+}
+
+impl TryFrom<OrgAndRepoKeys> for OrgAndRepo {
+    type Error = String;
+
+    fn try_from(OrgAndRepoKeys { org, repo }: OrgAndRepoKeys) -> Result<Self, String> {
+        match repo.filter(|repo| !repo.is_empty()) {
+            _ if org.contains('/') => Err("`org` takes an organisation's name alone".into()),
+            Some(repo) if repo.contains('/') => {
+                Err("`repo` takes a name without its `org/`".into())
+            }
+            Some(repo) => format!("{org}/{repo}").try_into().map(Self),
+            None => org.try_into().map(Self),
+        }
+    }
 }
 
 /// A mapping by scope. Each value has the line of its key.

@@ -87,7 +87,7 @@ impl<'de, K, F: FnOnce(String) -> Result<K, String>> DeserializeSeed<'de> for Ch
 }
 
 /// Asks serde, so that no second list of fields can fall out of step with the struct.
-fn field_names<T: DeserializeOwned>() -> &'static [&'static str] {
+pub fn field_names<T: DeserializeOwned>() -> &'static [&'static str] {
     let mut names: &[&str] = &[];
     // The probe has no value to give, so this always fails.
     let _ = T::deserialize(FieldProbe(&mut names));

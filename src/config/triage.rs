@@ -1,15 +1,14 @@
 //! Options of the plugins that sort, greet and route.
 
-use std::num::NonZeroUsize;
 use std::sync::LazyLock;
 
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 use serde_json::json;
 
-use super::scope::{Scope, ScopeMap};
+use super::scope::ScopeMap;
 use super::section::Section;
-use super::values::unless_empty;
+use super::values::{positive, unless_empty, unless_zero};
 use super::{GoTemplate, Pattern};
 use crate::domain::Login;
 
@@ -104,7 +103,6 @@ pub struct HelpOptions {
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct WelcomeOptions {
-    pub(super) repos: Vec<Scope>,
     /// Over `.Org`, `.Repo`, `.AuthorLogin` and `.AuthorName`. None for the built-in greeting.
     #[serde(default, deserialize_with = "greeting")]
     pub message_template: Option<GoTemplate>,
@@ -153,14 +151,6 @@ impl Default for BlunderbussOptions {
             wait_for_status: None,
         }
     }
-}
-
-fn positive<'de, D: Deserializer<'de>>(deserializer: D) -> Result<usize, D::Error> {
-    unless_zero(deserializer)?.ok_or_else(|| D::Error::custom("must be at least 1"))
-}
-
-fn unless_zero<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<usize>, D::Error> {
-    Ok(NonZeroUsize::new(usize::deserialize(deserializer)?).map(NonZeroUsize::get))
 }
 
 #[derive(Clone, Debug, Deserialize)]

@@ -1,5 +1,7 @@
 //! Scalars that are checked as they are read.
 
+use std::cmp::Ordering;
+use std::num::NonZeroUsize;
 use std::ops::Deref;
 use std::sync::Arc;
 use std::time::Duration;
@@ -41,6 +43,26 @@ impl TryFrom<String> for Pattern {
         }
         let regex = crate::owners::compile_regex(&text)?;
         Ok(Self(Arc::new((text, regex))))
+    }
+}
+
+impl PartialEq for Pattern {
+    fn eq(&self, other: &Self) -> bool {
+        self.as_str() == other.as_str()
+    }
+}
+
+impl Eq for Pattern {}
+
+impl PartialOrd for Pattern {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Ord for Pattern {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.as_str().cmp(other.as_str())
     }
 }
 
@@ -86,5 +108,26 @@ pub fn check_http_url(key: &str, text: &str) -> Result<(), String> {
         Ok(url) if matches!(url.scheme(), "http" | "https") => Ok(()),
         Ok(_) => Err(format!("`{key}` must start with http:// or https://")),
         Err(error) => Err(format!("`{key}` is not a URL: {error}")),
+    }
+}
+
+pub fn positive<'de, D: Deserializer<'de>>(deserializer: D) -> Result<usize, D::Error> {
+    unless_zero(deserializer)?.ok_or_else(|| D::Error::custom("must be at least 1"))
+}
+
+pub fn unless_zero<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<usize>, D::Error> {
+    Ok(NonZeroUsize::new(usize::deserialize(deserializer)?).map(NonZeroUsize::get))
+}
+
+/// An address that is shown to people, and never called.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Link(pub String);
+
+impl TryFrom<String> for Link {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        check_http_url("target_url", &text).map(|()| Self(text))
     }
 }

@@ -20,7 +20,7 @@ pub use cover::smallest_cover;
 pub use filter::compile_regex;
 pub use layout::{Layout, SourceKind};
 pub use resolve::Owners;
-pub use source::{MAX_FILE_BYTES, Source};
+pub use source::{MAX_FILE_BYTES, Mentions, Source};
 
 use crate::domain::{Broken, Label, Login};
 

@@ -1,7 +1,10 @@
 //! One file, parsed. It does not know its path, so it can be cached by content.
 
+use std::collections::BTreeSet;
+
 use super::SourceKind;
 use super::format::{Aliases, OwnersFile, Reader};
+use crate::domain::{Label, Login};
 use crate::yaml::{self, Problem};
 
 pub const MAX_FILE_BYTES: usize = 1 << 20;
@@ -16,6 +19,17 @@ pub struct Source {
 pub(super) enum Content {
     Owners(OwnersFile),
     Aliases(Aliases),
+}
+
+/// Every name in one file, as written.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Mentions {
+    /// Approvers, reviewers and required reviewers, those of filters too, or an alias's members.
+    pub people: BTreeSet<Login>,
+    pub labels: BTreeSet<Label>,
+    /// The aliases that the file defines.
+    pub aliases: BTreeSet<Login>,
+    pub has_approvers: bool,
 }
 
 impl Source {
@@ -44,6 +58,27 @@ impl Source {
         };
         let cause = format!("the file has {bytes} bytes; {what} may have {MAX_FILE_BYTES}");
         Self { content: Err(Problem { line: None, cause }), warnings: Vec::new() }
+    }
+
+    /// Empty for a broken file.
+    pub fn mentions(&self) -> Mentions {
+        let mut mentions = Mentions::default();
+        match &self.content {
+            Ok(Content::Owners(file)) => {
+                for rule in &file.rules {
+                    let people = [&rule.approvers, &rule.reviewers, &rule.required_reviewers];
+                    mentions.people.extend(people.into_iter().flatten().cloned());
+                    mentions.labels.extend(rule.labels.iter().cloned());
+                    mentions.has_approvers |= !rule.approvers.is_empty();
+                }
+            }
+            Ok(Content::Aliases(aliases)) => {
+                mentions.aliases.extend(aliases.keys().cloned());
+                mentions.people.extend(aliases.values().flatten().cloned());
+            }
+            Err(_) => {}
+        }
+        mentions
     }
 
     /// Why the file is broken, if it is.

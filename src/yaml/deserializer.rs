@@ -6,7 +6,7 @@ use std::{fmt, iter, slice};
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{self, DeserializeOwned, DeserializeSeed, IntoDeserializer, Unexpected, Visitor};
 
-use super::located::LINE_AND_NODE;
+use super::located::{LINE_AND_NODE, LINE_AND_PARTS};
 use super::{Entry, Node, Problem, Value, near_miss};
 
 pub(super) fn read<T: DeserializeOwned>(node: &Node) -> Result<T, Problem> {
@@ -60,7 +60,15 @@ impl de::Error for Error {
 #[derive(Clone, Copy)]
 struct Reader<'a>(&'a Node);
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
+    fn entries(self) -> Result<&'a [Entry], Error> {
+        match &self.0.value {
+            Value::Map(entries) => Ok(entries),
+            _ if self.0.is_null() => Ok(&[]),
+            _ => Err(self.mismatch(&"a mapping")),
+        }
+    }
+
     fn mismatch(self, expected: &dyn de::Expected) -> Error {
         let found = match &self.0.value {
             _ if self.0.is_null() => Unexpected::Other("no value"),
@@ -166,21 +174,25 @@ impl<'de> de::Deserializer<'de> for Reader<'_> {
     }
 
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        let entries: &[Entry] = match &self.0.value {
-            Value::Map(entries) => entries,
-            _ if self.0.is_null() => &[],
-            _ => return Err(self.mismatch(&"a mapping")),
-        };
+        let entries = self.entries()?;
         refuse_repeated_keys(entries)?;
         visitor.visit_map(Entries(entries.iter().peekable()))
     }
 
     fn deserialize_struct<V: Visitor<'de>>(
         self,
-        _name: &'static str,
+        name: &'static str,
         fields: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Error> {
+        if name == LINE_AND_PARTS {
+            let line = self.0.line;
+            // A misspelt key goes to the part that can say what was meant.
+            let is_own = |entry: &Entry| near_miss(entry.name(), fields.iter().copied()).is_some();
+            let parts: (Vec<_>, _) = self.entries()?.iter().cloned().partition(is_own);
+            let parts = [parts.0, parts.1].map(|it| Node { line, value: Value::Map(it.into()) });
+            return visitor.visit_seq(LineAndNodes { line: Some(line), nodes: parts.iter() });
+        }
         let Value::Map(entries) = &self.0.value else {
             return self.deserialize_map(visitor);
         };
@@ -212,7 +224,8 @@ impl<'de> de::Deserializer<'de> for Reader<'_> {
         visitor: V,
     ) -> Result<V::Value, Error> {
         if name == LINE_AND_NODE {
-            return visitor.visit_seq(LineAndNode { line: Some(self.0.line), node: self });
+            let nodes = iter::repeat(self.0);
+            return visitor.visit_seq(LineAndNodes { line: Some(self.0.line), nodes });
         }
         visitor.visit_newtype_struct(self)
     }
@@ -228,12 +241,12 @@ impl<'de> de::Deserializer<'de> for Reader<'_> {
     serde::forward_to_deserialize_any!(bytes byte_buf unit unit_struct tuple tuple_struct);
 }
 
-struct LineAndNode<'a> {
+struct LineAndNodes<I> {
     line: Option<usize>,
-    node: Reader<'a>,
+    nodes: I,
 }
 
-impl<'de> de::SeqAccess<'de> for LineAndNode<'_> {
+impl<'de, 'a, I: Iterator<Item = &'a Node>> de::SeqAccess<'de> for LineAndNodes<I> {
     type Error = Error;
 
     fn next_element_seed<S: DeserializeSeed<'de>>(
@@ -242,7 +255,7 @@ impl<'de> de::SeqAccess<'de> for LineAndNode<'_> {
     ) -> Result<Option<S::Value>, Error> {
         match self.line.take() {
             Some(line) => seed.deserialize(line.into_deserializer()).map(Some),
-            None => seed.deserialize(self.node).map(Some),
+            None => self.nodes.next().map(|node| seed.deserialize(Reader(node))).transpose(),
         }
     }
 }

@@ -8,6 +8,9 @@ use serde::{Deserialize, Deserializer};
 
 /// Asked for a newtype of this name, the reader gives a node's line and then the node, repeatedly.
 pub(super) const LINE_AND_NODE: &str = "$line_and_node";
+/// Asked for a struct of this name, the reader gives a mapping's line, then the entries whose keys
+/// resemble the struct's fields, then the other entries.
+pub(super) const LINE_AND_PARTS: &str = "$line_and_parts";
 
 #[derive(Clone, Debug, Default)]
 pub struct Located<T> {
@@ -30,6 +33,19 @@ where
     B: Deserialize<'de>,
 {
     deserializer.deserialize_newtype_struct(LINE_AND_NODE, Twice(PhantomData))
+}
+
+/// Reads the entries of a mapping that have these keys as one type, and the rest as another.
+pub fn read_apart<'de, D, A, B>(
+    deserializer: D,
+    keys: &'static [&'static str],
+) -> Result<Located<(A, B)>, D::Error>
+where
+    D: Deserializer<'de>,
+    A: Deserialize<'de>,
+    B: Deserialize<'de>,
+{
+    deserializer.deserialize_struct(LINE_AND_PARTS, keys, Twice(PhantomData))
 }
 
 struct Twice<A, B>(PhantomData<(A, B)>);

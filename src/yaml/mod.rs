@@ -20,7 +20,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 
 use crate::domain::Broken;
-pub use located::{Located, read_twice};
+pub use located::{Located, read_apart, read_twice};
 pub(crate) use node::{Entry, Node, Value};
 pub use spelling::near_miss;
 

@@ -14,7 +14,10 @@ use serde::Deserialize;
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "String")]
-pub struct GoTemplate(Arc<[parse::Statement]>);
+pub struct GoTemplate {
+    text: Arc<str>,
+    statements: Arc<[parse::Statement]>,
+}
 
 impl GoTemplate {
     /// `escape` is applied to what each `{{ }}` prints, and not to the text around it.
@@ -24,7 +27,12 @@ impl GoTemplate {
         data: &serde_json::Value,
         escape: &dyn Fn(&str) -> String,
     ) -> Result<String, String> {
-        render::render(&self.0, data, escape)
+        render::render(&self.statements, data, escape)
+    }
+
+    /// As written in the config.
+    pub fn text(&self) -> &str {
+        &self.text
     }
 }
 
@@ -32,7 +40,7 @@ impl TryFrom<String> for GoTemplate {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        Ok(Self(parse::parse(lex::pieces(&text)?)?.into()))
+        Ok(Self { statements: parse::parse(lex::pieces(&text)?)?.into(), text: text.into() })
     }
 }
 

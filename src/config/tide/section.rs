@@ -1,0 +1,200 @@
+//! The keys under `tide`, as config.yaml has them.
+
+use serde::Deserialize;
+use serde_json::json;
+
+use super::contexts::{BranchContexts, ContextKeys, Protection};
+use super::method::{BranchMethods, Methods};
+use super::query::{AnyLabel, Reach};
+use super::tree::Tree;
+use super::{MergeBlocks, Tide, TideQuery};
+use crate::config::GoTemplate;
+use crate::config::findings::{Finding, Kind};
+use crate::config::scope::ScopeMap;
+use crate::config::section::{Partial, Section};
+use crate::config::split::Split;
+use crate::config::values::{Link, unless_empty};
+use crate::domain::{Label, MergeMethod, RepoName};
+use crate::yaml::{Located, Problem};
+
+const BATCH_KEYS: [&str; 2] = ["batch_size_limit", "prioritize_existing_batches"];
+
+/// The keys that have one value for all repositories.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct SharedKeys {
+    /// False keeps the status, and merges nothing. The default is true.
+    merge: Option<bool>,
+    /// The name of the status. The default is `tide`.
+    #[serde(deserialize_with = "unless_empty")]
+    status_context: Option<String>,
+    /// Merge a head on which nothing has reported.
+    allow_no_checks: bool,
+    /// Update a branch that is behind its base, and wait for its checks, before merging.
+    update_branch: bool,
+    /// An open issue with this label stops merges.
+    #[serde(deserialize_with = "unless_empty")]
+    blocker_label: Option<Label>,
+    #[serde(deserialize_with = "unless_empty")]
+    squash_label: Option<Label>,
+    #[serde(deserialize_with = "unless_empty")]
+    rebase_label: Option<Label>,
+    #[serde(deserialize_with = "unless_empty")]
+    merge_label: Option<Label>,
+    /// Pull requests of an earlier tier merge first.
+    priority: Vec<Tier>,
+    display_all_tide_queries_in_status: bool,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Tier {
+    labels: Vec<AnyLabel>,
+}
+
+/// The keys that can differ by repository, as they stand for one.
+pub struct OwnKeys {
+    pub queries: Vec<TideQuery>,
+    pub methods: BranchMethods,
+    pub contexts: BranchContexts,
+    pub merge_blocks: MergeBlocks,
+    pub commit: CommitTemplates,
+    pub target_url: Option<Link>,
+}
+
+impl SharedKeys {
+    pub fn with(&self, own: OwnKeys) -> Option<Tide> {
+        let tier = |tier: &Tier| tier.labels.iter().map(|any| any.0.clone()).collect();
+        (!own.queries.is_empty()).then(|| Tide {
+            queries: own.queries,
+            merge: self.merge.unwrap_or(true),
+            status_context: self.status_context.clone().unwrap_or_else(|| "tide".into()),
+            allow_no_checks: self.allow_no_checks,
+            update_branch: self.update_branch,
+            blocker_label: self.blocker_label.clone(),
+            method_labels: self.method_labels(),
+            priority: self.priority.iter().map(tier).collect(),
+            merge_blocks: own.merge_blocks,
+            commit_title: own.commit.title,
+            commit_body: own.commit.body,
+            target_url: own.target_url.map(|link| link.0),
+            display_all_queries: self.display_all_tide_queries_in_status,
+            methods: own.methods,
+            contexts: own.contexts,
+        })
+    }
+
+    fn method_labels(&self) -> Vec<(Label, MergeMethod)> {
+        let labels = [
+            (&self.squash_label, MergeMethod::Squash),
+            (&self.rebase_label, MergeMethod::Rebase),
+            (&self.merge_label, MergeMethod::Merge),
+        ];
+        labels.into_iter().filter_map(|(label, method)| Some((label.clone()?, method))).collect()
+    }
+
+    pub fn check(&self, line: usize) -> Result<(), Problem> {
+        let labels = self.method_labels();
+        let is_shared = |label| labels.iter().filter(|(other, _)| other == label).count() > 1;
+        match labels.iter().find(|(label, _)| is_shared(label)) {
+            Some((label, _)) => {
+                Err(Problem::at(line, format!("tide: `{label}` stands for two merge methods")))
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+/// Go templates for the merge commit.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct CommitTemplates {
+    #[serde(deserialize_with = "unless_empty")]
+    title: Option<GoTemplate>,
+    #[serde(deserialize_with = "unless_empty")]
+    body: Option<GoTemplate>,
+}
+
+impl CommitTemplates {
+    /// What a trial run finds. `.GitHub` has no sample, so a template that reads it is not tried.
+    pub fn defect(&self) -> Option<String> {
+        let sample = json!({
+            "Number": 1, "Title": "t", "Body": "b", "AuthorLogin": "a", "Org": "o", "Repo": "r",
+            "NameWithOwner": "o/r", "BaseRefName": "b", "HeadRefName": "h", "HeadRefOID": "0",
+        });
+        let tried = self.title.iter().chain(&self.body).filter(|it| !it.text().contains(".GitHub"));
+        tried.filter_map(|template| template.render(&sample, &str::to_owned).err()).next()
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+struct ScopedKeys {
+    queries: Vec<Split<Reach, TideQuery>>,
+    merge_method: Methods,
+    context_options: Tree<ContextKeys>,
+    github_merge_blocks_policy: ScopeMap<MergeBlocks>,
+    merge_commit_template: ScopeMap<CommitTemplates>,
+    #[serde(deserialize_with = "unless_empty")]
+    target_url: Option<Link>,
+    target_urls: ScopeMap<Link>,
+}
+
+impl Section for ScopedKeys {
+    const UNREAD: &'static str = "batch_size_limit gerrit max_goroutines pr_status_base_url \
+        pr_status_base_urls prioritize_existing_batches status_update_period sync_period";
+    const IS_OPEN: bool = true;
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+pub struct TideSection(Split<SharedKeys, Partial<ScopedKeys>>);
+
+impl TideSection {
+    pub fn for_repo(&self, repo: &RepoName, protection: &Protection) -> Option<Tide> {
+        let keys = &self.0.rest.read;
+        let queries = keys.queries.iter().filter(|query| query.own.holds(repo));
+        self.0.own.with(OwnKeys {
+            queries: queries.map(|query| query.rest.clone()).collect(),
+            methods: keys.merge_method.for_repo(repo),
+            contexts: BranchContexts::new(keys.context_options.layers(repo), protection, repo),
+            merge_blocks: (keys.github_merge_blocks_policy.narrowest(repo).copied())
+                .unwrap_or_default(),
+            commit: keys.merge_commit_template.narrowest(repo).cloned().unwrap_or_default(),
+            target_url: keys.target_urls.narrowest(repo).or(keys.target_url.as_ref()).cloned(),
+        })
+    }
+
+    pub fn check(&self) -> Result<(), Problem> {
+        self.0.own.check(self.0.line)?;
+        self.0.rest.read.context_options.all_layers().iter().try_for_each(|it| it.check_classes())
+    }
+
+    pub fn has_queries(&self) -> bool {
+        !self.0.rest.read.queries.is_empty()
+    }
+
+    pub fn findings(&self, file: &str) -> Vec<Finding> {
+        let keys = &self.0.rest.read;
+        let mut findings = Vec::new();
+        for Located { line, value: key } in self.0.rest.unread() {
+            let kind = if BATCH_KEYS.contains(&key.as_str()) { Kind::Batching } else { Kind::Key };
+            findings.push(Finding::new(kind, &format!("tide.{key}"), file, *line));
+        }
+        let overwrites = keys.context_options.all_layers().iter().find_map(|layers| {
+            let mut levels = layers.cases().flat_map(|branch| layers.on(branch));
+            levels.find_map(|level| level.overwrite_pending_contexts.clone())
+        });
+        let name = "tide.context_options.overwrite-pending-contexts";
+        findings.extend(overwrites.map(|key| Finding::new(Kind::Batching, name, file, key.line)));
+        for query in &keys.queries {
+            let literal = |name| Finding::new(Kind::Wildcard, name, file, query.line);
+            findings.extend(query.rest.wildcards().map(literal));
+        }
+        for (scope, Located { line, value }) in keys.merge_commit_template.entries() {
+            let name = format!("tide.merge_commit_template.{scope}");
+            let finding = Finding::new(Kind::Template, &name, file, *line);
+            findings.extend(value.defect().map(|defect| finding.because(&defect)));
+        }
+        findings
+    }
+}
