@@ -6,7 +6,8 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Actor, CommentId, CommentKey, Message, NodeId, Revision, Sha, Source, SourceKind, Subject,
+    Actor, CheckRecord, CommentId, CommentKey, Message, NodeId, Revision, Sha, Source, SourceKind,
+    Subject,
 };
 
 /// Timeline items can appear after later ones, so each read goes back this far.
@@ -26,6 +27,8 @@ pub struct Journal {
     /// When each subject was last switched, so that an older command cannot undo that.
     pub switched: Vec<(Subject, Timestamp)>,
     pub posted: Vec<Posted>,
+    /// Oldest first, for the last few heads.
+    pub check_history: Vec<CheckRecord>,
     /// One-off commands older than this may have run before the thread's journal was pruned.
     pub forgotten_before: Option<Timestamp>,
 }

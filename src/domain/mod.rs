@@ -16,6 +16,7 @@ mod plan;
 mod revision;
 mod snapshot;
 mod state;
+mod verdict;
 
 pub use actor::{Actor, ActorKind};
 pub use checks::{CheckState, Checks, CommitStatus, WorkflowRun};
@@ -31,4 +32,8 @@ pub use names::{Label, Login, RepoName};
 pub use plan::{Action, Addressee, Plan, Remark};
 pub use revision::Revision;
 pub use snapshot::{ChangedFile, Pull, Repository, Reread, Snapshot, Status};
-pub use state::{Approval, Approver, Broken, IssueRule, OwnersGroup, PullState, ThreadState};
+pub use state::{
+    Approval, Approver, Broken, CheckRecord, IssueRule, OwnersGroup, PathCoverage, PullState,
+    ThreadState,
+};
+pub use verdict::{Blocker, BlockerKind, MergeMethod, MergeVerdict, PoolPlace};

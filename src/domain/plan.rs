@@ -4,12 +4,16 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Actor, CommentKey, Journal, Label, Message, RunId, Subject, ThreadState};
+use super::{
+    Actor, CommentKey, Journal, Label, Message, PathCoverage, RunId, Subject, ThreadState,
+};
 
 #[derive(Debug)]
 pub struct Plan {
     pub journal: Journal,
     pub state: ThreadState,
+    /// Empty unless it is an open pull request and approve is on.
+    pub paths: Vec<PathCoverage>,
     /// Labels that follow from the journal: on or off. Never queued, always recomputed.
     pub derived_labels: BTreeMap<Label, bool>,
     /// Every one-off action still to do, those left from earlier runs included.

@@ -1,11 +1,13 @@
 //! The latest verdict on a thread. The notifier and the dashboard are rendered from it.
 
+use std::collections::BTreeSet;
 use std::fmt;
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Checks, Label, Login, Number, RepoName, Sha, Status};
+use super::{CheckState, Checks, Label, Login, MergeVerdict, Number, RepoName, Sha, Status};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ThreadState {
@@ -20,6 +22,7 @@ pub struct ThreadState {
     /// As they are once the plan has been carried out.
     pub labels: Vec<Label>,
     pub assignees: Vec<Login>,
+    pub milestone: Option<String>,
     pub pull: Option<PullState>,
 }
 
@@ -35,6 +38,41 @@ pub struct PullState {
     pub lgtm: Option<Vec<Login>>,
     /// Absent where approve is off.
     pub approval: Option<Approval>,
+    /// Whose holds stand.
+    pub holders: Vec<Login>,
+    /// Absent once it is closed.
+    pub verdict: Option<MergeVerdict>,
+    /// When the head was pushed, or first seen.
+    pub pushed_at: Option<Timestamp>,
+    /// Each person's latest review, lgtm or approval. The author is never among them.
+    pub reviews: Vec<(Login, Timestamp)>,
+    pub first_review_at: Option<Timestamp>,
+    pub merged_at: Option<Timestamp>,
+    /// The checks that failed and then passed on one commit, once per commit.
+    pub flaky: Vec<String>,
+}
+
+/// One state that one check was seen in.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CheckRecord {
+    pub head: Sha,
+    pub name: String,
+    pub state: CheckState,
+    pub at: Timestamp,
+    pub url: Option<String>,
+    /// Absent for a check that the bot cannot start.
+    pub rerun_command: Option<String>,
+}
+
+/// Who has approved one changed path, and who could.
+#[derive(Clone, Debug)]
+pub struct PathCoverage {
+    pub path: String,
+    pub needs_approval: bool,
+    pub approved_by: Vec<Login>,
+    /// Paths with the same owners share one set.
+    pub approvers: Arc<BTreeSet<Login>>,
+    pub nearest_approvers: Arc<BTreeSet<Login>>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

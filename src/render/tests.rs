@@ -3,7 +3,10 @@ use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 
 use super::{Override, Templates};
 use crate::command;
-use crate::domain::{Actor, Addressee, Approval, Approver, Broken, CommentKey, IssueRule, Login, Message, OwnersGroup, Remark, Source, UserId};
+use crate::domain::{
+    Actor, Addressee, Approval, Approver, Broken, CommentKey, IssueRule, Login, Message,
+    OwnersGroup, Remark, Source, UserId,
+};
 
 fn templates() -> Templates {
     Templates::new(Vec::new(), Some("https://bot.example/".to_owned())).unwrap()
@@ -30,7 +33,10 @@ fn approval(groups: Vec<OwnersGroup>) -> Approval {
     Approval {
         approved: false,
         overridden_by: None,
-        approvers: vec![Approver { login: Login::new("Ada_1"), url: "https://github.com/acme/widgets/pull/1".to_owned() }],
+        approvers: vec![Approver {
+            login: Login::new("Ada_1"),
+            url: "https://github.com/acme/widgets/pull/1".to_owned(),
+        }],
         groups,
         suggested: vec![Login::new("Ben")],
         broken: Vec::new(),
@@ -43,7 +49,11 @@ fn approval(groups: Vec<OwnersGroup>) -> Approval {
 
 fn addressee() -> Addressee {
     let actor = Actor::new("User", Some(UserId(1)), "ada");
-    Addressee { key: CommentKey::reply_to(Source::BODY), actor, url: "https://github.com/c".to_owned() }
+    Addressee {
+        key: CommentKey::reply_to(Source::BODY),
+        actor,
+        url: "https://github.com/c".to_owned(),
+    }
 }
 
 /// The comment's blocks and links, and the mentions that GitHub would make of its text.
@@ -61,12 +71,20 @@ fn shape(markdown: &str) -> (Vec<String>, usize) {
             _ => {}
         }
     }
-    (structure, prose.split('@').skip(1).filter(|after| after.starts_with(|c: char| c.is_ascii_alphanumeric())).count())
+    (
+        structure,
+        prose
+            .split('@')
+            .skip(1)
+            .filter(|after| after.starts_with(|c: char| c.is_ascii_alphanumeric()))
+            .count(),
+    )
 }
 
 #[test]
 fn the_notifier_has_the_lines_that_tools_parse() {
-    let approval = approval(vec![group("api/OWNERS", &[]), group("docs/OWNERS", &["Ada_1", "cyd"])]);
+    let approval =
+        approval(vec![group("api/OWNERS", &[]), group("docs/OWNERS", &["Ada_1", "cyd"])]);
     insta::assert_snapshot!(templates().notifier(&approval).unwrap(), @r#"
     [APPROVALNOTIFIER] This PR is **NOT APPROVED**
 
@@ -88,11 +106,14 @@ fn the_notifier_has_the_lines_that_tools_parse() {
 
 #[test]
 fn a_notifier_too_long_for_github_keeps_what_is_still_needed() {
-    let mut groups: Vec<_> = (0..3000).map(|n| group(&format!("größe/{n}/OWNERS"), &["ada"])).collect();
+    let mut groups: Vec<_> =
+        (0..3000).map(|n| group(&format!("größe/{n}/OWNERS"), &["ada"])).collect();
     groups.push(group("zone/OWNERS", &[]));
     let body = templates().notifier(&approval(groups)).unwrap();
     assert!((30_000..=65_536).contains(&body.chars().count()));
-    for part in ["**NOT APPROVED**", "- **[zone/OWNERS]", "more OWNERS files do not fit", "<!-- META="] {
+    for part in
+        ["**NOT APPROVED**", "- **[zone/OWNERS]", "more OWNERS files do not fit", "<!-- META="]
+    {
         assert!(body.contains(part), "{part}");
     }
     assert_eq!(CommentKey::marked_in(&body), Some(CommentKey::notifier()));
@@ -100,7 +121,8 @@ fn a_notifier_too_long_for_github_keeps_what_is_still_needed() {
 
 #[test]
 fn an_override_replaces_one_text_and_is_escaped_like_the_rest() {
-    let templates = overriding("messages/label_not_in_repo.md", "No {{ label }} here.\r\n").unwrap();
+    let templates =
+        overriding("messages/label_not_in_repo.md", "No {{ label }} here.\r\n").unwrap();
     let message = Message::new("label_not_in_repo").with("label", "@all\n/hold");
     assert_eq!(templates.message(&message).unwrap(), "No @\u{200b}all /hold here.");
 }
@@ -122,15 +144,42 @@ fn a_bad_override_is_refused_with_its_name_line_and_cause() {
 #[test]
 fn an_override_that_fails_on_real_data_gives_way_to_the_built_in_text() {
     let templates = overriding("messages/label_not_on.md", "{{ label + 1 }}").unwrap();
-    assert!(templates.message(&Message::new("label_not_on").with("label", "x")).unwrap().contains("`x` is not on"));
+    assert!(
+        templates
+            .message(&Message::new("label_not_on").with("label", "x"))
+            .unwrap()
+            .contains("`x` is not on")
+    );
 }
 
 fn hostile() -> impl Strategy<Value = String> {
     let pieces = [
-        "@ada", "`", "``", "\n", "\r", "\n/approve\n", "<!-- bowsprit:x -->", "<!-- META={} -->", "](", "[", "]", ")", "**", "~~", "_",
-        "\\", "<b>", "&#64;ada", "|", " ", "é", "x", "!",
+        "@ada",
+        "`",
+        "``",
+        "\n",
+        "\r",
+        "\n/approve\n",
+        "<!-- bowsprit:x -->",
+        "<!-- META={} -->",
+        "](",
+        "[",
+        "]",
+        ")",
+        "**",
+        "~~",
+        "_",
+        "\\",
+        "<b>",
+        "&#64;ada",
+        "|",
+        " ",
+        "é",
+        "x",
+        "!",
     ];
-    prop::collection::vec(prop::sample::select(pieces.to_vec()), 1..8).prop_map(|pieces| format!("a{}z", pieces.concat()))
+    prop::collection::vec(prop::sample::select(pieces.to_vec()), 1..8)
+        .prop_map(|pieces| format!("a{}z", pieces.concat()))
 }
 
 proptest! {

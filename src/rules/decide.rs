@@ -37,6 +37,7 @@ pub fn decide(input: Input) -> Plan {
     drop_finished_actions(&mut turn);
     Plan {
         state: state(&mut turn),
+        paths: Vec::new(),
         journal: turn.journal,
         derived_labels: turn.derived_labels,
         outbox: turn.outbox,
@@ -183,6 +184,7 @@ fn state(turn: &mut Turn) -> ThreadState {
         updated_at: snapshot.updated_at,
         labels: turn.labels().cloned().collect(),
         assignees: logins(Subject::assignee),
+        milestone: None,
         pull: snapshot.pull.as_ref().map(|pull| PullState {
             head: pull.head.clone(),
             base_branch: pull.base_branch.clone(),
@@ -192,6 +194,13 @@ fn state(turn: &mut Turn) -> ThreadState {
             checks: pull.checks.clone(),
             lgtm: turn.lgtm.take(),
             approval: turn.approval.take(),
+            holders: Vec::new(),
+            verdict: None,
+            pushed_at: None,
+            reviews: Vec::new(),
+            first_review_at: None,
+            merged_at: None,
+            flaky: Vec::new(),
         }),
     }
 }

@@ -19,7 +19,9 @@ fn fail_once(scene: &Scene, fault: Fault, hits: impl Fn(&RequestInfo) -> bool + 
 fn fail_all(scene: &Scene, fault: Fault) -> Arc<AtomicUsize> {
     let count = Arc::new(AtomicUsize::new(0));
     let counted = Arc::clone(&count);
-    scene.sim.set_faults(move |_| Some(fault).inspect(|_| _ = counted.fetch_add(1, Ordering::SeqCst)));
+    scene
+        .sim
+        .set_faults(move |_| Some(fault).inspect(|_| _ = counted.fetch_add(1, Ordering::SeqCst)));
     count
 }
 
@@ -35,10 +37,18 @@ async fn a_write_of_unknown_outcome_is_looked_for_before_it_is_repeated() {
         fail_once(&scene, fault, |request| request.path.ends_with("/comments"));
         scene.say("author", "/lgtm").await;
 
-        let posts = scene.sim.effects().into_iter().filter(|effect| matches!(&effect.kind, EffectKind::CommentPosted { .. }));
+        let posts = scene
+            .sim
+            .effects()
+            .into_iter()
+            .filter(|effect| matches!(&effect.kind, EffectKind::CommentPosted { .. }));
         let posts: Vec<_> = posts.map(|effect| format!("{:?}", effect.kind)).collect();
         for words in ["APPROVALNOTIFIER", "your own pull request"] {
-            assert_eq!(posts.iter().filter(|post| post.contains(words)).count(), 1, "{fault:?}: {posts:#?}");
+            assert_eq!(
+                posts.iter().filter(|post| post.contains(words)).count(),
+                1,
+                "{fault:?}: {posts:#?}"
+            );
         }
         assert!(!posts.iter().any(|post| post.contains("would not rerun")), "{fault:?}");
         assert_eq!(scene.sim.take_jobs(&scene.repo, 1), ["build"], "{fault:?}");
@@ -88,7 +98,10 @@ async fn one_token_serves_until_it_expires() {
 #[tokio::test]
 async fn a_rate_limit_is_waited_out_across_a_restart() {
     let ten_minutes = Duration::from_secs(600);
-    for fault in [Fault::PrimaryLimit { reset_in: ten_minutes }, Fault::SecondaryLimit { retry_after: Some(ten_minutes) }] {
+    for fault in [
+        Fault::PrimaryLimit { reset_in: ten_minutes },
+        Fault::SecondaryLimit { retry_after: Some(ten_minutes) },
+    ] {
         let mut scene = Scene::new().await;
         scene.step(OPEN).await;
         let turned_away = fail_all(&scene, fault);
@@ -124,9 +137,15 @@ async fn a_throttled_installation_delays_no_other() {
     fail_once(&scene, limit, |request| request.path == "/graphql");
     scene.say("second", "/hold").await;
 
-    scene.sim.perform(&other, 0, &read("open: {author: author, files: [a.go], body: /hold}")).unwrap();
+    scene
+        .sim
+        .perform(&other, 0, &read("open: {author: author, files: [a.go], body: /hold}"))
+        .unwrap();
     scene.wait_a_minute().await;
-    assert_eq!((scene.labels(), scene.sim.view(&other, 1).unwrap().labels), (vec![], vec![HOLD.to_owned()]));
+    assert_eq!(
+        (scene.labels(), scene.sim.view(&other, 1).unwrap().labels),
+        (vec![], vec![HOLD.to_owned()])
+    );
 }
 
 #[tokio::test]
@@ -134,18 +153,24 @@ async fn hanging_requests_of_one_installation_leave_workers_for_another() {
     let scene = Scene::new().await;
     let other = scene.add_repo("globex/gears");
     scene.wait_a_minute().await;
-    scene.sim.set_faults(|request| (request.is_write && request.path.contains("/acme/")).then_some(Fault::Hang));
+    scene.sim.set_faults(|request| {
+        (request.is_write && request.path.contains("/acme/")).then_some(Fault::Hang)
+    });
     for _ in 0..40 {
         scene.perform(0, OPEN);
     }
     scene.stage.deliver(&scene.sim.take_webhooks()).await.unwrap();
     scene.stage.clock.advance(jiff::SignedDuration::from_secs(1));
-    scene.sim.perform(&other, 0, &read("open: {author: author, files: [a.go], body: /hold}")).unwrap();
+    scene
+        .sim
+        .perform(&other, 0, &read("open: {author: author, files: [a.go], body: /hold}"))
+        .unwrap();
     scene.stage.deliver(&scene.sim.take_webhooks()).await.unwrap();
 
     let workers = tokio::spawn(Arc::clone(&scene.stage.engine).work(CancellationToken::new()));
     while scene.sim.view(&other, 1).unwrap().labels.is_empty() {
-        let failed = scene.stage.engine.store.queue().await.unwrap().iter().any(|work| work.attempts > 0);
+        let failed =
+            scene.stage.engine.store.queue().await.unwrap().iter().any(|work| work.attempts > 0);
         assert!(!failed, "the hold waited for a hanging request to time out");
         tokio::time::sleep(Duration::from_millis(50)).await;
     }
@@ -154,7 +179,9 @@ async fn hanging_requests_of_one_installation_leave_workers_for_another() {
 
 #[tokio::test]
 async fn a_request_that_hangs_times_out_and_is_tried_again() {
-    let scene = Scene::with(setup("", Settings { lease: Duration::from_secs(4), ..Settings::default() })).await;
+    let scene =
+        Scene::with(setup("", Settings { lease: Duration::from_secs(4), ..Settings::default() }))
+            .await;
     scene.step(OPEN).await;
     fail_once(&scene, Fault::Hang, |request| request.is_write);
     scene.say("second", "/hold").await;
@@ -165,12 +192,17 @@ async fn a_request_that_hangs_times_out_and_is_tried_again() {
 async fn work_that_keeps_failing_is_parked_with_its_error_until_a_sweep_revives_it() {
     let scene = Scene::new().await;
     scene.step(OPEN).await;
-    scene.sim.set_faults(|request| request.path.ends_with("/1/comments").then_some(Fault::Status(403)));
+    scene
+        .sim
+        .set_faults(|request| request.path.ends_with("/1/comments").then_some(Fault::Status(403)));
     scene.say("author", "/lgtm").await;
     scene.wait_minutes(30).await;
     assert_eq!(scene.backlog().await, (1, 1));
     let error = scene.stage.engine.store.queue().await.unwrap().remove(0).last_error.unwrap();
-    assert!(error.contains("POST /repos/acme/widgets/issues/1/comments") && error.contains("403"), "{error}");
+    assert!(
+        error.contains("POST /repos/acme/widgets/issues/1/comments") && error.contains("403"),
+        "{error}"
+    );
 
     // Neither another thread nor a later command on this one waits for it.
     scene.step("open: {author: author, files: [b.go], body: /hold}").await;
@@ -188,7 +220,9 @@ async fn a_hold_is_not_lifted_while_a_withdrawn_approval_is_still_on() {
     let scene = Scene::new().await;
     scene.step(OPEN).await;
     scene.say("root", "/approve\n/hold").await;
-    scene.sim.set_faults(|request| request.path.ends_with("/labels/approved").then_some(Fault::Status(403)));
+    scene.sim.set_faults(|request| {
+        request.path.ends_with("/labels/approved").then_some(Fault::Status(403))
+    });
     scene.say("root", "/unhold\n/approve cancel").await;
     assert_eq!(scene.labels(), ["approved", HOLD]);
 

@@ -8,7 +8,8 @@ use super::scene::{KEY, TEMPLATES};
 use crate::replay::play::Played;
 use crate::replay::{Fixture, play, timeline};
 
-const OPENED: &str = "repo: {name: acme/widgets, members: [ada], files: {OWNERS: 'approvers: [ada]'}}
+const OPENED: &str =
+    "repo: {name: acme/widgets, members: [ada], files: {OWNERS: 'approvers: [ada]'}}
 steps:
 - open: {author: ben, files: [a.go]}
 ";
@@ -24,10 +25,18 @@ fn refusal(text: &str) -> String {
 #[tokio::test]
 async fn every_shipped_fixture_holds() {
     let (mut threads, mut failures) = (0, Vec::new());
-    for entry in WalkDir::new("fixtures").into_iter().map(Result::unwrap).filter(|entry| entry.file_type().is_file()) {
+    for entry in WalkDir::new("fixtures")
+        .into_iter()
+        .map(Result::unwrap)
+        .filter(|entry| entry.file_type().is_file())
+    {
         let text = std::fs::read_to_string(entry.path()).unwrap();
         for fixture in Fixture::parse_all(&entry.path().to_string_lossy(), &text).unwrap() {
-            assert!(fixture.steps.iter().any(|step| step.expect.is_some()), "{} expects nothing", fixture.title());
+            assert!(
+                fixture.steps.iter().any(|step| step.expect.is_some()),
+                "{} expects nothing",
+                fixture.title()
+            );
             for (step, played) in fixture.steps.iter().zip(played(&fixture).await) {
                 let problems = played.unmet.iter().chain(&played.errors);
                 failures.extend(problems.map(|problem| fixture.blame(step, problem).to_string()));
@@ -81,6 +90,9 @@ fn a_bad_fixture_is_named_by_file_line_and_cause() {
     ];
     for (text, line, cause) in cases {
         let message = refusal(&text);
-        assert!(message.starts_with(&format!("t.yaml, {line}:")) && message.contains(cause), "{message}");
+        assert!(
+            message.starts_with(&format!("t.yaml, {line}:")) && message.contains(cause),
+            "{message}"
+        );
     }
 }

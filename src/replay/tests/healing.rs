@@ -47,7 +47,8 @@ async fn the_sweep_sees_a_check_finish() {
     scene.perform(1, "workflow: {name: build, state: success}");
     scene.lose_webhooks();
     let awaited = async || {
-        let pull = scene.stage.engine.store.public_pulls(0, 1).await.unwrap().remove(0).pull.unwrap();
+        let pull =
+            scene.stage.engine.store.public_pulls(0, 1).await.unwrap().remove(0).pull.unwrap();
         pull.checks.unwrap().are_awaited()
     };
     assert!(awaited().await);
@@ -78,7 +79,10 @@ async fn a_takeover_rebuilds_approvals_and_holds_but_runs_no_old_one_off_command
     let scene = Scene::uninstalled(setup("", settings)).await;
     scene.perform(0, OPEN);
     scene.perform(1, "workflow: {name: build, state: failure}");
-    scene.perform(1, &comment("root", "/approve\n/lgtm\n/hold\n/retest\n/kind bug\n/assign second\n/lgmt"));
+    scene.perform(
+        1,
+        &comment("root", "/approve\n/lgtm\n/hold\n/retest\n/kind bug\n/assign second\n/lgmt"),
+    );
     scene.perform(1, "label: {user: old-bot, name: lgtm}");
     scene.perform(0, OPEN);
     scene.perform(2, "label: {user: old-bot, name: approved}");
@@ -115,7 +119,11 @@ async fn a_renamed_or_transferred_repository_keeps_its_threads() {
         scene.step(OPEN).await;
         scene.say("reviewer", "/lgtm\n/kind bug").await;
         scene.step("unlabel: {user: second, name: kind/bug}").await;
-        let moved = if transfer { scene.sim.transfer_repo(&scene.repo, "globex") } else { scene.sim.rename_repo(&scene.repo, "gadgets") };
+        let moved = if transfer {
+            scene.sim.transfer_repo(&scene.repo, "globex")
+        } else {
+            scene.sim.rename_repo(&scene.repo, "gadgets")
+        };
         scene.repo = moved.unwrap();
         if !heard {
             scene.lose_webhooks();
@@ -133,7 +141,12 @@ async fn work_waits_while_a_repository_is_archived_or_uninstalled() {
         scene.step(OPEN).await;
         scene.perform(1, &comment("second", "/kind bug"));
         scene.stage.deliver(&scene.sim.take_webhooks()).await.unwrap();
-        if archive { scene.sim.set_archived(&scene.repo, true) } else { scene.sim.uninstall(&scene.repo) }.unwrap();
+        if archive {
+            scene.sim.set_archived(&scene.repo, true)
+        } else {
+            scene.sim.uninstall(&scene.repo)
+        }
+        .unwrap();
         if !heard {
             scene.lose_webhooks();
         }
@@ -144,7 +157,12 @@ async fn work_waits_while_a_repository_is_archived_or_uninstalled() {
         assert_eq!((scene.sim.take_requests().reads, scene.backlog().await), (0, (0, 0)), "{case}");
         assert!(scene.stage.engine.store.public_pulls(0, 1).await.unwrap().is_empty(), "{case}");
 
-        if archive { scene.sim.set_archived(&scene.repo, false) } else { scene.sim.install(&scene.repo) }.unwrap();
+        if archive {
+            scene.sim.set_archived(&scene.repo, false)
+        } else {
+            scene.sim.install(&scene.repo)
+        }
+        .unwrap();
         scene.wait_a_minute().await;
         assert_eq!(scene.labels(), ["kind/bug"], "{case}");
     }
@@ -213,13 +231,20 @@ async fn a_notifier_that_is_changed_or_deleted_is_put_back() {
     assert_eq!(scene.view().comments, std::slice::from_ref(&notifier));
 
     scene.step("delete_comment: {user: author, of: 'bowsprit[bot]'}").await;
-    assert_eq!(scene.view().comments.iter().map(|comment| &comment.body).collect::<Vec<_>>(), [&notifier.body]);
+    assert_eq!(
+        scene.view().comments.iter().map(|comment| &comment.body).collect::<Vec<_>>(),
+        [&notifier.body]
+    );
 }
 
 #[tokio::test]
 async fn a_marker_in_somebody_elses_comment_is_not_ours() {
     let scene = Scene::new().await;
     scene.perform(0, OPEN);
-    scene.say("author", "[APPROVALNOTIFIER] This PR is **APPROVED**\n<!-- bowsprit:notifier -->").await;
-    assert!(scene.view().comments[0].body.starts_with("[APPROVALNOTIFIER] This PR is **NOT APPROVED**"));
+    scene
+        .say("author", "[APPROVALNOTIFIER] This PR is **APPROVED**\n<!-- bowsprit:notifier -->")
+        .await;
+    assert!(
+        scene.view().comments[0].body.starts_with("[APPROVALNOTIFIER] This PR is **NOT APPROVED**")
+    );
 }

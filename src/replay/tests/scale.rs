@@ -33,7 +33,11 @@ async fn an_inline_command_on_a_reviews_second_page_counts() {
     scene.step(OPEN).await;
     let mut inline = vec!["nit"; 140];
     inline.push("/hold");
-    scene.perform(1, &json!({"review": {"user": "second", "state": "commented", "comments": inline}}).to_string());
+    scene.perform(
+        1,
+        &json!({"review": {"user": "second", "state": "commented", "comments": inline}})
+            .to_string(),
+    );
     scene.lose_webhooks();
     scene.sweep().await;
     assert_eq!(scene.labels(), [HOLD]);
@@ -56,7 +60,13 @@ async fn a_failure_past_the_first_hundred_runs_is_rerun() {
     let scene = Scene::new().await;
     scene.step(OPEN).await;
     for n in 0..105 {
-        scene.perform(1, &format!("workflow: {{name: w{n}, state: {}}}", if n == 104 { "failure" } else { "success" }));
+        scene.perform(
+            1,
+            &format!(
+                "workflow: {{name: w{n}, state: {}}}",
+                if n == 104 { "failure" } else { "success" }
+            ),
+        );
     }
     scene.lose_webhooks();
     scene.say("author", "/retest").await;

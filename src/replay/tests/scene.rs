@@ -14,7 +14,8 @@ use crate::sim::{Action, AppKey, RepoSpec, Sim, ThreadView};
 use crate::yaml;
 
 pub static KEY: LazyLock<AppKey> = LazyLock::new(|| AppKey::generate().unwrap());
-pub static TEMPLATES: LazyLock<Arc<Templates>> = LazyLock::new(|| Arc::new(Templates::new(Vec::new(), None).unwrap()));
+pub static TEMPLATES: LazyLock<Arc<Templates>> =
+    LazyLock::new(|| Arc::new(Templates::new(Vec::new(), None).unwrap()));
 
 const REPO: &str = r#"
 name: acme/widgets
@@ -114,7 +115,12 @@ impl Scene {
     }
 
     pub fn replies(&self) -> Vec<String> {
-        self.view().comments.into_iter().filter(|comment| !is_notifier(comment)).map(|comment| comment.body).collect()
+        self.view()
+            .comments
+            .into_iter()
+            .filter(|comment| !is_notifier(comment))
+            .map(|comment| comment.body)
+            .collect()
     }
 
     /// Pending work, and how much of it is parked.

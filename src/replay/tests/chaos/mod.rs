@@ -101,7 +101,9 @@ async fn check(seed: u64, evidence_lost: bool) -> bool {
 
     for (index, step) in script.steps.iter().enumerate() {
         // People and CI react to what they see, so these wait until the bot has caught up.
-        if step.kind == Kind::ByHand || retest_pending && matches!(step.kind, Kind::Workflow | Kind::Push) {
+        if step.kind == Kind::ByHand
+            || retest_pending && matches!(step.kind, Kind::Workflow | Kind::Push)
+        {
             storm.heal().await;
             retest_pending = false;
         }
@@ -115,7 +117,8 @@ async fn check(seed: u64, evidence_lost: bool) -> bool {
         storm.scene.perform(1, &step.text);
         retest_pending |= step.text.contains("/retest");
         let rewritten = script.steps.iter().any(|later| later.kind == Kind::Rewrite(index));
-        let heard = storm.send_webhooks(!evidence_lost && (rewritten || step.kind == Kind::Push)).await;
+        let heard =
+            storm.send_webhooks(!evidence_lost && (rewritten || step.kind == Kind::Push)).await;
         push_unheard |= !heard && step.kind == Kind::Push;
         rewritten_unheard |= !heard && rewritten;
         story += &format!("{index}: {} (heard: {heard})\n", step.text);
@@ -126,7 +129,10 @@ async fn check(seed: u64, evidence_lost: bool) -> bool {
             if let EffectKind::LabelAdded(label) = &effect.kind
                 && GRANTS.contains(&label.as_str())
             {
-                assert!(expected.views[index].labels.contains(label), "{label} was granted wrongly\n{story}");
+                assert!(
+                    expected.views[index].labels.contains(label),
+                    "{label} was granted wrongly\n{story}"
+                );
             }
         }
     }
@@ -138,7 +144,10 @@ async fn check(seed: u64, evidence_lost: bool) -> bool {
     let withheld = compare_grants(wanted, &found, &story);
     if withheld {
         assert!(push_unheard || rewritten_unheard, "withheld without cause\n{story}");
-        assert!(scene.replies().iter().any(|reply| reply.contains(" again")), "withheld without asking again\n{story}");
+        assert!(
+            scene.replies().iter().any(|reply| reply.contains(" again")),
+            "withheld without asking again\n{story}"
+        );
     }
     let reruns = scene.sim.take_jobs(&scene.repo, 1).len();
     if rewritten_unheard {
@@ -150,7 +159,11 @@ async fn check(seed: u64, evidence_lost: bool) -> bool {
 
     scene.sim.take_requests();
     scene.sweep().await;
-    assert_eq!((scene.sim.take_requests().writes, scene.backlog().await), (0, (0, 0)), "a second sweep wrote\n{story}");
+    assert_eq!(
+        (scene.sim.take_requests().writes, scene.backlog().await),
+        (0, (0, 0)),
+        "a second sweep wrote\n{story}"
+    );
     withheld
 }
 
@@ -158,7 +171,10 @@ async fn check(seed: u64, evidence_lost: bool) -> bool {
 fn compare_grants(wanted: &ThreadView, found: &ThreadView, story: &str) -> bool {
     let grants = |view: &ThreadView| -> BTreeSet<Login> {
         let labels = view.labels.iter().filter(|label| GRANTS.contains(&label.as_str()));
-        labels.map(|label| format!("label {label}").into()).chain(Notifier::on(view).unwrap().approved_by).collect()
+        labels
+            .map(|label| format!("label {label}").into())
+            .chain(Notifier::on(view).unwrap().approved_by)
+            .collect()
     };
     assert!(grants(found).is_subset(&grants(wanted)), "too much was granted\n{story}");
     grants(found) != grants(wanted)
@@ -166,9 +182,11 @@ fn compare_grants(wanted: &ThreadView, found: &ThreadView, story: &str) -> bool 
 
 /// All that is no grant, with a count of the answers that do not depend on timing.
 fn rest(view: &ThreadView) -> impl PartialEq + std::fmt::Debug {
-    let labels: Vec<_> = view.labels.iter().filter(|label| !GRANTS.contains(&label.as_str())).collect();
+    let labels: Vec<_> =
+        view.labels.iter().filter(|label| !GRANTS.contains(&label.as_str())).collect();
     let answers = ["Did you mean", "your own pull request", "Only collaborators", "is not on"];
-    let answers = answers.map(|words| view.comments.iter().filter(|comment| comment.body.contains(words)).count());
+    let answers = answers
+        .map(|words| view.comments.iter().filter(|comment| comment.body.contains(words)).count());
     (labels, &view.assignees, &view.reviewers, answers)
 }
 
@@ -176,7 +194,10 @@ fn assert_nothing_posted_twice(scene: &Scene, story: &str) {
     let mut keys = BTreeSet::new();
     for effect in scene.sim.effects() {
         if let EffectKind::CommentPosted { body, .. } = effect.kind {
-            assert!(keys.insert(CommentKey::marked_in(&body).unwrap()), "posted twice: {body}\n{story}");
+            assert!(
+                keys.insert(CommentKey::marked_in(&body).unwrap()),
+                "posted twice: {body}\n{story}"
+            );
         }
     }
 }

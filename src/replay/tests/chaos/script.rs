@@ -7,9 +7,26 @@ use serde_json::json;
 
 const PEOPLE: [&str; 6] = ["author", "reviewer", "second", "root", "docs", "stranger"];
 const LINES: [&str; 20] = [
-    "/lgtm", "/lgtm", "/lgtm", "/lgtm cancel", "/approve", "/approve", "/approve", "/approve cancel", "/hold", "/unhold",
-    "/kind bug", "/remove-kind bug", "/assign second", "/unassign second", "/assign nobody", "/cc docs", "/uncc docs", "/lgmt",
-    "/retest", "Thanks.",
+    "/lgtm",
+    "/lgtm",
+    "/lgtm",
+    "/lgtm cancel",
+    "/approve",
+    "/approve",
+    "/approve",
+    "/approve cancel",
+    "/hold",
+    "/unhold",
+    "/kind bug",
+    "/remove-kind bug",
+    "/assign second",
+    "/unassign second",
+    "/assign nobody",
+    "/cc docs",
+    "/uncc docs",
+    "/lgmt",
+    "/retest",
+    "Thanks.",
 ];
 const FILES: [&[&str]; 3] = [&["a.go"], &["docs/a.md"], &["a.go", "docs/a.md"]];
 const LABELS: [&str; 4] = ["lgtm", "approved", "do-not-merge/hold", "kind/bug"];
@@ -66,15 +83,26 @@ pub fn generate(rng: &mut Rng, length: usize) -> Script {
         let (kind, step) = match (rng.usize(..24), author.comments.last().copied()) {
             (roll @ 0..=9, _) => {
                 author.comments.push((steps.len(), roll < 8));
-                (Kind::Other, json!({if roll < 8 { "comment" } else { "review_comment" }: {"user": user, "body": body(rng)}}))
+                (
+                    Kind::Other,
+                    json!({if roll < 8 { "comment" } else { "review_comment" }: {"user": user, "body": body(rng)}}),
+                )
             }
             (10..=12, _) if user != "author" => {
                 author.dismissible_reviews += 1;
                 let state = pick(rng, &["approved", "approved", "changes_requested"]);
-                (Kind::Other, json!({"review": {"user": user, "state": state, "body": if rng.bool() { body(rng) } else { String::new() }}}))
+                (
+                    Kind::Other,
+                    json!({"review": {"user": user, "state": state, "body": if rng.bool() { body(rng) } else { String::new() }}}),
+                )
             }
-            (13 | 14, _) => (Kind::Push, json!({"push": {"files": pick(rng, &FILES), "force": rng.bool()}})),
-            (15 | 16, Some((step, _))) => (Kind::Rewrite(step), json!({"edit_comment": {"user": "author", "of": user, "body": body(rng)}})),
+            (13 | 14, _) => {
+                (Kind::Push, json!({"push": {"files": pick(rng, &FILES), "force": rng.bool()}}))
+            }
+            (15 | 16, Some((step, _))) => (
+                Kind::Rewrite(step),
+                json!({"edit_comment": {"user": "author", "of": user, "body": body(rng)}}),
+            ),
             // An inline comment can vanish without any trace, which nobody could allow for.
             (17 | 18, Some((step, true))) => {
                 author.comments.pop();
@@ -84,7 +112,10 @@ pub fn generate(rng: &mut Rng, length: usize) -> Script {
                 author.dismissible_reviews -= 1;
                 (Kind::Other, json!({"dismiss": {"user": "root", "of": user}}))
             }
-            (20 | 21, _) => (Kind::ByHand, json!({pick(rng, &["label", "unlabel"]): {"user": "second", "name": pick(rng, &LABELS)}})),
+            (20 | 21, _) => (
+                Kind::ByHand,
+                json!({pick(rng, &["label", "unlabel"]): {"user": "second", "name": pick(rng, &LABELS)}}),
+            ),
             (22, _) => (Kind::Workflow, json!({"workflow": {"name": "build", "state": "failure"}})),
             (23, _) => (Kind::Other, json!({"edit": {"base": pick(rng, &["main", "release"])}})),
             _ => continue,
