@@ -121,7 +121,10 @@ async fn sqlite(url: &str, mode: &str, durability: Durability) -> sqlx::Result<S
     };
     probe(&url).await?;
     let writer = pool(&url, 1, setup).await?;
-    writer.execute("PRAGMA journal_mode = WAL").await?;
+    // The mode is kept in the file, and a file opened for upkeep may turn out not to be ours.
+    if mode == "rwc" {
+        writer.execute("PRAGMA journal_mode = WAL").await?;
+    }
     let reader = pool(&url, SQLITE_READERS, "PRAGMA query_only = ON").await?;
     Ok(Store { writer, reader, dialect: Dialect::Sqlite })
 }

@@ -111,14 +111,17 @@ impl Store {
             |share: i64| claim.comments.map_or(i64::MAX, |rate| now + rate.slack() / share);
         type Row = (i64, String, i64, i64, i64, Option<String>, i64, i64, Option<i64>);
         // Read to the end, or SQLite would commit only after the row has been handed out.
-        let rows: Vec<Row> = sqlx::query_as(AssertSqlSafe(sql))
+        let rows = sqlx::query_as(AssertSqlSafe(sql))
             .bind(now)
             .bind(claim.lease.as_millis() as i64)
             .bind(busy)
             .bind(full_by(1))
             .bind(full_by(2))
-            .fetch_all(&self.writer)
-            .await?;
+            .fetch_all(&self.writer);
+        // All workers wait on this one query, so a connection that goes silent must not hold it.
+        let rows: Vec<Row> = tokio::time::timeout(claim.lease, rows)
+            .await
+            .map_err(|elapsed| sqlx::Error::Io(elapsed.into()))??;
         Ok(rows.into_iter().next().map(
             |(repo, kind, number, priority, attempts, delivery, epoch, wakes, installation)| {
                 Lease {
