@@ -81,9 +81,11 @@ impl Fleet {
     /// Once. Only the bot can ask for another try.
     async fn deliver(self: Arc<Self>, hook: Webhook) {
         let status = match self.any_address() {
-            Some(address) => tokio::time::timeout(DELIVERY_TIMEOUT, http::post_hook(address, &hook))
-                .await
-                .map_or(0, |answer| answer.status),
+            Some(address) => {
+                tokio::time::timeout(DELIVERY_TIMEOUT, http::post_hook(address, &hook))
+                    .await
+                    .map_or(0, |answer| answer.status)
+            }
             None => 0,
         };
         self.sim.record_delivery(&hook, status);

@@ -70,7 +70,11 @@ pub async fn soak(options: &Options, database: Database) -> bool {
     for finding in lost.iter().take(20).chain(duplicated.iter().take(20)) {
         println!("    {finding}");
     }
-    lost.is_empty() && duplicated.is_empty() && caught_up.is_some()
+    let pause_missed = on_postgres && given_up == 0;
+    if pause_missed {
+        println!("  NOT proven: the paused replica had no job in hand");
+    }
+    lost.is_empty() && duplicated.is_empty() && caught_up.is_some() && !pause_missed
 }
 
 fn write_scripts(options: &Options) -> Vec<Pull> {

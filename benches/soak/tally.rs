@@ -123,7 +123,8 @@ impl Tally {
         }
         // Whether these are due depends on timing: a push takes off an lgtm that the bot had
         // already put on, or the bot cannot tell that an lgtm followed its push and asks again.
-        for (word, occasions) in [("has come off", expected.pushes), ("`/lgtm`: ", expected.lgtms)] {
+        for (word, occasions) in [("has come off", expected.pushes), ("`/lgtm`: ", expected.lgtms)]
+        {
             let said: Vec<_> = posted.extract_if(.., |body| body.contains(word)).collect();
             let distinct = said.iter().collect::<BTreeSet<_>>().len();
             self.at_most(distinct.min(occasions), said.len(), &format!("comments with {word:?}"));

@@ -73,7 +73,9 @@ async fn logs_are_json_with_delivery_and_thread_and_no_secret() {
 
         let (secret, key) = (rig.github.sim.webhook_secret(), rig.github.sim.private_key_pem());
         // Tokens start with the first, and JWTs with the second.
-        let secrets = ["ghs_", "eyJ", &secret].into_iter().chain(url.password());
+        let unescaped_start = url.password().and_then(|password| password.split('%').next());
+        let password = unescaped_start.filter(|start| !start.is_empty());
+        let secrets = ["ghs_", "eyJ", &secret].into_iter().chain(password);
         for secret in secrets.chain(key.lines().filter(|line| line.len() == 64)) {
             assert_eq!(log.lines().find(|line| line.contains(secret)), None);
         }

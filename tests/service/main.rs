@@ -2,7 +2,6 @@
 
 #![cfg(unix)]
 
-mod dashboard;
 mod lifecycle;
 mod mistakes;
 mod outages;
@@ -12,4 +11,3 @@ mod soak_tally;
 mod support;
 mod upkeep;
 mod webhooks;
-mod tmp_sample;

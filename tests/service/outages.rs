@@ -106,19 +106,13 @@ async fn postgres_being_down_means_503_until_it_is_back() {
     let mut url = Url::parse(&database.url).unwrap();
     let relay = Relay::to(format!("{}:{}", url.host().unwrap(), url.port().unwrap_or(5432))).await;
     url.set_ip_host(relay.address.ip()).and(url.set_port(Some(relay.address.port()))).unwrap();
-    let launch = |flags: Flags, _: &_| {
-        flags.with("database-url", url).with("lease", "2s").serve()
-    };
+    let launch = |flags: Flags, _: &_| flags.with("database-url", url).with("lease", "2s").serve();
     let rig = Rig::start_with(database, launch).await;
 
     relay.set_up(false);
     let (number, hook) = hold_webhook(&rig);
-    let (status, ready, metrics, alive) = tokio::join!(
-        rig.post(&hook),
-        rig.get("/readyz"),
-        rig.get("/metrics"),
-        rig.get("/healthz")
-    );
+    let (status, ready, metrics, alive) =
+        tokio::join!(rig.post(&hook), rig.get("/readyz"), rig.get("/metrics"), rig.get("/healthz"));
     assert_eq!([status, ready.status, metrics.status, alive.status], [503, 503, 503, 200]);
 
     relay.set_up(true);

@@ -3,9 +3,10 @@
 use bowsprit::internal::Fault;
 use serde_json::{Value, json};
 
-use crate::rig::{HOLD, Rig, bowsprit};
+use crate::rig::{HOLD, Rig, bowsprit, finish};
 use crate::support::database::Database;
 use crate::support::eventually;
+use crate::support::github::GitHub;
 use crate::support::process::Service;
 
 #[tokio::test]
@@ -88,4 +89,21 @@ async fn upkeep_creates_no_database() {
         run.assert_refused(&["cannot open the database", "bowsprit.db"]);
     }
     assert_eq!(missing.folder.path().read_dir().unwrap().count(), 0);
+}
+
+#[tokio::test]
+#[ignore = "needs BOWSPRIT_TEST_POSTGRES_URL, of a server that asks for its password"]
+async fn the_database_password_can_come_from_a_file() {
+    let server = std::env::var("BOWSPRIT_TEST_POSTGRES_URL").expect("BOWSPRIT_TEST_POSTGRES_URL");
+    let (github, database) = (GitHub::start().await, Database::postgres(&server).await);
+    let mut url = url::Url::parse(&database.url).unwrap();
+    let password = percent_encoding::percent_decode_str(url.password().expect("a password"));
+    let file = github.write("password", &format!("{}\n", password.decode_utf8_lossy()));
+    url.set_password(None).unwrap();
+
+    let flags = github.flags(&database).with("database-url", url);
+    finish(flags.serve()).await.assert_refused(&["cannot open the database", "password"]);
+    let flags = flags.with("database-password-file", file.display());
+    let rig = Rig { service: Service::start(flags.serve()).await, github, database };
+    assert_eq!(rig.get("/readyz").await.status, 200);
 }

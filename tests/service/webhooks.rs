@@ -23,6 +23,10 @@ async fn assert_a_review_goes_through(rig: &Rig) {
     assert!(notifier.body.starts_with("[APPROVALNOTIFIER] This PR is **APPROVED**"));
     assert!(github.sim.verified_jwts() > 0);
     assert_eq!(github.sim.tokens_issued(), 1);
+
+    let front_page = rig.get("/").await;
+    assert_eq!(front_page.status, 200);
+    assert!(front_page.body.contains("acme/widgets"), "{}", front_page.body);
 }
 
 #[tokio::test]

@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 
 use axum::body::Body;
 use bowsprit::internal::Webhook;
-use http::{HeaderMap, Request};
+use http::Request;
 use http_body_util::BodyExt;
 use hyper_util::client::legacy::Client;
 use hyper_util::rt::TokioExecutor;
@@ -13,7 +13,6 @@ use hyper_util::rt::TokioExecutor;
 pub struct Answer {
     /// 0 when there was no answer, as in GitHub's log of deliveries.
     pub status: u16,
-    pub headers: HeaderMap,
     pub body: String,
 }
 
@@ -22,7 +21,7 @@ async fn send(request: Request<Body>) -> Answer {
         let client = Client::builder(TokioExecutor::new()).build_http();
         let (head, body) = client.request(request).await.ok()?.into_parts();
         let body = String::from_utf8_lossy(&body.collect().await.ok()?.to_bytes()).into_owned();
-        Some(Answer { status: head.status.as_u16(), headers: head.headers, body })
+        Some(Answer { status: head.status.as_u16(), body })
     };
     tokio::time::timeout(super::PATIENCE, exchange).await.ok().flatten().unwrap_or_default()
 }

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
 use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::Instant;
 
 use serde_json::Value;
 use tempfile::NamedTempFile;
 
-use super::eventually;
+use super::{PATIENCE, POLL, eventually};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_bowsprit");
 
@@ -63,14 +64,16 @@ impl Service {
         let file = log.reopen().unwrap();
         let child = command.stdout(file.try_clone().unwrap()).stderr(file).spawn().unwrap();
         let mut service = Self { address: ([127, 0, 0, 1], 0).into(), child, log };
-        eventually("the service listens", async || {
-            assert!(service.is_running(), "the service ended: {}", service.log());
-            let Some(record) = service.records("listening").pop() else { return false };
-            service.address = record["address"].as_str().unwrap().parse().unwrap();
-            true
-        })
-        .await;
-        service
+        // Not `eventually`: its closure would keep the soak from spawning this.
+        let deadline = Instant::now() + PATIENCE;
+        loop {
+            if let Some(record) = service.records("listening").pop() {
+                service.address = record["address"].as_str().unwrap().parse().unwrap();
+                return service;
+            }
+            assert!(service.is_running() && Instant::now() < deadline, "the service did not start");
+            tokio::time::sleep(POLL).await;
+        }
     }
 
     pub fn log(&self) -> String {
