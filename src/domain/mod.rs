@@ -9,7 +9,6 @@ mod conversation;
 mod facts;
 mod ids;
 mod journal;
-mod merge_method;
 mod message;
 mod names;
 mod plan;
@@ -26,7 +25,6 @@ pub use conversation::{
 pub use facts::{Answer, Collaborator, Facts, Question};
 pub use ids::{CommentId, InstallationId, NodeId, Number, RepoId, RunId, Sha, ThreadKey, UserId};
 pub use journal::{Entry, Journal, Outcome, Posted, Seen, Stance, Via};
-pub use merge_method::MergeMethod;
 pub use message::{CommentKey, Message};
 pub use names::{Label, Login, RepoName};
 pub use plan::{Action, Addressee, Plan, Remark};
