@@ -82,7 +82,12 @@ fn write_step(out: &mut String, step: &Step, played: &Played) -> std::fmt::Resul
         "{DIM}{time}{DIM:#}  {BOLD}{}{BOLD:#}{WARNING}{mishap}{WARNING:#}",
         printable(headline)
     )?;
-    body.lines().try_for_each(|text| line(out, DIM, ">", text))
+    let inline = match &step.action {
+        Some(Action::Review(review)) => review.comments.as_slice(),
+        _ => &[],
+    };
+    let mut said = body.lines().chain(inline.iter().flat_map(|comment| comment.lines()));
+    said.try_for_each(|text| line(out, DIM, ">", text))
 }
 
 fn describe(action: &Action) -> (String, &str) {
@@ -100,10 +105,7 @@ fn describe(action: &Action) -> (String, &str) {
         Action::Comment(it) => return (format!("{} comments", it.user), &it.body),
         Action::ReviewComment(it) => return (format!("{} comments on a line", it.user), &it.body),
         Action::Review(it) => {
-            return (
-                format!("{} reviews: {}", it.user, spelt(serde_json::json!(it.state))),
-                &it.body,
-            );
+            return (format!("{} reviews: {}", it.user, spelt(it.state.as_str().into())), &it.body);
         }
         Action::EditComment(it) => {
             return (format!("{} edits {}'s comment", it.user, it.of), &it.body);

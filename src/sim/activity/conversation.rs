@@ -6,7 +6,7 @@ use super::{Scene, notify};
 use crate::domain::Login;
 use crate::sim::payload::{merged, object};
 use crate::sim::world::{Account, Comment, EventKind, Review, Reviewer};
-use crate::sim::{ReviewState, SimError};
+use crate::sim::{self, ReviewState, SimError};
 
 /// Where something that a login wrote is kept.
 enum Writing {
@@ -41,23 +41,19 @@ impl Scene<'_> {
         }
     }
 
-    pub(super) fn review(
-        &mut self,
-        author: &Account,
-        verdict: ReviewState,
-        body: &str,
-    ) -> Result<(), SimError> {
+    pub(super) fn review(&mut self, author: &Account, step: &sim::Review) -> Result<(), SimError> {
         let pull = self.thread.pull_mut()?;
         pull.requested.retain(|reviewer| *reviewer != Reviewer::User(author.clone()));
-        let (summary, commit) = (Comment::new(self.site, author, body), pull.head);
-        self.submit(Review {
-            summary,
-            verdict,
+        let mut write = |body: &String| Comment::new(self.site, author, body);
+        let review = Review {
+            summary: write(&step.body),
+            verdict: step.state,
             dismissed: false,
-            commit,
+            commit: pull.head,
             inline: None,
-            attached: Vec::new(),
-        });
+            attached: step.comments.iter().map(write).collect(),
+        };
+        self.submit(review);
         Ok(())
     }
 

@@ -45,7 +45,7 @@ impl Scene<'_> {
             Action::Open(_) | Action::OpenIssue(_) => {}
             Action::Comment(step) => _ = self.post_comment(actor, &step.body),
             Action::ReviewComment(step) => self.post_inline_comment(actor, &step.body)?,
-            Action::Review(step) => self.review(actor, step.state, &step.body)?,
+            Action::Review(step) => self.review(actor, step)?,
             Action::EditComment(step) => self.edit_latest(actor, &step.of, &step.body)?,
             Action::DeleteComment(step) => self.delete_latest(actor, &step.of)?,
             Action::Dismiss(step) => self.dismiss_latest(actor, &step.of)?,

@@ -72,3 +72,14 @@ async fn a_review_comments_only_on_the_diff() {
     assert_eq!(review["viewerDidAuthor"], true);
     assert_eq!(each(&review["comments"]["nodes"], "/line"), json!([1, 2]));
 }
+
+#[tokio::test]
+async fn a_person_submits_inline_comments_with_a_review() {
+    let hub = Hub::with_pull_request().await;
+    hub.play("review: {user: boss, state: approved, comments: [one, two]}");
+    let inline = "pull_request_review_comment.created";
+    assert_eq!(hub.webhooks().0, ["pull_request_review.submitted", inline, inline]);
+    let pull = hub.pull("reviews(first: 9) { nodes { comments(first: 9) { nodes { body } } } }").await;
+    let comments = &pull["reviews"]["nodes"][0]["comments"]["nodes"];
+    assert_eq!(each(comments, "/body"), json!(["one", "two"]));
+}
