@@ -92,6 +92,7 @@ fn write_step(out: &mut String, step: &Step, played: &Played) -> std::fmt::Resul
 
 fn describe(action: &Action) -> (String, &str) {
     let spelt = |value: serde_json::Value| value.as_str().unwrap_or_default().replace('_', " ");
+    let place = |merge_group| if merge_group { " on the merge group" } else { "" };
     let headline = match action {
         Action::Open(it) => {
             return (
@@ -142,21 +143,37 @@ fn describe(action: &Action) -> (String, &str) {
         Action::Assign(it) => format!("{} assigns {}", it.user, it.login),
         Action::Unassign(it) => format!("{} unassigns {}", it.user, it.login),
         Action::Status(it) => {
-            format!("status {}: {}", it.context, spelt(serde_json::json!(it.state)))
+            format!(
+                "status {}{}: {}",
+                it.context,
+                place(it.merge_group),
+                spelt(serde_json::json!(it.state))
+            )
         }
         Action::Workflow(it) => {
-            format!("workflow {}: {}", it.name, spelt(serde_json::json!(it.state)))
+            format!(
+                "workflow {}{}: {}",
+                it.name,
+                place(it.merge_group),
+                spelt(serde_json::json!(it.state))
+            )
         }
         Action::Merge(it) => it
             .user
             .as_ref()
             .map_or("the author merges it".to_owned(), |user| format!("{user} merges it")),
-        Action::Check(it) => format!("check {}: {}", it.name, it.state.as_str()),
+        Action::Enqueue(_) => "it joins the merge queue".to_owned(),
+        Action::Dequeue(_) => "it is taken out of the merge queue".to_owned(),
+        Action::Check(it) => {
+            format!("check {}{}: {}", it.name, place(it.merge_group), it.state.as_str())
+        }
         Action::Milestone(it) => match &it.title {
             Some(title) => format!("{} sets the milestone {title}", it.user),
             None => format!("{} clears the milestone", it.user),
         },
-        Action::BasePush(_) => "the base branch moves".to_owned(),
+        Action::BasePush(it) => {
+            format!("{} moves", it.branch.as_deref().unwrap_or("the base branch"))
+        }
     };
     (headline, "")
 }
@@ -216,6 +233,15 @@ fn write_effect(out: &mut String, effect: &EffectKind) -> std::fmt::Result {
         EffectKind::Reviewed { body, comments } => {
             review = format!("{body}\n{}", comments.join("\n"));
             ("reviews".to_owned(), review.as_str())
+        }
+        EffectKind::Merged(method) => (format!("merges it ({})", method.as_str()), ""),
+        EffectKind::BranchUpdated => ("merges the base into it".to_owned(), ""),
+        EffectKind::Enqueued => ("adds it to the merge queue".to_owned(), ""),
+        EffectKind::Dequeued => ("takes it out of the merge queue".to_owned(), ""),
+        EffectKind::BranchCreated(name) => (format!("creates the branch {name}"), ""),
+        EffectKind::BranchMoved(name) => (format!("moves the branch {name}"), ""),
+        EffectKind::PullRequestOpened { number, base, title, body } => {
+            (format!("opens #{number}, \"{title}\", against {base}"), body.as_str())
         }
         EffectKind::Pinned => ("pins it".to_owned(), ""),
         EffectKind::Unpinned => ("unpins it".to_owned(), ""),

@@ -38,8 +38,14 @@ pub enum SimError {
     NoMilestone(String),
     #[error("#{0} is already merged")]
     AlreadyMerged(u64),
-    #[error("#{0} cannot be merged: it {1}")]
-    NotMergeable(u64, &'static str),
+    #[error("GitHub refuses to merge #{0}: {1}")]
+    NotMergeable(u64, String),
+    #[error("#{0} is not in a merge queue")]
+    NotQueued(u64),
+    #[error("#{0} cannot conflict with `{1}`, which is not its base")]
+    NotTheBase(u64, String),
+    #[error("there is no branch `{0}`")]
+    NoBranch(String),
     #[error("the branch `{0}` has been deleted")]
     BranchDeleted(String),
     #[error("`{0}` cannot be both the head and the base")]

@@ -8,6 +8,7 @@ mod error;
 mod fixture;
 mod graphql;
 mod http;
+mod inspect;
 mod key;
 mod observe;
 mod payload;
@@ -29,7 +30,10 @@ pub use self::error::SimError;
 pub use self::fixture::*;
 pub use self::http::{Fault, RequestInfo};
 pub use self::key::AppKey;
-pub use self::observe::{CommentView, Effect, EffectKind, Requests, Sunk, ThreadView, Webhook};
+pub use self::observe::{
+    CommentView, CommitView, Effect, EffectKind, MergeRecord, Reading, Requests, Sunk, ThreadView,
+    Webhook,
+};
 
 use self::http::Server;
 use self::world::{APP_ID, World};

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::Value;
 
 use super::activity::Scene;
 use super::world::Reviewer;
+use super::{MergeMethod, WorkflowState};
 use crate::domain::RepoName;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -101,6 +103,67 @@ pub enum EffectKind {
     Unpinned,
     /// To this `org/name`.
     Transferred(String),
+    Merged(MergeMethod),
+    /// The base was merged into the head.
+    BranchUpdated,
+    Enqueued,
+    Dequeued,
+    BranchCreated(String),
+    BranchMoved(String),
+    PullRequestOpened {
+        number: u64,
+        base: String,
+        title: String,
+        body: String,
+    },
+}
+
+/// A merge that the App made, or that a merge queue made of the App's entry.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct MergeRecord {
+    pub repo: RepoName,
+    pub number: u64,
+    pub at: Timestamp,
+    pub head: String,
+    pub base: String,
+    /// The base's tip until then.
+    pub base_before: String,
+    /// Whether the head had that tip in its history.
+    pub up_to_date: bool,
+    pub method: MergeMethod,
+    pub queued: bool,
+    /// The base's new tip, with the first line of its message and the rest.
+    pub commit: String,
+    pub commit_title: String,
+    pub commit_message: String,
+    /// The pull request just before: its labels, and the statuses and checks on its head.
+    pub view: ThreadView,
+    /// The workflow runs on the head, unreleased ones too.
+    pub runs: BTreeMap<String, WorkflowState>,
+    pub last_read: Option<Reading>,
+}
+
+/// A pull request when the App last asked GraphQL for its labels.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Reading {
+    pub at: Timestamp,
+    pub head: String,
+    pub labels: Vec<String>,
+}
+
+impl MergeRecord {
+    pub fn had_at_last_read(&self, label: &str) -> bool {
+        self.last_read.iter().flat_map(|it| &it.labels).any(|it| it.eq_ignore_ascii_case(label))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CommitView {
+    pub sha: String,
+    pub parents: Vec<String>,
+    /// As the commit names them.
+    pub author: String,
+    pub message: String,
 }
 
 /// A thread as it stands. Names are sorted, and in their first-known spelling.
@@ -135,6 +198,16 @@ pub struct ThreadView {
     pub transferred_to: Option<String>,
     #[serde(skip)]
     pub branch_deleted: bool,
+    #[serde(skip)]
+    pub author: String,
+    /// A pull request's base, and its head's branch.
+    #[serde(skip)]
+    pub base: Option<String>,
+    #[serde(skip)]
+    pub branch: Option<String>,
+    /// The head of its merge group, while it is in a merge queue.
+    #[serde(skip)]
+    pub merge_group: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -168,6 +241,10 @@ impl ThreadView {
             pinned: thread.pinned,
             transferred_to: thread.transferred_to.as_ref().map(RepoName::to_string),
             branch_deleted: thread.pull.as_ref().is_some_and(|pull| pull.branch_deleted),
+            author: thread.author.login.to_string(),
+            base: thread.pull.as_ref().map(|pull| pull.base.clone()),
+            branch: thread.pull.as_ref().map(|_| thread.head_branch()),
+            merge_group: scene.repo.queue.group(thread.number).map(|it| it.head.to_string()),
             comments: own.map(|it| CommentView { id: it.id, body: it.body.clone() }).collect(),
             statuses: statuses.map(|it| (it.context.clone(), it.state.as_str().into())).collect(),
         }

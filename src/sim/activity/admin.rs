@@ -10,8 +10,8 @@ use super::notify;
 use crate::domain::{Login, RepoName};
 use crate::sim::fixture::DEFAULT_BRANCH;
 use crate::sim::world::{
-    Commit, Edits, Git, Installation, Milestone, Mode, Permission, Project, Protection, Repo, Team,
-    World,
+    Commit, Edits, Git, Installation, Milestone, Mode, Permission, Project, Protection, Queue,
+    Repo, Team, World,
 };
 use crate::sim::{RepoSpec, SimError, payload};
 
@@ -27,14 +27,9 @@ impl World {
         }
         let tree = git.edit_tree(None, &edits)?;
         let org = self.site.org(spec.name.org());
-        let origin = git.add_commit(Commit {
-            tree,
-            parents: Vec::new(),
-            author: self.site.orgs[org].owner.clone(),
-            message: format!("Start {}", spec.name),
-            at: self.site.now(),
-            stated: HashMap::new(),
-        });
+        let founder = self.site.signature(&self.site.orgs[org].owner);
+        let message = format!("Start {}", spec.name);
+        let origin = git.add_commit(Commit::new(founder, tree, Vec::new(), message));
         let milestone = |(number, title): (u64, &String)| Milestone {
             id: self.site.next_short_id(),
             number,
@@ -52,17 +47,20 @@ impl World {
             labels: BTreeMap::new(),
             milestones,
             protection: Protection::of(spec),
+            merge_methods: spec.merge_methods.clone(),
+            queue: Queue::default(),
             lazy_mergeability: spec.lazy_mergeability,
             git,
             origin,
             branches: HashMap::from([(DEFAULT_BRANCH.to_owned(), origin)]),
+            moved: Vec::new(),
             checks: Default::default(),
             comment_threads: HashMap::new(),
         };
         for name in &spec.labels {
             repo.label(&mut self.site, name)?;
         }
-        for name in &spec.protected_branches {
+        for name in spec.branches.iter().chain(&spec.protected_branches) {
             repo.branch(name)?;
         }
         self.add_people(&mut repo, spec);

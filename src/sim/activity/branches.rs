@@ -4,8 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::json;
 
-use super::{Scene, notify};
-use crate::sim::payload::merged;
+use super::{Scene, advance};
 use crate::sim::world::{
     Account, Commit, Edits, Entry, EventKind, Git, Mode, Oid, Pull, Repo, Site, StatedChange,
 };
@@ -34,7 +33,7 @@ impl Proposal<'_> {
             return Err(SimError::TooManyLines(file.path.clone()));
         }
         let tip = self.seed_rename_sources(site, repo)?;
-        let (fork, mut parents) = self.ancestry(&repo.git, tip);
+        let (fork, mut parents) = self.ancestry(repo, tip);
         let revision = site.next_id();
         let changed_before: HashSet<_> =
             self.previous.iter().flat_map(|pull| &pull.files).map(|file| &file.path).collect();
@@ -57,14 +56,9 @@ impl Proposal<'_> {
                 parents.push(fork);
             }
             let author = spec.author.as_ref().map(|login| site.account(login));
-            head = repo.git.add_commit(Commit {
-                tree,
-                parents,
-                author: author.unwrap_or_else(|| self.author.clone()),
-                message: spec.message.clone(),
-                at: site.now(),
-                stated: self.stated_changes(),
-            });
+            let by = site.signature(author.as_ref().unwrap_or(self.author));
+            let commit = Commit::new(by, tree, parents, spec.message.clone());
+            head = repo.git.add_commit(Commit { stated: self.stated_changes(), ..commit });
             parents = vec![head];
         }
         Ok((head, tip))
@@ -81,13 +75,15 @@ impl Proposal<'_> {
     }
 
     /// The new merge base, and the new head's parents.
-    fn ancestry(&self, git: &Git, tip: Oid) -> (Oid, Vec<Oid>) {
+    fn ancestry(&self, repo: &Repo, tip: Oid) -> (Oid, Vec<Oid>) {
+        let git = &repo.git;
         let Some(pull) = self.previous.filter(|_| !self.rebase) else {
             return (tip, vec![tip]);
         };
         let fork = git.compare(tip, pull.head).merge_base;
         // Merging the base in brings what is missing, and is still a fast-forward.
-        if pull.conflicts || self.rename_sources().any(|from| git.entry(fork, from).is_none()) {
+        if pull.conflicts(repo) || self.rename_sources().any(|from| git.entry(fork, from).is_none())
+        {
             (tip, vec![pull.head, tip])
         } else {
             (fork, vec![pull.head])
@@ -148,15 +144,9 @@ fn commit_on(
     parent: Oid,
     edits: &Edits<'_>,
 ) -> Result<Oid, SimError> {
-    let commit = Commit {
-        tree: repo.git.edit_tree(Some(parent), edits)?,
-        parents: vec![parent],
-        author: site.org_of(repo).owner.clone(),
-        message: format!("Revision {}", site.next_id()),
-        at: site.now(),
-        stated: HashMap::new(),
-    };
-    Ok(repo.git.add_commit(commit))
+    let tree = repo.git.edit_tree(Some(parent), edits)?;
+    let (by, id) = (site.signature(&site.org_of(repo).owner), site.next_id());
+    Ok(repo.git.add_commit(Commit::new(by, tree, vec![parent], format!("Revision {id}"))))
 }
 
 /// Leaves every pull request untouched, and so its `updatedAt` and `baseRefOid`.
@@ -177,12 +167,18 @@ pub fn push_to_base(
     Ok(())
 }
 
-pub fn advance(site: &mut Site, repo: &mut Repo, branch: &str, after: Oid, pusher: &Account) {
-    let before = repo.branches.insert(branch.to_owned(), after).unwrap_or(repo.origin);
-    notify(site, repo, "push", pusher, |payloads| payloads.push(branch, before, after, pusher));
-}
-
 impl Scene<'_> {
+    /// Whether this pull request conflicts is the step's to say. Others go by their files.
+    pub(super) fn push_to_own_base(&mut self, step: &BasePush) -> Result<(), SimError> {
+        let pull = self.thread.pull_mut()?;
+        push_to_base(self.site, self.repo, &pull.base, step)?;
+        pull.stated_conflict |= step.conflicts;
+        let tip = self.repo.branch(&pull.base)?;
+        let versions = step.files.keys().map(|path| (path.clone(), self.repo.git.entry(tip, path)));
+        pull.compatible.extend(versions);
+        Ok(())
+    }
+
     pub(super) fn push(&mut self, step: &Push) -> Result<(), SimError> {
         let author = self.thread.author.clone();
         self.check_branch_is_live()?;
@@ -200,22 +196,31 @@ impl Scene<'_> {
             rebase: forced,
             same_content: step.same_content,
         };
-        let (after, tip) = proposal.commit(self.site, self.repo)?;
-        let before = std::mem::replace(&mut pull.head, after);
+        let (after, _) = proposal.commit(self.site, self.repo)?;
         pull.files = files;
-        pull.conflicts = false;
+        self.move_head(&author, after, forced)
+    }
+
+    /// Moves the head's branch too, if it is in this repository.
+    pub(super) fn move_head(
+        &mut self,
+        actor: &Account,
+        after: Oid,
+        forced: bool,
+    ) -> Result<(), SimError> {
+        let pull = self.thread.pull_mut()?;
+        let tip = self.repo.branch(&pull.base)?;
+        let before = std::mem::replace(&mut pull.head, after);
+        pull.stated_conflict = false;
         pull.remeasure(self.repo, tip);
         if let Some(branch) = &pull.branch {
-            self.repo.branches.insert(branch.clone(), after);
-            notify(self.site, self.repo, "push", &author, |payloads| {
-                merged([payloads.push(branch, before, after, &author), json!({"forced": forced})])
-            });
+            advance(self.site, self.repo, branch, after, actor);
         }
         self.touch();
         if forced {
-            self.log(&author, EventKind::ForcePushed { before, after });
+            self.log(actor, EventKind::ForcePushed { before, after });
         }
-        self.announce("synchronize", &author, json!({"before": before, "after": after}));
+        self.announce("synchronize", actor, json!({"before": before, "after": after}));
         Ok(())
     }
 }

@@ -20,7 +20,7 @@ pub fn post_check_run(site: &mut Site, repo: &mut Repo, run: CheckRun) {
 
 impl Scene<'_> {
     pub(super) fn set_status(&mut self, step: &Status) -> Result<(), SimError> {
-        let head = self.thread.pull()?.head;
+        let head = self.checked_commit(step.merge_group)?;
         let status = CommitStatus {
             id: self.site.next_id(),
             creator: self.site.account(&Login::new(EXTERNAL_CI)),
@@ -35,7 +35,7 @@ impl Scene<'_> {
     }
 
     pub(super) fn set_check(&mut self, step: &Check) -> Result<(), SimError> {
-        let (head, id) = (self.thread.pull()?.head, self.site.next_id());
+        let (head, id) = (self.checked_commit(step.merge_group)?, self.site.next_id());
         let run = CheckRun {
             id,
             app: self.site.account(&Login::new(EXTERNAL_CI)),
@@ -53,13 +53,14 @@ impl Scene<'_> {
     }
 
     pub(super) fn set_workflow(&mut self, step: &Workflow) -> Result<(), SimError> {
-        let (head, now) = (self.thread.pull()?.head, self.site.now());
+        let (head, now) = (self.checked_commit(step.merge_group)?, self.site.now());
         let known = self.repo.checks.runs(head).find(|run| run.name == step.name).cloned();
         let run = known.unwrap_or_else(|| Run {
             id: self.site.next_id(),
             name: step.name.clone(),
             head,
             number: self.thread.number,
+            event: if step.merge_group { "merge_group" } else { "pull_request" },
             state: WorkflowState::Queued,
             attempt: 1,
             created_at: now,
@@ -67,6 +68,16 @@ impl Scene<'_> {
         });
         self.move_run(&self.thread.author.clone(), run, step.state);
         Ok(())
+    }
+
+    fn checked_commit(&self, of_merge_group: bool) -> Result<Oid, SimError> {
+        let (head, number) = (self.thread.pull()?.head, self.thread.number);
+        match of_merge_group {
+            true => {
+                self.repo.queue.group(number).map(|it| it.head).ok_or(SimError::NotQueued(number))
+            }
+            false => Ok(head),
+        }
     }
 
     /// Leaving a finished state for an unfinished one starts a new attempt.

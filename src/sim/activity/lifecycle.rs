@@ -1,13 +1,12 @@
 //! Opening, editing and closing threads.
 
-use std::cell::Cell;
 use std::mem::replace;
 
 use serde_json::json;
 
 use super::Scene;
 use super::branches::Proposal;
-use crate::sim::world::{Account, EventKind, Pull, Size, Thread, World};
+use crate::sim::world::{Account, EventKind, Pull, Thread, World};
 use crate::sim::{Edit, Open, OpenIssue, SimError};
 
 impl World {
@@ -41,21 +40,13 @@ impl World {
             repo.branches.insert(branch.clone(), head);
             repo.protection.head_branches.insert(branch.clone());
         }
-        let mut pull = Pull {
-            head,
-            base: step.base.clone(),
-            base_oid,
+        let pull = Pull {
             draft: step.draft,
-            conflicts: false,
             files: step.files.clone(),
-            size: Size::default(),
-            requested: Vec::new(),
             branch: step.branch.clone(),
-            branch_deleted: false,
-            merge: None,
-            mergeability_read_at: Cell::new(None),
+            maintainer_can_modify: step.maintainer_can_modify && step.branch.is_none(),
+            ..Pull::new(repo, head, &step.base, base_oid)
         };
-        pull.remeasure(repo, base_oid);
         let number = self.next_number(index);
         let thread = Thread::new(&mut self.site, number, author, &step.title, &step.body);
         Ok(Thread { pull: Some(pull), ..thread })
@@ -67,11 +58,11 @@ impl World {
         self.open(index, thread)
     }
 
-    pub(super) fn next_number(&self, index: usize) -> u64 {
+    pub fn next_number(&self, index: usize) -> u64 {
         self.projects[index].threads.len() as u64 + 1
     }
 
-    pub(super) fn open(&mut self, index: usize, thread: Thread) -> Result<u64, SimError> {
+    pub fn open(&mut self, index: usize, thread: Thread) -> Result<u64, SimError> {
         let (number, author) = (thread.number, thread.author.clone());
         self.projects[index].threads.push(thread);
         self.add_others(index)?;

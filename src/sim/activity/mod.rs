@@ -9,15 +9,19 @@ mod issue_moves;
 mod lifecycle;
 mod merging;
 mod others;
+mod queue;
+mod refs;
 mod steps;
 mod triage;
 
 use serde_json::{Value, json};
 
 pub use self::checks::{post_check_run, post_status};
+pub use self::merging::Landing;
+pub use self::refs::advance;
 
 use super::payload::{self, Payloads};
-use super::world::{Account, Event, EventKind, Project, Repo, Site, Thread, World};
+use super::world::{Account, Candidate, Event, EventKind, Project, Repo, Site, Thread, World};
 use super::{EffectKind, SimError};
 use crate::domain::RepoName;
 
@@ -33,6 +37,13 @@ impl World {
         self.scene_at(self.index_of(repo)?, number)
     }
 
+    /// Lets GitHub do what follows from a step or a write.
+    pub fn settle(&mut self, index: usize) {
+        self.follow_branches(index);
+        self.run_queue(index);
+        self.follow_branches(index);
+    }
+
     pub fn scene_at(&mut self, index: usize, number: u64) -> Result<Scene<'_>, SimError> {
         let Project { repo, threads, .. } = &mut self.projects[index];
         let thread = Project::position(number).and_then(|position| threads.get_mut(position));
@@ -41,6 +52,15 @@ impl World {
 }
 
 impl Scene<'_> {
+    pub fn candidate(&self) -> Result<Candidate<'_>, SimError> {
+        Ok(Candidate {
+            site: self.site,
+            repo: self.repo,
+            thread: self.thread,
+            pull: self.thread.pull()?,
+        })
+    }
+
     pub fn payloads(&self) -> Payloads<'_> {
         Payloads { site: self.site, repo: self.repo }
     }

@@ -49,6 +49,7 @@ impl World {
             draft: false,
             commits: Vec::new(),
             branch: None,
+            maintainer_can_modify: true,
         };
         self.new_pull_request(index, &step)
     }

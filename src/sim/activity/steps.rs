@@ -1,11 +1,11 @@
 //! Carries out a fixture's steps.
 
-use super::Scene;
 use super::branches::push_to_base;
+use super::{Landing, Scene};
 use crate::domain::RepoName;
 use crate::sim::fixture::DEFAULT_BRANCH;
 use crate::sim::world::{Account, World};
-use crate::sim::{Action, SimError, StateChange};
+use crate::sim::{Action, BasePush, Merge, SimError, StateChange};
 
 impl World {
     pub fn perform(
@@ -25,16 +25,25 @@ impl World {
         {
             return Err(SimError::Transferred(number, to));
         }
-        let is_pull = project.thread(number).is_some_and(|thread| thread.pull.is_some());
-        match action {
+        let pull = project.thread(number).and_then(|thread| thread.pull.as_ref());
+        let is_own_base = |step: &BasePush| match &step.branch {
+            Some(branch) => pull.is_some_and(|pull| pull.base == *branch),
+            None => pull.is_some() || step.conflicts,
+        };
+        let number = match action {
             Action::Open(step) => self.open_pull_request(index, step),
             Action::OpenIssue(step) => self.open_issue(index, step),
-            Action::BasePush(step) if !is_pull && !step.conflicts => {
-                push_to_base(&mut self.site, &mut project.repo, DEFAULT_BRANCH, step)?;
-                Ok(number)
+            Action::BasePush(step) if !is_own_base(step) => {
+                let branch = step.branch.as_deref().unwrap_or(DEFAULT_BRANCH);
+                if step.conflicts {
+                    return Err(SimError::NotTheBase(number, branch.to_owned()));
+                }
+                push_to_base(&mut self.site, &mut project.repo, branch, step).map(|()| number)
             }
             _ => self.scene_at(index, number)?.perform(action).map(|()| number),
-        }
+        }?;
+        self.settle(index);
+        Ok(number)
     }
 }
 
@@ -55,7 +64,12 @@ impl Scene<'_> {
             Action::Draft(_) => self.set_draft(actor, true)?,
             Action::Close(_) => _ = self.close(actor, None),
             Action::Reopen(_) => _ = self.reopen(actor)?,
-            Action::Merge(_) => self.merge(actor)?,
+            Action::Merge(step) => {
+                let method = step.method.unwrap_or(self.repo.first_merge_method());
+                self.merge(&Landing::plain(actor, method))?;
+            }
+            Action::Enqueue(_) => self.enqueue(actor, false)?,
+            Action::Dequeue(_) => _ = self.dequeue(actor)?,
             Action::Check(step) => self.set_check(step)?,
             Action::Milestone(step) => self.set_milestone_by_title(actor, step.title.as_deref())?,
             Action::Label(step) => _ = self.add_label(actor, &step.name)?,
@@ -64,11 +78,7 @@ impl Scene<'_> {
             Action::Unassign(step) => _ = self.unassign(actor, &step.login),
             Action::Status(step) => self.set_status(step)?,
             Action::Workflow(step) => self.set_workflow(step)?,
-            Action::BasePush(step) => {
-                let pull = self.thread.pull_mut()?;
-                push_to_base(self.site, self.repo, &pull.base, step)?;
-                pull.conflicts |= step.conflicts;
-            }
+            Action::BasePush(step) => self.push_to_own_base(step)?,
         }
         Ok(())
     }
@@ -86,7 +96,9 @@ impl Scene<'_> {
             Action::Ready(StateChange { user })
             | Action::Draft(StateChange { user })
             | Action::Close(StateChange { user })
-            | Action::Merge(StateChange { user })
+            | Action::Merge(Merge { user, .. })
+            | Action::Enqueue(StateChange { user })
+            | Action::Dequeue(StateChange { user })
             | Action::Reopen(StateChange { user }) => user.as_ref(),
             _ => None,
         };

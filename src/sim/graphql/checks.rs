@@ -98,7 +98,7 @@ impl<'w> WorkflowSuite<'w> {
                 ("url", leaf(format!("{WEB}{path}"))),
                 ("resourcePath", leaf(path)),
                 ("runAttempt", leaf(run.attempt)),
-                ("event", leaf("pull_request")),
+                ("event", leaf(run.event)),
                 ("createdAt", leaf(run.created_at)),
                 ("updatedAt", leaf(run.updated_at)),
                 ("workflow", record("Workflow", workflow)),

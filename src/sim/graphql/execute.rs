@@ -219,7 +219,7 @@ impl<'q> Execution<'q> {
                 values.collect::<Result<_, _>>()?
             }
             Output::Missing(message) => self.fail("NOT_FOUND", &message),
-            Output::Refused(message) => self.fail("UNPROCESSABLE", message),
+            Output::Refused(message) => self.fail("UNPROCESSABLE", &message),
         };
         self.path.pop();
         Ok(value)

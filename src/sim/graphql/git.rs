@@ -10,6 +10,7 @@ use crate::sim::world::{Commit, Entry, Oid, Repo};
 
 /// GraphQL cuts a blob's text off here.
 const LONGEST_TEXT: usize = 512_000;
+const LONGEST_HEADLINE: usize = 72;
 
 struct GitObject<'w> {
     repo: &'w Repo,
@@ -79,9 +80,16 @@ impl<'w> GitObject<'w> {
         let Self { repo, oid, .. } = *self;
         Ok(match name {
             "message" => leaf(&commit.message),
-            "messageHeadline" => leaf(commit.message.lines().next().unwrap_or_default()),
-            "committedDate" | "authoredDate" => leaf(commit.at),
-            "author" | "committer" => git_actor(&commit.author),
+            "messageHeadline" => leaf(headline(commit)),
+            "messageBody" => leaf(commit.body()),
+            "authoredDate" => leaf(commit.author.at),
+            "committedDate" => leaf(commit.committer.at),
+            "author" => git_actor(&commit.author),
+            "committer" => git_actor(&commit.committer),
+            "history" => {
+                let names = ("CommitHistoryConnection", "CommitEdge");
+                listing(names, repo.git.log(oid), arguments, |it| git_object(repo, it))?
+            }
             "parents" => {
                 listing(names!("Commit"), &commit.parents, arguments, |it| git_object(repo, *it))?
             }
@@ -89,6 +97,16 @@ impl<'w> GitObject<'w> {
             "checkSuites" => checks::suites(repo, oid, arguments)?,
             _ => return self.no_field(name),
         })
+    }
+}
+
+/// GitHub cuts a long first line short.
+fn headline(commit: &Commit) -> String {
+    match commit.headline() {
+        long if long.chars().count() > LONGEST_HEADLINE => {
+            long.chars().take(LONGEST_HEADLINE - 3).chain(['…']).collect()
+        }
+        short => short.to_owned(),
     }
 }
 

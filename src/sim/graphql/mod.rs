@@ -7,6 +7,7 @@ mod checks;
 mod connection;
 mod execute;
 mod git;
+mod merging;
 mod mutation;
 mod output;
 mod people;
@@ -47,6 +48,7 @@ pub fn answer(
     request: &Request,
 ) -> Answer {
     let Call { query, variables, operation_name } = request.json()?;
+    world.site.calls += 1;
     let result = documents.parse(query).and_then(|document| {
         let variables = variables.unwrap_or_default();
         execute::run(document, operation_name.as_deref(), variables, world, installation)

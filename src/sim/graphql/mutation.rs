@@ -1,14 +1,14 @@
-//! `Mutation`: pinning and transferring issues.
+//! `Mutation`: pinning and transferring issues, and the merge queue.
 
 use serde::Deserialize;
 
 use super::arguments::Arguments;
-use super::output::{Output, Resolved, leaf, null, object, record};
+use super::output::{Output, Resolved, leaf, null, object, record, refused};
 use super::repository::Repository;
 use super::root::unresolved;
 use super::thread::ThreadNode;
-use crate::sim::EffectKind;
 use crate::sim::world::{NodeKind, World, parse_node_id};
+use crate::sim::{EffectKind, SimError};
 
 const MOST_PINNED: usize = 3;
 const ARCHIVED: &str = "Repository was archived so is read-only.";
@@ -16,15 +16,18 @@ const ARCHIVED: &str = "Repository was archived so is read-only.";
 /// A project's index and a thread's number.
 type Address = (usize, u64);
 
-/// Where the issue now is, or the failure to answer with.
+/// Where the thread now is, or the failure to answer with.
 type Outcome<'w> = Result<Address, Output<'w>>;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 struct Input {
-    issue_id: String,
+    #[serde(alias = "issueId", alias = "pullRequestId")]
+    id: String,
     repository_id: Option<String>,
     create_labels_if_missing: Option<bool>,
+    expected_head_oid: Option<String>,
+    jump: Option<bool>,
     client_mutation_id: Option<String>,
 }
 
@@ -39,38 +42,43 @@ pub fn apply<'w>(
     name: &str,
     arguments: &Arguments,
 ) -> Resolved<'w> {
-    let type_name = match name {
-        "__typename" => return Ok(leaf("Mutation")),
-        "pinIssue" => "PinIssuePayload",
-        "unpinIssue" => "UnpinIssuePayload",
-        "transferIssue" => "TransferIssuePayload",
-        _ => return Err(format!("Field '{name}' doesn't exist on type 'Mutation'")),
-    };
-    let input: Input = arguments.required("input")?;
+    let input = || arguments.required::<Input>("input");
     let mut mutation = Mutation { world, installation };
-    let outcome = if name == "transferIssue" {
-        let to = input.repository_id.as_ref().ok_or("Argument 'repositoryId' is required")?;
-        mutation.transfer(&input.issue_id, to, input.create_labels_if_missing == Some(true))
-    } else {
-        mutation.pin(&input.issue_id, name == "pinIssue")
+    let (type_name, outcome) = match name {
+        "__typename" => return Ok(leaf("Mutation")),
+        "pinIssue" => ("PinIssuePayload", mutation.pin(&input()?.id, true)),
+        "unpinIssue" => ("UnpinIssuePayload", mutation.pin(&input()?.id, false)),
+        "transferIssue" => {
+            let Input { id, repository_id, create_labels_if_missing: create, .. } = input()?;
+            let to = repository_id.ok_or("Argument 'repositoryId' is required")?;
+            ("TransferIssuePayload", mutation.transfer(&id, &to, create == Some(true)))
+        }
+        "enqueuePullRequest" => ("EnqueuePullRequestPayload", mutation.enqueue(&input()?)),
+        "dequeuePullRequest" => ("DequeuePullRequestPayload", mutation.dequeue(&input()?.id)),
+        _ => return Err(format!("Field '{name}' doesn't exist on type 'Mutation'")),
     };
     let (index, number) = match outcome {
         Ok(address) => address,
         Err(failure) => return Ok(failure),
     };
     let repository = Repository { site: &world.site, project: &world.projects[index] };
-    let thread = repository.project.thread(number);
-    let issue = thread.map_or_else(null, |thread| object(ThreadNode { repository, thread }));
-    Ok(record(type_name, [("issue", issue), ("clientMutationId", leaf(input.client_mutation_id))]))
+    let node = repository.project.thread(number).map(|thread| ThreadNode { repository, thread });
+    let subject = if name.ends_with("Issue") {
+        ("issue", node.map_or_else(null, object))
+    } else {
+        let queued = node.zip(repository.project.repo.queue.entry(number));
+        ("mergeQueueEntry", queued.map_or_else(null, |(node, entry)| node.queue_entry(entry)))
+    };
+    Ok(record(type_name, [subject, ("clientMutationId", leaf(input()?.client_mutation_id))]))
 }
 
 impl Mutation<'_> {
     fn pin<'o>(&mut self, id: &str, pinned: bool) -> Outcome<'o> {
-        let (index, number) = self.issue(id)?;
+        let (index, number) = self.thread(NodeKind::Issue, id)?;
         let threads = self.world.projects[index].present_threads();
         let others_pinned = threads.filter(|it| it.pinned && it.number != number).count();
         if pinned && others_pinned >= MOST_PINNED {
-            return Err(Output::Refused("Maximum 3 pinned issues per repository"));
+            return Err(refused("Maximum 3 pinned issues per repository"));
         }
         let mut scene = self.world.scene_at(index, number).map_err(|_| unresolved(id))?;
         if scene.set_pinned(&scene.site.bot.clone(), pinned) {
@@ -81,29 +89,54 @@ impl Mutation<'_> {
 
     /// An installation sees one organisation, so an issue cannot leave it.
     fn transfer<'o>(&mut self, id: &str, repository: &str, create_labels: bool) -> Outcome<'o> {
-        let (from, number) = self.issue(id)?;
+        let (from, number) = self.thread(NodeKind::Issue, id)?;
         let (to, _) = self.locate(NodeKind::Repository, repository)?;
         let world = &mut *self.world;
         if from == to {
-            return Err(Output::Refused("The issue is already in that repository"));
+            return Err(refused("The issue is already in that repository"));
         }
         if world.projects[from].repo.private && !world.projects[to].repo.private {
-            return Err(Output::Refused("A private issue cannot move to a public repository"));
+            return Err(refused("A private issue cannot move to a public repository"));
         }
         let moved =
             world.transfer_issue(&world.site.bot.clone(), (from, number), to, create_labels);
-        let new_number =
-            moved.map_err(|_| Output::Refused("The issue could not be transferred"))?;
+        let new_number = moved.map_err(|_| refused("The issue could not be transferred"))?;
         let effect = EffectKind::Transferred(world.projects[to].repo.name.to_string());
         world.site.note_effect(&world.projects[from].repo, Some(number), effect);
         Ok((to, new_number))
     }
 
-    fn issue<'o>(&self, id: &str) -> Outcome<'o> {
-        let (index, number) = self.locate(NodeKind::Issue, id)?;
+    fn enqueue<'o>(&mut self, input: &Input) -> Outcome<'o> {
+        let (index, number) = self.thread(NodeKind::PullRequest, &input.id)?;
+        let mut scene = self.world.scene_at(index, number).map_err(|_| unresolved(&input.id))?;
+        let head = scene.thread.pull.as_ref().map(|pull| pull.head.to_string());
+        if input.expected_head_oid.is_some() && input.expected_head_oid != head {
+            return Err(refused("Head branch was modified. Review and try the merge again."));
+        }
+        match scene.enqueue(&scene.site.bot.clone(), input.jump == Some(true)) {
+            Ok(()) => scene.note_effect(EffectKind::Enqueued),
+            Err(SimError::NotMergeable(_, why)) => return Err(refused(&why)),
+            Err(_) => return Err(unresolved(&input.id)),
+        }
+        self.world.settle(index);
+        Ok((index, number))
+    }
+
+    fn dequeue<'o>(&mut self, id: &str) -> Outcome<'o> {
+        let (index, number) = self.thread(NodeKind::PullRequest, id)?;
+        let mut scene = self.world.scene_at(index, number).map_err(|_| unresolved(id))?;
+        let left = scene.dequeue(&scene.site.bot.clone());
+        left.map_err(|_| refused("Pull request is not in the merge queue"))?;
+        scene.note_effect(EffectKind::Dequeued);
+        self.world.settle(index);
+        Ok((index, number))
+    }
+
+    fn thread<'o>(&self, kind: NodeKind, id: &str) -> Outcome<'o> {
+        let (index, number) = self.locate(kind, id)?;
         let thread = number.and_then(|number| self.world.projects[index].thread(number));
-        let issue = thread.filter(|thread| thread.pull.is_none());
-        issue.map(|issue| (index, issue.number)).ok_or_else(|| unresolved(id))
+        let found = thread.filter(|thread| thread.node_kind() == kind);
+        found.map(|thread| (index, thread.number)).ok_or_else(|| unresolved(id))
     }
 
     /// The project that a node is in, if it can be written to, and any thread number in its id.
@@ -113,9 +146,7 @@ impl Mutation<'_> {
         let index = path.first().and_then(|repo| self.world.index_of_id(*repo));
         match index.filter(|index| self.world.is_visible(*index, self.installation)) {
             None => Err(unresolved(id)),
-            Some(index) if self.world.projects[index].repo.archived => {
-                Err(Output::Refused(ARCHIVED))
-            }
+            Some(index) if self.world.projects[index].repo.archived => Err(refused(ARCHIVED)),
             Some(index) => Ok((index, path.get(1).copied())),
         }
     }

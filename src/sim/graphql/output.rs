@@ -18,7 +18,7 @@ pub enum Output<'w> {
     /// Null, with a `NOT_FOUND` error that has this message.
     Missing(String),
     /// Null, with an `UNPROCESSABLE` error that has this message.
-    Refused(&'static str),
+    Refused(String),
 }
 
 pub trait Object<'w> {
@@ -33,6 +33,10 @@ pub trait Object<'w> {
 
 pub fn null<'w>() -> Output<'w> {
     Output::Leaf(Value::Null)
+}
+
+pub fn refused<'w>(message: &str) -> Output<'w> {
+    Output::Refused(message.to_owned())
 }
 
 pub fn leaf<'w>(value: impl Serialize) -> Output<'w> {

@@ -4,7 +4,7 @@ use super::arguments::Arguments;
 use super::output::{Object, Output, Resolved, database_id, leaf, null, object, record};
 use crate::domain::Login;
 use crate::sim::payload::{WEB, escaped, opaque_id};
-use crate::sim::world::{Account, AccountKind, Reviewer, Site};
+use crate::sim::world::{Account, AccountKind, Reviewer, Signature, Site};
 
 struct Actor<'w>(&'w Account);
 
@@ -24,9 +24,11 @@ pub fn user<'w>(site: &'w Site, login: &Login) -> Output<'w> {
 }
 
 /// A commit's author, who has a `user` only if a person.
-pub fn git_actor(account: &Account) -> Output<'_> {
-    let user = if account.kind == AccountKind::User { actor(account) } else { null() };
-    record("GitActor", [("name", leaf(&account.login)), ("user", user)])
+pub fn git_actor(signature: &Signature) -> Output<'_> {
+    let Signature { name, email, at, account } = signature;
+    let user = account.as_ref().filter(|it| it.kind == AccountKind::User).map_or_else(null, actor);
+    let fields = [("name", leaf(name)), ("email", leaf(email)), ("date", leaf(at)), ("user", user)];
+    record("GitActor", fields)
 }
 
 /// Null for a deleted account.

@@ -10,7 +10,8 @@ use super::git::{git_object, git_ref};
 use super::output::{Object, Output, Resolved, database_id, leaf, null, object, record};
 use super::people::actor;
 use super::thread::ThreadNode;
-use crate::domain::Login;
+use crate::domain::{Label, Login};
+use crate::sim::MergeMethod;
 use crate::sim::fixture::DEFAULT_BRANCH;
 use crate::sim::payload::{opaque_id, repo_url};
 use crate::sim::world::{Account, Milestone, Oid, Permission, Project, RepoLabel, Site, Thread};
@@ -60,6 +61,11 @@ impl<'w> Object<'w> for Repository<'w> {
             "url" => leaf(repo_url(repo)),
             "isPrivate" => leaf(repo.private),
             "isArchived" => leaf(repo.archived),
+            "mergeCommitAllowed" => leaf(repo.merge_methods.contains(&MergeMethod::Merge)),
+            "squashMergeAllowed" => leaf(repo.merge_methods.contains(&MergeMethod::Squash)),
+            "rebaseMergeAllowed" => leaf(repo.merge_methods.contains(&MergeMethod::Rebase)),
+            // An App has none.
+            "viewerPermission" => null(),
             "defaultBranchRef" => git_ref(repo, DEFAULT_BRANCH),
             "ref" => git_ref(repo, &arguments.required::<String>("qualifiedName")?),
             "object" => self.find_object(arguments)?.map_or_else(null, |it| git_object(repo, it)),
@@ -109,6 +115,16 @@ impl<'w> Repository<'w> {
         let on_base = |thread: &Thread| {
             base.is_none() || thread.pull.as_ref().map(|pull| &pull.base) == base.as_ref()
         };
+        // By name alone, so a fork's branch matches too.
+        let head: Option<String> = arguments.optional("headRefName")?;
+        let from_head =
+            |thread: &Thread| head.as_ref().is_none_or(|it| *it == thread.head_branch());
+        // Any one of them is enough.
+        let labels = arguments.list("labels")?;
+        let has_label = |thread: &Thread| {
+            let is_on = |name: &String| thread.labels.iter().any(|it| it.name == Label::new(name));
+            labels.as_ref().is_none_or(|names| names.iter().any(is_on))
+        };
         let key = |thread: &Thread| {
             let time = match order.field {
                 OrderField::CreatedAt => thread.created_at,
@@ -122,6 +138,7 @@ impl<'w> Repository<'w> {
         };
         let threads = self.project.present_threads();
         let wanted = threads.filter(|it| fits(it) && in_state(it.state()) && on_base(it));
+        let wanted = wanted.filter(|it| from_head(it) && has_label(it));
         let items = wanted.map(|thread| (key(thread), thread)).collect();
         let node = |thread| object(ThreadNode { repository: self, thread });
         connection::keyed(names, items, arguments, node)

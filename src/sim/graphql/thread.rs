@@ -9,6 +9,7 @@ use super::output::{
 use super::people::{actor, reviewer};
 use super::repository::{Repository, labels, milestone};
 use super::timeline::edit_history;
+use crate::sim::Reading;
 use crate::sim::payload::thread_url;
 use crate::sim::world::{FileChange, Pull, Repo, Thread};
 
@@ -51,7 +52,10 @@ impl<'w> Object<'w> for ThreadNode<'w> {
             "stateReason" if thread.pull.is_none() => {
                 thread.state_reason.map_or_else(null, constant)
             }
-            "labels" => labels(thread.labels.iter(), arguments)?,
+            "labels" => {
+                self.note_reading();
+                labels(thread.labels.iter(), arguments)?
+            }
             "assignees" => listing(names!("User"), &thread.assignees, arguments, actor)?,
             "timelineItems" => self.timeline(arguments)?,
             "comments" => {
@@ -69,6 +73,30 @@ impl<'w> Object<'w> for ThreadNode<'w> {
 impl<'w> ThreadNode<'w> {
     pub fn repo(self) -> &'w Repo {
         &self.repository.project.repo
+    }
+
+    fn note_reading(self) {
+        if let Some(pull) = &self.thread.pull {
+            let labels = self.thread.labels.iter().map(|label| label.name.to_string()).collect();
+            let (at, head) = (self.repository.site.now(), pull.head.to_string());
+            pull.last_read.replace(Some(Reading { at, head, labels }));
+        }
+    }
+
+    /// A fork has only its names, and goes with its owner's account.
+    fn head_repository(self, pull: &Pull) -> Output<'w> {
+        let (name, owner) = (self.repo().name.name(), &self.thread.author);
+        if pull.branch.is_some() {
+            object(self.repository)
+        } else if owner.is_ghost() {
+            null()
+        } else {
+            let full_name = leaf(format!("{}/{name}", owner.login));
+            record(
+                "Repository",
+                [("name", leaf(name)), ("nameWithOwner", full_name), ("owner", actor(owner))],
+            )
+        }
     }
 
     fn pull_field(self, pull: &'w Pull, name: &str, arguments: &Arguments) -> Resolved<'w> {
@@ -97,7 +125,8 @@ impl<'w> ThreadNode<'w> {
                     changed_file,
                 )?
             }
-            "mergeable" => leaf(mergeability(repo, pull)),
+            "maintainerCanModify" => leaf(pull.maintainer_can_modify),
+            "headRepository" => self.head_repository(pull),
             "headRefOid" => leaf(pull.head),
             "headRefName" => leaf(self.thread.head_branch()),
             "baseRefName" => leaf(&pull.base),
@@ -123,20 +152,8 @@ impl<'w> ThreadNode<'w> {
                 let items = wanted.map(|it| (id_key(it.summary.id), it)).collect();
                 keyed(names!("PullRequestReview"), items, arguments, |it| self.review(it))?
             }
-            _ => return self.no_field(name),
+            _ => return self.merge_field(pull, name),
         })
-    }
-}
-
-fn mergeability(repo: &Repo, pull: &Pull) -> &'static str {
-    let ends = repo.branches.get(&pull.base).map(|tip| (pull.head, *tip));
-    let is_first_read = pull.mergeability_read_at.replace(ends) != ends;
-    if repo.lazy_mergeability && is_first_read {
-        "UNKNOWN"
-    } else if pull.conflicts {
-        "CONFLICTING"
-    } else {
-        "MERGEABLE"
     }
 }
 

@@ -153,6 +153,7 @@ impl<'w> Object<'w> for EventNode<'w> {
             ("milestoneTitle", Kind::Milestoned(it) | Kind::Demilestoned(it)) => leaf(it),
             ("commit", Kind::Merged { commit, .. }) => git_object(repo, *commit),
             ("mergeRefName", Kind::Merged { base, .. }) => leaf(base),
+            ("reason", Kind::Dequeued(reason)) => leaf(reason.to_ascii_lowercase()),
             ("headRefName", Kind::HeadDeleted(branch)) => leaf(branch),
             ("previousReviewState", Kind::ReviewDismissed { was, .. }) => constant(was.as_str()),
             ("review", Kind::ReviewDismissed { review, .. }) => {
@@ -197,6 +198,8 @@ fn event_names(kind: &EventKind) -> (&'static str, &'static str) {
         Kind::Pinned => ("PinnedEvent", "PINNED_EVENT"),
         Kind::Unpinned => ("UnpinnedEvent", "UNPINNED_EVENT"),
         Kind::Transferred => ("TransferredEvent", "TRANSFERRED_EVENT"),
+        Kind::Enqueued => ("AddedToMergeQueueEvent", "ADDED_TO_MERGE_QUEUE_EVENT"),
+        Kind::Dequeued(_) => ("RemovedFromMergeQueueEvent", "REMOVED_FROM_MERGE_QUEUE_EVENT"),
         Kind::Closed => ("ClosedEvent", "CLOSED_EVENT"),
         Kind::Reopened => ("ReopenedEvent", "REOPENED_EVENT"),
         Kind::ReadyForReview => ("ReadyForReviewEvent", "READY_FOR_REVIEW_EVENT"),

@@ -84,6 +84,11 @@ impl Request {
         })
     }
 
+    /// For an endpoint whose body is optional.
+    pub fn json_or_default<T: DeserializeOwned + Default>(&self) -> Result<T, Reply> {
+        if self.body.is_empty() { Ok(T::default()) } else { self.json() }
+    }
+
     /// Whether it takes a JWT instead of an installation token.
     pub fn is_for_app(&self) -> bool {
         self.path == "/app" || self.path.starts_with("/app/")
@@ -159,8 +164,13 @@ impl Reply {
     }
 
     pub fn invalid(resource: &str, field: &str, message: &str) -> Self {
-        let error =
-            json!({"resource": resource, "code": "invalid", "field": field, "message": message});
+        Self::unprocessable(
+            json!({"resource": resource, "code": "invalid", "field": field, "message": message}),
+        )
+    }
+
+    /// The reason is in `errors`, not in `message`.
+    pub fn unprocessable(error: Value) -> Self {
         let mut reply = Self::error(422, "Validation Failed");
         if let Some(body) = &mut reply.body {
             body["errors"] = json!([error]);

@@ -5,12 +5,14 @@ use serde_json::{Value, json};
 use super::{API, WEB, merged, opaque_id, user};
 use crate::sim::world::{APP_ID, APP_SLUG, Account, Delivery, Installation, Org, Repo, Site};
 
-const EVENTS: [&str; 14] = [
+const EVENTS: [&str; 16] = [
     "check_run",
+    "create",
     "delete",
     "issue_comment",
     "issues",
     "member",
+    "merge_group",
     "pull_request",
     "pull_request_review",
     "pull_request_review_comment",
@@ -29,6 +31,7 @@ pub fn permissions() -> Value {
         "contents": "write",
         "issues": "write",
         "members": "read",
+        "merge_queues": "read",
         "metadata": "read",
         "pull_requests": "write",
         "statuses": "write",

@@ -3,7 +3,9 @@
 use serde_json::{Value, json};
 
 use super::{Payloads, WEB, escaped, links, merged, opaque_id, repo_api_url, repo_url, user};
-use crate::sim::world::{Account, CommitStatus, FileChange, Oid, Repo, Run, Thread};
+use crate::sim::world::{
+    Account, Commit, CommitStatus, FileChange, Group, Oid, Repo, Run, Signature, Thread,
+};
 
 const RUN_LINKS: &[(&str, &str)] = &[
     ("url", ""),
@@ -23,32 +25,76 @@ impl Payloads<'_> {
         let Some(commit) = self.repo.git.commit(oid) else {
             return Value::Null;
         };
-        let (api, web) = (repo_api_url(self.repo), repo_url(self.repo));
-        let address = |oid: &Oid| {
-            let (url, html_url) = (format!("{api}/commits/{oid}"), format!("{web}/commit/{oid}"));
-            json!({"sha": oid, "url": url, "html_url": html_url})
-        };
-        let signer = merged([git_user(&commit.author), json!({"date": commit.at})]);
+        let api = repo_api_url(self.repo);
+        let address = |oid: &Oid| self.commit_address("commits", *oid);
+        let own = json!({"url": format!("{api}/git/commits/{oid}"), "comment_count": 0});
         let fields = json!({
             "node_id": opaque_id(oid.short()),
             "comments_url": format!("{api}/commits/{oid}/comments"),
-            "author": user(&commit.author),
-            "committer": user(&commit.author),
+            "author": commit.author.account.as_ref().map(user),
+            "committer": commit.committer.account.as_ref().map(user),
             "parents": commit.parents.iter().map(address).collect::<Value>(),
-            "commit": {
-                "url": format!("{api}/git/commits/{oid}"),
-                "author": signer,
-                "committer": signer,
-                "message": commit.message,
-                "comment_count": 0,
-                "tree": {"sha": commit.tree, "url": format!("{api}/git/trees/{}", commit.tree)},
-                "verification": {
-                    "verified": false, "reason": "unsigned",
-                    "signature": null, "payload": null, "verified_at": null,
-                },
-            },
+            "commit": merged([self.commit_content(commit), own]),
         });
         merged([address(&oid), fields])
+    }
+
+    /// As the git database has it, with no accounts.
+    pub fn git_commit(self, oid: Oid) -> Value {
+        let Some(commit) = self.repo.git.commit(oid) else {
+            return Value::Null;
+        };
+        let address = |oid: &Oid| self.commit_address("git/commits", *oid);
+        let parents: Value = commit.parents.iter().map(address).collect();
+        let fields = json!({"node_id": opaque_id(oid.short()), "parents": parents});
+        merged([address(&oid), fields, self.commit_content(commit)])
+    }
+
+    fn commit_address(self, section: &str, oid: Oid) -> Value {
+        json!({
+            "sha": oid,
+            "url": format!("{}/{section}/{oid}", repo_api_url(self.repo)),
+            "html_url": format!("{}/commit/{oid}", repo_url(self.repo)),
+        })
+    }
+
+    fn commit_content(self, commit: &Commit) -> Value {
+        let dated = |it: &Signature| merged([git_user(it), json!({"date": it.at})]);
+        let tree_url = format!("{}/git/trees/{}", repo_api_url(self.repo), commit.tree);
+        json!({
+            "author": dated(&commit.author),
+            "committer": dated(&commit.committer),
+            "message": commit.message,
+            "tree": {"sha": commit.tree, "url": tree_url},
+            "verification": {
+                "verified": false, "reason": "unsigned",
+                "signature": null, "payload": null, "verified_at": null,
+            },
+        })
+    }
+
+    pub fn git_ref(self, branch: &str, tip: Oid) -> Value {
+        let api = repo_api_url(self.repo);
+        json!({
+            "ref": format!("refs/heads/{branch}"),
+            "node_id": opaque_id(tip.short()),
+            "url": format!("{api}/git/refs/heads/{}", escaped(branch)),
+            "object": {"type": "commit", "sha": tip, "url": format!("{api}/git/commits/{tip}")},
+        })
+    }
+
+    /// Names its pull request only in its branch.
+    pub fn merge_group(self, action: &str, base: &str, group: &Group) -> Value {
+        json!({
+            "action": action,
+            "merge_group": {
+                "head_sha": group.head,
+                "head_ref": format!("refs/heads/{}", group.branch),
+                "base_sha": group.onto,
+                "base_ref": format!("refs/heads/{base}"),
+                "head_commit": self.simple_commit(group.head),
+            },
+        })
     }
 
     /// Without `patch`, which GitHub may leave out of any file.
@@ -72,7 +118,9 @@ impl Payloads<'_> {
     }
 
     pub fn push(self, branch: &str, before: Oid, after: Oid, pusher: &Account) -> Value {
-        let changes = self.repo.git.changes(before, after);
+        let (git, created, deleted) = (&self.repo.git, before == Oid::ZERO, after == Oid::ZERO);
+        let is_move = !created && !deleted;
+        let changes = if is_move { git.changes(before, after) } else { Vec::new() };
         let paths = |status| {
             let matching = changes.iter().filter(|change| change.status() == status);
             matching.map(|change| change.path.as_str()).collect::<Value>()
@@ -84,7 +132,7 @@ impl Payloads<'_> {
             "removed": paths("removed"),
             "modified": paths("modified"),
         });
-        let commit = merged([self.simple_commit(after), files]);
+        let commit = (!deleted).then(|| merged([self.simple_commit(after), files]));
         // This one event gives these two times as numbers.
         let times = json!({
             "created_at": self.repo.created_at.as_second(),
@@ -94,14 +142,14 @@ impl Payloads<'_> {
             "ref": format!("refs/heads/{branch}"),
             "before": before,
             "after": after,
-            "created": false,
-            "deleted": false,
-            "forced": false,
+            "created": created,
+            "deleted": deleted,
+            "forced": is_move && !git.is_ancestor(before, after),
             "base_ref": null,
             "compare": format!("{}/compare/{before}...{after}", repo_url(self.repo)),
-            "commits": [commit],
+            "commits": Vec::from_iter(commit.as_ref().filter(|_| is_move)),
             "head_commit": commit,
-            "pusher": git_user(pusher),
+            "pusher": {"name": pusher.login, "email": pusher.email()},
             "repository": merged([self.repository(), times]),
         })
     }
@@ -131,7 +179,7 @@ impl Payloads<'_> {
             "node_id": opaque_id(run.id),
             "name": run.name,
             "display_title": thread.title,
-            "event": "pull_request",
+            "event": run.event,
             "status": run.status(),
             "conclusion": run.conclusion(),
             "run_number": thread.number,
@@ -188,13 +236,13 @@ impl Payloads<'_> {
             "id": oid,
             "tree_id": commit.tree,
             "message": commit.message,
-            "timestamp": commit.at,
+            "timestamp": commit.committer.at,
             "author": git_user(&commit.author),
-            "committer": git_user(&commit.author),
+            "committer": git_user(&commit.committer),
         })
     }
 }
 
-fn git_user(account: &Account) -> Value {
-    json!({"name": account.login, "email": format!("{}@example.com", account.id)})
+fn git_user(signature: &Signature) -> Value {
+    json!({"name": signature.name, "email": signature.email})
 }

@@ -56,7 +56,7 @@ impl Payloads<'_> {
             "mergeable": null,
             "rebaseable": null,
             "mergeable_state": "unknown",
-            "maintainer_can_modify": false,
+            "maintainer_can_modify": pull.maintainer_can_modify,
             "comments": thread.comments.len(),
             "review_comments": thread.inline_comments().count(),
             "commits": pull.size.commits.len(),

@@ -1,16 +1,14 @@
-//! A branch's protection and rules, and deleting it.
+//! A branch's protection and rules.
 
 use serde_json::{Value, json};
 
-use crate::sim::EffectKind;
-use crate::sim::fixture::DEFAULT_BRANCH;
 use crate::sim::http::{Answer, Reply};
-use crate::sim::payload::{Payloads, escaped, repo_api_url, repo_url};
-use crate::sim::world::{Repo, Site, World};
+use crate::sim::payload::{Payloads, escaped, merged, repo_api_url, repo_url};
+use crate::sim::world::{Repo, Site};
 
 pub fn describe(site: &Site, repo: &Repo, name: &str) -> Answer {
     let tip = repo.branches.get(name).ok_or_else(|| Reply::error(404, "Branch not found"))?;
-    let contexts = repo.protection.required_checks(name);
+    let contexts = &repo.protection.rules(name).classic_checks;
     let checks = contexts.iter().map(|context| json!({"context": context, "app_id": null}));
     let url = format!("{}/branches/{}", repo_api_url(repo), escaped(name));
     let body = json!({
@@ -33,36 +31,28 @@ pub fn describe(site: &Site, repo: &Repo, name: &str) -> Answer {
 
 /// The branch need not exist. Classic protection does not show here.
 pub fn rules(repo: &Repo, name: &str) -> Reply {
-    let contexts = repo.protection.ruleset_checks(name);
-    if contexts.is_empty() {
-        return Reply::json(200, json!([]));
-    }
-    let checks: Value = contexts.iter().map(|context| json!({"context": context})).collect();
-    let rule = json!({
+    let rules = repo.protection.rules(name);
+    let contexts = rules.ruleset_checks.iter().map(|context| json!({"context": context}));
+    let checks = json!({
         "type": "required_status_checks",
-        "ruleset_id": repo.id,
-        "ruleset_source_type": "Repository",
-        "ruleset_source": repo.name,
         "parameters": {
-            "required_status_checks": checks,
-            "strict_required_status_checks_policy": false,
+            "required_status_checks": contexts.collect::<Value>(),
+            "strict_required_status_checks_policy": rules.strict,
         },
     });
-    Reply::json(200, json!([rule]))
-}
-
-pub fn delete(world: &mut World, index: usize, reference: &str) -> Answer {
-    let repo = &world.projects[index].repo;
-    let name = reference.strip_prefix("heads/").filter(|name| repo.branches.contains_key(*name));
-    let name = name.ok_or_else(|| Reply::error(422, "Reference does not exist"))?;
-    if name == DEFAULT_BRANCH {
-        return Err(Reply::error(422, "Cannot delete the default branch"));
-    }
-    if repo.protection.covers(name) {
-        return Err(Reply::error(422, "Cannot delete this protected branch"));
-    }
-    let number = world.delete_branch(index, &world.site.bot.clone(), name);
-    let effect = EffectKind::BranchDeleted(name.to_owned());
-    world.site.note_effect(&world.projects[index].repo, number, effect);
-    Ok(Reply::empty(204))
+    let queue = json!({
+        "type": "merge_queue",
+        "parameters": {
+            "merge_method": repo.first_merge_method().as_str().to_ascii_uppercase(),
+            "grouping_strategy": "ALLGREEN", "check_response_timeout_minutes": 60,
+            "max_entries_to_build": 100, "max_entries_to_merge": 1,
+            "min_entries_to_merge": 1, "min_entries_to_merge_wait_minutes": 0,
+        },
+    });
+    let source = json!({
+        "ruleset_id": repo.id, "ruleset_source_type": "Repository", "ruleset_source": repo.name,
+    });
+    let all = [(!rules.ruleset_checks.is_empty(), checks), (rules.merge_queue, queue)];
+    let in_force = all.into_iter().filter(|(is_on, _)| *is_on);
+    Reply::json(200, in_force.map(|(_, rule)| merged([rule, source.clone()])).collect())
 }

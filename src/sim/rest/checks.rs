@@ -112,6 +112,6 @@ impl NewCheckRun {
 }
 
 fn commit(repo: &Repo, sha: &str) -> Result<Oid, Reply> {
-    let known = Oid::parse(sha).filter(|oid| repo.git.commit(*oid).is_some());
+    let known = repo.git.find_commit(sha);
     known.ok_or_else(|| Reply::error(422, &format!("No commit found for SHA: {sha}")))
 }

@@ -12,7 +12,7 @@ const MOST_FILES: usize = 300;
 const MOST_UNPAGED_COMMITS: usize = 250;
 
 pub fn compare(site: &Site, repo: &Repo, range: &str, request: &Request) -> Answer {
-    let commit = |revision| repo.resolve(revision).filter(|oid| repo.git.commit(*oid).is_some());
+    let commit = |revision| repo.resolve_commit(revision);
     let ends = range.split_once("...").and_then(|(base, head)| commit(base).zip(commit(head)));
     let (base, head) = ends.ok_or_else(Reply::not_found)?;
     let history = repo.git.compare(base, head);

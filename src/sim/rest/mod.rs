@@ -4,18 +4,21 @@ mod actions;
 mod app;
 mod branches;
 mod checks;
+mod commits;
 mod dispatches;
 mod git;
 mod issues;
 mod orgs;
 mod paging;
+mod pulls;
+mod refs;
 mod reviewers;
 mod reviews;
 mod update;
 
 use super::activity::Scene;
 use super::http::{Answer, Reply, Request};
-use super::world::World;
+use super::world::{Repo, Site, World};
 use crate::domain::RepoName;
 
 pub fn as_app(world: &mut World, request: &Request) -> Answer {
@@ -68,18 +71,39 @@ pub fn as_installation(world: &mut World, installation: u64, request: &Request) 
 
 fn in_repo(world: &mut World, index: usize, route: &[&str], request: &Request) -> Answer {
     let repo = &world.projects[index].repo;
-    if repo.archived && request.is_write() {
+    if request.method == "GET" {
+        return read(&world.site, repo, route, request);
+    }
+    if repo.archived {
         return Err(Reply::error(403, "Repository was archived so is read-only."));
     }
+    let answer = write(world, index, route, request);
+    world.settle(index);
+    answer
+}
+
+fn read(site: &Site, repo: &Repo, route: &[&str], request: &Request) -> Answer {
+    match route {
+        ["compare", range @ ..] => git::compare(site, repo, &range.join("/"), request),
+        ["git", "trees", sha] => git::tree(site, repo, sha, request),
+        ["git", "blobs", sha] => git::blob(repo, sha),
+        ["git", "commits", sha] => commits::read(site, repo, sha),
+        ["git", "ref", name @ ..] => refs::read(site, repo, &name.join("/")),
+        ["branches", name @ ..] => branches::describe(site, repo, &name.join("/")),
+        ["rules", "branches", name @ ..] => Ok(branches::rules(repo, &name.join("/"))),
+        _ => Err(Reply::not_found()),
+    }
+}
+
+fn write(world: &mut World, index: usize, route: &[&str], request: &Request) -> Answer {
+    let (site, repo) = (&mut world.site, &mut world.projects[index].repo);
     match (request.method.as_str(), route) {
-        ("GET", ["compare", range @ ..]) => {
-            git::compare(&world.site, repo, &range.join("/"), request)
-        }
-        ("GET", ["git", "trees", sha]) => git::tree(&world.site, repo, sha, request),
-        ("GET", ["git", "blobs", sha]) => git::blob(repo, sha),
-        ("GET", ["branches", name @ ..]) => branches::describe(&world.site, repo, &name.join("/")),
-        ("GET", ["rules", "branches", name @ ..]) => Ok(branches::rules(repo, &name.join("/"))),
-        ("DELETE", ["git", "refs", name @ ..]) => branches::delete(world, index, &name.join("/")),
+        ("POST", ["git", "commits"]) => commits::create(site, repo, request),
+        ("POST", ["merges"]) => commits::merge(site, repo, request),
+        ("POST", ["git", "refs"]) => refs::create(site, repo, request),
+        ("PATCH", ["git", "refs", name @ ..]) => refs::update(site, repo, &name.join("/"), request),
+        ("DELETE", ["git", "refs", name @ ..]) => refs::delete(world, index, &name.join("/")),
+        ("POST", ["pulls"]) => pulls::create(world, index, request),
         ("POST", ["statuses", sha]) => checks::create_status(world, index, sha, request),
         ("POST", ["check-runs"]) => checks::create_check_run(world, index, request),
         ("POST", ["dispatches"]) => dispatches::to_repository(world, index, request),
@@ -100,6 +124,8 @@ fn in_repo(world: &mut World, index: usize, route: &[&str], request: &Request) -
             let scene = &mut scene(world, index, integer(number)?)?;
             match (method, *section, route) {
                 ("PATCH", "issues", []) => update::apply(scene, request),
+                ("PUT", "pulls", ["merge"]) => pulls::merge(scene, request),
+                ("PUT", "pulls", ["update-branch"]) => pulls::update_branch(scene, request),
                 ("POST", "pulls", ["reviews"]) => reviews::create(scene, request),
                 ("POST", "issues", ["comments"]) => issues::post_comment(scene, request),
                 ("POST", "issues", ["labels"]) => issues::add_labels(scene, request),

@@ -75,17 +75,22 @@ fn text_changes(
     title: Option<String>,
     body: Option<String>,
 ) -> Result<Edit, Reply> {
-    if title.as_ref().is_some_and(|it| it.trim().is_empty() || it.chars().count() > LONGEST_TITLE) {
-        return Err(Reply::invalid("Issue", "title", "title must have 1 to 256 characters"));
-    }
-    if body.as_ref().is_some_and(|it| it.chars().count() > LONGEST_COMMENT) {
-        return Err(Reply::invalid("Issue", "body", "body must have at most 65536 characters"));
-    }
+    check_texts(title.as_deref(), body.as_deref())?;
     Ok(Edit {
         title: title.filter(|title| *title != scene.thread.title),
         body: body.filter(|body| *body != scene.thread.body),
         base: None,
     })
+}
+
+pub fn check_texts(title: Option<&str>, body: Option<&str>) -> Result<(), Reply> {
+    if title.is_some_and(|it| it.trim().is_empty() || it.chars().count() > LONGEST_TITLE) {
+        return Err(Reply::invalid("Issue", "title", "title must have 1 to 256 characters"));
+    }
+    if body.is_some_and(|it| it.chars().count() > LONGEST_COMMENT) {
+        return Err(Reply::invalid("Issue", "body", "body must have at most 65536 characters"));
+    }
+    Ok(())
 }
 
 fn milestone(scene: &Scene<'_>, number: u64) -> Result<Milestone, Reply> {

@@ -86,7 +86,7 @@ async fn deleting_a_branch_closes_what_depends_on_it() {
     for status in [204, 422] {
         assert_eq!(hub.call("DELETE ~/git/refs/heads/fix/it").await.status, status);
     }
-    assert_eq!(hub.webhooks().0, ["delete", "pull_request.closed", "pull_request.closed"]);
+    assert_eq!(hub.webhooks().0, ["delete", "push", "pull_request.closed", "pull_request.closed"]);
     assert_eq!(hub.effects(), [EffectKind::BranchDeleted("fix/it".into())]);
     assert!(hub.view().branch_deleted && hub.pull(fields).await["headRef"].is_null());
     assert_eq!(hub.send("PATCH ~/issues/1", json!({"state": "open"})).await.status, 422);

@@ -79,7 +79,8 @@ async fn a_person_submits_inline_comments_with_a_review() {
     hub.play("review: {user: boss, state: approved, comments: [one, two]}");
     let inline = "pull_request_review_comment.created";
     assert_eq!(hub.webhooks().0, ["pull_request_review.submitted", inline, inline]);
-    let pull = hub.pull("reviews(first: 9) { nodes { comments(first: 9) { nodes { body } } } }").await;
+    let pull =
+        hub.pull("reviews(first: 9) { nodes { comments(first: 9) { nodes { body } } } }").await;
     let comments = &pull["reviews"]["nodes"][0]["comments"]["nodes"];
     assert_eq!(each(comments, "/body"), json!(["one", "two"]));
 }

@@ -106,6 +106,18 @@ impl Hub {
         self.sim.head_sha(&self.repo, 1).unwrap()
     }
 
+    pub fn head_of(&self, number: u64) -> String {
+        self.sim.head_sha(&self.repo, number).unwrap()
+    }
+
+    pub fn tip(&self, branch: &str) -> String {
+        self.sim.branches(&self.repo).unwrap().remove(branch).unwrap()
+    }
+
+    pub fn file(&self, revision: &str, path: &str) -> Option<String> {
+        self.sim.files(&self.repo, revision).unwrap().remove(path)
+    }
+
     /// Each waiting webhook, as `event.action` and payload.
     pub fn webhooks(&self) -> (Vec<String>, Vec<Value>) {
         let describe = |hook: crate::sim::Webhook| {

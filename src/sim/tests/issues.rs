@@ -101,3 +101,15 @@ async fn a_transferred_issue_is_gone_from_its_repository() {
     assert_eq!(hub.comment("late").await.status, 404);
     assert!(hub.step(1, "close: {}").unwrap_err().to_string().contains("transferred"));
 }
+
+#[tokio::test]
+async fn drafts_and_titles_leave_events() {
+    let hub = Hub::with_pull_request().await;
+    hub.play("draft: {}\nready: {}");
+    hub.send("PATCH ~/issues/1", json!({"title": "New"})).await;
+    let actions = ["converted_to_draft", "ready_for_review", "edited"];
+    assert_eq!(hub.webhooks().0, actions.map(|action| format!("pull_request.{action}")));
+    let pull = hub.pull("timelineItems(first: 9) { nodes { ... on ConvertToDraftEvent { actor { login } } ... on ReadyForReviewEvent { actor { login } } ... on RenamedTitleEvent { actor { login } } } }").await;
+    let actors = each(&pull["timelineItems"]["nodes"], "/actor/login");
+    assert_eq!(actors, json!(["author", "author", "bowsprit"]));
+}

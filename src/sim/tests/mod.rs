@@ -3,6 +3,7 @@
 mod access;
 mod branches;
 mod checks;
+mod cherry_picks;
 mod dispatches;
 mod faults;
 mod git;
@@ -10,6 +11,8 @@ mod graphql;
 mod harness;
 mod issues;
 mod lookups;
+mod merging;
+mod queue;
 mod steps;
 mod webhooks;
 mod writes;

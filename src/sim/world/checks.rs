@@ -49,10 +49,19 @@ pub struct Run {
     pub head: Oid,
     /// The pull request that set it off.
     pub number: u64,
+    pub event: &'static str,
     pub state: WorkflowState,
     pub attempt: u32,
     pub created_at: Timestamp,
     pub updated_at: Timestamp,
+}
+
+/// What a status or check run means to branch protection. The worst is the greatest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Outcome {
+    Passed,
+    Pending,
+    Failed,
 }
 
 impl Checks {
@@ -87,6 +96,21 @@ impl Checks {
         let mut all: Vec<_> = of_workflows.chain(of_apps).collect();
         all.sort();
         all.into_iter().map(|(_, _, name, state)| (name.as_str(), state)).collect()
+    }
+
+    pub fn outcomes(&self, commit: Oid) -> impl Iterator<Item = (&str, Outcome)> {
+        let statuses = self.statuses(commit).iter().map(|it| (&*it.context, it.state.as_str()));
+        statuses.chain(self.latest_states(commit)).map(|(name, state)| match state {
+            "success" | "neutral" | "skipped" => (name, Outcome::Passed),
+            "pending" | "queued" | "in_progress" => (name, Outcome::Pending),
+            _ => (name, Outcome::Failed),
+        })
+    }
+
+    /// Where a status and a check run share the name, both must pass.
+    pub fn outcome(&self, commit: Oid, name: &str) -> Option<Outcome> {
+        let named = self.outcomes(commit).filter(|(it, _)| it.eq_ignore_ascii_case(name));
+        named.map(|(_, outcome)| outcome).max()
     }
 
     pub fn runs(&self, commit: Oid) -> impl Iterator<Item = &Run> {

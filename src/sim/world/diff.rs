@@ -1,6 +1,6 @@
 //! How two commits differ, in history and in files.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::git::Tree;
 use super::{Entry, Git, Oid};
@@ -52,10 +52,30 @@ impl Git {
         History { merge_base: merge_base.unwrap_or(base), ahead, behind }
     }
 
+    pub fn is_ancestor(&self, ancestor: Oid, of: Oid) -> bool {
+        self.compare(ancestor, of).behind == 0
+    }
+
+    /// A commit and all its ancestors, youngest first.
+    pub fn log(&self, tip: Oid) -> Vec<Oid> {
+        let key = |oid: &Oid| (self.generation(*oid), *oid);
+        let (mut frontier, mut log) = (BTreeSet::from([key(&tip)]), Vec::new());
+        while let Some((_, oid)) = frontier.pop_last() {
+            frontier.extend(self.commit(oid).iter().flat_map(|it| &it.parents).map(key));
+            log.push(oid);
+        }
+        log
+    }
+
+    pub(super) fn differences(&self, old: Oid, new: Oid) -> Differences {
+        let mut differences = Differences::new();
+        self.diff_trees(Some(self.peel(old)), Some(self.peel(new)), "", &mut differences);
+        differences
+    }
+
     /// In order of path.
     pub fn changes(&self, base: Oid, head: Oid) -> Vec<FileChange> {
-        let mut differences = Differences::new();
-        self.diff_trees(Some(self.peel(base)), Some(self.peel(head)), "", &mut differences);
+        let differences = self.differences(base, head);
         let mut moved = HashSet::new();
         let mut changes = Vec::new();
         for (path, &(old, new)) in &differences {

@@ -39,14 +39,24 @@ pub type Edits<'a> = BTreeMap<&'a str, Option<Entry>>;
 pub struct Commit {
     pub tree: Oid,
     pub parents: Vec<Oid>,
-    pub author: Account,
+    pub author: Signature,
+    pub committer: Signature,
     pub message: String,
-    pub at: Timestamp,
     /// By path. Takes the place of git's rename detection and line counts.
     pub stated: HashMap<String, StatedChange>,
 }
 
+#[derive(Clone)]
+pub struct Signature {
+    pub name: String,
+    pub email: String,
+    pub at: Timestamp,
+    /// Whose address that is, if anyone's.
+    pub account: Option<Account>,
+}
+
 /// What a fixture says of a changed file.
+#[derive(Clone)]
 pub struct StatedChange {
     /// `None` to count them.
     pub lines: Option<u32>,
@@ -74,6 +84,11 @@ impl Git {
         self.commits.get(&oid).map(|(commit, _)| commit)
     }
 
+    /// Takes only a full id.
+    pub fn find_commit(&self, sha: &str) -> Option<Oid> {
+        Oid::parse(sha).filter(|oid| self.commits.contains_key(oid))
+    }
+
     pub fn generation(&self, commit: Oid) -> usize {
         self.commits.get(&commit).map_or(0, |(_, generation)| *generation)
     }
@@ -97,8 +112,9 @@ impl Git {
     }
 
     pub fn add_commit(&mut self, commit: Commit) -> Oid {
-        let Commit { tree, parents, author, message, at, .. } = &commit;
-        let content = format!("{tree}\n{parents:?}\n{} {at}\n\n{message}", author.login);
+        let Commit { tree, parents, message, .. } = &commit;
+        // The count stands in for the time, which a simulated clock can hold still.
+        let content = format!("{tree}\n{parents:?}\n{}\n\n{message}", self.commits.len());
         let oid = Oid::of("commit", content.as_bytes());
         let generation = parents.iter().map(|parent| self.generation(*parent) + 1).max();
         self.commits.insert(oid, (commit, generation.unwrap_or(0)));
@@ -164,6 +180,20 @@ impl Git {
     }
 }
 
+impl Commit {
+    pub fn new(by: Signature, tree: Oid, parents: Vec<Oid>, message: String) -> Self {
+        Self { tree, parents, author: by.clone(), committer: by, message, stated: HashMap::new() }
+    }
+
+    pub fn headline(&self) -> &str {
+        self.message.lines().next().unwrap_or_default()
+    }
+
+    pub fn body(&self) -> &str {
+        self.message.split_once('\n').map_or("", |(_, body)| body.trim())
+    }
+}
+
 impl Entry {
     pub fn is_directory(self) -> bool {
         self.mode == Mode::Directory
@@ -175,6 +205,9 @@ impl Entry {
 }
 
 impl Oid {
+    /// What a push names for a branch that is not there.
+    pub const ZERO: Self = Self([0; 20]);
+
     fn of(kind: &str, content: &[u8]) -> Self {
         let mut sha = Context::new(&SHA1_FOR_LEGACY_USE_ONLY);
         sha.update(format!("{kind} {}\0", content.len()).as_bytes());

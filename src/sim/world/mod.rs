@@ -1,12 +1,15 @@
 //! Everything the simulated GitHub knows.
 
+mod candidate;
 mod checks;
 mod credentials;
 mod diff;
 mod git;
 mod hooks;
 mod ids;
+mod patch;
 mod protection;
+mod queue;
 mod repo;
 mod site;
 mod thread;
@@ -14,16 +17,19 @@ mod thread;
 use std::collections::HashMap;
 use std::io;
 
-pub use self::checks::{CheckRun, CommitStatus, Run};
+pub use self::candidate::{Candidate, NOT_MERGEABLE, rule_violation};
+pub use self::checks::{CheckRun, CommitStatus, Outcome, Run};
 pub use self::diff::FileChange;
-pub use self::git::{Commit, Edits, Entry, Git, Mode, Oid, StatedChange};
+pub use self::git::{Commit, Edits, Entry, Git, Mode, Oid, Signature, StatedChange};
 pub use self::hooks::Delivery;
 pub use self::ids::{NodeKind, node_id, parse_node_id};
+pub use self::patch::Files;
 pub use self::protection::Protection;
+pub use self::queue::{Group, Queue, QueueEntry};
 pub use self::repo::{Milestone, Permission, Repo, RepoLabel};
 pub use self::site::{APP_ID, APP_SLUG, Account, AccountKind, Installation, Org, Site, Team};
 pub use self::thread::{
-    Comment, Event, EventKind, Merge, Place, Pull, Review, Reviewer, Size, Thread, Versions,
+    Comment, Event, EventKind, Merge, Place, Pull, Review, Reviewer, Thread, Versions,
 };
 
 use super::{OtherThread, SimError};
@@ -85,12 +91,14 @@ impl Project {
         self.threads.iter().filter(|thread| thread.transferred_to.is_none())
     }
 
-    /// The first pull request that has this commit, by preference as its head.
+    /// The first pull request that has this commit, by preference as its head, or is queued as it.
     pub fn number_with_commit(&self, commit: Oid) -> Option<u64> {
         let pulls = || self.threads.iter().filter_map(|it| Some((it.number, it.pull.as_ref()?)));
         let at_head = pulls().find(|(_, pull)| pull.head == commit);
         let found = at_head.or_else(|| pulls().find(|(_, it)| it.size.commits.contains(&commit)));
-        found.map(|(number, _)| number)
+        let heads_group = |it: &&QueueEntry| it.group.as_ref().is_some_and(|it| it.head == commit);
+        let queued = || self.repo.queue.0.iter().find(heads_group).map(|entry| entry.number);
+        found.map(|(number, _)| number).or_else(queued)
     }
 
     pub fn position(number: u64) -> Option<usize> {

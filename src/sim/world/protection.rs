@@ -6,35 +6,62 @@ use crate::sim::RepoSpec;
 
 pub struct Protection {
     named: HashSet<String>,
-    required_checks: Vec<String>,
-    ruleset_checks: Vec<String>,
-    /// Branches made for a pull request. Every other branch is a base.
+    of_bases: Rules,
+    /// Branches made for a pull request, or by the App. Every other branch is a base.
     pub head_branches: HashSet<String>,
 }
+
+pub struct Rules {
+    /// From classic protection, as `reviews` is.
+    pub classic_checks: Vec<String>,
+    pub ruleset_checks: Vec<String>,
+    pub reviews: usize,
+    /// Whether required checks count only on a head that has the base's tip.
+    pub strict: bool,
+    /// From a ruleset.
+    pub merge_queue: bool,
+}
+
+static NO_RULES: Rules = Rules {
+    classic_checks: Vec::new(),
+    ruleset_checks: Vec::new(),
+    reviews: 0,
+    strict: false,
+    merge_queue: false,
+};
 
 impl Protection {
     pub fn of(spec: &RepoSpec) -> Self {
         Self {
             named: spec.protected_branches.iter().cloned().collect(),
-            required_checks: spec.required_checks.clone(),
-            ruleset_checks: spec.ruleset_checks.clone(),
+            of_bases: Rules {
+                classic_checks: spec.required_checks.clone(),
+                ruleset_checks: spec.ruleset_checks.clone(),
+                reviews: spec.required_reviews,
+                strict: spec.require_up_to_date,
+                merge_queue: spec.merge_queue,
+            },
             head_branches: HashSet::new(),
         }
     }
 
-    pub fn required_checks(&self, branch: &str) -> &[String] {
-        if self.head_branches.contains(branch) { &[] } else { &self.required_checks }
-    }
-
-    pub fn ruleset_checks(&self, branch: &str) -> &[String] {
-        if self.head_branches.contains(branch) { &[] } else { &self.ruleset_checks }
+    pub fn rules(&self, branch: &str) -> &Rules {
+        if self.head_branches.contains(branch) { &NO_RULES } else { &self.of_bases }
     }
 
     pub fn has_classic_rule(&self, branch: &str) -> bool {
-        self.named.contains(branch) || !self.required_checks(branch).is_empty()
+        let rules = self.rules(branch);
+        self.named.contains(branch) || !rules.classic_checks.is_empty() || rules.reviews > 0
     }
 
     pub fn covers(&self, branch: &str) -> bool {
-        self.has_classic_rule(branch) || !self.ruleset_checks(branch).is_empty()
+        let rules = self.rules(branch);
+        self.has_classic_rule(branch) || !rules.ruleset_checks.is_empty() || rules.merge_queue
+    }
+}
+
+impl Rules {
+    pub fn checks(&self) -> impl Iterator<Item = &String> {
+        self.classic_checks.iter().chain(&self.ruleset_checks)
     }
 }

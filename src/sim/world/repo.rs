@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, HashMap};
 use jiff::Timestamp;
 
 use super::checks::Checks;
-use super::{Git, NodeKind, Oid, Protection, Site, node_id};
+use super::{Account, Git, NodeKind, Oid, Protection, Queue, Site, node_id};
 use crate::domain::{Label, Login, RepoName};
-use crate::sim::SimError;
+use crate::sim::{MergeMethod, SimError};
 
 const LONGEST_LABEL: usize = 50;
 
@@ -25,11 +25,15 @@ pub struct Repo {
     /// All open, and numbered from 1.
     pub milestones: Vec<Milestone>,
     pub protection: Protection,
+    pub merge_methods: Vec<MergeMethod>,
+    pub queue: Queue,
     pub lazy_mergeability: bool,
     pub git: Git,
     /// The commit that a new base branch starts at.
     pub origin: Oid,
     pub branches: HashMap<String, Oid>,
+    /// Branches whose pull requests have yet to follow them, each with who moved it.
+    pub moved: Vec<(String, Account)>,
     pub checks: Checks,
     /// Comment id to thread number.
     pub comment_threads: HashMap<u64, u64>,
@@ -68,11 +72,26 @@ impl Repo {
 
     /// The tip of a base branch, which is created on first use.
     pub fn branch(&mut self, name: &str) -> Result<Oid, SimError> {
-        let is_forbidden = |c: char| c.is_control() || " ~^:?*[\\".contains(c);
-        if name.is_empty() || name.contains("..") || name.contains(is_forbidden) {
+        if !Self::is_branch_name(name) {
             return Err(SimError::BadBranch(name.to_owned()));
         }
         Ok(*self.branches.entry(name.to_owned()).or_insert(self.origin))
+    }
+
+    pub fn is_branch_name(name: &str) -> bool {
+        let is_forbidden = |c: char| c.is_control() || " ~^:?*[\\".contains(c);
+        let is_part = |it: &str| !(it.is_empty() || it.starts_with('.') || it.ends_with(".lock"));
+        name.split('/').all(is_part) && !name.contains("..") && !name.contains(is_forbidden)
+    }
+
+    /// The merge queue's.
+    pub fn first_merge_method(&self) -> MergeMethod {
+        self.merge_methods.first().copied().unwrap_or_default()
+    }
+
+    /// A full commit id or a branch.
+    pub fn resolve_commit(&self, revision: &str) -> Option<Oid> {
+        self.resolve(revision).filter(|oid| self.git.commit(*oid).is_some())
     }
 
     /// A full object id or a branch.

@@ -9,11 +9,11 @@ use serde_json::{Value, json};
 
 use super::credentials::Credentials;
 use super::hooks::Hooks;
-use super::{Permission, Repo};
+use super::{Permission, Repo, Signature};
 use crate::clock::Clock;
 use crate::domain::Login;
 use crate::sim::traffic::Traffic;
-use crate::sim::{Effect, EffectKind};
+use crate::sim::{Effect, EffectKind, MergeRecord};
 
 pub const APP_ID: u64 = 424_242;
 pub const APP_SLUG: &str = "bowsprit";
@@ -76,6 +76,10 @@ pub struct Site {
     pub credentials: Credentials,
     pub hooks: Hooks,
     pub effects: Vec<Effect>,
+    /// Those that the App made or queued.
+    pub merges: Vec<MergeRecord>,
+    /// Counts GraphQL calls, so that the fields of one answer can agree.
+    pub calls: u64,
     pub tree_limit: usize,
     pub traffic: Traffic,
 }
@@ -97,6 +101,8 @@ impl Site {
             credentials: Credentials::default(),
             hooks: Hooks::new(),
             effects: Vec::new(),
+            merges: Vec::new(),
+            calls: 0,
             tree_limit: 100_000,
             traffic: Traffic::from_environment()?,
         })
@@ -132,6 +138,19 @@ impl Site {
         let account = Arc::new(Profile { id: self.next_short_id(), login: login.clone(), kind });
         self.accounts.insert(login.clone(), account.clone());
         account
+    }
+
+    pub fn account_with_email(&self, email: &str) -> Option<&Account> {
+        self.accounts.values().find(|account| account.email().eq_ignore_ascii_case(email))
+    }
+
+    pub fn signature(&self, account: &Account) -> Signature {
+        Signature {
+            name: self.full_names.get(&account.login).cloned().unwrap_or(account.login.to_string()),
+            email: account.email(),
+            at: self.now(),
+            account: Some(account.clone()),
+        }
     }
 
     pub fn known_org(&self, name: &str) -> Option<usize> {
@@ -171,6 +190,10 @@ impl Site {
         repo.collaborators.get(login).copied().or(as_member)
     }
 
+    pub fn can_push(&self, repo: &Repo, login: &Login) -> bool {
+        self.permission(repo, login).is_some()
+    }
+
     /// Notes a change made by the App.
     pub fn note_effect(&mut self, repo: &Repo, number: Option<u64>, kind: EffectKind) {
         self.effects.push(Effect { repo: repo.name.clone(), number: number.unwrap_or(0), kind });
@@ -186,6 +209,10 @@ impl Profile {
     /// For a bot, the slug of its App.
     pub fn bare_login(&self) -> &str {
         self.login.as_str().trim_end_matches("[bot]")
+    }
+
+    pub fn email(&self) -> String {
+        format!("{}@example.com", self.id)
     }
 
     /// Stands in for every deleted account.

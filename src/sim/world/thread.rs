@@ -1,14 +1,16 @@
 //! A pull request or issue.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::{Account, FileChange, Milestone, NodeKind, Oid, Repo, RepoLabel, Site, Team, node_id};
+use super::{
+    Account, FileChange, Files, Milestone, NodeKind, Oid, Repo, RepoLabel, Site, Team, node_id,
+};
 use crate::domain::RepoName;
-use crate::sim::{FileSpec, ReviewState, SimError};
+use crate::sim::{FileSpec, Reading, ReviewState, SimError};
 
 pub struct Thread {
     pub id: u64,
@@ -43,7 +45,11 @@ pub struct Pull {
     /// The base's tip when the pull request last changed. It goes stale, as on GitHub.
     pub base_oid: Oid,
     pub draft: bool,
-    pub conflicts: bool,
+    /// The fixture says that it conflicts, whatever its files are.
+    pub stated_conflict: bool,
+    /// Versions of files on the base that the fixture says merge cleanly. The head's version wins.
+    pub compatible: Files,
+    pub maintainer_can_modify: bool,
     /// As the fixture last listed them.
     pub files: Vec<FileSpec>,
     pub size: Size,
@@ -52,8 +58,9 @@ pub struct Pull {
     pub branch: Option<String>,
     pub branch_deleted: bool,
     pub merge: Option<Merge>,
-    /// The head and the base's tip when `mergeable` was last read. Reading starts the work.
-    pub mergeability_read_at: Cell<Option<(Oid, Oid)>>,
+    /// The head and base tip whose mergeability was last asked for, and the call that first asked.
+    pub mergeability_asked: Cell<Option<((Oid, Oid), u64)>>,
+    pub last_read: RefCell<Option<Reading>>,
 }
 
 pub struct Merge {
@@ -162,6 +169,8 @@ pub enum EventKind {
     Pinned,
     Unpinned,
     Transferred,
+    Enqueued,
+    Dequeued(&'static str),
 }
 
 impl Thread {
@@ -218,6 +227,12 @@ impl Thread {
         named.unwrap_or_else(|| format!("change-{}", self.number))
     }
 
+    /// The account that the head's repository belongs to.
+    pub fn head_owner<'w>(&'w self, repo: &'w Repo) -> &'w str {
+        let is_fork = self.pull.as_ref().is_some_and(|pull| pull.branch.is_none());
+        if is_fork { self.author.login.as_str() } else { repo.name.org() }
+    }
+
     pub fn node_kind(&self) -> NodeKind {
         if self.pull.is_some() { NodeKind::PullRequest } else { NodeKind::Issue }
     }
@@ -236,6 +251,40 @@ impl Thread {
 }
 
 impl Pull {
+    /// From a fork, and ready for review.
+    pub fn new(repo: &Repo, head: Oid, base: &str, base_tip: Oid) -> Self {
+        let mut pull = Self {
+            head,
+            base: base.to_owned(),
+            base_oid: base_tip,
+            draft: false,
+            stated_conflict: false,
+            compatible: Files::new(),
+            maintainer_can_modify: false,
+            files: Vec::new(),
+            size: Size::default(),
+            requested: Vec::new(),
+            branch: None,
+            branch_deleted: false,
+            merge: None,
+            mergeability_asked: Cell::new(None),
+            last_read: RefCell::new(None),
+        };
+        pull.remeasure(repo, base_tip);
+        pull
+    }
+
+    pub fn conflicts(&self, repo: &Repo) -> bool {
+        let merge = |tip: &Oid| repo.git.merge(*tip, self.head, &self.compatible);
+        self.stated_conflict || repo.branches.get(&self.base).and_then(merge).is_none()
+    }
+
+    /// For a head that no fixture described.
+    pub fn list_files(&mut self, repo: &Repo) {
+        let kept = self.changes_at(repo, self.head).into_iter().filter(|it| it.new.is_some());
+        self.files = kept.map(|change| change.path.as_str().into()).collect();
+    }
+
     /// What a commit of this pull request changes.
     pub fn changes_at(&self, repo: &Repo, commit: Oid) -> Vec<FileChange> {
         repo.git.changes(repo.git.compare(self.base_oid, commit).merge_base, commit)
