@@ -243,6 +243,8 @@ fn write_effect(out: &mut String, effect: &EffectKind) -> std::fmt::Result {
         EffectKind::PullRequestOpened { number, base, title, body } => {
             (format!("opens #{number}, \"{title}\", against {base}"), body.as_str())
         }
+        EffectKind::LabelCreated(name) => (format!("creates the label {name}"), ""),
+        EffectKind::LabelUpdated(name) => (format!("updates the label {name}"), ""),
         EffectKind::Pinned => ("pins it".to_owned(), ""),
         EffectKind::Unpinned => ("unpins it".to_owned(), ""),
         EffectKind::Transferred(repo) => (format!("transfers it to {repo}"), ""),

@@ -44,6 +44,8 @@ pub enum SimError {
     NotQueued(u64),
     #[error("#{0} cannot conflict with `{1}`, which is not its base")]
     NotTheBase(u64, String),
+    #[error("`{0}` is not read, triage, write, maintain, admin or one of `custom_roles`")]
+    NoRole(String),
     #[error("there is no branch `{0}`")]
     NoBranch(String),
     #[error("the branch `{0}` has been deleted")]

@@ -16,6 +16,7 @@ mod rest;
 #[cfg(test)]
 mod tests;
 mod traffic;
+mod web;
 mod world;
 
 use std::io;
@@ -34,9 +35,10 @@ pub use self::observe::{
     CommentView, CommitView, Effect, EffectKind, MergeRecord, Reading, Requests, Sunk, ThreadView,
     Webhook,
 };
+pub use self::world::AppAccess;
 
 use self::http::Server;
-use self::world::{APP_ID, World};
+use self::world::{APP_ID, CLIENT_ID, World};
 use crate::clock::Clock;
 use crate::domain::{Login, RepoName};
 
@@ -63,6 +65,19 @@ impl Sim {
     /// Enterprise Server's `/api/v3` and `/api/graphql` are served below it too.
     pub fn api_url(&self) -> String {
         self.server.url.clone()
+    }
+
+    /// The web host, with the OAuth and manifest flows. It is the same server.
+    pub fn web_url(&self) -> String {
+        self.server.url.clone()
+    }
+
+    pub fn client_id(&self) -> String {
+        CLIENT_ID.to_owned()
+    }
+
+    pub fn client_secret(&self) -> String {
+        self.world().site.app.client_secret.clone()
     }
 
     pub fn app_id(&self) -> u64 {
@@ -128,6 +143,54 @@ impl Sim {
     /// Takes away all access, so a member leaves the organisation as well.
     pub fn remove_collaborator(&self, repo: &RepoName, login: &Login) -> Result<(), SimError> {
         self.world().remove_collaborator(repo, login)
+    }
+}
+
+/// What people do on the web host and in the App's settings.
+impl Sim {
+    /// From now on this person is at the browser, and authorises the App when asked.
+    pub fn sign_in(&self, login: &Login) {
+        let site = &mut self.world().site;
+        (site.browser.person, site.browser.declines) = (Some(site.account(login)), false);
+    }
+
+    pub fn sign_out(&self) {
+        self.world().site.browser.person = None;
+    }
+
+    /// Until the next [`Sim::sign_in`], the App is sent `error=access_denied`.
+    pub fn decline_authorization(&self) {
+        self.world().site.browser.declines = true;
+    }
+
+    /// It reads what that person can, and writes nothing.
+    pub fn personal_token(&self, login: &Login) -> String {
+        let site = &mut self.world().site;
+        let person = site.account(login);
+        site.credentials.issue_personal_token(person)
+    }
+
+    /// Until one is set, here or by a manifest, any `redirect_uri` is taken.
+    pub fn set_callback_url(&self, url: &str) {
+        self.world().site.app.callback_urls = vec![url.to_owned()];
+    }
+
+    pub fn set_hook_url(&self, url: &str) {
+        url.clone_into(&mut self.world().site.app.hook_url);
+    }
+
+    /// At first, all that is simulated.
+    pub fn app_access(&self) -> AppAccess {
+        self.world().site.app.access.clone()
+    }
+
+    /// Installations keep what they have until [`Sim::accept_app_access`].
+    pub fn set_app_access(&self, access: AppAccess) {
+        self.world().site.app.access = access;
+    }
+
+    pub fn accept_app_access(&self) {
+        self.world().site.accept_app_access();
     }
 }
 

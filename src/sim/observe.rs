@@ -110,6 +110,9 @@ pub enum EffectKind {
     Dequeued,
     BranchCreated(String),
     BranchMoved(String),
+    /// In the repository, not on a thread.
+    LabelCreated(String),
+    LabelUpdated(String),
     PullRequestOpened {
         number: u64,
         base: String,

@@ -10,10 +10,10 @@ use super::notify;
 use crate::domain::{Login, RepoName};
 use crate::sim::fixture::DEFAULT_BRANCH;
 use crate::sim::world::{
-    Commit, Edits, Git, Installation, Milestone, Mode, Permission, Project, Protection, Queue,
-    Repo, Team, World,
+    Commit, Edits, Git, Installation, Milestone, Mode, Project, Protection, Queue, Repo, Team,
+    World,
 };
-use crate::sim::{RepoSpec, SimError, payload};
+use crate::sim::{Permission, RepoSpec, SimError, payload};
 
 impl World {
     pub fn create_repo(&mut self, spec: &RepoSpec) -> Result<(), SimError> {
@@ -44,6 +44,7 @@ impl World {
             archived: false,
             created_at: self.site.now(),
             collaborators: BTreeMap::new(),
+            role_names: spec.roles.clone(),
             labels: BTreeMap::new(),
             milestones,
             protection: Protection::of(spec),
@@ -63,7 +64,7 @@ impl World {
         for name in spec.branches.iter().chain(&spec.protected_branches) {
             repo.branch(name)?;
         }
-        self.add_people(&mut repo, spec);
+        self.add_people(&mut repo, spec)?;
         let index = self.projects.len();
         self.names.insert(spec.name.clone(), index);
         self.projects.push(Project {
@@ -87,7 +88,7 @@ impl World {
         Ok(())
     }
 
-    fn add_people(&mut self, repo: &mut Repo, spec: &RepoSpec) {
+    fn add_people(&mut self, repo: &mut Repo, spec: &RepoSpec) -> Result<(), SimError> {
         let site = &mut self.site;
         for login in &spec.members {
             let member = site.account(login);
@@ -96,6 +97,11 @@ impl World {
         let writers = spec.collaborators.iter().map(|login| (login, Permission::Write));
         let admins = spec.admins.iter().map(|login| (login, Permission::Admin));
         for (login, permission) in writers.chain(admins) {
+            repo.collaborators.insert(site.account(login).login.clone(), permission);
+        }
+        for (login, role) in &spec.roles {
+            let permission = Permission::named(role).or(spec.custom_roles.get(role).copied());
+            let permission = permission.ok_or_else(|| SimError::NoRole(role.clone()))?;
             repo.collaborators.insert(site.account(login).login.clone(), permission);
         }
         for login in &spec.busy {
@@ -115,6 +121,7 @@ impl World {
             };
             site.orgs[repo.org].teams.insert(team.slug.clone(), Arc::new(team));
         }
+        Ok(())
     }
 
     pub fn install(&mut self, name: &RepoName) -> Result<(), SimError> {
@@ -131,7 +138,12 @@ impl World {
         let site = &mut self.site;
         let is_new = site.org_of(repo).installation.is_none();
         let (id, created_at) = (site.next_short_id(), site.now());
-        let fresh = Installation { id, created_at, repos: BTreeSet::new() };
+        let fresh = Installation {
+            id,
+            created_at,
+            repos: BTreeSet::new(),
+            access: site.app.access.clone(),
+        };
         if site.orgs[repo.org].installation.get_or_insert(fresh).repos.insert(repo.id) {
             let (event, action) = match is_new {
                 true => ("installation", "created"),
@@ -226,6 +238,7 @@ impl World {
     pub fn remove_collaborator(&mut self, name: &RepoName, login: &Login) -> Result<(), SimError> {
         let index = self.index_of(name)?;
         let repo = &mut self.projects[index].repo;
+        repo.role_names.remove(login);
         let was_member = self.site.orgs[repo.org].members.remove(login).is_some();
         if repo.collaborators.remove(login).is_some() || was_member {
             let member = payload::user(&self.site.account(login));

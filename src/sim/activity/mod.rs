@@ -97,7 +97,7 @@ impl Scene<'_> {
     }
 }
 
-/// Sends a webhook about a repository, if the App is installed on it.
+/// Sends a webhook about a repository, if the App is installed on it and subscribes.
 pub fn notify(
     site: &mut Site,
     repo: &Repo,
@@ -105,7 +105,7 @@ pub fn notify(
     sender: &Account,
     details: impl FnOnce(Payloads<'_>) -> Value,
 ) {
-    if let Some(installation) = site.installation_of(repo) {
+    if let Some(installation) = site.installation_of(repo).filter(|it| it.access.hears(event)) {
         let payloads = Payloads { site, repo };
         let body = payload::merged([payloads.envelope(installation, sender), details(payloads)]);
         site.send_webhook(event, &body);

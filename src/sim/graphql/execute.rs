@@ -9,7 +9,7 @@ use super::arguments::{Arguments, Variables, evaluate};
 use super::mutation;
 use super::output::{Object, Output, leaf};
 use super::root::Root;
-use crate::sim::world::World;
+use crate::sim::world::{Caller, World};
 
 pub type Document = ast::Document<'static, String>;
 type Selections = ast::SelectionSet<'static, String>;
@@ -36,13 +36,13 @@ pub fn run(
     name: Option<&str>,
     given: Variables,
     world: &mut World,
-    installation: u64,
+    caller: &Caller,
 ) -> Result<Value, String> {
     let (mut execution, operation) = prepare(document, name, given)?;
     let mut answer = json!({});
     answer["data"] = match operation.is_mutation {
-        true => execution.mutate(world, installation, operation.selections)?,
-        false => execution.object(&Root { world, installation }, &[operation.selections])?,
+        true => execution.mutate(world, caller, operation.selections)?,
+        false => execution.object(&Root { world, caller }, &[operation.selections])?,
     };
     if !execution.errors.is_empty() {
         answer["errors"] = execution.errors.into();
@@ -162,7 +162,7 @@ impl<'q> Execution<'q> {
     fn mutate(
         &mut self,
         world: &mut World,
-        installation: u64,
+        caller: &Caller,
         set: &'q Selections,
     ) -> Result<Value, String> {
         let mut selected = self.select("Mutation", &[set])?;
@@ -170,7 +170,7 @@ impl<'q> Execution<'q> {
         let mut result = Map::new();
         for Selected { key, field, sets } in selected {
             let arguments = Arguments::new(&field.arguments, &self.variables)?;
-            let output = mutation::apply(world, installation, &field.name, &arguments)?;
+            let output = mutation::apply(world, caller, &field.name, &arguments)?;
             result.insert(key.to_owned(), self.complete(Step::Key(key), output, &sets)?);
         }
         Ok(result.into())
@@ -219,6 +219,7 @@ impl<'q> Execution<'q> {
                 values.collect::<Result<_, _>>()?
             }
             Output::Missing(message) => self.fail("NOT_FOUND", &message),
+            Output::Forbidden(message) => self.fail("FORBIDDEN", message),
             Output::Refused(message) => self.fail("UNPROCESSABLE", &message),
         };
         self.path.pop();

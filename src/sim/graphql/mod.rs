@@ -25,7 +25,7 @@ use serde_json::{Map, Value, json};
 
 use self::execute::Document;
 use super::http::{Answer, Reply, Request};
-use super::world::World;
+use super::world::{Caller, World};
 
 const MOST_CACHED: usize = 256;
 
@@ -44,14 +44,14 @@ struct Call {
 pub fn answer(
     world: &mut World,
     documents: &mut Documents,
-    installation: u64,
+    caller: &Caller,
     request: &Request,
 ) -> Answer {
     let Call { query, variables, operation_name } = request.json()?;
     world.site.calls += 1;
     let result = documents.parse(query).and_then(|document| {
         let variables = variables.unwrap_or_default();
-        execute::run(document, operation_name.as_deref(), variables, world, installation)
+        execute::run(document, operation_name.as_deref(), variables, world, caller)
     });
     Ok(Reply::json(200, result.unwrap_or_else(|message| json!({"errors": [{"message": message}]}))))
 }

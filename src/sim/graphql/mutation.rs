@@ -7,7 +7,7 @@ use super::output::{Output, Resolved, leaf, null, object, record, refused};
 use super::repository::Repository;
 use super::root::unresolved;
 use super::thread::ThreadNode;
-use crate::sim::world::{NodeKind, World, parse_node_id};
+use crate::sim::world::{Caller, NodeKind, World, parse_node_id};
 use crate::sim::{EffectKind, SimError};
 
 const MOST_PINNED: usize = 3;
@@ -33,17 +33,17 @@ struct Input {
 
 struct Mutation<'w> {
     world: &'w mut World,
-    installation: u64,
+    caller: &'w Caller,
 }
 
 pub fn apply<'w>(
     world: &'w mut World,
-    installation: u64,
+    caller: &Caller,
     name: &str,
     arguments: &Arguments,
 ) -> Resolved<'w> {
     let input = || arguments.required::<Input>("input");
-    let mut mutation = Mutation { world, installation };
+    let mut mutation = Mutation { world, caller };
     let (type_name, outcome) = match name {
         "__typename" => return Ok(leaf("Mutation")),
         "pinIssue" => ("PinIssuePayload", mutation.pin(&input()?.id, true)),
@@ -61,7 +61,8 @@ pub fn apply<'w>(
         Ok(address) => address,
         Err(failure) => return Ok(failure),
     };
-    let repository = Repository { site: &world.site, project: &world.projects[index] };
+    let repository =
+        Repository { site: &world.site, project: &world.projects[index], person: None };
     let node = repository.project.thread(number).map(|thread| ThreadNode { repository, thread });
     let subject = if name.ends_with("Issue") {
         ("issue", node.map_or_else(null, object))
@@ -143,9 +144,13 @@ impl Mutation<'_> {
     fn locate<'o>(&self, kind: NodeKind, id: &str) -> Result<(usize, Option<u64>), Output<'o>> {
         let (_, path) =
             parse_node_id(id).filter(|it| it.0 == kind).ok_or_else(|| unresolved(id))?;
+        let permission = if kind == NodeKind::PullRequest { "pull_requests" } else { "issues" };
         let index = path.first().and_then(|repo| self.world.index_of_id(*repo));
-        match index.filter(|index| self.world.is_visible(*index, self.installation)) {
+        match index.filter(|index| self.world.is_visible(*index, self.caller)) {
             None => Err(unresolved(id)),
+            Some(index) if !self.world.may_write(index, self.caller, &[permission]) => {
+                Err(Output::Forbidden(self.caller.refusal()))
+            }
             Some(index) if self.world.projects[index].repo.archived => Err(refused(ARCHIVED)),
             Some(index) => Ok((index, path.get(1).copied())),
         }

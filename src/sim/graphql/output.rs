@@ -19,6 +19,8 @@ pub enum Output<'w> {
     Missing(String),
     /// Null, with an `UNPROCESSABLE` error that has this message.
     Refused(String),
+    /// Null, with a `FORBIDDEN` error that has this message.
+    Forbidden(&'static str),
 }
 
 pub trait Object<'w> {

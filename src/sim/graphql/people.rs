@@ -23,6 +23,17 @@ pub fn user<'w>(site: &'w Site, login: &Login) -> Output<'w> {
     }
 }
 
+/// The App passes for a user here, suffix and all.
+pub fn viewer<'w>(site: &'w Site, person: Option<&'w Account>) -> Output<'w> {
+    match person {
+        Some(account) => object(User { site, account }),
+        None => record(
+            "User",
+            [("login", leaf(&site.bot.login)), ("databaseId", database_id(site.bot.id))],
+        ),
+    }
+}
+
 /// A commit's author, who has a `user` only if a person.
 pub fn git_actor(signature: &Signature) -> Output<'_> {
     let Signature { name, email, at, account } = signature;

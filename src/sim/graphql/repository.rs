@@ -7,19 +7,21 @@ use serde::Deserialize;
 use super::arguments::Arguments;
 use super::connection::{self, Names, id_key, names};
 use super::git::{git_object, git_ref};
-use super::output::{Object, Output, Resolved, database_id, leaf, null, object, record};
+use super::output::{Object, Output, Resolved, constant, database_id, leaf, null, object, record};
 use super::people::actor;
 use super::thread::ThreadNode;
 use crate::domain::{Label, Login};
-use crate::sim::MergeMethod;
 use crate::sim::fixture::DEFAULT_BRANCH;
 use crate::sim::payload::{opaque_id, repo_url};
-use crate::sim::world::{Account, Milestone, Oid, Permission, Project, RepoLabel, Site, Thread};
+use crate::sim::world::{Account, Milestone, Oid, Project, RepoLabel, Site, Thread};
+use crate::sim::{MergeMethod, Permission};
 
 #[derive(Clone, Copy)]
 pub struct Repository<'w> {
     pub site: &'w Site,
     pub project: &'w Project,
+    /// Who is reading, unless it is the App.
+    pub person: Option<&'w Account>,
 }
 
 #[derive(Default, Deserialize)]
@@ -65,7 +67,9 @@ impl<'w> Object<'w> for Repository<'w> {
             "squashMergeAllowed" => leaf(repo.merge_methods.contains(&MergeMethod::Squash)),
             "rebaseMergeAllowed" => leaf(repo.merge_methods.contains(&MergeMethod::Rebase)),
             // An App has none.
-            "viewerPermission" => null(),
+            "viewerPermission" => (self.person)
+                .and_then(|person| self.site.effective_permission(repo, &person.login))
+                .map_or_else(null, |permission| constant(permission.as_str())),
             "defaultBranchRef" => git_ref(repo, DEFAULT_BRANCH),
             "ref" => git_ref(repo, &arguments.required::<String>("qualifiedName")?),
             "object" => self.find_object(arguments)?.map_or_else(null, |it| git_object(repo, it)),
@@ -87,6 +91,10 @@ impl<'w> Object<'w> for Repository<'w> {
 }
 
 impl<'w> Repository<'w> {
+    pub fn is_viewer(self, account: &Account) -> bool {
+        account == self.person.unwrap_or(&self.site.bot)
+    }
+
     fn thread(
         self,
         arguments: &Arguments,
@@ -146,6 +154,10 @@ impl<'w> Repository<'w> {
 
     fn collaborators(self, arguments: &Arguments) -> Resolved<'w> {
         let (site, repo) = (self.site, &self.project.repo);
+        if self.person.is_some_and(|person| !site.can_push(repo, &person.login)) {
+            let message = "You do not have permission to view repository collaborators.";
+            return Ok(Output::Forbidden(message));
+        }
         let only: Option<Login> = arguments.optional("login")?;
         let logins: BTreeSet<&Login> = match &only {
             Some(login) => BTreeSet::from([login]),
@@ -156,11 +168,7 @@ impl<'w> Repository<'w> {
             Some((id_key(user.id), (user, site.permission(repo, login)?)))
         });
         let edge = |(user, permission): (&'w Account, Permission)| {
-            let permission = match permission {
-                Permission::Write => "WRITE",
-                Permission::Admin => "ADMIN",
-            };
-            (actor(user), vec![("permission", leaf(permission))])
+            (actor(user), vec![("permission", constant(permission.as_str()))])
         };
         let names = names!("RepositoryCollaborator");
         connection::with_edge_fields(names, items.collect(), arguments, edge)
@@ -193,7 +201,15 @@ pub fn labels<'w>(
 }
 
 pub fn label<'w>(label: &RepoLabel) -> Output<'w> {
-    record("Label", [("id", leaf(opaque_id(label.id))), ("name", leaf(&label.name))])
+    record(
+        "Label",
+        [
+            ("id", leaf(opaque_id(label.id))),
+            ("name", leaf(&label.name)),
+            ("color", leaf(&label.color)),
+            ("description", leaf(Some(&label.description).filter(|it| !it.is_empty()))),
+        ],
+    )
 }
 
 pub fn milestone<'w>(milestone: &Milestone) -> Output<'w> {

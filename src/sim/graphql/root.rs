@@ -1,4 +1,4 @@
-//! `Query`: where an installation starts reading.
+//! `Query`: where a caller starts reading.
 
 use super::arguments::Arguments;
 use super::output::{Object, Output, Resolved, object};
@@ -7,13 +7,13 @@ use super::repository::Repository;
 use super::search::search;
 use super::thread::ThreadNode;
 use crate::domain::RepoName;
-use crate::sim::world::{NodeKind, World, parse_node_id};
+use crate::sim::world::{Caller, NodeKind, World, parse_node_id};
 
 const MOST_IDS: usize = 100;
 
 pub struct Root<'w> {
     pub world: &'w World,
-    pub installation: u64,
+    pub caller: &'w Caller,
 }
 
 impl<'w> Object<'w> for Root<'w> {
@@ -38,6 +38,7 @@ impl<'w> Object<'w> for Root<'w> {
                 Ok(self.repository(index).map_or(Output::Missing(missing), object))
             }
             "user" => Ok(people::user(&self.world.site, &arguments.required("login")?)),
+            "viewer" => Ok(people::viewer(&self.world.site, self.caller.person())),
             "search" => {
                 let visible =
                     (0..self.world.projects.len()).filter_map(|at| self.repository(Some(at)));
@@ -50,8 +51,9 @@ impl<'w> Object<'w> for Root<'w> {
 
 impl<'w> Root<'w> {
     fn repository(&self, index: Option<usize>) -> Option<Repository<'w>> {
-        let index = index.filter(|index| self.world.is_visible(*index, self.installation))?;
-        Some(Repository { site: &self.world.site, project: &self.world.projects[index] })
+        let index = index.filter(|index| self.world.is_visible(*index, self.caller))?;
+        let (site, person) = (&self.world.site, self.caller.person());
+        Some(Repository { site, project: &self.world.projects[index], person })
     }
 
     fn node(&self, id: &str) -> Output<'w> {

@@ -46,7 +46,7 @@ impl<'w> Object<'w> for ThreadNode<'w> {
             "lastEditedAt" => leaf(thread.edits.latest()),
             "userContentEdits" => edit_history(&thread.edits, arguments)?,
             "author" => actor(&thread.author),
-            "viewerDidAuthor" => leaf(thread.author == self.repository.site.bot),
+            "viewerDidAuthor" => leaf(self.repository.is_viewer(&thread.author)),
             "milestone" => thread.milestone.as_ref().map_or_else(null, milestone),
             "isPinned" if thread.pull.is_none() => leaf(thread.pinned),
             "stateReason" if thread.pull.is_none() => {
@@ -76,7 +76,7 @@ impl<'w> ThreadNode<'w> {
     }
 
     fn note_reading(self) {
-        if let Some(pull) = &self.thread.pull {
+        if let (Some(pull), None) = (&self.thread.pull, self.repository.person) {
             let labels = self.thread.labels.iter().map(|label| label.name.to_string()).collect();
             let (at, head) = (self.repository.site.now(), pull.head.to_string());
             pull.last_read.replace(Some(Reading { at, head, labels }));

@@ -104,7 +104,7 @@ impl<'w> Object<'w> for Writing<'w> {
             ("lastEditedAt", _) => leaf(text.edits.latest()),
             ("userContentEdits", _) => edit_history(&text.edits, arguments)?,
             ("author", _) => actor(&text.author),
-            ("viewerDidAuthor", _) => leaf(text.author == parent.repository.site.bot),
+            ("viewerDidAuthor", _) => leaf(parent.repository.is_viewer(&text.author)),
             ("commit", Some(review)) => git_object(repo, review.commit),
             ("pullRequestReview", Some(review)) if !is_review => parent.review(review),
             ("originalCommit", Some(review)) if !is_review => git_object(repo, review.commit),

@@ -1,4 +1,4 @@
-//! Rate limits per installation, on the simulated clock.
+//! Rate limits per installation or person, on the simulated clock.
 
 use std::collections::{HashMap, VecDeque};
 
@@ -20,9 +20,9 @@ pub struct Limits {
     pub per_hour: Option<u32>,
     pub enforce_content: bool,
     pub content_hits: u64,
-    /// By installation (none for the App itself) and resource.
+    /// By budget (none for the App itself) and resource.
     windows: HashMap<(Option<u64>, &'static str), Window>,
-    /// The second of each write in the last hour, by installation.
+    /// The second of each write in the last hour, by budget.
     writes: HashMap<u64, VecDeque<i64>>,
 }
 
@@ -33,28 +33,22 @@ struct Window {
 }
 
 impl Limits {
-    pub fn charge(
-        &mut self,
-        request: &Request,
-        installation: u64,
-        now: Timestamp,
-    ) -> Result<(), Reply> {
+    pub fn charge(&mut self, request: &Request, budget: u64, now: Timestamp) -> Result<(), Reply> {
         let limit = self.per_hour;
-        let window = self.window(request, Some(installation), now);
+        let window = self.window(request, Some(budget), now);
         if limit.is_some_and(|limit| window.used >= limit) {
             return Err(primary_refusal(request, window.reset));
         }
         window.used = window.used.saturating_add(1);
         if self.enforce_content {
-            (0..request.writes())
-                .try_for_each(|_| self.charge_write(installation, now.as_second()))?;
+            (0..request.writes()).try_for_each(|_| self.charge_write(budget, now.as_second()))?;
         }
         Ok(())
     }
 
     /// A 304 is free.
-    pub fn refund(&mut self, request: &Request, installation: u64, now: Timestamp) {
-        let window = self.window(request, Some(installation), now);
+    pub fn refund(&mut self, request: &Request, budget: u64, now: Timestamp) {
+        let window = self.window(request, Some(budget), now);
         window.used = window.used.saturating_sub(1);
     }
 
@@ -62,10 +56,10 @@ impl Limits {
         &mut self,
         reply: Reply,
         request: &Request,
-        installation: Option<u64>,
+        budget: Option<u64>,
         now: Timestamp,
     ) -> Reply {
-        let Window { used, reset } = *self.window(request, installation, now);
+        let Window { used, reset } = *self.window(request, budget, now);
         let limit = self.per_hour.unwrap_or(NOMINAL_LIMIT.max(used.saturating_mul(2)));
         reply
             .with("x-ratelimit-limit", limit)
@@ -84,8 +78,8 @@ impl Limits {
         window
     }
 
-    fn charge_write(&mut self, installation: u64, now: i64) -> Result<(), Reply> {
-        let writes = self.writes.entry(installation).or_default();
+    fn charge_write(&mut self, budget: u64, now: i64) -> Result<(), Reply> {
+        let writes = self.writes.entry(budget).or_default();
         writes.retain(|second| now - second < HOUR);
         let waits = CONTENT_LIMITS.iter().filter_map(|&(most, span)| {
             let oldest_that_counts = writes.iter().nth_back(most - 1)?;

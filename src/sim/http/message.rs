@@ -1,5 +1,7 @@
 //! Requests and replies, as the endpoints see them.
 
+use std::collections::HashMap;
+
 use axum::body::{Body, Bytes};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, HeaderValue, Method, StatusCode};
@@ -12,6 +14,8 @@ use serde_json::{Value, json};
 use crate::sim::graphql;
 
 const ENTERPRISE_PREFIX: &str = "/api/v3";
+const WEB_SECTIONS: [&str; 3] = ["/login/", "/settings/", "/organizations/"];
+const SECRETS: [&str; 4] = ["token", "pem", "client_secret", "webhook_secret"];
 const DOCUMENTATION: &str = "https://docs.github.com/rest";
 
 /// `Err` is a refusal, so that `?` can return it early.
@@ -34,6 +38,7 @@ pub struct Request {
 pub struct Reply {
     pub status: u16,
     pub headers: Vec<(&'static str, String)>,
+    /// A string is sent as it is.
     pub body: Option<Value>,
 }
 
@@ -89,13 +94,40 @@ impl Request {
         if self.body.is_empty() { Ok(T::default()) } else { self.json() }
     }
 
+    pub fn form(&self) -> HashMap<String, String> {
+        form_urlencoded::parse(&self.body).into_owned().collect()
+    }
+
+    /// From the query, and from the body in the format that its content type names.
+    pub fn fields(&self) -> HashMap<String, String> {
+        let mut fields = match self.header("content-type") {
+            Some(kind) if kind.starts_with("application/json") => self.json().unwrap_or_default(),
+            _ => self.form(),
+        };
+        fields.extend(self.query.iter().cloned());
+        fields
+    }
+
+    /// Enterprise Server serves these outside its API's prefix.
+    pub fn is_for_web(&self) -> bool {
+        !self.root.ends_with(ENTERPRISE_PREFIX)
+            && WEB_SECTIONS.iter().any(|section| self.path.starts_with(section))
+    }
+
+    pub fn manifest_code(&self) -> Option<&str> {
+        let code = self.path.strip_prefix("/app-manifests/")?.strip_suffix("/conversions");
+        code.filter(|_| self.method == Method::POST)
+    }
+
     /// Whether it takes a JWT instead of an installation token.
     pub fn is_for_app(&self) -> bool {
         self.path == "/app" || self.path.starts_with("/app/")
     }
 
     pub fn is_token_exchange(&self) -> bool {
-        self.is_for_app() && self.path.ends_with("/access_tokens")
+        (self.is_for_app() && self.path.ends_with("/access_tokens"))
+            || self.is_for_web()
+            || self.manifest_code().is_some()
     }
 
     pub fn is_for_sink(&self) -> bool {
@@ -127,10 +159,10 @@ impl Request {
             self.json::<Value>().unwrap_or_else(unparsed)
         });
         let mut response = reply.body.clone().unwrap_or_default();
-        if self.is_token_exchange()
-            && let Some(token) = response.get_mut("token")
-        {
-            *token = "redacted".into();
+        for name in SECRETS {
+            if let Some(secret) = response.get_mut(name).filter(|it| it.is_string()) {
+                *secret = "redacted".into();
+            }
         }
         json!({
             "kind": if self.is_graphql { "graphql" } else { "rest" },
@@ -147,6 +179,19 @@ impl Request {
 impl Reply {
     pub fn json(status: u16, body: Value) -> Self {
         Self { status, headers: Vec::new(), body: Some(body) }
+    }
+
+    /// The fields of an object, form-encoded.
+    pub fn form(fields: &Value) -> Self {
+        let mut form = form_urlencoded::Serializer::new(String::new());
+        for (name, value) in fields.as_object().into_iter().flatten() {
+            form.append_pair(
+                name,
+                &value.as_str().map_or_else(|| value.to_string(), str::to_owned),
+            );
+        }
+        Self::json(200, form.finish().into())
+            .with("content-type", "application/x-www-form-urlencoded")
     }
 
     pub fn empty(status: u16) -> Self {
@@ -190,7 +235,10 @@ impl Reply {
         let mut reply = self.with("date", now.strftime("%a, %d %b %Y %H:%M:%S GMT"));
         let mut response = Response::new(Body::empty());
         if let Some(body) = reply.body.take() {
-            *response.body_mut() = serde_json::to_vec(&body).unwrap_or_default().into();
+            *response.body_mut() = match body {
+                Value::String(text) => text.into(),
+                json => serde_json::to_vec(&json).unwrap_or_default().into(),
+            };
             reply = reply.with("content-type", "application/json; charset=utf-8");
         }
         let status = StatusCode::from_u16(reply.status);

@@ -24,8 +24,8 @@ pub use self::message::{Answer, Reply, Request};
 
 use self::limits::Limits;
 use super::graphql::{self, Documents};
-use super::world::World;
-use super::{AppKey, Requests, Sunk, rest};
+use super::world::{Caller, World};
+use super::{AppKey, Requests, Sunk, rest, web};
 
 const LARGEST_BODY: usize = 25 << 20;
 
@@ -89,7 +89,7 @@ impl Server {
         let info = RequestInfo {
             method: request.method.to_string(),
             path: request.path.clone(),
-            installation: installation(&self.world(), request),
+            installation: caller(&self.world(), request).and_then(|it| it.installation()),
             is_write: request.is_write(),
         };
         if !request.is_for_sink() && !request.is_token_exchange() {
@@ -103,18 +103,19 @@ impl Server {
     fn respond(&self, request: &Request, fault: Option<Fault>) -> Response {
         let world = &mut *self.world();
         let gate = &mut *self.gate();
-        let (now, installation) = (world.site.now(), installation(world, request));
+        let (now, caller) = (world.site.now(), caller(world, request));
         let reply = fault.and_then(|fault| fault.refusal(request, now)).unwrap_or_else(|| {
-            let reply = self.answer(world, gate, request, installation).unwrap_or_else(|it| it);
+            let reply = self.answer(world, gate, request, caller.as_ref()).unwrap_or_else(|it| it);
             match fault {
                 Some(fault) => fault.spoil(reply),
                 None => reply,
             }
         });
-        if request.is_for_sink() {
+        if request.is_for_sink() || request.is_for_web() {
             return reply.into_response(now);
         }
-        gate.limits.with_headers(reply, request, installation, now).into_response(now)
+        let budget = caller.as_ref().map(Caller::budget);
+        gate.limits.with_headers(reply, request, budget, now).into_response(now)
     }
 
     fn answer(
@@ -122,29 +123,34 @@ impl Server {
         world: &mut World,
         gate: &mut Gate,
         request: &Request,
-        installation: Option<u64>,
+        caller: Option<&Caller>,
     ) -> Answer {
         if request.is_for_sink() {
             return Ok(sink::accept(world, &mut gate.sunk, request));
+        }
+        if request.is_for_web() {
+            return web::answer(&mut world.site, request);
         }
         if request.header("user-agent").is_none_or(str::is_empty) {
             return Err(Reply::error(403, "Please make sure your request has a User-Agent header"));
         }
         let now = world.site.now();
-        let answer = if request.is_for_app() {
+        let answer = if let Some(code) = request.manifest_code() {
+            web::convert(&mut world.site, &self.key, code)
+        } else if request.is_for_app() {
             let jwt = request.credential("bearer").unwrap_or_default();
             let verdict = world.site.credentials.verify_jwt(&self.key, jwt);
             verdict.map_err(|reason| Reply::error(401, reason))?;
             rest::as_app(world, request)
         } else {
-            let installation = installation.ok_or_else(|| Reply::error(401, "Bad credentials"))?;
-            gate.limits.charge(request, installation, now)?;
+            let caller = caller.ok_or_else(|| Reply::error(401, "Bad credentials"))?;
+            gate.limits.charge(request, caller.budget(), now)?;
             let answer = match request.is_graphql {
-                true => graphql::answer(world, &mut gate.documents, installation, request),
-                false => rest::as_installation(world, installation, request),
+                true => graphql::answer(world, &mut gate.documents, caller, request),
+                false => rest::with_token(world, caller, request),
             };
             if answer.as_ref().is_ok_and(|reply| reply.status == 304) {
-                gate.limits.refund(request, installation, now);
+                gate.limits.refund(request, caller.budget(), now);
             }
             answer
         };
@@ -154,9 +160,9 @@ impl Server {
     }
 }
 
-fn installation(world: &World, request: &Request) -> Option<u64> {
+fn caller(world: &World, request: &Request) -> Option<Caller> {
     let token = request.credential("bearer").or_else(|| request.credential("token"))?;
-    world.site.credentials.installation(token, world.site.now())
+    world.site.credentials.caller(token, world.site.now())
 }
 
 async fn serve(State(server): State<Arc<Server>>, request: axum::extract::Request) -> Response {

@@ -3,40 +3,9 @@
 use serde_json::{Value, json};
 
 use super::{API, WEB, merged, opaque_id, user};
-use crate::sim::world::{APP_ID, APP_SLUG, Account, Delivery, Installation, Org, Repo, Site};
-
-const EVENTS: [&str; 16] = [
-    "check_run",
-    "create",
-    "delete",
-    "issue_comment",
-    "issues",
-    "member",
-    "merge_group",
-    "pull_request",
-    "pull_request_review",
-    "pull_request_review_comment",
-    "push",
-    "repository",
-    "repository_dispatch",
-    "status",
-    "workflow_dispatch",
-    "workflow_run",
-];
-
-pub fn permissions() -> Value {
-    json!({
-        "actions": "write",
-        "checks": "write",
-        "contents": "write",
-        "issues": "write",
-        "members": "read",
-        "merge_queues": "read",
-        "metadata": "read",
-        "pull_requests": "write",
-        "statuses": "write",
-    })
-}
+use crate::sim::world::{
+    APP_ID, APP_SLUG, Account, CLIENT_ID, Delivery, Installation, Org, Repo, Site,
+};
 
 /// The id of the App behind a bot account.
 pub fn app_id(bot: &Account) -> u64 {
@@ -50,14 +19,15 @@ pub fn app(site: &Site) -> Value {
         "slug": APP_SLUG,
         "node_id": opaque_id(APP_ID),
         "owner": user(site.orgs.first().map_or(&site.bot, |org| &org.account)),
-        "name": "Bowsprit",
+        "name": site.app.name,
+        "client_id": CLIENT_ID,
         "description": null,
         "external_url": url,
         "html_url": url,
         "created_at": site.started_at,
         "updated_at": site.started_at,
-        "permissions": permissions(),
-        "events": EVENTS,
+        "permissions": site.app.access.permissions,
+        "events": site.app.access.events,
     })
 }
 
@@ -74,8 +44,8 @@ pub fn installation(org: &Org, installation: &Installation) -> Value {
         "app_slug": APP_SLUG,
         "target_id": org.account.id,
         "target_type": "Organization",
-        "permissions": permissions(),
-        "events": EVENTS,
+        "permissions": installation.access.permissions,
+        "events": installation.access.events,
         "created_at": installation.created_at,
         "updated_at": installation.created_at,
         "single_file_name": null,

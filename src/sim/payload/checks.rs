@@ -61,6 +61,7 @@ impl Payloads<'_> {
         let url = format!("{WEB}/apps/{slug}");
         let identity = json!({
             "id": id, "node_id": opaque_id(id), "slug": slug, "name": slug,
+            "client_id": format!("Iv1.{id}"),
             "external_url": url, "html_url": url,
         });
         merged([app(self.site), identity])

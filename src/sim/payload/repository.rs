@@ -142,15 +142,18 @@ impl Payloads<'_> {
             "node_id": opaque_id(label.id),
             "url": format!("{}/labels/{}", repo_api_url(self.repo), escaped(label.name.as_str())),
             "name": label.name,
-            "color": "ededed",
+            "color": label.color,
             "default": false,
-            "description": "",
+            "description": label.description,
         })
     }
 
     /// REST has fields here that webhooks lack.
     pub fn rest_labels(self, labels: &[RepoLabel]) -> Value {
-        let archival = || json!({"archived_at": null, "archived_by": null});
-        labels.iter().map(|label| merged([self.label(label), archival()])).collect()
+        labels.iter().map(|label| self.rest_label(label)).collect()
+    }
+
+    pub fn rest_label(self, label: &RepoLabel) -> Value {
+        merged([self.label(label), json!({"archived_at": null, "archived_by": null})])
     }
 }

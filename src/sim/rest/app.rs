@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::paging::Page;
 use crate::sim::http::{Answer, Reply, Request};
 use crate::sim::payload::{self, Payloads};
-use crate::sim::world::{Site, World};
+use crate::sim::world::{Installation, Org, Site, World};
 
 const CURSOR_PREFIX: &str = "v1_";
 
@@ -21,15 +21,30 @@ pub fn installations(site: &Site, request: &Request) -> Reply {
     page.link(Reply::json(200, listed.collect()), site.installations().count(), request)
 }
 
+pub fn installation(site: &Site, id: u64) -> Answer {
+    let (org, installation) = find(site, id)?;
+    Ok(Reply::json(200, payload::installation(org, installation)))
+}
+
+fn find(site: &Site, id: u64) -> Result<(&Org, &Installation), Reply> {
+    site.installations().find(|(_, it)| it.id == id).ok_or_else(Reply::not_found)
+}
+
+/// The secret is masked, so it cannot be compared with one's own.
+pub fn hook_config(site: &Site) -> Reply {
+    let config = json!({
+        "url": site.app.hook_url, "content_type": "json", "insecure_ssl": "0", "secret": "********",
+    });
+    Reply::json(200, config)
+}
+
 pub fn token(site: &mut Site, installation: u64) -> Answer {
-    if !site.installations().any(|(_, it)| it.id == installation) {
-        return Err(Reply::not_found());
-    }
+    let permissions = find(site, installation)?.1.access.permissions.clone();
     let (token, expires_at) = site.credentials.issue_token(installation, site.now());
     let body = json!({
         "token": token,
         "expires_at": expires_at,
-        "permissions": payload::permissions(),
+        "permissions": permissions,
         "repository_selection": "selected",
     });
     Ok(Reply::json(201, body))

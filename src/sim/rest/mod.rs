@@ -8,8 +8,11 @@ mod commits;
 mod dispatches;
 mod git;
 mod issues;
+mod labels;
 mod orgs;
 mod paging;
+mod people;
+mod permissions;
 mod pulls;
 mod refs;
 mod reviewers;
@@ -18,7 +21,7 @@ mod update;
 
 use super::activity::Scene;
 use super::http::{Answer, Reply, Request};
-use super::world::{Repo, Site, World};
+use super::world::{Caller, Repo, Site, World};
 use crate::domain::RepoName;
 
 pub fn as_app(world: &mut World, request: &Request) -> Answer {
@@ -28,6 +31,8 @@ pub fn as_app(world: &mut World, request: &Request) -> Answer {
         ("GET", ["app"]) => Ok(app::describe(site)),
         ("GET", ["app", "installations"]) => Ok(app::installations(site, request)),
         ("POST", ["app", "installations", id, "access_tokens"]) => app::token(site, integer(id)?),
+        ("GET", ["app", "installations", id]) => app::installation(site, integer(id)?),
+        ("GET", ["app", "hook", "config"]) => Ok(app::hook_config(site)),
         ("GET", ["app", "hook", "deliveries"]) => app::deliveries(site, request),
         ("POST", ["app", "hook", "deliveries", id, "attempts"]) => {
             app::redeliver(site, integer(id)?)
@@ -36,43 +41,53 @@ pub fn as_app(world: &mut World, request: &Request) -> Answer {
     }
 }
 
-pub fn as_installation(world: &mut World, installation: u64, request: &Request) -> Answer {
+pub fn with_token(world: &mut World, caller: &Caller, request: &Request) -> Answer {
     let segments = request.segments();
     let visible = |index: Option<usize>| {
-        index.filter(|index| world.is_visible(*index, installation)).ok_or_else(Reply::not_found)
+        index.filter(|index| world.is_visible(*index, caller)).ok_or_else(Reply::not_found)
     };
     match (request.method.as_str(), borrowed(&segments).as_slice()) {
         ("GET", ["installation", "repositories"]) => {
+            let installation = caller.installation();
+            let installation = installation.ok_or_else(|| Reply::error(403, caller.refusal()))?;
             Ok(app::repositories(world, installation, request))
         }
+        ("GET", ["user"]) => people::own_profile(&world.site, caller),
         ("GET", ["orgs", org, "members", user]) => {
-            orgs::membership(&world.site, installation, [org, user], request)
+            orgs::membership(&world.site, caller, [org, user], request)
         }
         // Every membership here is private.
         ("GET", ["orgs", _, "public_members", _]) => Err(Reply::not_found()),
         ("GET", ["orgs", org, "teams", slug, "members"]) => {
-            orgs::team_members(&world.site, installation, [org, slug], request)
+            orgs::team_members(&world.site, caller, [org, slug], request)
         }
         (_, ["repos", org, name, route @ ..]) => {
             let name = RepoName::new(&format!("{org}/{name}"));
             let index = visible(world.index_of(&name).ok())?;
             match &world.projects[index].repo {
                 repo if repo.name != name => Ok(redirect(repo.id, request)),
-                _ => in_repo(world, index, route, request),
+                _ => in_repo(world, index, caller, route, request),
             }
         }
         (_, ["repositories", id, route @ ..]) => {
             let index = visible(world.index_of_id(integer(id)?))?;
-            in_repo(world, index, route, request)
+            in_repo(world, index, caller, route, request)
         }
         _ => Err(Reply::not_found()),
     }
 }
 
-fn in_repo(world: &mut World, index: usize, route: &[&str], request: &Request) -> Answer {
+fn in_repo(
+    world: &mut World,
+    index: usize,
+    caller: &Caller,
+    route: &[&str],
+    request: &Request,
+) -> Answer {
     let repo = &world.projects[index].repo;
-    if request.method == "GET" {
-        return read(&world.site, repo, route, request);
+    permissions::check(world, index, caller, route, request)?;
+    if !request.is_write() {
+        return read(&world.site, repo, caller, route, request);
     }
     if repo.archived {
         return Err(Reply::error(403, "Repository was archived so is read-only."));
@@ -82,8 +97,11 @@ fn in_repo(world: &mut World, index: usize, route: &[&str], request: &Request) -
     answer
 }
 
-fn read(site: &Site, repo: &Repo, route: &[&str], request: &Request) -> Answer {
+fn read(site: &Site, repo: &Repo, caller: &Caller, route: &[&str], request: &Request) -> Answer {
     match route {
+        [] => Ok(people::repository(site, repo, caller)),
+        ["collaborators", login, "permission"] => people::permission(site, repo, caller, login),
+        ["labels"] => Ok(labels::list(site, repo, request)),
         ["compare", range @ ..] => git::compare(site, repo, &range.join("/"), request),
         ["git", "trees", sha] => git::tree(site, repo, sha, request),
         ["git", "blobs", sha] => git::blob(repo, sha),
@@ -103,6 +121,10 @@ fn write(world: &mut World, index: usize, route: &[&str], request: &Request) -> 
         ("POST", ["git", "refs"]) => refs::create(site, repo, request),
         ("PATCH", ["git", "refs", name @ ..]) => refs::update(site, repo, &name.join("/"), request),
         ("DELETE", ["git", "refs", name @ ..]) => refs::delete(world, index, &name.join("/")),
+        ("POST", ["labels"]) => labels::create(site, repo, request),
+        ("PATCH", ["labels", name]) => {
+            labels::update(site, &mut world.projects[index], name, request)
+        }
         ("POST", ["pulls"]) => pulls::create(world, index, request),
         ("POST", ["statuses", sha]) => checks::create_status(world, index, sha, request),
         ("POST", ["check-runs"]) => checks::create_check_run(world, index, request),
@@ -147,8 +169,8 @@ fn write(world: &mut World, index: usize, route: &[&str], request: &Request) -> 
 
 /// From a former name to the repository's id.
 fn redirect(repo_id: u64, request: &Request) -> Reply {
-    let route = request.path.splitn(5, '/').nth(4).unwrap_or_default();
-    let mut url = format!("{}/repositories/{repo_id}/{route}", request.root);
+    let route: String = request.path.split('/').skip(4).flat_map(|it| ["/", it]).collect();
+    let mut url = format!("{}/repositories/{repo_id}{route}", request.root);
     if !request.query.is_empty() {
         let mut query = form_urlencoded::Serializer::new(String::new());
         url = format!("{url}?{}", query.extend_pairs(&request.query).finish());

@@ -181,7 +181,7 @@ impl Hub {
         self.raw(line, &[("authorization", &authorization), ("user-agent", "tests")], body).await
     }
 
-    /// `line` is a method and a path, in which `~` stands for the repository.
+    /// `line` is a method and a path, in which `~` stands for the repository. A string is sent as it is.
     pub async fn raw(
         &self,
         line: &str,
@@ -195,10 +195,16 @@ impl Hub {
         for (name, value) in headers {
             request = request.header(*name, *value);
         }
-        let body = if body.is_null() { String::new() } else { body.to_string() };
+        let body = match body {
+            Value::Null => String::new(),
+            Value::String(text) => text,
+            json => json.to_string(),
+        };
         let client = Client::builder(TokioExecutor::new()).build_http::<Full<Bytes>>();
         let (head, body) = client.request(request.body(body.into())?).await?.into_parts();
-        let body = serde_json::from_slice(&body.collect().await?.to_bytes()).unwrap_or_default();
+        let text = String::from_utf8(body.collect().await?.to_bytes().into())?;
+        let unparsed = |_| if text.is_empty() { Value::Null } else { text.as_str().into() };
+        let body = serde_json::from_str(&text).unwrap_or_else(unparsed);
         Ok(Response { status: head.status.as_u16(), headers: head.headers, body })
     }
 }
@@ -206,6 +212,12 @@ impl Hub {
 impl Response {
     pub fn header(&self, name: &str) -> &str {
         self.headers[name].to_str().unwrap()
+    }
+
+    /// A parameter of the address that it redirects to.
+    pub fn redirected(&self, name: &str) -> Option<String> {
+        let url = url::Url::parse(self.header("location")).unwrap();
+        url.query_pairs().find(|(key, _)| key == name).map(|(_, value)| value.into_owned())
     }
 
     /// The request for the next page.
@@ -218,6 +230,10 @@ impl Response {
 
 pub fn action(yaml: &str) -> Result<Action, serde_json::Error> {
     serde_json::from_value(crate::yaml::parse(yaml).unwrap())
+}
+
+pub fn form(fields: &[(&str, &str)]) -> String {
+    form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish()
 }
 
 pub fn text(value: &Value) -> String {

@@ -1,4 +1,4 @@
-//! The App's JWTs and its installation tokens.
+//! The App's JWTs, and the tokens of installations and people.
 
 use std::collections::HashMap;
 
@@ -7,15 +7,25 @@ use jsonwebtoken::{Algorithm, Validation};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::APP_ID;
+use super::{APP_ID, Account};
 use crate::sim::AppKey;
 
 const LONGEST_JWT_SECONDS: i64 = 600;
+pub const USER_TOKEN_LIFE: SignedDuration = SignedDuration::from_hours(8);
+
+/// Whom a token stands for. People's tokens only read.
+#[derive(Clone)]
+pub enum Caller {
+    Installation(u64),
+    /// Signed in through the App, and so sees nothing private where it is not installed.
+    AppUser(Account),
+    Person(Account),
+}
 
 #[derive(Default)]
 pub struct Credentials {
-    /// Token to installation and expiry.
-    tokens: HashMap<String, (u64, Timestamp)>,
+    /// Each with its expiry.
+    tokens: HashMap<String, (Caller, Timestamp)>,
     pub verified_jwts: u64,
     pub tokens_issued: u64,
 }
@@ -52,24 +62,75 @@ impl Credentials {
     }
 
     pub fn issue_token(&mut self, installation: u64, now: Timestamp) -> (String, Timestamp) {
-        let secret: String = std::iter::repeat_with(fastrand::alphanumeric).take(380).collect();
-        let token = format!("ghs_{APP_ID}_{secret}");
-        let expiry = now.checked_add(SignedDuration::from_hours(1)).unwrap_or(Timestamp::MAX);
-        self.tokens.insert(token.clone(), (installation, expiry));
+        let token = secret(&format!("ghs_{APP_ID}_"), 380);
+        let expiry = after(now, SignedDuration::from_hours(1));
+        self.tokens.insert(token.clone(), (Caller::Installation(installation), expiry));
         self.tokens_issued += 1;
         (token, expiry)
     }
 
-    pub fn installation(&self, token: &str, now: Timestamp) -> Option<u64> {
-        let (installation, expiry) = self.tokens.get(token)?;
-        (now < *expiry).then_some(*installation)
+    pub fn issue_user_token(&mut self, person: Account, now: Timestamp) -> String {
+        let token = secret("ghu_", 36);
+        self.tokens.insert(token.clone(), (Caller::AppUser(person), after(now, USER_TOKEN_LIFE)));
+        token
+    }
+
+    pub fn issue_personal_token(&mut self, person: Account) -> String {
+        let token = secret("github_pat_", 82);
+        self.tokens.insert(token.clone(), (Caller::Person(person), Timestamp::MAX));
+        token
+    }
+
+    pub fn caller(&self, token: &str, now: Timestamp) -> Option<Caller> {
+        let (caller, expiry) = self.tokens.get(token)?;
+        (now < *expiry).then(|| caller.clone())
     }
 
     pub fn revoke(&mut self, installation: u64) {
-        self.tokens.retain(|_, (owner, _)| *owner != installation);
+        self.tokens.retain(|_, (caller, _)| caller.installation() != Some(installation));
     }
 
     pub fn expire_tokens(&mut self) {
         self.tokens.clear();
     }
+}
+
+impl Caller {
+    pub fn installation(&self) -> Option<u64> {
+        match self {
+            Self::Installation(id) => Some(*id),
+            Self::AppUser(_) | Self::Person(_) => None,
+        }
+    }
+
+    pub fn person(&self) -> Option<&Account> {
+        match self {
+            Self::Installation(_) => None,
+            Self::AppUser(person) | Self::Person(person) => Some(person),
+        }
+    }
+
+    /// Whose rate limit it spends. Installations and accounts never share an id.
+    pub fn budget(&self) -> u64 {
+        match self {
+            Self::Installation(id) => *id,
+            Self::AppUser(person) | Self::Person(person) => person.id,
+        }
+    }
+
+    /// GitHub's words for a missing permission.
+    pub fn refusal(&self) -> &'static str {
+        match self {
+            Self::Person(_) => "Resource not accessible by personal access token",
+            _ => "Resource not accessible by integration",
+        }
+    }
+}
+
+pub fn secret(prefix: &str, length: usize) -> String {
+    prefix.chars().chain(std::iter::repeat_with(fastrand::alphanumeric).take(length)).collect()
+}
+
+pub fn after(now: Timestamp, life: SignedDuration) -> Timestamp {
+    now.checked_add(life).unwrap_or(Timestamp::MAX)
 }

@@ -1,5 +1,7 @@
 //! Everything the simulated GitHub knows.
 
+mod app;
+mod browser;
 mod candidate;
 mod checks;
 mod credentials;
@@ -17,8 +19,11 @@ mod thread;
 use std::collections::HashMap;
 use std::io;
 
+pub use self::app::{APP_ID, APP_SLUG, App, AppAccess, CLIENT_ID};
+pub use self::browser::Authorization;
 pub use self::candidate::{Candidate, NOT_MERGEABLE, rule_violation};
 pub use self::checks::{CheckRun, CommitStatus, Outcome, Run};
+pub use self::credentials::{Caller, USER_TOKEN_LIFE};
 pub use self::diff::FileChange;
 pub use self::git::{Commit, Edits, Entry, Git, Mode, Oid, Signature, StatedChange};
 pub use self::hooks::Delivery;
@@ -26,8 +31,8 @@ pub use self::ids::{NodeKind, node_id, parse_node_id};
 pub use self::patch::Files;
 pub use self::protection::Protection;
 pub use self::queue::{Group, Queue, QueueEntry};
-pub use self::repo::{Milestone, Permission, Repo, RepoLabel};
-pub use self::site::{APP_ID, APP_SLUG, Account, AccountKind, Installation, Org, Site, Team};
+pub use self::repo::{Milestone, Repo, RepoLabel};
+pub use self::site::{Account, AccountKind, Installation, Org, Site, Team};
 pub use self::thread::{
     Comment, Event, EventKind, Merge, Place, Pull, Review, Reviewer, Thread, Versions,
 };
@@ -75,9 +80,22 @@ impl World {
         (index < self.projects.len()).then_some(index)
     }
 
-    pub fn is_visible(&self, index: usize, installation: u64) -> bool {
+    pub fn is_visible(&self, index: usize, caller: &Caller) -> bool {
+        let repo = &self.projects[index].repo;
+        let covering = self.site.installation_of(repo);
+        let reads = |person: &Account| self.site.permission(repo, &person.login).is_some();
+        match caller {
+            Caller::Installation(id) => covering.is_some_and(|it| it.id == *id),
+            Caller::AppUser(person) => !repo.private || (covering.is_some() && reads(person)),
+            Caller::Person(person) => !repo.private || reads(person),
+        }
+    }
+
+    /// Whether the caller may write to a repository that it can see, under any of these.
+    pub fn may_write(&self, index: usize, caller: &Caller, permissions: &[&str]) -> bool {
         let covering = self.site.installation_of(&self.projects[index].repo);
-        covering.is_some_and(|it| it.id == installation)
+        let own = covering.filter(|it| Some(it.id) == caller.installation());
+        own.is_some_and(|it| permissions.iter().any(|name| it.access.allows(name, true)))
     }
 }
 

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::checks::Checks;
 use super::{Account, Git, NodeKind, Oid, Protection, Queue, Site, node_id};
 use crate::domain::{Label, Login, RepoName};
-use crate::sim::{MergeMethod, SimError};
+use crate::sim::{MergeMethod, Permission, SimError};
 
 const LONGEST_LABEL: usize = 50;
 
@@ -21,6 +21,8 @@ pub struct Repo {
     pub created_at: Timestamp,
     /// Those with access of their own, not through the organisation.
     pub collaborators: BTreeMap<Login, Permission>,
+    /// The names of their roles, for those who have one from `roles`.
+    pub role_names: BTreeMap<Login, String>,
     pub labels: BTreeMap<Label, RepoLabel>,
     /// All open, and numbered from 1.
     pub milestones: Vec<Milestone>,
@@ -39,16 +41,12 @@ pub struct Repo {
     pub comment_threads: HashMap<u64, u64>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Permission {
-    Write,
-    Admin,
-}
-
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct RepoLabel {
     pub id: u64,
     pub name: Label,
+    pub color: String,
+    pub description: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -66,7 +64,7 @@ impl Repo {
     /// Creates the label if it is unknown.
     pub fn label(&mut self, site: &mut Site, name: &Label) -> Result<RepoLabel, SimError> {
         RepoLabel::check_name(name)?;
-        let create = || RepoLabel { id: site.next_id(), name: name.clone() };
+        let create = || RepoLabel::new(site, name);
         Ok(self.labels.entry(name.clone()).or_insert_with(create).clone())
     }
 
@@ -105,6 +103,15 @@ impl Repo {
 }
 
 impl RepoLabel {
+    pub fn new(site: &mut Site, name: &Label) -> Self {
+        Self {
+            id: site.next_id(),
+            name: name.clone(),
+            color: "ededed".to_owned(),
+            description: String::new(),
+        }
+    }
+
     pub fn check_name(name: &Label) -> Result<(), SimError> {
         if (1..=LONGEST_LABEL).contains(&name.as_str().chars().count()) {
             Ok(())

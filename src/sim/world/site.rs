@@ -7,16 +7,14 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
+use super::browser::Browser;
 use super::credentials::Credentials;
 use super::hooks::Hooks;
-use super::{Permission, Repo, Signature};
+use super::{APP_SLUG, App, AppAccess, Repo, Signature};
 use crate::clock::Clock;
 use crate::domain::Login;
 use crate::sim::traffic::Traffic;
-use crate::sim::{Effect, EffectKind, MergeRecord};
-
-pub const APP_ID: u64 = 424_242;
-pub const APP_SLUG: &str = "bowsprit";
+use crate::sim::{Effect, EffectKind, MergeRecord, Permission};
 
 const BOT_ID: u64 = 100_000;
 
@@ -59,6 +57,8 @@ pub struct Installation {
     pub created_at: Timestamp,
     /// Repository ids.
     pub repos: BTreeSet<u64>,
+    /// Lags behind the App's until the organisation accepts a change.
+    pub access: AppAccess,
 }
 
 pub struct Site {
@@ -73,6 +73,8 @@ pub struct Site {
     pub bot: Account,
     /// Only ever grows, so an index into it stays valid.
     pub orgs: Vec<Org>,
+    pub app: App,
+    pub browser: Browser,
     pub credentials: Credentials,
     pub hooks: Hooks,
     pub effects: Vec<Effect>,
@@ -98,6 +100,8 @@ impl Site {
             full_names: HashMap::new(),
             busy: HashSet::new(),
             orgs: Vec::new(),
+            app: App::new(),
+            browser: Browser::default(),
             credentials: Credentials::default(),
             hooks: Hooks::new(),
             effects: Vec::new(),
@@ -185,13 +189,24 @@ impl Site {
         self.org_of(repo).installation.as_ref().filter(|it| it.repos.contains(&repo.id))
     }
 
+    pub fn accept_app_access(&mut self) {
+        for installation in self.orgs.iter_mut().filter_map(|org| org.installation.as_mut()) {
+            installation.access = self.app.access.clone();
+        }
+    }
+
     pub fn permission(&self, repo: &Repo, login: &Login) -> Option<Permission> {
         let as_member = self.org_of(repo).members.contains_key(login).then_some(Permission::Write);
-        repo.collaborators.get(login).copied().or(as_member)
+        repo.collaborators.get(login).copied().max(as_member)
+    }
+
+    /// Anyone can read a public repository.
+    pub fn effective_permission(&self, repo: &Repo, login: &Login) -> Option<Permission> {
+        self.permission(repo, login).or((!repo.private).then_some(Permission::Read))
     }
 
     pub fn can_push(&self, repo: &Repo, login: &Login) -> bool {
-        self.permission(repo, login).is_some()
+        self.permission(repo, login) >= Some(Permission::Write)
     }
 
     /// Notes a change made by the App.
