@@ -4,6 +4,15 @@ use jiff::SignedDuration;
 use serde_json::{Value, json};
 
 use super::harness::{Hub, each};
+use crate::sim::key::{AppKey, KEPT_KEY};
+
+#[test]
+fn a_kept_key_is_reused_and_a_damaged_one_replaced() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join(KEPT_KEY), "damaged").unwrap();
+    let [first, second] = [(); 2].map(|()| AppKey::kept_in(folder.path()).unwrap());
+    assert_eq!(first.private_pem(), second.private_pem());
+}
 
 #[tokio::test]
 async fn only_a_timely_jwt_of_this_app_passes() {
