@@ -8,6 +8,7 @@ const MAX_COMPILED_BYTES: usize = 256 << 10;
 #[derive(Debug)]
 pub(super) struct Filter {
     pub pattern: String,
+    pub line: usize,
     regex: Regex,
 }
 
@@ -35,8 +36,8 @@ pub fn compile_regex(pattern: &str) -> Result<Regex, String> {
 }
 
 impl Filter {
-    pub fn new(pattern: &str) -> Result<Self, String> {
-        Ok(Self { pattern: pattern.to_owned(), regex: compile_regex(pattern)? })
+    pub fn new(pattern: &str, line: usize) -> Result<Self, String> {
+        Ok(Self { pattern: pattern.to_owned(), line, regex: compile_regex(pattern)? })
     }
 
     pub fn matches(&self, relative_path: &str) -> bool {

@@ -1,6 +1,6 @@
 //! The keys of OWNERS and aliases files. They match in any letter case, as they do in Prow.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use super::filter::Filter;
 use crate::domain::{Label, Login};
@@ -44,6 +44,7 @@ impl Rule {
 #[derive(Default)]
 pub(super) struct Reader {
     pub warnings: Vec<Problem>,
+    pub first_lines: BTreeMap<Login, usize>,
 }
 
 impl Reader {
@@ -104,8 +105,8 @@ impl Reader {
         }
         refuse_repeats(filters, |pattern| pattern)?;
         let rules = filters.iter().map(|entry| {
-            let filter =
-                Filter::new(entry.name()).map_err(|cause| Problem::at(entry.key.line, cause))?;
+            let filter = Filter::new(entry.name(), entry.key.line)
+                .map_err(|cause| Problem::at(entry.key.line, cause))?;
             let keys = mapping(&entry.value, &format!("the filter `{}`", entry.name()))?;
             self.warn_of_stray_keys(keys, &[]);
             self.rule(keys, Some(filter))
@@ -134,6 +135,8 @@ impl Reader {
                     format!("`{login}` is read as one name, which no account can have"),
                 );
             }
+            let first = self.first_lines.entry(login.clone()).or_insert(node.line);
+            *first = node.line.min(*first);
             login
         });
         logins.collect()

@@ -4,6 +4,7 @@ mod cover;
 mod filter;
 mod format;
 mod layout;
+mod lint;
 mod resolve;
 mod roster;
 mod source;
@@ -19,6 +20,7 @@ use serde::Serialize;
 pub use cover::smallest_cover;
 pub use filter::compile_regex;
 pub use layout::{Layout, SourceKind};
+pub use lint::{Lint, LintKind, lint};
 pub use resolve::Owners;
 pub use source::{MAX_FILE_BYTES, Mentions, Source};
 

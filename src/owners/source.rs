@@ -1,6 +1,6 @@
 //! One file, parsed. It does not know its path, so it can be cached by content.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::SourceKind;
 use super::format::{Aliases, OwnersFile, Reader};
@@ -13,6 +13,8 @@ pub const MAX_FILE_BYTES: usize = 1 << 20;
 pub struct Source {
     pub(super) content: Result<Content, Problem>,
     warnings: Vec<Problem>,
+    /// Where each person is first named. Empty for Markdown.
+    pub(super) first_lines: BTreeMap<Login, usize>,
 }
 
 #[derive(Debug)]
@@ -47,7 +49,7 @@ impl Source {
             }
             SourceKind::Markdown => markdown(bytes).map(Content::Owners),
         };
-        Self { content, warnings: reader.warnings }
+        Self { content, warnings: reader.warnings, first_lines: reader.first_lines }
     }
 
     pub fn too_large(kind: SourceKind, bytes: u64) -> Self {
@@ -57,7 +59,8 @@ impl Source {
             SourceKind::Markdown => "a Markdown file that names its owners",
         };
         let cause = format!("the file has {bytes} bytes; {what} may have {MAX_FILE_BYTES}");
-        Self { content: Err(Problem { line: None, cause }), warnings: Vec::new() }
+        let content = Err(Problem { line: None, cause });
+        Self { content, warnings: Vec::new(), first_lines: BTreeMap::new() }
     }
 
     /// Empty for a broken file.

@@ -1,15 +1,27 @@
 //! A checkout on disk, seen as Git sees it: by paths from its root, with symlinks not followed.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
+use std::process::Command;
+use std::sync::Arc;
 
 use anyhow::{Context, ensure};
+use walkdir::WalkDir;
 
-use crate::owners::{MAX_FILE_BYTES, Source, SourceKind};
+use crate::owners::{Layout, MAX_FILE_BYTES, Source, SourceKind};
 
 /// Stands for a file in a directory, with a name that only a catch-all filter matches.
 const ANY_FILE: &str = "*";
+
+pub(super) type Sources = BTreeMap<String, Arc<Source>>;
+
+/// Every path in a checkout, and the files that name their owners.
+pub(super) struct Contents {
+    pub files: BTreeSet<String>,
+    pub sources: Sources,
+}
 
 pub(super) struct Checkout {
     root: PathBuf,
@@ -51,8 +63,55 @@ impl Checkout {
         Ok(parts.join("/"))
     }
 
+    /// The files that bear on these paths.
+    pub fn sources<'a>(
+        &self,
+        layout: &Layout,
+        paths: impl IntoIterator<Item = &'a String>,
+    ) -> anyhow::Result<Sources> {
+        let mut sources = Sources::new();
+        for file in layout.sources(paths.into_iter().map(String::as_str)) {
+            let source = self.read(&file, layout.kind(&file))?;
+            sources.extend(source.map(|source| (file, source.into())));
+        }
+        Ok(sources)
+    }
+
+    pub fn contents(&self, layout: &Layout) -> anyhow::Result<Contents> {
+        let is_git = self.root.join(".git").exists();
+        let files = if is_git { self.files_by_git() } else { self.files_on_disk() };
+        let files = files.with_context(|| format!("cannot list the files of {:?}", self.root))?;
+        Ok(Contents { sources: self.sources(layout, &files)?, files })
+    }
+
+    /// What a commit of everything would hold: no ignored files, and no deleted ones.
+    fn files_by_git(&self) -> anyhow::Result<BTreeSet<String>> {
+        let list = |which: &[&str]| {
+            let mut git = Command::new("git");
+            git.current_dir(&self.root).args(["ls-files", "-z"]).args(which);
+            let output = git.output().context("cannot run git")?;
+            ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr).trim());
+            let paths = String::from_utf8_lossy(&output.stdout);
+            Ok(paths.split_terminator('\0').map(String::from).collect::<BTreeSet<_>>())
+        };
+        Ok(&list(&["--cached", "--others", "--exclude-standard"])? - &list(&["--deleted"])?)
+    }
+
+    fn files_on_disk(&self) -> anyhow::Result<BTreeSet<String>> {
+        let mut files = BTreeSet::new();
+        for entry in WalkDir::new(&self.root) {
+            let entry = entry?;
+            if !entry.file_type().is_dir() {
+                let parts = entry.path().strip_prefix(&self.root)?.iter();
+                files
+                    .insert(parts.map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/"));
+            }
+        }
+        Ok(files)
+    }
+
     /// `None` unless a regular file is there, with no symlink on the way.
-    pub fn read(&self, file: &str, kind: SourceKind) -> anyhow::Result<Option<Source>> {
+    fn read(&self, file: &str, kind: SourceKind) -> anyhow::Result<Option<Source>> {
         let unreadable = || format!("cannot read {file:?}");
         let mut path = self.root.clone();
         let mut found = None;

@@ -1,6 +1,9 @@
 //! `bowsprit owners`: who owns these paths in a local checkout.
 
 mod checkout;
+mod coverage;
+mod lint;
+mod output;
 mod report;
 #[cfg(test)]
 mod tests;
@@ -11,6 +14,9 @@ use std::process::ExitCode;
 use anyhow::Context;
 
 use self::checkout::Checkout;
+use self::coverage::Coverage;
+use self::lint::Lints;
+use self::output::Answer;
 use self::report::Report;
 use super::files::ConfigFiles;
 use crate::domain::RepoName;
@@ -21,13 +27,21 @@ const EXAMPLES: &str = "\
 Examples:
   bowsprit owners pkg/api/types.go docs/
   bowsprit owners --repo ../widgets --json go.mod
-  git diff -z --name-only --no-renames main... | xargs -0 bowsprit owners
+  git diff -z --name-only --no-renames main... | xargs -0 bowsprit owners --
+  bowsprit owners lint --strict
+  bowsprit owners coverage --min-approvers 2
 
 Exits with 1 if a file that bears on the paths is broken.";
 
 /// Show who approves and reviews paths in a local checkout
 #[derive(Debug, clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(
+    after_help = EXAMPLES,
+    subcommand_negates_reqs = true,
+    disable_help_subcommand = true,
+    override_usage = "bowsprit owners [OPTIONS] <PATH>...\n       bowsprit owners [OPTIONS] <COMMAND>",
+    mut_args(|arg| if arg.is_positional() { arg } else { arg.global(true) })
+)]
 pub struct Args {
     /// The checkout's root, where relative paths then start [default: the checkout you are in]
     #[arg(long, value_name = "DIR")]
@@ -47,29 +61,45 @@ pub struct Args {
     /// Files, which need not exist, or directories
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
+
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Debug, clap::Subcommand)]
+enum Command {
+    Lint(lint::Args),
+    Coverage(coverage::Args),
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let repo = args.repo_name.clone().unwrap_or_else(|| RepoName::new(""));
     let layout = args.config.load(None)?.config.for_repo(&repo).layout;
     let here = std::env::current_dir().context("cannot read the current directory")?;
-    let report = examine(&args, layout, &here)?;
-    let output = if args.json { report.to_json()? } else { report.to_string() };
+    let answer = examine(&args, layout, &here)?;
+    let output = if args.json { answer.printable_json() } else { answer.to_string() };
     terminal::print(&output)?;
-    Ok(if report.found_broken_files() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+    Ok(if answer.passes() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn examine(args: &Args, layout: Layout, here: &Path) -> anyhow::Result<Report> {
+fn examine(args: &Args, layout: Layout, here: &Path) -> anyhow::Result<Box<dyn Answer>> {
     let checkout = match &args.repo {
         Some(root) => Checkout::at(&here.join(root))?,
         None => Checkout::around(here)?,
     };
-    let paths = args.paths.iter().map(|path| checkout.repo_path(path));
-    let paths = paths.collect::<anyhow::Result<Vec<_>>>()?;
-    let mut sources = Vec::new();
-    for file in layout.sources(paths.iter().map(String::as_str)) {
-        let source = checkout.read(&file, layout.kind(&file))?;
-        sources.extend(source.map(|source| (file, source.into())));
-    }
-    Ok(Report::new(layout, sources, &paths))
+    Ok(match &args.command {
+        Some(Command::Lint(args)) => {
+            Box::new(Lints::new(args, &layout, &checkout.contents(&layout)?))
+        }
+        Some(Command::Coverage(args)) => {
+            let contents = checkout.contents(&layout)?;
+            Box::new(Coverage::new(args, layout, contents))
+        }
+        None => {
+            let paths = args.paths.iter().map(|path| checkout.repo_path(path));
+            let paths = paths.collect::<anyhow::Result<Vec<_>>>()?;
+            let sources = checkout.sources(&layout, &paths)?;
+            Box::new(Report::new(layout, sources, &paths))
+        }
+    })
 }

@@ -2,21 +2,14 @@
 
 use std::collections::BTreeSet;
 use std::fmt::{self, Display, Formatter};
-use std::sync::Arc;
 
-use anstyle::{AnsiColor, Style};
 use serde_json::json;
 
-use crate::domain::Broken;
-use crate::domain::Login;
-use crate::owners::{Layout, Origin, Owners, Ownership, Requirement, Source, smallest_cover};
-use crate::terminal::{printable, steers_terminal};
-
-const STRONG: Style = Style::new().bold();
-const FAINT: Style = Style::new().dimmed();
-const GOOD: Style = AnsiColor::Green.on_default();
-const WARNING: Style = AnsiColor::Yellow.on_default().bold();
-const ERROR: Style = AnsiColor::Red.on_default().bold();
+use super::checkout::Sources;
+use super::output::{Answer, ERROR, FAINT, GOOD, OFFLINE, STRONG, WARNING, list};
+use crate::domain::{Broken, Login};
+use crate::owners::{Layout, Origin, Owners, Ownership, Requirement, smallest_cover};
+use crate::terminal::printable;
 
 pub(super) struct Report {
     paths: Vec<Ownership>,
@@ -26,7 +19,7 @@ pub(super) struct Report {
 }
 
 impl Report {
-    pub fn new(layout: Layout, sources: Vec<(String, Arc<Source>)>, paths: &[String]) -> Self {
+    pub fn new(layout: Layout, sources: Sources, paths: &[String]) -> Self {
         let (mut broken, mut warnings) = (Vec::new(), Vec::new());
         for (file, source) in &sources {
             broken.extend(source.problem().map(|problem| problem.in_file(file)));
@@ -43,36 +36,28 @@ impl Report {
         Self { paths, cover, broken, warnings }
     }
 
-    pub fn found_broken_files(&self) -> bool {
-        !self.broken.is_empty()
+    fn uncovered(&self) -> impl Iterator<Item = &str> {
+        self.paths
+            .iter()
+            .filter(|path| path.approvers.is_empty() && path.requirement != Requirement::Nothing)
+            .map(|path| path.path.as_str())
     }
+}
 
-    pub fn to_json(&self) -> serde_json::Result<String> {
-        let report = json!({
+impl Answer for Report {
+    fn json(&self) -> serde_json::Value {
+        json!({
             "paths": self.paths.iter().map(path_json).collect::<Vec<_>>(),
             "cover": self.cover,
             "uncovered": self.uncovered().collect::<Vec<_>>(),
             "broken": self.broken,
             "warnings": self.warnings,
             "collaborators_checked": false,
-        });
-        // JSON itself escapes only the controls below the blank.
-        let mut printable = String::new();
-        for c in serde_json::to_string_pretty(&report)?.chars() {
-            if c != '\n' && steers_terminal(c) {
-                printable += &format!("\\u{:04x}", u32::from(c));
-            } else {
-                printable.push(c);
-            }
-        }
-        Ok(printable + "\n")
+        })
     }
 
-    fn uncovered(&self) -> impl Iterator<Item = &str> {
-        self.paths
-            .iter()
-            .filter(|path| path.approvers.is_empty() && path.requirement != Requirement::Nothing)
-            .map(|path| path.path.as_str())
+    fn passes(&self) -> bool {
+        self.broken.is_empty()
     }
 }
 
@@ -120,7 +105,7 @@ impl Display for Report {
         if self.uncovered().next().is_some() {
             writeln!(f, "{WARNING}No approver for:{WARNING:#} {}", list(self.uncovered()))?;
         }
-        writeln!(f, "{FAINT}Collaborator status and team members are not checked offline.{FAINT:#}")
+        writeln!(f, "{FAINT}{OFFLINE}{FAINT:#}")
     }
 }
 
@@ -165,8 +150,4 @@ fn write_origins(f: &mut Formatter<'_>, mut heading: &str, origins: &[Origin]) -
 
 fn write_row(f: &mut Formatter<'_>, heading: &str, value: &str) -> fmt::Result {
     writeln!(f, "  {heading:<9}  {value}")
-}
-
-fn list(items: impl IntoIterator<Item = impl Display>) -> String {
-    items.into_iter().map(printable).collect::<Vec<_>>().join(", ")
 }

@@ -1,13 +1,14 @@
 use std::fs;
 
-use serde_json::{Value, json};
+use clap::Parser;
+use serde_json::json;
 use tempfile::TempDir;
 
 use super::*;
 
 fn checkout(files: &[(&str, &str)]) -> TempDir {
     let root = TempDir::new().unwrap();
-    for (file, text) in [(".git", ""), ("OWNERS", "approvers: [root]")].iter().chain(files) {
+    for (file, text) in [("OWNERS", "approvers: [root]")].iter().chain(files) {
         let path = root.path().join(file);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, text).unwrap();
@@ -15,13 +16,19 @@ fn checkout(files: &[(&str, &str)]) -> TempDir {
     root
 }
 
-fn ask(here: &Path, paths: &[&str]) -> anyhow::Result<Report> {
-    let args = Args { repo: None, json: false, config: Default::default(), repo_name: None, paths: paths.iter().map(PathBuf::from).collect() };
-    examine(&args, Layout::default(), here)
+#[derive(Parser)]
+struct Line {
+    #[command(flatten)]
+    args: Args,
 }
 
-fn as_json(report: &Report) -> Value {
-    serde_json::from_str(&report.to_json().unwrap()).unwrap()
+fn ask(here: &Path, words: &[&str]) -> anyhow::Result<Box<dyn Answer>> {
+    let line = Line::try_parse_from(["owners"].iter().chain(words))?;
+    examine(&line.args, Layout::default(), here)
+}
+
+fn plain(answer: &dyn Answer) -> String {
+    anstream::adapter::strip_str(&answer.to_string()).to_string()
 }
 
 #[test]
@@ -30,9 +37,9 @@ fn the_report_says_who_and_from_where() {
         ("pkg/OWNERS", r"filters: {'\.go$': {approvers: [ann], reviewers: [bob], labels: [go]}}"),
         ("bad/OWNERS", "\napprovers: ann"),
     ]);
-    let report = ask(root.path(), &["pkg/a.go", "bad/a"]).unwrap();
-    assert!(report.found_broken_files());
-    insta::assert_snapshot!(anstream::adapter::strip_str(&report.to_string()), @r"
+    let report = ask(root.path(), &["--repo=.", "pkg/a.go", "bad/a"]).unwrap();
+    assert!(!report.passes());
+    insta::assert_snapshot!(plain(&*report), @r"
     pkg/a.go
       approvers  ann  (pkg/OWNERS, filter \.go$)
                  root  (OWNERS)
@@ -52,7 +59,7 @@ fn the_report_says_who_and_from_where() {
 
 #[test]
 fn paths_are_taken_as_a_shell_user_means_them() {
-    let root = checkout(&[("pkg/a.go", "")]);
+    let root = checkout(&[(".git", ""), ("pkg/a.go", "")]);
     let (here, absolute) = (root.path().join("pkg"), root.path().join("new.go"));
     let cases = [
         ("./a.go", "pkg/a.go"),
@@ -63,7 +70,7 @@ fn paths_are_taken_as_a_shell_user_means_them() {
         (absolute.to_str().unwrap(), "new.go"),
     ];
     for (given, expected) in cases {
-        assert_eq!(as_json(&ask(&here, &[given]).unwrap())["paths"][0]["path"], expected);
+        assert_eq!(ask(&here, &[given]).unwrap().json()["paths"][0]["path"], expected);
     }
     let outside = ask(&here, &["../../x"]).err().unwrap();
     assert!(outside.to_string().contains("is outside the checkout"), "{outside}");
@@ -75,14 +82,123 @@ fn symlinks_are_not_followed() {
     let root = checkout(&[("real/OWNERS", "approvers: [ann]"), ("file/a", "")]);
     std::os::unix::fs::symlink("real", root.path().join("directory")).unwrap();
     std::os::unix::fs::symlink("../real/OWNERS", root.path().join("file/OWNERS")).unwrap();
-    let report = ask(root.path(), &["directory/a", "file/a"]).unwrap();
-    assert_eq!(as_json(&report)["cover"], json!(["root"]));
+    let report = ask(root.path(), &["--repo=.", "directory/a", "file/a"]).unwrap();
+    assert_eq!(report.json()["cover"], json!(["root"]));
 }
 
 #[test]
 fn control_characters_are_printed_as_escapes() {
     let root = checkout(&[("a/OWNERS", r#"approvers: ["x\e[2J\x9b\u202ey"]"#)]);
-    let report = ask(root.path(), &["a/b"]).unwrap();
+    let report = ask(root.path(), &["--repo=.", "a/b"]).unwrap();
     assert!(report.to_string().contains(r"x\u{1b}[2J\u{9b}\u{202e}y"));
-    assert!(report.to_json().unwrap().contains(r"x\u001b[2J\u009b\u202ey"));
+    assert!(report.printable_json().contains(r"x\u001b[2J\u009b\u202ey"));
+}
+
+#[test]
+fn lint_names_each_kind_of_mistake() {
+    let root = checkout(&[
+        (
+            "OWNERS_ALIASES",
+            "aliases:\n  api-team: [ann]\n  all: [api-team]\n  none: []\n  bo: [bo]",
+        ),
+        ("a/OWNERS", "approvers:\n- api-taem\n- docs-approvers\n- none\n- acme/leads\n- all\n- cy"),
+        ("b/OWNERS", "filters:\n  '\\.go$': {approvers: [ann]}\n  ^b/: {approvers: [ann]}"),
+        ("b/deep/x.go", ""),
+        ("c/OWNERS", "approvers: [ann]\nfilters: {x: {}}"),
+        ("d/OWNERS", "approvers: ann"),
+        ("e/Owners", ""),
+        ("e/OWNERS_ALIASES", ""),
+        ("vendor/x/y/OWNERS", "approvers: ann"),
+    ]);
+    let lints = ask(root.path(), &["lint", "--repo=."]).unwrap();
+    assert!(!lints.passes());
+    insta::assert_snapshot!(plain(&*lints), @r"
+    warning: OWNERS_ALIASES, line 3: `api-team` is an alias, but inside another it is read as a login
+    warning: a/OWNERS, line 2: `api-taem` is not in OWNERS_ALIASES, so it is read as a login; did you mean `api-team`?
+    warning: a/OWNERS, line 3: `docs-approvers` is not in OWNERS_ALIASES, so it is read as a login
+    warning: a/OWNERS, line 4: the alias `none` has no members
+    warning: b/OWNERS, line 3: the filter `^b/` matches no file; it is tried on paths from this file's directory
+    warning: c/OWNERS, line 2: `filters` is ignored beside top-level owners or labels; move those under a `.*` filter
+    warning: e/OWNERS_ALIASES: not read: aliases come only from `OWNERS_ALIASES` in the root
+    warning: e/Owners: not read, as its name is not exactly `OWNERS`
+    error: d/OWNERS, line 1: `approvers` must be a list with one `- name` to a line
+    6 files read: 1 error, 8 warnings.
+    ");
+    let first = &lints.json()["warnings"][0];
+    assert_eq!([&first["kind"], &first["line"]], [&json!("nested_alias"), &json!(3)]);
+}
+
+#[test]
+fn warnings_fail_only_a_strict_lint() {
+    let passes = |files, words| ask(checkout(files).path(), words).unwrap().passes();
+    let doubtful = [("a/OWNERS", "approvers: [x-leads]")];
+    assert!(passes(&doubtful, &["--repo=.", "lint"]));
+    assert!(!passes(&doubtful, &["--repo=.", "lint", "--strict"]));
+    assert!(passes(&[], &["--repo=.", "lint", "--strict"]));
+}
+
+#[test]
+fn a_path_can_be_named_like_a_subcommand() {
+    let root = checkout(&[]);
+    for words in [
+        &["--repo=.", "--", "lint"][..],
+        &["--repo=.", "./lint"],
+        &["--repo=.", "lint/../lint", "coverage"],
+    ] {
+        assert_eq!(ask(root.path(), words).unwrap().json()["paths"][0]["path"], "lint");
+    }
+    assert!(ask(root.path(), &["--repo=."]).is_err());
+}
+
+#[test]
+fn coverage_groups_the_files_with_too_few_approvers() {
+    let root = checkout(&[
+        ("OWNERS", "filters: {'OWNERS$': {approvers: [root]}}"),
+        ("README", ""),
+        ("bad/OWNERS", "approvers: ann"),
+        ("bad/a", ""),
+        ("free/OWNERS", "approvers: [acme/core]\noptions: {auto_approve_unowned_subfolders: true}"),
+        ("free/a", ""),
+        ("free/sub/a", ""),
+        ("solo/OWNERS", "approvers: [ann, ann, 'not a login']"),
+        ("solo/a", ""),
+    ]);
+    let coverage = ask(root.path(), &["coverage", "--repo=."]).unwrap();
+    assert!(!coverage.passes());
+    insta::assert_snapshot!(plain(&*coverage), @r"
+    No approver for 1 file  (OWNERS)
+      README
+    No approver for 1 file  (bad/OWNERS, line 1: `approvers` must be a list with one `- name` to a line)
+      bad/a
+    Only root for 2 files  (OWNERS)
+      OWNERS
+      bad/OWNERS
+    Only ann for 1 file  (solo/OWNERS)
+      solo/a
+    9 files: 2 with no approver, 3 with one, 1 needing none.
+    Collaborator status and team members are not checked offline.
+    ");
+    let gap =
+        json!({ "file": "solo/OWNERS", "approvers": ["ann"], "broken": null, "paths": ["solo/a"] });
+    assert_eq!(coverage.json()["gaps"][3], gap);
+}
+
+#[test]
+fn one_approver_is_enough_unless_more_are_asked_for() {
+    let root = checkout(&[]);
+    let passes = |least| ask(root.path(), &["coverage", "--repo=.", least]).unwrap().passes();
+    assert!(passes("--min-approvers=1") && !passes("--min-approvers=2"));
+}
+
+#[test]
+fn in_a_git_checkout_ignored_and_deleted_files_do_not_count() {
+    let root = checkout(&[(".gitignore", "out/"), ("out/OWNERS", "["), ("gone", "")]);
+    for words in [["init", "-q"], ["add", "gone"]] {
+        let git = std::process::Command::new("git").current_dir(root.path()).args(words).status();
+        assert!(git.unwrap().success());
+    }
+    fs::remove_file(root.path().join("gone")).unwrap();
+    let coverage = ask(&root.path().join("out"), &["coverage"]).unwrap();
+    assert_eq!(coverage.json()["gaps"][0]["paths"], json!([".gitignore", "OWNERS"]));
+    assert!(ask(root.path(), &["lint"]).unwrap().passes());
 }

@@ -93,7 +93,7 @@ fn filters_follow_gos_syntax() {
         ("(?i)readme", "docs/README", "read"),
     ];
     for (pattern, matched, unmatched) in cases {
-        let filter = Filter::new(pattern).unwrap();
+        let filter = Filter::new(pattern, 1).unwrap();
         assert!(filter.matches(matched) && !filter.matches(unmatched), "{pattern}");
     }
 }
@@ -101,7 +101,7 @@ fn filters_follow_gos_syntax() {
 proptest! {
     #[test]
     fn a_pattern_compiles_or_is_named(pattern in r"[\\\[\]{}():^QEpxdw1,é*-]{0,12}") {
-        prop_assert!(Filter::new(&pattern).err().is_none_or(|cause| cause.contains(&pattern)));
+        prop_assert!(Filter::new(&pattern, 1).err().is_none_or(|cause| cause.contains(&pattern)));
     }
 
     #[test]
