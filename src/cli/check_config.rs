@@ -6,8 +6,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 use serde_json::json;
 
-use super::files::ConfigFiles;
-use crate::config::Finding;
+use super::files::{ConfigFiles, read_text};
+use crate::config::{Finding, RepoFile};
 use crate::domain::Broken;
 use crate::rules;
 use crate::terminal::{self, printable};
@@ -16,6 +16,7 @@ const EXAMPLES: &str = "\
 Examples:
   bowsprit check-config --plugin-config plugins.yaml
   bowsprit check-config --plugin-config plugins.yaml --config config.yaml --job-config jobs/
+  bowsprit check-config --repo-file .github/bowsprit.yaml
 
 Exits with 0 if the config is usable, and with 1 if it is not.";
 
@@ -23,7 +24,9 @@ Exits with 0 if the config is usable, and with 1 if it is not.";
 #[derive(Debug, clap::Args)]
 #[command(
     after_help = EXAMPLES,
-    mut_arg("plugin_config", |arg| arg.required(true).help("Prow's plugins.yaml"))
+    mut_arg("plugin_config", |arg| {
+        arg.required_unless_present("repo_file").help("Prow's plugins.yaml")
+    })
 )]
 pub struct Args {
     #[command(flatten)]
@@ -33,20 +36,33 @@ pub struct Args {
     #[arg(long, env = "BOWSPRIT_JOB_CONFIG", value_name = "PATH")]
     job_config: Option<PathBuf>,
 
+    /// A repository's own .github/bowsprit.yaml
+    #[arg(long, value_name = "FILE")]
+    repo_file: Option<PathBuf>,
+
     /// Print one JSON object, instead of lines
     #[arg(long)]
     json: bool,
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
-    let outcome = args.files.load(args.job_config.as_deref());
-    let outcome = outcome.map(|loaded| loaded.config.findings(&rules::is_implemented));
+    let outcome = examine(args);
     match &outcome {
         _ if args.json => terminal::print(&format!("{:#}\n", as_json(&outcome)))?,
         Ok(findings) => terminal::print(&as_lines(findings))?,
         Err(error) => anstream::eprintln!("error: {}", printable(super::describe(error))),
     }
     Ok(if outcome.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn examine(args: &Args) -> Result<Vec<Finding>> {
+    let config = args.files.load(args.job_config.as_deref())?.config;
+    let mut findings = config.findings(&rules::is_implemented);
+    if let Some(path) = &args.repo_file {
+        let file = RepoFile::parse(&path.to_string_lossy(), &read_text(path)?)?;
+        findings.extend(file.findings(&rules::is_implemented));
+    }
+    Ok(findings)
 }
 
 fn as_lines(findings: &[Finding]) -> String {

@@ -9,6 +9,7 @@ use serde::{Deserialize, Deserializer};
 
 use super::external::BUILT_IN;
 use super::scope::{Scope, ScopeMap};
+use super::tide;
 use crate::domain::RepoName;
 use crate::yaml::{Located, Problem, near_miss};
 
@@ -118,10 +119,14 @@ impl<'de> Deserialize<'de> for EitherSpelling {
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(try_from = "String")]
-struct PluginName(String);
+pub struct PluginName(String);
 
 impl PluginName {
-    fn current(&self) -> &str {
+    pub fn known() -> impl Iterator<Item = &'static str> {
+        PROW_PLUGINS.split(' ').chain(BUILT_IN.split(' '))
+    }
+
+    pub fn current(&self) -> &str {
         if self.0 == "transfer-issue" { "issue-management" } else { &self.0 }
     }
 }
@@ -130,11 +135,14 @@ impl TryFrom<String> for PluginName {
     type Error = String;
 
     fn try_from(name: String) -> Result<Self, String> {
-        let known = || PROW_PLUGINS.split(' ').chain(BUILT_IN.split(' '));
-        if known().any(|known| known == name) {
+        if name == tide::PLUGIN {
+            return Err("`tide` is not listed as a plugin; its `queries` turn it on".into());
+        }
+        if Self::known().any(|known| known == name) {
             return Ok(Self(name));
         }
-        let hint = near_miss(&name, known()).map(|meant| format!("; did you mean `{meant}`?"));
+        let hint =
+            near_miss(&name, Self::known()).map(|meant| format!("; did you mean `{meant}`?"));
         Err(format!("unknown plugin {name:?}{}", hint.unwrap_or_default()))
     }
 }

@@ -54,10 +54,14 @@ impl TryFrom<Entry> for Forward {
         }
         refuse_near_miss("plugin", &name, BUILT_IN)?;
         events.iter().try_for_each(|event| refuse_near_miss("event", event, COMMON_EVENTS))?;
-        let endpoint = endpoint.filter(|it| !it.is_empty()).unwrap_or(format!("http://{name}"));
+        let endpoint = endpoint.filter(|it| !it.is_empty()).unwrap_or(default_endpoint(&name));
         check_http_url("endpoint", &endpoint)?;
         Ok(Self { name, endpoint, events })
     }
+}
+
+fn default_endpoint(name: &str) -> String {
+    format!("http://{name}")
 }
 
 fn refuse_near_miss(what: &str, word: &str, known: &str) -> Result<(), String> {
@@ -75,6 +79,15 @@ pub struct ExternalPlugins(ScopeMap<Vec<Located<Forward>>>);
 impl ExternalPlugins {
     pub fn for_repo(&self, repo: &RepoName) -> impl Iterator<Item = &Forward> {
         self.0.around(repo).flatten().map(|plugin| &plugin.value)
+    }
+
+    /// The built-in ones that were given an address or events all the same.
+    pub fn addressed_in_vain(&self) -> impl Iterator<Item = &Located<Forward>> {
+        self.0.values().flatten().filter(|Located { value: plugin, .. }| {
+            let is_bare =
+                plugin.events.is_empty() && plugin.endpoint == default_endpoint(&plugin.name);
+            plugin.is_built_in() && !is_bare
+        })
     }
 
     pub fn built_in(&self) -> impl Iterator<Item = Located<&str>> {

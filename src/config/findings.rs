@@ -5,10 +5,13 @@ use std::fmt;
 
 use serde::Serialize;
 
+use crate::yaml::Located;
+
 /// In the order they are shown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
+    Empty,
     NeedsRunner,
     InRepoConfig,
     Plugin,
@@ -26,6 +29,7 @@ impl Kind {
     /// Introduces a list of names.
     pub fn summary(self) -> &'static str {
         match self {
+            Self::Empty => "these files set nothing, so the defaults apply",
             Self::NeedsRunner => "Bowsprit runs no pods, so jobs with this key need a runner",
             Self::InRepoConfig => "jobs in a repository's own .prow.yaml are not read",
             Self::Plugin => "these plugins are enabled, but Bowsprit does not have them",
@@ -42,6 +46,7 @@ impl Kind {
 
     fn explanation(self) -> &'static str {
         match self {
+            Self::Empty => "sets nothing, so the defaults apply",
             Self::NeedsRunner => {
                 "describes a pod, and Bowsprit runs none: a job with a pod spec needs a runner. \
                  Set `runner` on it or `runners` in config.yaml; until then it is sent as a \
@@ -69,7 +74,7 @@ impl Kind {
 #[derive(Clone, Debug, Serialize)]
 pub struct Finding {
     pub kind: Kind,
-    /// A plugin, a dotted path of keys, or a pattern.
+    /// A plugin, a dotted path of keys, a pattern or a file.
     pub name: String,
     /// With `line`, the first place. Empty for a config that is part of another file.
     pub file: String,
@@ -83,6 +88,11 @@ impl Finding {
     pub(super) fn new(kind: Kind, name: &str, file: &str, line: usize) -> Self {
         let message = format!("`{name}` {}", kind.explanation());
         Self { kind, name: name.to_owned(), file: file.to_owned(), line, count: 1, message }
+    }
+
+    /// A file that a failed copy left empty is valid, and would switch every rule off unnoticed.
+    pub(super) fn if_empty(file: &str, keys: &[Located<String>]) -> Option<Self> {
+        (!file.is_empty() && keys.is_empty()).then(|| Self::new(Kind::Empty, file, file, 1))
     }
 
     pub(super) fn because(mut self, reason: &str) -> Self {

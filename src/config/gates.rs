@@ -18,6 +18,7 @@ static RELEASE_BRANCHES: LazyLock<Pattern> = LazyLock::new(|| Pattern::built_in(
 
 /// `missing_label` is wanted exactly while no label matches `regexp`.
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(try_from = "RequiredLabelEntry")]
 pub struct RequiredLabel {
     pub regexp: Pattern,
@@ -42,6 +43,7 @@ impl RequiredLabel {
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 struct RequiredLabelEntry {
     #[serde(default, deserialize_with = "unless_empty")]
@@ -90,6 +92,7 @@ impl TryFrom<RequiredLabelEntry> for RequiredLabel {
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct ReleaseNoteOptions {
     /// Linked from the notice.
@@ -99,6 +102,7 @@ pub struct ReleaseNoteOptions {
 
 /// Paths that must not change.
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Blockade {
     #[serde(default, deserialize_with = "unless_empty")]
@@ -122,6 +126,7 @@ impl Blockade {
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct CherryPickUnapproved {
     #[serde(deserialize_with = "unless_empty")]
@@ -139,6 +144,7 @@ impl CherryPickUnapproved {
 
 /// Whose approving review approves a cherry-pick.
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct CherryPickApproved {
     #[serde(default, deserialize_with = "unless_empty")]
@@ -182,6 +188,7 @@ pub struct CommitMessageChecks {
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct CommitMessageEntry {
     #[serde(default)]
@@ -189,6 +196,7 @@ pub struct CommitMessageEntry {
 }
 
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 struct Check {
     name: CheckName,
@@ -197,6 +205,7 @@ struct Check {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 enum CheckName {
     IssueClosingKeywords,
@@ -214,6 +223,7 @@ impl CommitMessageEntry {
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct DcoOptions {
     pub skip_dco_check_for_members: bool,

@@ -18,6 +18,7 @@ use crate::yaml::{Located, Problem};
 const QUEUE_SLACK: Duration = Duration::from_mins(15);
 
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 struct JobKeys {
     #[serde(deserialize_with = "unless_empty")]
@@ -51,6 +52,7 @@ impl Section for JobKeys {
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 struct Decoration {
     timeout: Option<Timeout>,
@@ -68,6 +70,7 @@ impl Section for Decoration {
 }
 
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(with = "JobKeys"))]
 #[serde(try_from = "Partial<JobKeys>")]
 pub struct Job {
     written: Partial<JobKeys>,
@@ -157,17 +160,12 @@ impl Job {
             note(Kind::JobKey, &format!("presubmits.decoration_config.{}", key.value), key.line);
         }
         for pattern in keys.branches.iter().chain(&keys.skip_branches) {
-            if is_unanchored(pattern.value.as_str()) {
+            if pattern.value.is_unanchored() {
                 note(Kind::UnanchoredBranch, pattern.value.as_str(), pattern.line);
             }
         }
         findings
     }
-}
-
-/// One anchor shows that the author knew it for a pattern: `^release-` is meant as a prefix.
-fn is_unanchored(pattern: &str) -> bool {
-    pattern != ".*" && !pattern.contains(['^', '$']) && !pattern.contains(r"\A")
 }
 
 /// Refuses two of one repository's jobs that share a name or a status on some branch.

@@ -9,6 +9,7 @@ mod options;
 mod plugins;
 mod presubmit;
 mod prow;
+mod repo_file;
 mod runner;
 mod scope;
 mod section;
@@ -35,6 +36,7 @@ pub use options::{
 pub use plugins::PluginsFile;
 pub use presubmit::Presubmit;
 pub use prow::{ProwFile, ReportOptions};
+pub use repo_file::RepoFile;
 pub use runner::Runner;
 pub use template::GoTemplate;
 pub use tide::{ContextPolicy, MergeBlocks, Tide, TideQuery};
@@ -61,6 +63,8 @@ pub struct RepoConfig {
     pub plugins: BTreeSet<String>,
     /// The external plugins that are not built in.
     pub forwards: Vec<Forward>,
+    /// Whether the operator lets the repository keep a [`RepoFile`].
+    pub repo_file_allowed: bool,
 
     pub approve: ApproveOptions,
     pub lgtm: LgtmOptions,
@@ -105,20 +109,40 @@ pub struct RepoConfig {
     pub tide: Option<Tide>,
 }
 
+impl RepoConfig {
+    /// Fills in what follows from the other settings.
+    fn settled(mut self) -> Self {
+        let has_no_jobs = self.presubmits.is_empty();
+        self.runs_workflows = self.trigger.trigger_github_workflows.unwrap_or(has_no_jobs);
+        self.plugins.extend(self.tide.is_some().then(|| tide::PLUGIN.to_owned()));
+        self
+    }
+}
+
 impl Config {
     pub fn for_repo(&self, repo: &RepoName) -> RepoConfig {
+        self.by_operator(repo).settled()
+    }
+
+    /// The file counts only where the operator allows one.
+    pub fn for_repo_with(&self, repo: &RepoName, file: &RepoFile) -> RepoConfig {
+        let mut config = self.by_operator(repo);
+        if config.repo_file_allowed {
+            file.apply(&mut config, repo, &self.prow);
+        }
+        config.settled()
+    }
+
+    fn by_operator(&self, repo: &RepoName) -> RepoConfig {
         let file = self.plugins.sections();
-        let trigger = scope::entry_for(&file.triggers, repo);
-        let presubmits = self.prow.presubmits_for(repo);
         let (built_in, forwards): (Vec<_>, _) =
             file.external_plugins.for_repo(repo).cloned().partition(Forward::is_built_in);
         let mut plugins = file.plugins.enabled_for(repo);
         plugins.extend(built_in.into_iter().map(|plugin| plugin.name));
-        let tide = self.prow.tide_for(repo);
-        plugins.extend(tide.is_some().then(|| tide::PLUGIN.to_owned()));
         RepoConfig {
             plugins,
             forwards,
+            repo_file_allowed: scope::is_listed(&file.repo_config.allowed, repo),
             approve: scope::entry_for(&file.approve, repo),
             lgtm: scope::entry_for(&file.lgtm, repo),
             hold: scope::entry_for(&file.hold, repo),
@@ -126,8 +150,7 @@ impl Config {
             restricted_labels: file.label.restricted_labels.union(repo),
             skip_collaborators: scope::is_listed(&file.owners.skip_collaborators, repo),
             layout: self.layout(repo),
-            owners_labels_denylist: (file.owners.labels_denylist.clone())
-                .unwrap_or_else(|| vec![Label::approved(), Label::lgtm()]),
+            owners_labels_denylist: options::denied_labels(file.owners.labels_denylist.clone()),
             require_matching_label: (file.require_matching_label.iter())
                 .filter(|entry| entry.own.0.holds(repo))
                 .map(|entry| entry.rest.clone())
@@ -153,15 +176,15 @@ impl Config {
             dco: file.dco.narrowest(repo).cloned().unwrap_or_default().resolved(repo),
             sigmention: file.sigmention.clone(),
             preserved_branches: file.branch_cleaner.preserved_branches.union(repo),
-            runs_workflows: trigger.trigger_github_workflows.unwrap_or(presubmits.is_empty()),
-            trigger,
+            runs_workflows: false,
+            trigger: scope::entry_for(&file.triggers, repo),
             overrides: OverrideOptions {
                 allow_top_level_owners: file.overrides.allow_top_level_owners,
                 allowed_teams: file.overrides.allowed_github_teams.union(repo),
             },
             report: self.prow.report_for(repo),
-            presubmits,
-            tide,
+            presubmits: self.prow.presubmits_for(repo),
+            tide: self.prow.tide_for(repo),
         }
     }
 
@@ -175,8 +198,7 @@ impl Config {
         let owners = &self.plugins.sections().owners;
         let mut layout = Layout::default();
         if let Some(names) = owners.filenames.narrowest(repo) {
-            layout.owners_file = names.owners.clone().unwrap_or(layout.owners_file);
-            layout.aliases_file = names.owners_aliases.clone().unwrap_or(layout.aliases_file);
+            names.apply(&mut layout);
         }
         layout.markdown_front_matter = scope::is_listed(&owners.mdyamlrepos, repo);
         self.prow.apply_denylist(&mut layout.denylist, repo);

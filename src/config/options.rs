@@ -8,8 +8,10 @@ use serde::{Deserialize, Deserializer};
 use super::scope::{Scope, ScopeMap};
 use super::values::{positive, unless_empty};
 use crate::domain::{Label, Login};
+use crate::owners::Layout;
 
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct ApproveOptions {
     #[serde(default)]
@@ -31,18 +33,20 @@ pub struct ApproveOptions {
 
 /// What an approval still covers after a push.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Covers {
     #[default]
     Everything,
     /// Paths added later need a new approval.
     SeenFiles,
-    /// So do paths changed later.
+    /// Paths added or changed later need a new approval.
     SeenContent,
 }
 
 /// Whose `approved` label, added by hand, counts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum LabelOverride {
     #[default]
@@ -52,12 +56,14 @@ pub enum LabelOverride {
 }
 
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct LgtmOptions {
     pub review_acts_as_lgtm: bool,
     pub store_tree_hash: bool,
     pub trusted_team_for_sticky_lgtm: Option<String>,
     /// How many people the label needs. At least 1.
+    #[cfg_attr(test, schemars(range(min = 1)))]
     #[serde(deserialize_with = "positive")]
     pub minimum_reviewers: usize,
 }
@@ -74,6 +80,7 @@ impl Default for LgtmOptions {
 }
 
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct HoldOptions {
     /// Each hold is lifted by the person who placed it.
@@ -82,6 +89,7 @@ pub struct HoldOptions {
 
 /// What Prow's cherrypicker takes as process flags.
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct CherryPickerOptions {
     /// Anyone may ask, not only members.
@@ -114,6 +122,7 @@ fn label_prefix<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D:
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct TriggerOptions {
     #[serde(default)]
@@ -133,6 +142,7 @@ pub struct TriggerOptions {
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct OrgInvite {
     pub prominent: ProminentInvite,
@@ -140,6 +150,7 @@ pub struct OrgInvite {
 
 /// A stronger invitation to join, for untrusted authors who keep contributing.
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct ProminentInvite {
     pub disabled: bool,
@@ -178,6 +189,7 @@ pub struct LabelOptions {
 }
 
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct RestrictedLabel {
     pub label: Label,
@@ -190,6 +202,7 @@ pub struct RestrictedLabel {
 }
 
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct AssignOn {
     pub label: Label,
@@ -204,9 +217,48 @@ pub struct OwnersOptions {
     pub labels_denylist: Option<Vec<Label>>,
 }
 
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
+pub fn denied_labels(written: Option<Vec<Label>>) -> Vec<Label> {
+    written.unwrap_or_else(|| vec![Label::approved(), Label::lgtm()])
+}
+
+/// Other names for OWNERS and OWNERS_ALIASES.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(default, deny_unknown_fields)]
 pub struct Filenames {
-    pub owners: Option<String>,
-    pub owners_aliases: Option<String>,
+    #[serde(deserialize_with = "file_name")]
+    owners: Option<String>,
+    #[serde(deserialize_with = "file_path")]
+    owners_aliases: Option<String>,
+}
+
+impl Filenames {
+    pub fn apply(&self, layout: &mut Layout) {
+        let usual = Layout::default();
+        layout.owners_file = self.owners.clone().unwrap_or(usual.owners_file);
+        layout.aliases_file = self.owners_aliases.clone().unwrap_or(usual.aliases_file);
+    }
+}
+
+fn file_name<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+    match file_path(deserializer)? {
+        Some(path) if path.contains('/') => Err(D::Error::custom("takes a name, not a path")),
+        name => Ok(name),
+    }
+}
+
+fn file_path<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+    match unless_empty::<_, String>(deserializer)? {
+        Some(path) if path.split('/').any(|part| matches!(part, "" | "." | "..")) => {
+            Err(D::Error::custom(format!("{path:?} is not a plain path inside the repository")))
+        }
+        path => Ok(path),
+    }
+}
+
+/// Which repositories may keep settings of their own.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct RepoFileOptions {
+    pub allowed: Vec<Scope>,
 }

@@ -13,7 +13,7 @@ use super::gates::{
 };
 use super::options::{
     ApproveOptions, CherryPickerOptions, HoldOptions, LabelOptions, LgtmOptions, OverrideSection,
-    OwnersOptions, TriggerOptions,
+    OwnersOptions, RepoFileOptions, TriggerOptions,
 };
 use super::scope::{ForRepos, OrgAndRepo, ScopeMap};
 use super::section::{Partial, Section};
@@ -48,6 +48,7 @@ pub(super) struct Sections {
     pub overrides: OverrideSection,
     pub owners: OwnersOptions,
     pub release_note: ReleaseNoteOptions,
+    pub repo_config: RepoFileOptions,
     pub repo_milestone: ScopeMap<Partial<MilestoneEntry>>,
     pub require_matching_label: Vec<Split<OrgAndRepo, RequiredLabel>>,
     pub retitle: RetitleOptions,
@@ -66,7 +67,7 @@ impl Section for Sections {
 /// The plugin whose options a section holds.
 fn plugin_reading(section: &str) -> Option<String> {
     let plugin = match section {
-        "plugins" | "external_plugins" | "owners" => return None,
+        "plugins" | "external_plugins" | "owners" | "repo_config" => return None,
         "blockades" => "blockade",
         "branch_cleaner" => "branchcleaner",
         "invalid_commit_msg" => "invalidcommitmsg",
@@ -106,12 +107,13 @@ impl PluginsFile {
     pub(super) fn findings(&self, is_implemented: &dyn Fn(&str) -> bool) -> Vec<Finding> {
         let sections = self.sections();
         let mut findings = self.milestone_findings();
+        findings.extend(Finding::if_empty(&self.file, &self.top.keys));
         let plugins = sections.plugins.mentions().chain(sections.external_plugins.built_in());
         for Located { line, value } in plugins.filter(|name| !is_implemented(name.value)) {
             findings.push(Finding::new(Kind::Plugin, value, &self.file, line));
         }
-        for Located { line, value } in sections.external_plugins.built_in() {
-            findings.push(Finding::new(Kind::BuiltIn, value, &self.file, line));
+        for Located { line, value } in sections.external_plugins.addressed_in_vain() {
+            findings.push(Finding::new(Kind::BuiltIn, &value.name, &self.file, *line));
         }
         let unread: BTreeSet<_> = self.top.unread().map(|key| &key.value).collect();
         for key in &self.top.keys {

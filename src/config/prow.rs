@@ -129,7 +129,7 @@ pub struct ProwFile {
     #[serde(skip)]
     file: String,
     #[serde(skip)]
-    unread_in_job_files: Vec<Finding>,
+    job_file_findings: Vec<Finding>,
 }
 
 impl ProwFile {
@@ -144,9 +144,10 @@ impl ProwFile {
 
     /// Takes a job file's presubmits. Call `check_jobs` after the last one.
     pub fn add_jobs(&mut self, job_file: Self) {
+        self.job_file_findings.extend(Finding::if_empty(&job_file.file, &job_file.top.keys));
         for key in job_file.top.keys.iter().filter(|key| key.value != "presubmits") {
             let finding = Finding::new(Kind::Key, &key.value, &job_file.file, key.line);
-            self.unread_in_job_files
+            self.job_file_findings
                 .push(finding.because("only `presubmits` is read from a job file"));
         }
         self.top.read.presubmits.extend(job_file.top.read.presubmits.0);
@@ -167,16 +168,23 @@ impl ProwFile {
     }
 
     pub(super) fn tide_for(&self, repo: &RepoName) -> Option<Tide> {
-        self.top.read.tide.for_repo(repo, &self.top.read.protection)
+        self.top.read.tide.for_repo(repo, self.protection())
+    }
+
+    pub(super) fn protection(&self) -> &Protection {
+        &self.top.read.protection
     }
 
     pub(super) fn presubmits_for(&self, repo: &RepoName) -> Vec<Presubmit> {
         let defaults = self.runner_defaults(repo);
-        let jobs = self.top.read.presubmits.0.get(repo).into_iter().flatten();
-        jobs.map(|job| job.resolved(&defaults)).collect()
+        self.jobs_for(repo).iter().map(|job| job.resolved(&defaults)).collect()
     }
 
-    fn runner_defaults(&self, repo: &RepoName) -> RunnerDefaults {
+    pub(super) fn jobs_for(&self, repo: &RepoName) -> &[Job] {
+        self.top.read.presubmits.0.get(repo).map_or(&[], Vec::as_slice)
+    }
+
+    pub(super) fn runner_defaults(&self, repo: &RepoName) -> RunnerDefaults {
         let entries = || self.top.read.runners.around(repo);
         RunnerDefaults {
             runner: entries().find_map(|entry| entry.runner.clone()),
@@ -208,7 +216,8 @@ impl ProwFile {
 
     pub(super) fn findings(&self, is_implemented: &dyn Fn(&str) -> bool) -> Vec<Finding> {
         let sections = &self.top.read;
-        let mut findings = self.unread_in_job_files.clone();
+        let mut findings = self.job_file_findings.clone();
+        findings.extend(Finding::if_empty(&self.file, &self.top.keys));
         let unread = (self.top.unread().map(|key| ("", key)))
             .chain(sections.plank.unread().map(|key| ("plank.", key)))
             .chain(sections.github_reporter.unread().map(|key| ("github_reporter.", key)));

@@ -12,6 +12,7 @@ const DEFAULT_EVENT_TYPE: &str = "bowsprit-presubmit";
 const MAX_EVENT_TYPE_CHARS: usize = 100;
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(try_from = "RunnerEntry")]
 pub enum Runner {
     RepositoryDispatch {
@@ -35,12 +36,15 @@ impl Default for Runner {
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 struct RunnerEntry {
     repository_dispatch: Option<String>,
     workflow: Option<String>,
     #[serde(rename = "ref")]
     git_ref: Option<String>,
+    // The schema is of a repository's file, which may not name a URL.
+    #[cfg_attr(test, schemars(skip))]
     http: Option<String>,
 }
 
@@ -87,8 +91,9 @@ impl TryFrom<GoDuration> for Timeout {
     }
 }
 
-/// An entry of `runners`: what jobs that do not say get.
+/// What jobs get that do not say.
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct RunnerDefaults {
     pub runner: Option<Runner>,

@@ -23,7 +23,9 @@ impl TryFrom<String> for Scope {
         let is_name = |part: &str| {
             !part.is_empty() && part.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
         };
-        if text == "*" || text.splitn(2, '/').all(is_name) {
+        // A full stop after an organisation's name is punctuation, and would match nothing.
+        let has_stop = text.split('/').next().is_some_and(|org| org.ends_with('.'));
+        if text == "*" || (text.splitn(2, '/').all(is_name) && !has_stop) {
             Ok(Self(text.to_ascii_lowercase()))
         } else {
             Err(format!("{text:?} is not `org`, `org/repo` or `*`"))

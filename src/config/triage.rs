@@ -14,6 +14,7 @@ use crate::domain::Login;
 
 /// The fewest changed lines that earn each label. Fewer than `s` is `size/XS`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(try_from = "SizeEntry")]
 pub struct SizeOptions {
     pub s: u64,
@@ -31,6 +32,7 @@ impl Default for SizeOptions {
 
 /// As in Prow, zero stands for the default.
 #[derive(Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 struct SizeEntry {
     s: u64,
@@ -65,6 +67,7 @@ pub struct MilestoneTeam {
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct MilestoneEntry {
     #[serde(deserialize_with = "unless_empty")]
@@ -85,6 +88,7 @@ impl MilestoneEntry {
 }
 
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct RetitleOptions {
     pub allow_closed_issues: bool,
@@ -92,6 +96,7 @@ pub struct RetitleOptions {
 
 /// What the notices of `/help` and `/good-first-issue` cite.
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct HelpOptions {
     #[serde(rename = "help_guidelines_url", deserialize_with = "unless_empty")]
@@ -101,9 +106,10 @@ pub struct HelpOptions {
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct WelcomeOptions {
-    /// Over `.Org`, `.Repo`, `.AuthorLogin` and `.AuthorName`. None for the built-in greeting.
+    /// Over `.Org`, `.Repo`, `.AuthorLogin` and `.AuthorName`. Replaces the built-in greeting.
     #[serde(default, deserialize_with = "greeting")]
     pub message_template: Option<GoTemplate>,
     /// Greets every person's every pull request.
@@ -122,12 +128,14 @@ fn greeting<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<GoTempl
 }
 
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct BlunderbussOptions {
     /// At least 1.
+    #[cfg_attr(test, schemars(range(min = 1)))]
     #[serde(deserialize_with = "positive")]
     pub request_count: usize,
-    /// None for no cap.
+    /// No cap if unset, or written as 0.
     #[serde(deserialize_with = "unless_zero")]
     pub max_request_count: Option<usize>,
     pub exclude_approvers: bool,
@@ -154,6 +162,7 @@ impl Default for BlunderbussOptions {
 }
 
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct AwaitedStatus {
     pub context: String,
@@ -186,6 +195,7 @@ fn status_state<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D:
 }
 
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct SigMentionOptions {
     /// Group 1 is the SIG's name and group 2 the team's suffix.

@@ -29,6 +29,12 @@ impl Pattern {
         text.to_owned().try_into().expect("a built-in pattern compiles")
     }
 
+    /// One anchor shows that the author knew it for a pattern: `^release-` is meant as a prefix.
+    pub(super) fn is_unanchored(&self) -> bool {
+        let text = self.as_str();
+        text != ".*" && !text.contains(['^', '$']) && !text.contains(r"\A")
+    }
+
     pub(super) fn any_matches(patterns: &[Self], text: &str) -> bool {
         patterns.iter().any(|pattern| pattern.is_match(text))
     }

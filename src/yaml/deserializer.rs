@@ -7,9 +7,9 @@ use serde::de::value::MapAccessDeserializer;
 use serde::de::{self, DeserializeOwned, DeserializeSeed, IntoDeserializer, Unexpected, Visitor};
 
 use super::located::{LINE_AND_NODE, LINE_AND_PARTS};
-use super::{Entry, Node, Problem, Value, near_miss};
+use super::{Entry, NO_BREAK_HINT, NO_BREAK_SPACE, Node, Problem, Value, near_miss};
 
-pub(super) fn read<T: DeserializeOwned>(node: &Node) -> Result<T, Problem> {
+pub(crate) fn read<T: DeserializeOwned>(node: &Node) -> Result<T, Problem> {
     T::deserialize(Reader(node)).map_err(|Error { line, path, message }| {
         let path = path.strip_prefix('.').unwrap_or(&path);
         let cause = if path.is_empty() { message } else { format!("{path}: {message}") };
@@ -76,7 +76,11 @@ impl<'a> Reader<'a> {
             Value::List(_) => Unexpected::Other("a list"),
             Value::Map(_) => Unexpected::Other("a mapping"),
         };
-        de::Error::custom(format_args!("expected {expected}, found {found}"))
+        let cause = format!("expected {expected}, found {found}");
+        match self.0.plain().filter(|text| text.contains(NO_BREAK_SPACE)) {
+            Some(_) => de::Error::custom(format_args!("{cause}; {NO_BREAK_HINT}")),
+            None => de::Error::custom(cause),
+        }
     }
 }
 
@@ -289,6 +293,10 @@ impl<'de> de::MapAccess<'de> for Entries<'_> {
         let Some(Entry { key, .. }) = self.0.peek() else {
             return Ok(None);
         };
+        // Indented with these, a key belongs to the wrong mapping, which may ignore it.
+        if key.plain().is_some_and(|text| text.contains(NO_BREAK_SPACE)) {
+            return Err(<Error as de::Error>::custom(NO_BREAK_HINT).within(key, ""));
+        }
         seed.deserialize(Reader(key)).map(Some).map_err(|error| error.within(key, ""))
     }
 

@@ -20,6 +20,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 
 use crate::domain::Broken;
+pub(crate) use deserializer::read;
 pub use located::{Located, read_apart, read_twice};
 pub(crate) use node::{Entry, Node, Value};
 pub use spelling::near_miss;
@@ -28,6 +29,9 @@ pub use spelling::near_miss;
 const MAX_DEPTH: usize = 64;
 /// How much all the aliases in one text may stand for.
 const MAX_ALIAS_EXPANSION_BYTES: usize = 16 << 20;
+/// It looks like a blank, and comes with text copied from a web page.
+const NO_BREAK_SPACE: char = '\u{a0}';
+const NO_BREAK_HINT: &str = "replace the no-break space with a plain one";
 /// A cause may quote its input, which can be of any length.
 const MAX_CAUSE_CHARS: usize = 1000;
 
@@ -81,13 +85,13 @@ pub fn decode(bytes: &[u8]) -> Result<String, Problem> {
 
 /// Reads the only document. A text with none gives the default.
 pub fn parse<T: DeserializeOwned + Default>(text: &str) -> Result<T, Problem> {
-    document(text)?.map_or_else(|| Ok(T::default()), |node| deserializer::read(&node))
+    document(text)?.map_or_else(|| Ok(T::default()), |node| read(&node))
 }
 
 /// Reads every document that is not empty: YAML, JSON or JSON Lines.
 /// Each comes with its tree, which knows the lines.
 pub(crate) fn parse_all<T: DeserializeOwned>(text: &str) -> Result<Vec<(T, Node)>, Problem> {
-    documents(text)?.into_iter().map(|node| Ok((deserializer::read(&node)?, node))).collect()
+    documents(text)?.into_iter().map(|node| Ok((read(&node)?, node))).collect()
 }
 
 /// For `#[serde(deserialize_with)]` on a key that people leave without a value.
@@ -116,11 +120,32 @@ fn documents(text: &str) -> Result<Vec<Node>, Problem> {
         Ok(documents) => documents,
         // The reader that got further knows better what the author meant.
         Err(as_json) => compose::documents(text).map_err(|as_yaml| {
-            if as_json.line > as_yaml.line && text.starts_with('{') { as_json } else { as_yaml }
+            if as_json.line > as_yaml.line && text.starts_with('{') {
+                as_json
+            } else {
+                with_hint(as_yaml, text)
+            }
         })?,
     };
     documents.retain(|node| !node.is_null());
     Ok(documents)
+}
+
+/// After a no-break space that stands for syntax, the parser may stumble many lines later.
+fn with_hint(problem: Problem, text: &str) -> Problem {
+    let is_suspect = |line: &str| {
+        line.split_once(NO_BREAK_SPACE).is_some_and(|(before, _)| {
+            let key = before.trim_start_matches([' ', '-']);
+            key.is_empty() || (key.ends_with(':') && !key.contains([' ', '#']))
+        })
+    };
+    match text.lines().take(problem.line.unwrap_or_default()).position(is_suspect) {
+        Some(index) => {
+            let cause = format!("{}; on line {}, {NO_BREAK_HINT}", problem.cause, index + 1);
+            Problem { cause, ..problem }
+        }
+        None => problem,
+    }
 }
 
 /// The number of the line on which `text` ends, whichever line ends it uses.

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use serde::Deserialize;
 
 use super::tree::{Layers, Tree};
+use crate::config::findings::{Finding, Kind};
 use crate::config::section::{Partial, Section};
 use crate::config::{Pattern, Presubmit};
 use crate::domain::RepoName;
@@ -23,6 +24,7 @@ pub struct ContextPolicy {
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct ContextKeys {
     /// Must be reported, and pass.
@@ -36,7 +38,8 @@ pub struct ContextKeys {
     skip_unknown_contexts: Option<bool>,
     /// Also require what the `branch-protection` section of config.yaml does.
     from_branch_protection: Option<bool>,
-    pub overwrite_pending_contexts: Option<Located<bool>>,
+    /// Not acted on: batching is left to GitHub's merge queue.
+    overwrite_pending_contexts: Option<Located<bool>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -66,6 +69,13 @@ impl Layers<ContextKeys> {
             ]
         });
         lists.flat_map(|(class, list)| list.iter().map(move |context| (class, context)))
+    }
+
+    pub fn batch_finding(&self, file: &str) -> Option<Finding> {
+        let mut levels = self.cases().flat_map(|branch| self.on(branch));
+        let key = levels.find_map(|level| level.overwrite_pending_contexts.as_ref())?;
+        let name = "tide.context_options.overwrite-pending-contexts";
+        Some(Finding::new(Kind::Batching, name, file, key.line))
     }
 
     pub fn check_classes(&self) -> Result<(), Problem> {

@@ -1,6 +1,7 @@
 //! The `tide` section: which pull requests merge, and how.
 
 mod contexts;
+mod in_repo;
 mod method;
 mod query;
 mod section;
@@ -10,6 +11,9 @@ use serde::Deserialize;
 
 pub use contexts::ContextPolicy;
 pub(super) use contexts::Protection;
+pub(super) use in_repo::RepoTide;
+#[cfg(test)]
+pub(super) use query::AnyLabel;
 pub use query::TideQuery;
 pub(super) use section::TideSection;
 
@@ -67,6 +71,7 @@ impl Tide {
 
 /// What to do when GitHub calls a pull request blocked.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum MergeBlocks {
     Ignore,

@@ -5,11 +5,13 @@ use std::fmt::Display;
 
 use serde::Deserialize;
 
+use crate::config::findings::{Finding, Kind};
 use crate::config::scope::{self, Scope};
 use crate::config::values::unless_empty;
 use crate::domain::{Label, Login, RepoName};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(try_from = "QueryEntry")]
 pub struct TideQuery {
     /// All are needed, and any label of an inner list will do.
@@ -25,14 +27,17 @@ pub struct TideQuery {
 
 impl TideQuery {
     /// Names that were probably meant as patterns.
-    pub(super) fn wildcards(&self) -> impl Iterator<Item = &str> {
+    pub(super) fn findings(&self, file: &str, line: usize) -> Vec<Finding> {
         let labels = self.labels.iter().flatten().chain(&self.missing_labels).map(Label::as_str);
         let branches = self.included_branches.iter().chain(&self.excluded_branches);
-        labels.chain(branches.map(String::as_str)).filter(|name| name.contains(['*', '^']))
+        let names = labels.chain(branches.map(String::as_str));
+        let wild = names.filter(|name| name.contains(['*', '^']));
+        wild.map(|name| Finding::new(Kind::Wildcard, name, file, line)).collect()
     }
 }
 
 #[derive(Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 struct QueryEntry {
     /// All are needed. An entry `a,b` takes either.

@@ -21,6 +21,7 @@ const BATCH_KEYS: [&str; 2] = ["batch_size_limit", "prioritize_existing_batches"
 
 /// The keys that have one value for all repositories.
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct SharedKeys {
     /// False keeps the status, and merges nothing. The default is true.
@@ -47,6 +48,7 @@ pub struct SharedKeys {
 }
 
 #[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 struct Tier {
     labels: Vec<AnyLabel>,
@@ -107,6 +109,7 @@ impl SharedKeys {
 
 /// Go templates for the merge commit.
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct CommitTemplates {
     #[serde(deserialize_with = "unless_empty")]
@@ -180,16 +183,9 @@ impl TideSection {
             let kind = if BATCH_KEYS.contains(&key.as_str()) { Kind::Batching } else { Kind::Key };
             findings.push(Finding::new(kind, &format!("tide.{key}"), file, *line));
         }
-        let overwrites = keys.context_options.all_layers().iter().find_map(|layers| {
-            let mut levels = layers.cases().flat_map(|branch| layers.on(branch));
-            levels.find_map(|level| level.overwrite_pending_contexts.clone())
-        });
-        let name = "tide.context_options.overwrite-pending-contexts";
-        findings.extend(overwrites.map(|key| Finding::new(Kind::Batching, name, file, key.line)));
-        for query in &keys.queries {
-            let literal = |name| Finding::new(Kind::Wildcard, name, file, query.line);
-            findings.extend(query.rest.wildcards().map(literal));
-        }
+        let layers = keys.context_options.all_layers();
+        findings.extend(layers.iter().find_map(|layers| layers.batch_finding(file)));
+        findings.extend(keys.queries.iter().flat_map(|it| it.rest.findings(file, it.line)));
         for (scope, Located { line, value }) in keys.merge_commit_template.entries() {
             let name = format!("tide.merge_commit_template.{scope}");
             let finding = Finding::new(Kind::Template, &name, file, *line);

@@ -25,6 +25,8 @@ struct Repos<T> {
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(test, schemars(bound = "T: Default + schemars::JsonSchema"))]
 #[serde(default, deny_unknown_fields, bound = "T: Default + serde::de::DeserializeOwned")]
 pub struct Branches<T> {
     /// By exact name.

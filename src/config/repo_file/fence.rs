@@ -1,0 +1,89 @@
+//! What a repository's file may not say, and how much it may cost.
+//!
+//! Whoever can open a pull request can have such a file read, so this runs on the tree, before
+//! any pattern is compiled.
+
+use crate::yaml::{Entry, Node, Problem, Value};
+
+const MAX_VALUES: usize = 20_000;
+const MAX_PATTERNS: usize = 512;
+
+const SCOPE_KEYS: &str = "excludedRepos excluded_repos org orgs repo repos";
+const URL_KEYS: &str = "endpoint external_plugins http";
+const PATTERN_KEYS: &str = "blockregexps branches branchregexp description exceptionregexps \
+    merge_method optional-regex-contexts preserved_branches regexp run_if_changed skip_branches \
+    skip_if_only_changed trigger";
+/// Their keys are names of branches, which can be anything.
+const BY_BRANCH: &str = "branches merge_method milestone_applier";
+/// Mappings by scope in the operator's files, and plain lists here.
+const LISTS: &str = "allowed_github_teams plugins preserved_branches presubmits restricted_labels";
+/// Parts of a job that are never read, and have keys of their own.
+const OPAQUE: &str = "annotations labels spec";
+
+const NO_SCOPES: &str = "this file applies to its own repository and cannot name another";
+
+pub fn check(root: &Node) -> Result<(), Problem> {
+    Fence::default().node("", root)
+}
+
+#[derive(Default)]
+struct Fence {
+    values: usize,
+    patterns: usize,
+}
+
+impl Fence {
+    /// `under` is the nearest key above the node.
+    fn node(&mut self, under: &str, node: &Node) -> Result<(), Problem> {
+        self.values += 1;
+        if self.values > MAX_VALUES {
+            return Err(Problem::at(node.line, format!("more than {MAX_VALUES} values")));
+        }
+        match &node.value {
+            Value::List(items) => items.iter().try_for_each(|item| self.node(under, item)),
+            Value::Map(entries) => entries.iter().try_for_each(|entry| self.entry(under, entry)),
+            Value::Plain(_) | Value::Quoted(_) => self.count_pattern(under, node),
+        }
+    }
+
+    fn entry(&mut self, under: &str, entry: &Entry) -> Result<(), Problem> {
+        let key = entry.name();
+        if is_among(OPAQUE, under) {
+            return Ok(());
+        }
+        if is_among(BY_BRANCH, under) {
+            self.count_pattern(under, &entry.key)?;
+            return self.node("", &entry.value);
+        }
+        match objection(key, &entry.value) {
+            Some(why) => Err(Problem::at(entry.key.line, format!("`{key}` {why}"))),
+            None => self.node(key, &entry.value),
+        }
+    }
+
+    fn count_pattern(&mut self, under: &str, node: &Node) -> Result<(), Problem> {
+        self.patterns += usize::from(is_among(PATTERN_KEYS, under));
+        if self.patterns > MAX_PATTERNS {
+            return Err(Problem::at(node.line, format!("more than {MAX_PATTERNS} patterns")));
+        }
+        Ok(())
+    }
+}
+
+fn objection(key: &str, value: &Node) -> Option<String> {
+    if is_among(URL_KEYS, key) {
+        Some("is not allowed here: only the operator can name a URL for Bowsprit to call".into())
+    } else if key == "repo_config" {
+        Some("is not allowed here: the operator decides which repositories have a file".into())
+    } else if is_among(SCOPE_KEYS, key) || key == "*" || key.contains('/') {
+        Some(format!("is not allowed here: {NO_SCOPES}"))
+    } else if is_among(LISTS, key) && matches!(value.value, Value::Map(_)) {
+        Some(format!("is a plain list here: {NO_SCOPES}"))
+    } else {
+        None
+    }
+}
+
+fn is_among(names: &str, key: &str) -> bool {
+    names.split(' ').any(|name| name == key)
+}
