@@ -69,7 +69,7 @@ impl Scene<'_> {
                 self.merge(&Landing::plain(actor, method))?;
             }
             Action::Enqueue(_) => self.enqueue(actor, false)?,
-            Action::Dequeue(_) => _ = self.dequeue(actor)?,
+            Action::Dequeue(_) => self.dequeue(actor)?,
             Action::Check(step) => self.set_check(step)?,
             Action::Milestone(step) => self.set_milestone_by_title(actor, step.title.as_deref())?,
             Action::Label(step) => _ = self.add_label(actor, &step.name)?,
