@@ -6,6 +6,7 @@ mod cli;
 mod clock;
 mod command;
 mod config;
+mod demo;
 mod domain;
 mod engine;
 mod github;

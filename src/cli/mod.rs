@@ -2,6 +2,7 @@
 
 mod backup;
 mod check_config;
+mod demo;
 mod files;
 mod owners;
 mod queue;
@@ -30,6 +31,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Serve(Box<serve::Args>),
+    Demo(demo::Args),
     Replay(replay::Args),
     CheckConfig(check_config::Args),
     Owners(owners::Args),
@@ -72,6 +74,7 @@ impl Database {
 pub fn run() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Serve(args) => block_on(serve::run(*args)),
+        Command::Demo(args) => block_on(demo::run(args)),
         Command::Replay(args) => block_on(replay::run(args)),
         Command::CheckConfig(args) => check_config::run(&args),
         Command::Owners(args) => owners::run(args),

@@ -8,21 +8,24 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
+use axum::Router;
 use axum::serve::ListenerExt;
 use jiff::SignedDuration;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 use tracing_subscriber::EnvFilter;
+use url::Url;
 
 use super::Database;
 use super::files::{self, ConfigFiles, TemplateFiles};
 use crate::clock::Clock;
 use crate::domain::Login;
 use crate::engine::{Engine, Parts, Settings};
+use crate::github::oauth::OAuth;
 use crate::github::webhook::Secret;
 use crate::github::{ApiUrl, AppKey};
 use crate::store::{Durability, Store};
-use crate::web;
+use crate::web::{self, Dashboard};
 
 /// Inside the 30 seconds that Kubernetes allows by default. What is cut off is done after a restart.
 const DRAIN_TIMEOUT: Duration = Duration::from_secs(25);
@@ -73,7 +76,10 @@ pub struct Args {
 
     /// Where people reach the dashboard; the notifier links to it
     #[arg(long, env = "BOWSPRIT_PUBLIC_URL", value_name = "URL", value_parser = web_url)]
-    public_url: Option<String>,
+    public_url: Option<Url>,
+
+    #[command(flatten)]
+    sign_in: SignIn,
 
     /// The account of a bot that ran here before, whose `approved` labels are no person's override
     #[arg(long, env = "BOWSPRIT_PREVIOUS_BOT", value_name = "LOGIN", value_delimiter = ',')]
@@ -96,10 +102,43 @@ pub struct Args {
     log: String,
 }
 
-fn web_url(text: &str) -> Result<String, String> {
-    let url = url::Url::parse(text).ok().filter(|url| ["http", "https"].contains(&url.scheme()));
-    url.map(String::from)
-        .ok_or_else(|| "expected a URL such as https://bowsprit.example".to_owned())
+#[derive(Debug, clap::Args)]
+struct SignIn {
+    /// The App's client id. With it, people sign in to see the private repositories they can read
+    #[arg(long, env = "BOWSPRIT_CLIENT_ID", value_name = "ID", requires_all = ["client_secret_file", "public_url"])]
+    client_id: Option<String>,
+
+    /// Holds one of the App's client secrets
+    #[arg(long, env = "BOWSPRIT_CLIENT_SECRET_FILE", value_name = "FILE", requires = "client_id")]
+    client_secret_file: Option<PathBuf>,
+
+    /// Who may open the dashboard's operations page
+    #[arg(
+        long,
+        env = "BOWSPRIT_ADMIN",
+        value_name = "LOGIN",
+        value_delimiter = ',',
+        requires = "client_id"
+    )]
+    admin: Vec<Login>,
+}
+
+impl SignIn {
+    fn oauth(&self, api: &ApiUrl) -> Result<Option<OAuth>> {
+        let Some((id, file)) = self.client_id.as_ref().zip(self.client_secret_file.as_ref()) else {
+            return Ok(None);
+        };
+        let secret = files::read_text(file)?;
+        if secret.trim().is_empty() {
+            bail!("{}: the client secret is empty", file.display());
+        }
+        OAuth::new(api.clone(), id.clone(), secret.trim().into()).map(Some)
+    }
+}
+
+fn web_url(text: &str) -> Result<Url, String> {
+    let url = Url::parse(text).ok().filter(|url| ["http", "https"].contains(&url.scheme()));
+    url.ok_or_else(|| "expected a URL such as https://bowsprit.example".to_owned())
 }
 
 fn interval(text: &str) -> Result<SignedDuration, String> {
@@ -117,7 +156,13 @@ pub async fn run(args: Args) -> Result<ExitCode> {
         bail!("{}: the webhook secret is empty", args.webhook_secret_file.display());
     }
     let loaded = args.config.load(args.job_config.as_deref())?;
-    let templates = Arc::new(args.templates.load(args.public_url)?);
+    let templates = Arc::new(args.templates.load(args.public_url.clone().map(String::from))?);
+    let options = web::Options {
+        public_url: args.public_url,
+        oauth: args.sign_in.oauth(&args.github_api_url)?,
+        admins: args.sign_in.admin,
+        playground: None,
+    };
     let listener = TcpListener::bind(args.listen)
         .await
         .with_context(|| format!("cannot listen on {}", args.listen))?;
@@ -153,16 +198,22 @@ pub async fn run(args: Args) -> Result<ExitCode> {
     .await?;
     engine.adopt_policy(&policy).await?;
     engine.request_sweep().await?;
-    serve(engine, listener).await
+    let router = web::router(Dashboard::new(Arc::clone(&engine), options)?, Router::new());
+    serve(engine, listener, router, stop_signal()?).await
 }
 
-async fn serve(engine: Arc<Engine>, listener: TcpListener) -> Result<ExitCode> {
-    let signal = stop_signal()?;
+/// Answers and works until `signal`.
+pub(super) async fn serve(
+    engine: Arc<Engine>,
+    listener: TcpListener,
+    router: Router,
+    signal: impl Future<Output = ()>,
+) -> Result<ExitCode> {
     tracing::info!(address = %listener.local_addr()?, "listening");
     let stop = CancellationToken::new();
     let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-    let server = axum::serve(listener, web::router(Arc::clone(&engine)))
-        .with_graceful_shutdown(stop.clone().cancelled_owned());
+    let server =
+        axum::serve(listener, router).with_graceful_shutdown(stop.clone().cancelled_owned());
     let mut server = tokio::spawn(server.into_future());
     let mut workers = tokio::spawn(Arc::clone(&engine).work(stop.clone()));
     tokio::select! {
@@ -183,7 +234,7 @@ async fn serve(engine: Arc<Engine>, listener: TcpListener) -> Result<ExitCode> {
 }
 
 /// Lines for a person at a terminal, JSON for everything else.
-fn start_logging(filter: EnvFilter) {
+pub(super) fn start_logging(filter: EnvFilter) {
     let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr);
     match std::io::stderr().is_terminal() {
         true => logs.init(),
@@ -192,7 +243,7 @@ fn start_logging(filter: EnvFilter) {
 }
 
 #[cfg(unix)]
-fn stop_signal() -> Result<impl Future<Output = ()>> {
+pub(super) fn stop_signal() -> Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
     let (mut terminate, mut interrupt) =
         (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
@@ -205,6 +256,6 @@ fn stop_signal() -> Result<impl Future<Output = ()>> {
 }
 
 #[cfg(not(unix))]
-fn stop_signal() -> Result<impl Future<Output = ()>> {
+pub(super) fn stop_signal() -> Result<impl Future<Output = ()>> {
     Ok(async { drop(tokio::signal::ctrl_c().await) })
 }

@@ -6,6 +6,7 @@ mod changes;
 mod discovery;
 mod facts;
 mod ingest;
+mod inspect;
 mod reconcile;
 mod settings;
 mod sweep;

@@ -8,6 +8,7 @@ mod git;
 mod graphql;
 mod installation;
 mod lookups;
+pub mod oauth;
 mod snapshot;
 mod transport;
 pub mod webhook;

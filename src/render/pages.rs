@@ -1,69 +1,65 @@
-//! The dashboard.
+//! The dashboard's pages and assets, and the filters that they use.
 
 use jiff::Timestamp;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
+use tera::{Kwargs, State, Tera, TeraResult};
 
 use super::Templates;
-use crate::domain::{CheckState, Label, PullState, ThreadState};
+
+const NOT_IN_PARAMETER: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+/// As many as the stylesheet has.
+const HUES: u32 = 8;
 
 impl Templates {
-    /// `page` counts from 1.
-    pub fn pulls_page(
-        &self,
-        pulls: &[ThreadState],
-        page: u32,
-        has_more: bool,
-        now: Timestamp,
-    ) -> anyhow::Result<String> {
-        let rows: Vec<_> = pulls
-            .iter()
-            .filter_map(|thread| Some(row(thread, thread.pull.as_ref()?, now)))
-            .collect();
-        self.render("pages/pulls.html", &json!({"pulls": rows, "page": page, "has_more": has_more}))
-    }
-
-    pub fn stylesheet(&self) -> anyhow::Result<String> {
-        self.render("pages/style.css", &json!({}))
+    /// `name` is below `templates/pages/`.
+    pub fn page(&self, name: &str, variables: &Value) -> anyhow::Result<String> {
+        self.render(&format!("pages/{name}"), variables)
     }
 }
 
-pub fn samples() -> Vec<(&'static str, Value)> {
-    let row = json!({
-        "repo": "acme/widgets", "number": 1, "url": "https://github.example", "title": "A change", "author": "ada",
-        "draft": true, "held": true, "lgtm": ["ben"], "approved": false, "needed": ["OWNERS"], "checks": "failed", "age": "1 h",
+pub fn register_filters(html: &mut Tera) {
+    html.register_filter("parameter", |text: &str, _: Kwargs, _: &State| {
+        utf8_percent_encode(text, NOT_IN_PARAMETER).to_string()
     });
-    vec![
-        ("pages/pulls.html", json!({"pulls": [row], "page": 2, "has_more": true})),
-        ("pages/pulls.html", json!({"pulls": [], "page": 1, "has_more": false})),
-        ("pages/style.css", json!({})),
-    ]
+    html.register_filter("hue", |text: &str, _: Kwargs, _: &State| {
+        let bytes = text.bytes().map(|byte| u32::from(byte.to_ascii_lowercase()));
+        bytes.fold(0, |hash, byte| (hash * 31 + byte) % 65_521) % HUES
+    });
+    html.register_filter("span", |seconds: i64, _: Kwargs, _: &State| span(seconds));
+    html.register_filter("apart", |at: &str, with: Kwargs, _: &State| -> TeraResult<String> {
+        let between = moment(at)?.duration_since(moment(with.must_get("from")?)?);
+        Ok(span(between.as_secs().abs()))
+    });
+    html.register_filter("day", |at: &str, _: Kwargs, _: &State| -> TeraResult<String> {
+        Ok(moment(at)?.strftime("%-d %b").to_string())
+    });
 }
 
-fn row(thread: &ThreadState, pull: &PullState, now: Timestamp) -> Value {
-    let groups = pull.approval.iter().flat_map(|approval| &approval.groups);
-    let states: Vec<_> = pull.checks.iter().flat_map(|checks| checks.states()).collect();
-    let worst_first =
-        [CheckState::Failed, CheckState::Unreleased, CheckState::Pending, CheckState::Passed];
-    json!({
-        "repo": thread.repo,
-        "number": thread.number,
-        "url": thread.url,
-        "title": thread.title,
-        "author": thread.author,
-        "draft": pull.draft,
-        "held": thread.labels.contains(&Label::hold()),
-        "lgtm": pull.lgtm,
-        "approved": pull.approval.as_ref().map(|approval| approval.approved),
-        "needed": groups.filter(|group| !group.covered).map(|group| &group.file).collect::<Vec<_>>(),
-        "checks": worst_first.into_iter().find(|state| states.contains(state)),
-        "age": age(now.duration_since(thread.created_at).as_mins().max(0)),
-    })
+fn moment(text: &str) -> TeraResult<Timestamp> {
+    text.parse().map_err(tera::Error::message)
 }
 
-fn age(minutes: i64) -> String {
-    match minutes {
-        ..60 => format!("{minutes} min"),
-        60..2880 => format!("{} h", minutes / 60),
-        _ => format!("{} days", minutes / 1440),
+fn span(seconds: i64) -> String {
+    match seconds / 60 {
+        ..1 => "<1m".to_owned(),
+        minutes @ 1..60 => format!("{minutes}m"),
+        minutes @ 60..2880 => format!("{}h", minutes / 60),
+        minutes => format!("{}d", minutes / 1440),
     }
+}
+
+/// Enough to try the layout and the assets, which every page depends on.
+pub fn samples() -> Vec<(&'static str, Value)> {
+    let page = |viewer: Option<&str>| {
+        let site = json!({
+            "root": "", "here": "/", "now": "2026-01-05T09:00:00Z", "assets": "0", "viewer": viewer,
+            "can_sign_in": true, "is_admin": viewer.is_some(), "is_demo": false,
+            "live": {"url": "/api/v1/version", "version": "0"},
+        });
+        ("pages/error.html", json!({"site": site, "status": 404, "error": "Not found."}))
+    };
+    let assets =
+        ["pages/style.css", "pages/app.js", "pages/icon.svg"].map(|name| (name, json!({})));
+    [page(None), page(Some("ada"))].into_iter().chain(assets).collect()
 }

@@ -50,6 +50,7 @@ impl Engines {
             });
         }
         html.register_filter("url", |text: &str, _: Kwargs, _: &State| escape::url(text));
+        super::pages::register_filters(&mut html);
         let (comments, pages): (Vec<_>, Vec<_>) =
             sources.iter().partition(|(name, _)| name.ends_with(".md"));
         markdown.add_raw_templates(comments)?;

@@ -1,6 +1,7 @@
 //! The database: SQLite for one process, PostgreSQL for any number. No transaction spans an HTTP
 //! call.
 
+pub mod board;
 mod changes;
 mod job;
 mod open;

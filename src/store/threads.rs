@@ -96,6 +96,7 @@ impl Store {
                 .execute(&mut *transaction)
                 .await?;
         }
+        super::board::write(&mut transaction, *key, plan).await?;
         Ok(transaction.commit().await?)
     }
 
@@ -150,6 +151,7 @@ impl Store {
     }
 
     /// The open pull requests of public repositories, latest change first.
+    #[cfg(test)]
     pub async fn public_pulls(&self, offset: i64, limit: i64) -> Result<Vec<ThreadState>> {
         let sql = "SELECT t.state, r.name FROM threads t JOIN repositories r ON r.id = t.repo_id
             WHERE t.open = 1 AND t.head IS NOT NULL AND r.active = 1 AND r.private = 0

@@ -1,37 +1,61 @@
-//! Pages, from stored state alone.
+//! What every page shares.
 
-use std::num::NonZeroU32;
+use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
-use axum::extract::{Query, State};
-use axum::response::{Html, IntoResponse};
-use http::header;
-use serde::Deserialize;
+use moka::future::Cache;
+use serde_json::Value;
+use url::Url;
 
-use super::Unavailable;
+use super::access::Access;
+use super::assets::Assets;
+use super::cookies::Cookies;
+use crate::domain::{InstallationId, Login, Number, RepoName};
 use crate::engine::Engine;
+use crate::github::oauth::{OAuth, RateLimit};
 
-const PAGE_SIZE: usize = 100;
+/// Gives the variables of the demo's comment box on a pull request's page.
+pub type Playground = Box<dyn Fn(&RepoName, Number) -> Value + Send + Sync>;
 
-#[derive(Deserialize)]
-pub struct Paging {
-    page: Option<NonZeroU32>,
+#[derive(Default)]
+pub struct Options {
+    pub public_url: Option<Url>,
+    /// Without it, or without a public URL to come back to, everybody is anonymous.
+    pub oauth: Option<OAuth>,
+    pub admins: Vec<Login>,
+    pub playground: Option<Playground>,
 }
 
-pub async fn pulls(
-    State(engine): State<Arc<Engine>>,
-    Query(paging): Query<Paging>,
-) -> Result<Html<String>, Unavailable> {
-    let page = paging.page.map_or(1, NonZeroU32::get);
-    let size = PAGE_SIZE as i64;
-    let mut pulls = engine.store.public_pulls(i64::from(page - 1) * size, size + 1).await?;
-    let has_more = pulls.len() > PAGE_SIZE;
-    pulls.truncate(PAGE_SIZE);
-    Ok(Html(engine.templates.pulls_page(&pulls, page, has_more, engine.clock.now())?))
+pub struct Dashboard {
+    pub(super) engine: Arc<Engine>,
+    pub(super) options: Options,
+    /// The path of the public URL, which a proxy strips. It has no `/` at its end.
+    pub(super) root: String,
+    pub(super) access: Access,
+    pub(super) assets: Assets,
+    pub(super) cookies: Cookies,
+    /// Nothing for an installation about which GitHub did not answer.
+    pub(super) rate_limits: Cache<InstallationId, Option<BTreeMap<&'static str, RateLimit>>>,
 }
 
-pub async fn stylesheet(
-    State(engine): State<Arc<Engine>>,
-) -> Result<impl IntoResponse, Unavailable> {
-    Ok(([(header::CONTENT_TYPE, "text/css; charset=utf-8")], engine.templates.stylesheet()?))
+impl Dashboard {
+    pub fn new(engine: Arc<Engine>, options: Options) -> anyhow::Result<Arc<Self>> {
+        let url = options.public_url.as_ref();
+        Ok(Arc::new(Self {
+            root: url.map(|url| url.path().trim_end_matches('/').to_owned()).unwrap_or_default(),
+            access: Access::default(),
+            assets: Assets::new(&engine.templates)?,
+            cookies: Cookies { secure: url.is_some_and(|url| url.scheme() == "https") },
+            rate_limits: Cache::builder().time_to_live(Duration::from_secs(60)).build(),
+            engine,
+            options,
+        }))
+    }
+
+    /// The flow, and the address to which GitHub sends the visitor back.
+    pub(super) fn oauth(&self) -> Option<(&OAuth, String)> {
+        let origin = self.options.public_url.as_ref()?.origin().ascii_serialization();
+        Some((self.options.oauth.as_ref()?, format!("{origin}{}/auth/callback", self.root)))
+    }
 }

@@ -1,8 +1,17 @@
 //! The HTTP side of the service.
 
+mod access;
+mod assets;
+mod cookies;
 mod dashboard;
 mod health;
 mod hook;
+mod pages;
+mod sign_in;
+#[cfg(test)]
+mod tests;
+mod view;
+mod visit;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -14,26 +23,38 @@ use http::{HeaderValue, StatusCode, header};
 use tower_http::set_header::SetResponseHeaderLayer;
 use tower_http::timeout::TimeoutLayer;
 
-use crate::engine::Engine;
+pub use dashboard::{Dashboard, Options};
+pub use view::plain_text;
+pub use visit::{Refusal, Visit};
+
 use crate::github::webhook::MAX_BODY_BYTES;
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
-const CONTENT_POLICY: &str = "default-src 'none'; style-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'";
+const CONTENT_POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; \
+    img-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'";
 
-pub fn router(engine: Arc<Engine>) -> Router {
-    let always =
-        |name, value| SetResponseHeaderLayer::overriding(name, HeaderValue::from_static(value));
-    Router::new()
+/// `extra` holds routes of the caller's own, which get the same headers and limits.
+pub fn router(dashboard: Arc<Dashboard>, extra: Router<Arc<Dashboard>>) -> Router {
+    let header =
+        |name, value| SetResponseHeaderLayer::if_not_present(name, HeaderValue::from_static(value));
+    let service = Router::new()
         .route("/hook", post(hook::receive).layer(DefaultBodyLimit::max(MAX_BODY_BYTES)))
         .route("/healthz", get(health::alive))
         .route("/readyz", get(health::ready))
         .route("/metrics", get(health::metrics))
-        .route("/", get(dashboard::pulls))
-        .route("/style.css", get(dashboard::stylesheet))
-        .layer(always(header::CONTENT_SECURITY_POLICY, CONTENT_POLICY))
-        .layer(always(header::X_CONTENT_TYPE_OPTIONS, "nosniff"))
+        .with_state(Arc::clone(&dashboard.engine));
+    pages::routes()
+        .merge(assets::routes())
+        .merge(sign_in::routes())
+        .merge(extra)
+        .with_state(dashboard)
+        .merge(service)
+        .layer(header(header::CONTENT_SECURITY_POLICY, CONTENT_POLICY))
+        .layer(header(header::X_CONTENT_TYPE_OPTIONS, "nosniff"))
+        // Addresses name private repositories, and answers depend on who asks.
+        .layer(header(header::REFERRER_POLICY, "same-origin"))
+        .layer(header(header::CACHE_CONTROL, "no-store"))
         .layer(TimeoutLayer::with_status_code(StatusCode::REQUEST_TIMEOUT, REQUEST_TIMEOUT))
-        .with_state(engine)
 }
 
 /// The cause goes to the log, not to the visitor.

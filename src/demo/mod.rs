@@ -1,0 +1,145 @@
+//! The demo: an invented organisation on the simulated GitHub, served by the real engine.
+
+mod history;
+mod rig;
+mod routes;
+mod script;
+
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use jiff::{SignedDuration, Timestamp};
+
+pub use rig::Rig;
+
+use self::script::{Fleet, Member, Step};
+use crate::config::{Config, PluginsFile, ProwFile};
+use crate::domain::RepoName;
+use crate::engine::Engine;
+use crate::render::Templates;
+use crate::sim::{Action, AppKey, Workflow, WorkflowState};
+
+const TICK: Duration = Duration::from_millis(50);
+/// Long enough to see a job running.
+const JOB_TIME: SignedDuration = SignedDuration::from_secs(5);
+/// Between the steps of one beat, since GitHub's times have no fractions.
+const STEP_TIME: SignedDuration = SignedDuration::from_secs(2);
+/// A merge can have the next pull request tested again, and so on down the pool.
+const MAX_JOB_ROUNDS: usize = 20;
+
+pub struct Demo {
+    rig: Rig,
+    fleet: Fleet,
+    /// Each story's repository and number, once it has opened.
+    threads: Vec<Option<(RepoName, u64)>>,
+}
+
+impl Demo {
+    /// Plays every story from its beginning up to now. `progress` gets the beats done, and all.
+    pub async fn start(
+        templates: Arc<Templates>,
+        progress: impl Fn(usize, usize),
+    ) -> Result<Arc<Self>> {
+        let config = Config {
+            plugins: PluginsFile::parse("plugins.yaml", include_str!("data/plugins.yaml"))?,
+            prow: ProwFile::parse("config.yaml", include_str!("data/config.yaml"))?,
+        };
+        let (fleet, mut stories) = (Fleet::load()?, script::stories()?);
+        stories.extend(history::stories(&fleet));
+        let beats = script::in_order(&stories);
+        let now = Timestamp::now();
+        let longest_ago = beats.first().map(|beat| beat.ago).unwrap_or_default();
+        let start = now - longest_ago - SignedDuration::from_hours(1);
+        let rig = Rig::start(config, templates, AppKey::generate()?, start).await?;
+        for project in &fleet.projects {
+            rig.sim.create_repo(&project.repo)?;
+            rig.sim.install(&project.repo.name)?;
+        }
+        rig.settle().await?;
+
+        let mut demo = Self { rig, fleet, threads: vec![None; stories.len()] };
+        for (index, beat) in beats.iter().enumerate() {
+            let repo = &stories[beat.story].repo;
+            demo.rig.clock.advance_to(now - beat.ago);
+            for step in beat.steps {
+                demo.rig.clock.advance(STEP_TIME);
+                let number = demo.threads[beat.story].as_ref().map_or(0, |(_, number)| *number);
+                demo.threads[beat.story] = Some((repo.clone(), demo.play(repo, number, step)?));
+            }
+            demo.settle(|story| !stories[story].slow_jobs).await?;
+            progress(index + 1, beats.len());
+        }
+        demo.rig.clock.advance_to(Timestamp::now());
+        demo.rig.settle().await?;
+        Ok(Arc::new(demo))
+    }
+
+    pub fn engine(&self) -> Arc<Engine> {
+        Arc::clone(&self.rig.engine)
+    }
+
+    /// Is time, GitHub's webhook sender and CI, while the engine's own workers run.
+    pub async fn keep_going(&self) -> Infallible {
+        let mut running = Vec::new();
+        loop {
+            tokio::time::sleep(TICK).await;
+            self.rig.clock.advance_to(Timestamp::now());
+            let now = self.rig.clock.now();
+            running
+                .extend(self.started_jobs(|_| true).into_iter().map(|job| (now + JOB_TIME, job)));
+            let mut done = running.extract_if(.., |(end, _)| *end <= now).map(|(_, job)| job);
+            let finished = done.try_for_each(|job| self.finish(job));
+            if let Err(error) = finished.and(self.rig.deliver().await) {
+                tracing::warn!(%error, "the simulated GitHub could not tell the bot");
+            }
+        }
+    }
+
+    /// Returns the thread's number.
+    fn play(&self, repo: &RepoName, mut number: u64, step: &Step) -> Result<u64> {
+        for action in step.actions(self.fleet.jobs_of(repo)) {
+            number = self.rig.sim.perform(repo, number, &action)?;
+        }
+        Ok(number)
+    }
+
+    /// Lets the bot finish. The jobs that it starts pass, in the stories that `passes` picks.
+    async fn settle(&self, passes: impl Fn(usize) -> bool) -> Result<()> {
+        for _ in 0..MAX_JOB_ROUNDS {
+            self.rig.settle().await?;
+            let jobs = self.started_jobs(&passes);
+            if jobs.is_empty() {
+                break;
+            }
+            self.rig.clock.advance(JOB_TIME);
+            jobs.into_iter().try_for_each(|job| self.finish(job))?;
+        }
+        Ok(())
+    }
+
+    /// Those of other stories are taken too, and so run until a visitor passes them.
+    fn started_jobs(&self, wanted: impl Fn(usize) -> bool) -> Vec<(&RepoName, u64, String)> {
+        let mut jobs = Vec::new();
+        for (story, thread) in self.threads.iter().enumerate() {
+            let Some((repo, number)) = thread else { continue };
+            let names = self.rig.sim.take_jobs(repo, *number).into_iter();
+            jobs.extend(names.filter(|_| wanted(story)).map(|name| (repo, *number, name)));
+        }
+        jobs
+    }
+
+    fn finish(&self, (repo, number, name): (&RepoName, u64, String)) -> Result<()> {
+        self.rig.sim.perform(repo, number, &workflow(&name, WorkflowState::Success))?;
+        Ok(())
+    }
+
+    fn member(&self, login: &str) -> Option<&Member> {
+        self.fleet.cast.iter().find(|member| member.login.as_str() == login)
+    }
+}
+
+fn workflow(name: &str, state: WorkflowState) -> Action {
+    Action::Workflow(Workflow { name: name.to_owned(), state, merge_group: false })
+}

@@ -1,0 +1,123 @@
+//! What only the demo serves: the comment box, and a stand-in for GitHub's sign-in page.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use axum::body::Body;
+use axum::extract::Path;
+use axum::response::{IntoResponse, Redirect, Response};
+use axum::routing::{get, post};
+use axum::{Form, Router};
+use http::header;
+use hyper_util::client::legacy::Client;
+use hyper_util::rt::TokioExecutor;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tokio::sync::Mutex;
+use url::{Position, Url};
+
+use super::script::Step;
+use super::{Demo, STEP_TIME};
+use crate::domain::{Number, RepoName};
+use crate::web::{self, Dashboard, Refusal, Visit};
+
+const SIGN_IN: &str = "/demo/sign-in";
+const MAX_COMMENT_BYTES: usize = 16 << 10;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Move {
+    r#do: String,
+    user: String,
+    body: String,
+}
+
+impl Demo {
+    pub fn router(self: &Arc<Self>, public_url: Url) -> Result<Router> {
+        let mut oauth = self.rig.oauth()?;
+        // The simulator's own port may be out of the browser's reach.
+        oauth.authorize_url = SIGN_IN.to_owned();
+        let admins = self.fleet.cast.iter().filter(|member| member.admin);
+        let [shown, played, signed] = [self; 3].map(Arc::clone);
+        let options = web::Options {
+            public_url: Some(public_url),
+            oauth: Some(oauth),
+            admins: admins.map(|member| member.login.clone()).collect(),
+            playground: Some(Box::new(move |repo, number| shown.comment_box(repo, number))),
+        };
+        let play = async move |visit: Visit,
+                               Path(thread): Path<(String, String, u64)>,
+                               Form(form): Form<Move>| {
+            visit.or_refuse(played.take_move(&visit, thread, form).await)
+        };
+        // The simulator has one browser.
+        let browser = Arc::new(Mutex::new(()));
+        let sign_in = async move |visit: Visit| {
+            let _turn = browser.lock().await;
+            visit.or_refuse(signed.sign_in(&visit).await)
+        };
+        let routes = Router::new()
+            .route("/demo/pr/{org}/{repo}/{number}", post(play))
+            .route(SIGN_IN, get(sign_in));
+        Ok(web::router(Dashboard::new(self.engine(), options)?, routes))
+    }
+
+    fn comment_box(&self, repo: &RepoName, number: Number) -> Value {
+        let view = self.rig.sim.view(repo, number.0.unsigned_abs()).unwrap_or_default();
+        let reply = view.comments.last().map(|comment| web::plain_text(&comment.body));
+        json!({"cast": self.fleet.cast, "reply": reply})
+    }
+
+    async fn take_move(
+        &self,
+        visit: &Visit,
+        (org, name, number): (String, String, u64),
+        form: Move,
+    ) -> Result<Response, Refusal> {
+        visit.require_own_site()?;
+        let repo = visit.repo(&format!("{org}/{name}").into()).await?.name;
+        let steps = match (form.r#do.as_str(), self.member(&form.user)) {
+            ("push", _) => vec![Step::Push, Step::Green],
+            ("pass", _) => vec![Step::Green],
+            ("comment", None) => return Err(Refusal::bad("Choose one of the cast.")),
+            ("comment", _) if form.body.trim().is_empty() => {
+                return Err(Refusal::bad("Write a comment first, such as /lgtm."));
+            }
+            ("comment", _) if form.body.len() > MAX_COMMENT_BYTES => {
+                return Err(Refusal::bad("That comment is too long."));
+            }
+            ("comment", Some(member)) => vec![Step::Say((member.login.clone(), form.body))],
+            _ => return Err(Refusal::bad("The demo can comment, push, or pass the checks.")),
+        };
+        // A grant must be a whole second later than the push that it covers.
+        self.rig.clock.advance(STEP_TIME / 2);
+        for step in &steps {
+            self.play(&repo, number, step).map_err(|error| Refusal::bad(error.to_string()))?;
+        }
+        Ok(Redirect::to(&format!("/pr/{repo}/{number}")).into_response())
+    }
+
+    /// Offers the cast, and then goes through the simulator's real flow as the one chosen.
+    async fn sign_in(&self, visit: &Visit) -> Result<Response, Refusal> {
+        let Some(member) = visit.parameter("login").and_then(|login| self.member(login)) else {
+            return Ok(visit.answer("sign-in.html", Ok(json!({"cast": self.fleet.cast}))));
+        };
+        self.rig.sim.sign_in(&member.login);
+        let mut url: Url = format!("{}/login/oauth/authorize", self.rig.sim.web_url()).parse()?;
+        let names =
+            ["client_id", "redirect_uri", "state", "code_challenge", "code_challenge_method"];
+        url.query_pairs_mut()
+            .extend_pairs(names.map(|name| (name, visit.parameter(name).unwrap_or_default())));
+        let client = Client::builder(TokioExecutor::new()).build_http::<Body>();
+        let answer = client.get(url.as_str().parse()?).await?;
+        let location = answer.headers().get(header::LOCATION).and_then(|value| value.to_str().ok());
+        let back = location.context("no redirect").and_then(|location| Ok(Url::parse(location)?));
+        let back = back.map_err(|_| Refusal::bad("Begin with the Sign in button."))?;
+        // Without the host, so that it works by whatever name the demo was reached.
+        Ok(Redirect::to(&format!(
+            "/auth/callback{}",
+            &back[Position::AfterPath..Position::AfterQuery]
+        ))
+        .into_response())
+    }
+}

@@ -1,0 +1,128 @@
+//! Derives a thread's dashboard rows from its plan.
+
+use std::collections::BTreeMap;
+
+use aws_lc_rs::digest;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use sqlx::AnyConnection;
+
+use super::standing::duties;
+use super::{Stage, folded};
+use crate::domain::{Login, PathCoverage, Plan, Status, ThreadKey, ThreadState};
+use crate::store::{Result, millis, storable};
+
+/// Changed paths that stand alike, so that their owners are stored once.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct PathGroup {
+    pub needs_approval: bool,
+    pub approved_by: Vec<Login>,
+    /// The nearest owners come first.
+    pub approvers: Vec<Login>,
+    pub paths: Vec<String>,
+}
+
+/// What a repository's charts need of one pull request.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Record {
+    pub created_at: Timestamp,
+    pub first_review_at: Option<Timestamp>,
+    pub merged_at: Option<Timestamp>,
+    pub reviews: Vec<(Login, Timestamp)>,
+    pub flaky: Vec<String>,
+}
+
+impl Record {
+    fn of(thread: &ThreadState) -> Self {
+        thread.pull.as_ref().map_or_else(Self::default, |pull| Self {
+            created_at: thread.created_at,
+            first_review_at: pull.first_review_at,
+            merged_at: pull.merged_at,
+            reviews: pull.reviews.clone(),
+            flaky: pull.flaky.clone(),
+        })
+    }
+}
+
+fn grouped(paths: &[PathCoverage]) -> Vec<PathGroup> {
+    let mut groups = BTreeMap::new();
+    for path in paths {
+        let key =
+            (path.needs_approval, &path.approved_by, &path.nearest_approvers, &path.approvers);
+        groups.entry(key).or_insert_with(Vec::new).push(path.path.clone());
+    }
+    let groups = groups.into_iter().map(|((needs_approval, approved_by, nearest, all), paths)| {
+        let approvers = nearest.iter().chain(all.difference(nearest)).cloned().collect();
+        PathGroup { needs_approval, approved_by: approved_by.clone(), approvers, paths }
+    });
+    groups.collect()
+}
+
+/// How a label is found among [`label_lines`].
+pub(super) fn label_line(label: &str) -> String {
+    format!("\n{}\n", folded(label).replace('\n', " "))
+}
+
+fn label_lines(thread: &ThreadState) -> String {
+    thread.labels.iter().map(|label| label_line(label.as_str())).collect()
+}
+
+fn digest(plan: &Plan, paths: &str) -> Result<i64> {
+    let journal = &plan.journal;
+    let progress = (journal.entries.len(), journal.posted.len(), journal.check_history.last());
+    let mut hash = digest::Context::new(&digest::SHA256);
+    hash.update(&serde_json::to_vec(&(&plan.state, progress))?);
+    hash.update(paths.as_bytes());
+    Ok(hash.finish().as_ref().first_chunk().copied().map_or(0, i64::from_be_bytes))
+}
+
+/// Goes last in its transaction: the version row is shared by the whole repository.
+pub async fn write(connection: &mut AnyConnection, key: ThreadKey, plan: &Plan) -> Result<()> {
+    let thread = &plan.state;
+    let verdict = thread.pull.as_ref().and_then(|pull| pull.verdict.as_ref());
+    let paths = serde_json::to_string(&grouped(&plan.paths))?;
+    let labels = label_lines(thread);
+    let words = format!("{} #{} {} {labels}", thread.title, thread.number, thread.author);
+    let keyed = |sql: &'static str| sqlx::query(sql).bind(key.repo.0).bind(key.number.0);
+
+    let sql = "INSERT INTO cards (repo_id, number, open, pull, stage, author, words, labels, needs_triage, place, tier,
+            created_at, updated_at, digest, record)
+        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)
+        ON CONFLICT (repo_id, number) DO UPDATE SET open = $3, pull = $4, stage = $5, author = $6, words = $7, labels = $8,
+            needs_triage = $9, place = $10, tier = $11, created_at = $12, updated_at = $13, digest = $14, record = $15
+        WHERE cards.digest <> $14";
+    let upsert = keyed(sql)
+        .bind(i64::from(thread.status == Status::Open))
+        .bind(i64::from(thread.pull.is_some()))
+        .bind(Stage::of(thread).name())
+        .bind(folded(thread.author.as_str()))
+        .bind(storable(&words).to_lowercase())
+        .bind(labels)
+        .bind(i64::from(thread.labels.iter().any(|label| label.has_prefix("needs-"))))
+        .bind(verdict.and_then(|verdict| verdict.place).map(|place| place as i64))
+        .bind(verdict.map_or(0, |verdict| i64::try_from(verdict.tier).unwrap_or(i64::MAX)))
+        .bind(millis(thread.created_at))
+        .bind(millis(thread.updated_at))
+        .bind(digest(plan, &paths)?)
+        .bind(serde_json::to_string(&Record::of(thread))?);
+    if upsert.execute(&mut *connection).await?.rows_affected() == 0 {
+        return Ok(());
+    }
+
+    let mut statements = vec![keyed("DELETE FROM duties WHERE repo_id = $1 AND number = $2")];
+    for (login, duty) in duties(thread, &plan.paths) {
+        let insert = "INSERT INTO duties (repo_id, number, login, duty) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING";
+        statements.push(keyed(insert).bind(folded(login.as_str())).bind(duty.name()));
+    }
+    let store_paths = "INSERT INTO changed_paths (repo_id, number, path_groups) VALUES ($1, $2, $3)
+        ON CONFLICT (repo_id, number) DO UPDATE SET path_groups = $3 WHERE changed_paths.path_groups <> $3";
+    statements.push(keyed(store_paths).bind(paths));
+    let raise = "INSERT INTO board_versions (repo_id, version) VALUES ($1, 1)
+        ON CONFLICT (repo_id) DO UPDATE SET version = board_versions.version + 1";
+    statements.push(sqlx::query(raise).bind(key.repo.0));
+    for statement in statements {
+        statement.execute(&mut *connection).await?;
+    }
+    Ok(())
+}

@@ -1,0 +1,142 @@
+//! Lists of pull requests: by filter, and by the person they wait on.
+
+use std::collections::BTreeMap;
+
+use sqlx::AssertSqlSafe;
+
+use super::card::label_line;
+use super::{BoardRepo, Duty, Stage, folded, within};
+use crate::domain::{Label, Login, ThreadState};
+use crate::store::{Dialect, Result, Store, storable};
+
+#[derive(Clone, Debug, Default)]
+pub struct Filter {
+    /// Each must occur in the title, number, author or labels.
+    pub words: Vec<String>,
+    pub author: Option<Login>,
+    pub label: Option<Label>,
+    /// Without one, everything open.
+    pub stage: Option<Stage>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Order {
+    #[default]
+    Updated,
+    /// Longest without a change first.
+    Idle,
+    Newest,
+    Oldest,
+}
+
+impl Order {
+    fn sql(self) -> &'static str {
+        match self {
+            Self::Updated => "c.updated_at DESC, c.repo_id DESC, c.number DESC",
+            Self::Idle => "c.updated_at, c.repo_id, c.number",
+            Self::Newest => "c.created_at DESC, c.repo_id DESC, c.number DESC",
+            Self::Oldest => "c.created_at, c.repo_id, c.number",
+        }
+    }
+}
+
+/// The start of a list, and the length of the whole.
+#[derive(Debug, Default)]
+pub struct Listing {
+    pub threads: Vec<ThreadState>,
+    pub total: i64,
+}
+
+impl Store {
+    /// The condition for all of a filter but its stage, and the texts to bind.
+    fn matching(&self, repos: &[BoardRepo], filter: &Filter) -> (String, Vec<String>) {
+        // Not LIKE, in which users' text would be a pattern.
+        let find = match self.dialect {
+            Dialect::Sqlite => "instr",
+            Dialect::Postgres => "strpos",
+        };
+        let mut sql = format!("c.pull = 1 AND {}", within(repos));
+        let mut texts = Vec::new();
+        if let Some(author) = &filter.author {
+            texts.push(folded(author.as_str()));
+            sql += " AND c.author = $1";
+        }
+        let label = filter.label.iter().map(|label| ("labels", label_line(label.as_str())));
+        let words = filter.words.iter().map(|word| ("words", storable(word).to_lowercase()));
+        for (column, text) in label.chain(words) {
+            texts.push(text);
+            sql += &format!(" AND {find}(c.{column}, ${}) > 0", texts.len());
+        }
+        (sql, texts)
+    }
+
+    /// How many match at each open stage, and at the filter's own.
+    pub async fn count_pulls(
+        &self,
+        repos: &[BoardRepo],
+        filter: &Filter,
+    ) -> Result<BTreeMap<Stage, i64>> {
+        let (matching, texts) = self.matching(repos, filter);
+        let count = |condition: &str| {
+            format!(
+                "SELECT c.stage, COUNT(*) FROM cards c WHERE {matching} AND {condition} GROUP BY c.stage"
+            )
+        };
+        let mut sql = count("c.open = 1");
+        if let Some(closed) = filter.stage.filter(|stage| !stage.is_open()) {
+            sql += &format!(" UNION ALL {}", count(&at_stage(closed)));
+        }
+        let query = texts.iter().fold(sqlx::query_as(AssertSqlSafe(sql)), |q, text| q.bind(text));
+        let rows: Vec<(String, i64)> = query.fetch_all(&self.reader).await?;
+        Ok(rows.into_iter().filter_map(|(stage, n)| Some((Stage::named(&stage)?, n))).collect())
+    }
+
+    pub async fn list_pulls(
+        &self,
+        repos: &[BoardRepo],
+        filter: &Filter,
+        order: Order,
+        (offset, limit): (i64, i64),
+    ) -> Result<Vec<ThreadState>> {
+        let (matching, texts) = self.matching(repos, filter);
+        let stage = filter.stage.map_or("c.open = 1".to_owned(), at_stage);
+        let order = order.sql();
+        let picked = format!(
+            "FROM cards c WHERE {matching} AND {stage} ORDER BY {order} LIMIT {limit} OFFSET {offset}"
+        );
+        self.states(&picked, order, &texts).await
+    }
+
+    /// For each duty, the `limit` pull requests that have been open longest.
+    pub async fn duties_of(
+        &self,
+        repos: &[BoardRepo],
+        login: &Login,
+        limit: i64,
+    ) -> Result<BTreeMap<Duty, Listing>> {
+        let login = [folded(login.as_str())];
+        let from = format!(
+            "FROM duties d JOIN cards c ON c.repo_id = d.repo_id AND c.number = d.number
+            WHERE d.login = $1 AND c.open = 1 AND {}",
+            within(repos)
+        );
+        let sql = format!("SELECT d.duty, COUNT(*) {from} GROUP BY d.duty");
+        let totals: Vec<(String, i64)> =
+            sqlx::query_as(AssertSqlSafe(sql)).bind(&login[0]).fetch_all(&self.reader).await?;
+        let (mut lists, order) = (BTreeMap::new(), Order::Oldest.sql());
+        for duty in Duty::ALL {
+            let mut list = Listing::default();
+            if let Some((name, total)) = totals.iter().find(|(name, _)| name == duty.name()) {
+                let picked = format!("{from} AND d.duty = '{name}' ORDER BY {order} LIMIT {limit}");
+                list =
+                    Listing { threads: self.states(&picked, order, &login).await?, total: *total };
+            }
+            lists.insert(duty, list);
+        }
+        Ok(lists)
+    }
+}
+
+fn at_stage(stage: Stage) -> String {
+    format!("c.open = {} AND c.stage = '{}'", i64::from(stage.is_open()), stage.name())
+}

@@ -1,0 +1,302 @@
+openapi: 3.1.0
+info:
+  title: Bowsprit
+  version: "1"
+  description: >-
+    What the dashboard shows, from stored state. Without a session only public repositories are
+    seen, and a hidden repository answers exactly as a missing one. All strings are plain text, and
+    many hold what users wrote. Fields and enum values may be added within this version.
+security: [{}, {session: []}]
+paths:
+  /pulls:
+    get:
+      operationId: listPulls
+      summary: Pull requests, filtered, sorted and paged
+      parameters:
+      - {name: q, in: query, schema: {type: string}, description: "Up to 12 words, each found in the title, #number, author or labels"}
+      - {name: repo, in: query, schema: {type: string}, description: org/name}
+      - {name: author, in: query, schema: {type: string}}
+      - {name: label, in: query, schema: {type: string}}
+      - {name: state, in: query, schema: {default: open, anyOf: [{const: open}, {$ref: "#/components/schemas/State"}]}}
+      - {name: sort, in: query, schema: {default: updated, enum: [updated, idle, newest, oldest]}}
+      - {name: page, in: query, schema: {type: integer, minimum: 1, maximum: 4294967295, default: 1}}
+      - {name: per_page, in: query, schema: {type: integer, minimum: 1, maximum: 100, default: 25}}
+      responses:
+        "200": {description: One page, content: {application/json: {schema: {$ref: "#/components/schemas/PullList"}}}}
+        default: &error {description: A refusal, content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}}
+  /pulls/{org}/{repo}/{number}:
+    get:
+      operationId: getPull
+      summary: One pull request, with its blockers, paths, checks and journal
+      parameters:
+      - &org {name: org, in: path, required: true, schema: {type: string}}
+      - &repo {name: repo, in: path, required: true, schema: {type: string}}
+      - {name: number, in: path, required: true, schema: {type: integer}}
+      responses:
+        "200": {description: The pull request, content: {application/json: {schema: {$ref: "#/components/schemas/PullDetail"}}}}
+        default: *error
+  /users/{login}:
+    get:
+      operationId: getUser
+      summary: What waits on one person
+      parameters:
+      - {name: login, in: path, required: true, schema: {type: string}}
+      responses:
+        "200": {description: Five lists, content: {application/json: {schema: {$ref: "#/components/schemas/User"}}}}
+        default: *error
+  /repos:
+    get:
+      operationId: listRepos
+      summary: The repositories that the caller may see
+      responses:
+        "200": {description: By name, content: {application/json: {schema: {$ref: "#/components/schemas/RepoList"}}}}
+        default: *error
+  /repos/{org}/{repo}:
+    get:
+      operationId: getRepo
+      summary: A repository's merge pool, triage backlog and figures
+      parameters: [*org, *repo]
+      responses:
+        "200": {description: The repository, content: {application/json: {schema: {$ref: "#/components/schemas/RepoDetail"}}}}
+        default: *error
+  /command-help:
+    get:
+      operationId: getCommandHelp
+      summary: The commands enabled in a repository
+      parameters:
+      - {name: repo, in: query, schema: {type: string}, description: "org/name; by default the first by name"}
+      responses:
+        "200": {description: By plugin, content: {application/json: {schema: {$ref: "#/components/schemas/Help"}}}}
+        default: *error
+  /operations:
+    get:
+      operationId: getOperations
+      summary: Queue, API budget and config, for admins
+      security: [{session: []}]
+      responses:
+        "200": {description: The service's state, content: {application/json: {schema: {$ref: "#/components/schemas/Operations"}}}}
+        default: *error
+  /version:
+    get:
+      operationId: getVersion
+      summary: A token that changes when a thread that the caller may see does
+      parameters:
+      - {name: repo, in: query, schema: {type: string}, description: Narrows it to one repository}
+      responses:
+        "200": {description: The token, content: {application/json: {schema: {$ref: "#/components/schemas/Version"}}}}
+        default: *error
+components:
+  securitySchemes:
+    session: {type: apiKey, in: cookie, name: __Host-bowsprit-session, description: "From signing in. Over plain HTTP it is bowsprit-session."}
+  schemas:
+    Error:
+      type: object
+      properties:
+        status: &int {type: integer}
+        error: &text {type: string}
+    Version: {type: object, properties: {version: *text}}
+    State: {enum: [draft, author, review, approval, checks, blocked, ready, merged, closed]}
+    CheckState: {enum: [unreleased, pending, passed, failed]}
+    Counts:
+      type: object
+      description: Open pull requests, in all and at each state
+      properties: {open: *int, draft: *int, author: *int, review: *int, approval: *int, checks: *int, blocked: *int, ready: *int}
+    Blocker:
+      type: object
+      properties:
+        kind: {type: string, examples: [conflict, hold, check_failed, lgtm, approval, missing_label, check_pending]}
+        subject: {type: string, description: "The label, check, issue or branch in question"}
+        reason: *text
+        remedy: *text
+        command: {type: [string, "null"], description: The comment that clears it}
+        people: &texts {type: array, items: {type: string}}
+    Pull:
+      type: object
+      properties:
+        repo: *text
+        number: *int
+        title: *text
+        url: *text
+        author: *text
+        state: {$ref: "#/components/schemas/State"}
+        base_branch: *text
+        created_at: &time {type: string, format: date-time}
+        updated_at: *time
+        merged_at: &maybe_time {type: [string, "null"], format: date-time}
+        labels: *texts
+        lgtm:
+          type: [object, "null"]
+          description: Null where the plugin is off
+          properties: {given: &bool {type: boolean}, by: *texts}
+        approval:
+          type: [object, "null"]
+          description: Null where the plugin is off
+          properties:
+            approved: *bool
+            by: *texts
+            overridden_by: &maybe_text {type: [string, "null"]}
+            owners_files: *int
+            owners_files_covered: *int
+        hold: {type: object, properties: {held: *bool, by: *texts}}
+        checks:
+          type: [object, "null"]
+          description: Null if none has reported. The state is the worst of them.
+          properties: {state: {$ref: "#/components/schemas/CheckState"}, passed: *int, total: *int}
+        blocker: {description: The most telling one, anyOf: [{$ref: "#/components/schemas/Blocker"}, {type: "null"}]}
+        blocker_count: *int
+        pool: {description: Its place in the merge pool, enum: [ready, testing, stale, handed_over, null]}
+    PullList:
+      type: object
+      properties:
+        pulls: &pulls {type: array, items: {$ref: "#/components/schemas/Pull"}}
+        total: *int
+        page: *int
+        per_page: *int
+        previous: *maybe_text
+        next: {type: [string, "null"], description: The next page's path and query}
+        counts: {$ref: "#/components/schemas/Counts"}
+    PullDetail:
+      type: object
+      properties:
+        pull: {$ref: "#/components/schemas/Pull"}
+        head: *text
+        assignees: *texts
+        reviewers: *texts
+        milestone: *maybe_text
+        merges_automatically: *bool
+        merge_method: {enum: [merge, squash, rebase, null]}
+        blockers: {type: array, items: {$ref: "#/components/schemas/Blocker"}}
+        paths:
+          type: array
+          description: The changed paths, grouped where they stand alike. Approvers are nearest first.
+          items: {type: object, properties: {needs_approval: *bool, approved_by: *texts, approvers: *texts, paths: *texts}}
+        checks: {type: array, items: {$ref: "#/components/schemas/Check"}}
+        timeline:
+          type: array
+          description: Oldest first
+          items:
+            type: object
+            properties:
+              at: *time
+              actor: *maybe_text
+              text: *text
+              url: *text
+              outcome: {enum: [accepted, ignored, refused]}
+              why: *text
+              withdrawn: *bool
+    Check:
+      type: object
+      properties:
+        name: *text
+        state: {description: Null if it has not reported on the head, anyOf: [{$ref: "#/components/schemas/CheckState"}, {type: "null"}]}
+        url: *maybe_text
+        rerun_command: *maybe_text
+        commits:
+          type: array
+          items:
+            type: object
+            properties:
+              sha: *text
+              flaky: *bool
+              runs: {type: array, items: {type: object, properties: {state: {$ref: "#/components/schemas/CheckState"}, at: *time, url: *maybe_text}}}
+    Duty: {type: object, description: The 50 oldest, properties: {total: *int, pulls: *pulls}}
+    User:
+      type: object
+      properties:
+        login: *text
+        review: {$ref: "#/components/schemas/Duty"}
+        approve: {$ref: "#/components/schemas/Duty"}
+        act: {$ref: "#/components/schemas/Duty"}
+        release: {$ref: "#/components/schemas/Duty"}
+        wait: {$ref: "#/components/schemas/Duty"}
+    Repo: {type: object, properties: {name: *text, private: *bool, counts: {$ref: "#/components/schemas/Counts"}}}
+    RepoList: {type: object, properties: {repos: {type: array, items: {$ref: "#/components/schemas/Repo"}}}}
+    Durations:
+      type: object
+      properties:
+        since: *time
+        count: *int
+        median_seconds: &maybe_int {type: [integer, "null"]}
+        p90_seconds: *maybe_int
+        weeks: {type: array, items: {type: object, properties: {since: *time, count: *int, median_seconds: *maybe_int, p90_seconds: *maybe_int}}}
+    RepoDetail:
+      type: object
+      properties:
+        repo: {$ref: "#/components/schemas/Repo"}
+        merges_automatically: *bool
+        pool:
+          type: object
+          description: The first 100, in the order they merge
+          properties:
+            total: *int
+            branches: {type: array, items: {type: object, properties: {name: *text, pulls: *pulls}}}
+        triage:
+          type: object
+          description: The 25 oldest open threads with a needs-* label
+          properties:
+            total: *int
+            labels: {type: array, items: {type: object, properties: {name: *text, count: *int}}}
+            threads:
+              type: array
+              items: {type: object, properties: {number: *int, is_pull: *bool, title: *text, url: *text, author: *text, created_at: *time, needs: *texts}}
+        insights:
+          type: object
+          properties:
+            since: *time
+            first_review: {$ref: "#/components/schemas/Durations"}
+            merge: {$ref: "#/components/schemas/Durations"}
+            review_load: {type: array, items: {type: object, properties: {login: *text, reviewed: *int, waiting: *int}}}
+            flaky: {type: array, items: {type: object, properties: {name: *text, commits: *int}}}
+    Help:
+      type: object
+      properties:
+        repo: *maybe_text
+        repos: *texts
+        plugins:
+          type: array
+          items:
+            type: object
+            properties:
+              plugin: *text
+              about: *text
+              commands: {type: array, items: {type: object, properties: {usage: *text, summary: *text, who: *text, examples: *texts}}}
+    Operations:
+      type: object
+      properties:
+        queue:
+          type: object
+          properties:
+            waiting: *int
+            retrying: *int
+            parked: *int
+            oldest_due_at: *maybe_time
+            failures:
+              type: array
+              description: The first 100. Those of a repository that the caller cannot read are hidden.
+              items:
+                type: object
+                properties: {kind: *text, repo: *maybe_text, number: *maybe_int, hidden: *bool, attempts: *int, retry_at: *maybe_time, error: *maybe_text}
+        installations:
+          type: array
+          items:
+            type: object
+            properties:
+              id: *int
+              account: *text
+              paused_until: *maybe_time
+              rate_limits:
+                type: [object, "null"]
+                description: Under rest and graphql. Null if GitHub did not answer.
+                additionalProperties: {type: object, properties: {limit: *int, remaining: *int, resets_at: *time}}
+              comments: {type: [object, "null"], properties: {limit: *int, remaining: *int}}
+        config:
+          type: object
+          properties:
+            release: *text
+            fingerprint: *maybe_text
+            sweep_seconds: *maybe_int
+            lease_seconds: *int
+            comments_per_hour: *int
+            previous_bots: *texts
+            admins: *texts
+            groups: {type: array, items: {type: object, properties: {repos: *texts, plugins: *texts}}}

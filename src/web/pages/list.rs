@@ -1,0 +1,108 @@
+//! The list of pull requests. All of its state is in the address.
+
+use std::collections::BTreeSet;
+
+use axum::response::Response;
+use serde_json::{Map, Value, json};
+
+use crate::domain::{Label, Login, RepoName};
+use crate::store::board::{Filter, Order, Stage};
+use crate::web::view::rows;
+use crate::web::{Refusal, Visit};
+
+const ORDERS: [(&str, Order); 4] = [
+    ("updated", Order::Updated),
+    ("idle", Order::Idle),
+    ("newest", Order::Newest),
+    ("oldest", Order::Oldest),
+];
+const DEFAULT_PAGE_SIZE: u32 = 25;
+const MAX_PAGE_SIZE: u32 = 100;
+const MAX_WORDS: usize = 12;
+
+pub async fn show(visit: Visit) -> Response {
+    visit.answer("pulls.html", list(&visit).await)
+}
+
+fn filter(visit: &Visit) -> Result<Filter, Refusal> {
+    let words = visit.parameter("q").unwrap_or_default().split_whitespace();
+    let words: Vec<_> = words.map(String::from).collect();
+    if words.len() > MAX_WORDS {
+        return Err(Refusal::bad(format!("Search for at most {MAX_WORDS} words.")));
+    }
+    let stage = visit.parameter("state").filter(|state| *state != "open").map(|state| {
+        let known = Stage::ALL.map(Stage::name).join(", ");
+        Stage::named(state)
+            .ok_or_else(|| Refusal::bad(format!("`state` is one of: open, {known}.")))
+    });
+    Ok(Filter {
+        words,
+        author: visit.parameter("author").map(Login::new),
+        label: visit.parameter("label").map(Label::new),
+        stage: stage.transpose()?,
+    })
+}
+
+fn order(visit: &Visit) -> Result<Order, Refusal> {
+    let Some(sort) = visit.parameter("sort") else { return Ok(Order::default()) };
+    let known =
+        || Refusal::bad(format!("`sort` is one of: {}.", ORDERS.map(|(name, _)| name).join(", ")));
+    ORDERS.into_iter().find(|(name, _)| *name == sort).map(|(_, order)| order).ok_or_else(known)
+}
+
+fn number(visit: &Visit, name: &str, default: u32, max: u32) -> Result<i64, Refusal> {
+    let given = visit.parameter(name).map_or(Some(default), |text| text.parse().ok());
+    let given = given.filter(|number| (1..=max).contains(number)).map(i64::from);
+    given.ok_or_else(|| Refusal::bad(format!("`{name}` is a number from 1 to {max}.")))
+}
+
+async fn list(visit: &Visit) -> Result<Value, Refusal> {
+    let (filter, order) = (filter(visit)?, order(visit)?);
+    let page = number(visit, "page", 1, u32::MAX)?;
+    let per_page = number(visit, "per_page", DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE)?;
+    let (visible, named) = (visit.repos(None).await?, visit.parameter("repo").map(RepoName::new));
+    let chosen = visible.iter().filter(|repo| named.as_ref().is_none_or(|name| *name == repo.name));
+    let chosen: Vec<_> = chosen.cloned().collect();
+
+    let offset = (page - 1) * per_page;
+    let (counts, pulls) = tokio::try_join!(
+        visit.store().count_pulls(&chosen, &filter),
+        visit.store().list_pulls(&chosen, &filter, order, (offset, per_page)),
+    )?;
+    let count = |stage: Stage| counts.get(&stage).copied().unwrap_or(0);
+    let open_stages = || Stage::ALL.into_iter().filter(|stage| stage.is_open());
+    let open: i64 = open_stages().map(count).sum();
+    let total = filter.stage.map_or(open, count);
+    let by_stage = open_stages().map(|stage| (stage.name(), count(stage))).chain([("open", open)]);
+    let to_page =
+        |page: i64| visit.link(&[("page", (page > 1).then(|| page.to_string()).as_deref())]);
+    let last_page = (total + per_page - 1) / per_page;
+    let mut data = json!({
+        "total": total,
+        "page": page,
+        "per_page": per_page,
+        "previous": (page > 1).then(|| to_page((page - 1).min(last_page))),
+        "next": (page < last_page).then(|| to_page(page + 1)),
+        "counts": by_stage.map(|(name, count)| (name.to_owned(), json!(count))).collect::<Map<_, _>>(),
+    });
+    data["pulls"] = rows(&pulls);
+    if !visit.wants_json() {
+        data["repos"] = visible.iter().map(|repo| json!(repo.name)).collect();
+        data["labels"] = json!(pulls.iter().flat_map(|pull| &pull.labels).collect::<BTreeSet<_>>());
+        data["form"] = form(visit);
+    }
+    Ok(data)
+}
+
+/// The fields as they were sent, and the address that chooses each state.
+fn form(visit: &Visit) -> Value {
+    let mut form = json!({});
+    for name in ["q", "repo", "author", "label", "state", "sort", "per_page"] {
+        form[name] = json!(visit.parameter(name).unwrap_or_default());
+    }
+    for state in Stage::ALL.map(|stage| Some(stage.name())).into_iter().chain([None]) {
+        form["links"][state.unwrap_or("open")] =
+            json!(visit.link(&[("state", state), ("page", None)]));
+    }
+    form
+}

@@ -1,0 +1,45 @@
+//! One pull request: why it is not merging, and how it came to this.
+
+use axum::extract::Path;
+use axum::response::Response;
+use serde_json::{Value, json};
+
+use crate::domain::{Number, RepoName};
+use crate::store::board::PullDetail;
+use crate::web::{Refusal, Visit, view};
+
+pub async fn show(
+    visit: Visit,
+    Path((org, repo, number)): Path<(String, String, String)>,
+) -> Response {
+    visit.answer("pull.html", detail(&visit, &format!("{org}/{repo}").into(), &number).await)
+}
+
+async fn detail(visit: &Visit, name: &RepoName, number: &str) -> Result<Value, Refusal> {
+    let repo = visit.repo(name).await?;
+    let number = Number(number.parse().map_err(|_| Refusal::not_found())?);
+    let PullDetail { state, history, paths } =
+        visit.store().pull_detail(&repo, number).await?.ok_or_else(Refusal::not_found)?;
+    let pull = state.pull.as_ref().ok_or_else(Refusal::not_found)?;
+    let verdict = pull.verdict.as_ref();
+    let mut data = json!({
+        "head": pull.head,
+        "assignees": state.assignees,
+        "reviewers": pull.reviewers,
+        "milestone": state.milestone,
+        "merges_automatically": verdict.is_some_and(|verdict| verdict.governed),
+        "merge_method": verdict.map(|verdict| verdict.method),
+        "blockers": verdict.map_or(&[][..], |verdict| &verdict.blockers),
+    });
+    data["pull"] = view::row(&state, pull);
+    data["checks"] = view::checks(pull, &history.check_history);
+    data["timeline"] = view::timeline(&history.entries, &visit.dashboard.engine.templates);
+    if visit.wants_json() {
+        data["paths"] = json!(paths);
+    } else {
+        data["tree"] = json!(view::tree(&paths));
+        let playground = visit.dashboard.options.playground.as_ref();
+        data["demo"] = playground.map_or(Value::Null, |playground| playground(&repo.name, number));
+    }
+    Ok(data)
+}

@@ -1,0 +1,78 @@
+//! The repositories, and how one of them is doing.
+
+use axum::extract::Path;
+use axum::response::Response;
+use serde_json::{Value, json};
+
+use crate::domain::{RepoName, ThreadState};
+use crate::store::board::{BoardRepo, Stage};
+use crate::web::view::{self, insights};
+use crate::web::{Refusal, Visit};
+
+const MAX_POOL_ROWS: i64 = 100;
+const MAX_TRIAGE_ROWS: i64 = 25;
+
+pub async fn index(visit: Visit) -> Response {
+    let data = async { Ok(json!({"repos": summaries(&visit, &visit.repos(None).await?).await?})) };
+    visit.answer("repos.html", data.await)
+}
+
+pub async fn show(visit: Visit, Path((org, repo)): Path<(String, String)>) -> Response {
+    visit.answer("repo.html", detail(&visit, &format!("{org}/{repo}").into()).await)
+}
+
+async fn summaries(visit: &Visit, repos: &[BoardRepo]) -> Result<Vec<Value>, Refusal> {
+    let stages = visit.store().stages_by_repo(repos).await?;
+    let summary = |repo: &BoardRepo| {
+        let (mut counts, mut open) = (json!({}), 0);
+        for stage in Stage::ALL.into_iter().filter(|stage| stage.is_open()) {
+            let count = stages.get(&(repo.id, stage)).copied().unwrap_or(0);
+            counts[stage.name()] = json!(count);
+            open += count;
+        }
+        counts["open"] = json!(open);
+        json!({"name": repo.name, "private": repo.private, "counts": counts})
+    };
+    Ok(repos.iter().map(summary).collect())
+}
+
+async fn detail(visit: &Visit, name: &RepoName) -> Result<Value, Refusal> {
+    let (repo, store) = (visit.repo(name).await?, visit.store());
+    let (pool, (triage, labels), records, awaited) = tokio::try_join!(
+        store.merge_pool(&repo, MAX_POOL_ROWS),
+        store.triage_backlog(&repo, MAX_TRIAGE_ROWS),
+        store.records(&repo, visit.now - insights::WINDOW),
+        store.reviews_awaited(&repo),
+    )?;
+    let labels: Vec<_> =
+        labels.iter().map(|(name, count)| json!({"name": name, "count": count})).collect();
+    let threads: Vec<_> = triage.threads.iter().map(untriaged).collect();
+    Ok(json!({
+        "repo": summaries(visit, std::slice::from_ref(&repo)).await?.pop(),
+        "merges_automatically": visit.dashboard.engine.plugins_of(&repo.name).iter().any(|name| name == "tide"),
+        "pool": {"total": pool.total, "branches": by_branch(pool.threads)},
+        "triage": {"total": triage.total, "labels": labels, "threads": threads},
+        "insights": insights::insights(&records, &awaited, visit.now),
+    }))
+}
+
+fn by_branch(mut pool: Vec<ThreadState>) -> Vec<Value> {
+    let branch = |thread: &ThreadState| thread.pull.as_ref().map(|pull| pull.base_branch.clone());
+    pool.sort_by_cached_key(branch);
+    let branches = pool.chunk_by(|a, b| branch(a) == branch(b));
+    branches
+        .map(|pulls| json!({"name": pulls.first().and_then(branch), "pulls": view::rows(pulls)}))
+        .collect()
+}
+
+fn untriaged(thread: &ThreadState) -> Value {
+    json!({
+        "number": thread.number,
+        "is_pull": thread.pull.is_some(),
+        "title": thread.title,
+        "url": thread.url,
+        "author": thread.author,
+        "created_at": thread.created_at,
+        "needs": thread.labels.iter().filter(|label| label.has_prefix("needs-")).collect::<Vec<_>>(),
+    })
+}

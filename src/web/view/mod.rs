@@ -1,0 +1,12 @@
+//! Turns stored state into what pages and the API show. No I/O.
+
+mod checks;
+pub mod insights;
+mod row;
+mod timeline;
+mod tree;
+
+pub use checks::checks;
+pub use row::{row, rows};
+pub use timeline::{plain_text, timeline};
+pub use tree::tree;

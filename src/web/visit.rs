@@ -1,0 +1,214 @@
+//! One request to the dashboard: who asks, what they may see, and the form of the answer.
+
+use std::sync::{Arc, OnceLock};
+
+use aws_lc_rs::digest;
+use axum::Json;
+use axum::extract::FromRequestParts;
+use axum::response::{Html, IntoResponse, Response};
+use http::request::Parts;
+use http::{HeaderMap, StatusCode, Uri, header};
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
+use super::cookies::SESSION;
+use super::{Dashboard, Unavailable};
+use crate::domain::RepoName;
+use crate::store::Store;
+use crate::store::board::{BoardRepo, Person};
+
+pub struct Visit {
+    pub(super) dashboard: Arc<Dashboard>,
+    pub(super) viewer: Option<Person>,
+    pub(super) now: Timestamp,
+    pub(super) headers: HeaderMap,
+    uri: Uri,
+    parameters: Vec<(String, String)>,
+    /// What the page polls, and the answer that means nothing has changed.
+    live: OnceLock<(String, String)>,
+}
+
+/// Why there is no answer, in words for the visitor.
+pub struct Refusal {
+    status: StatusCode,
+    message: String,
+}
+
+impl Refusal {
+    pub fn new(status: StatusCode, message: impl Into<String>) -> Self {
+        Self { status, message: message.into() }
+    }
+
+    pub fn bad(message: impl Into<String>) -> Self {
+        Self::new(StatusCode::BAD_REQUEST, message)
+    }
+
+    /// The same for what is hidden as for what is missing.
+    pub fn not_found() -> Self {
+        Self::new(StatusCode::NOT_FOUND, "There is nothing here, or it is private.")
+    }
+}
+
+/// The cause goes to the log, not to the visitor.
+impl<E: Into<anyhow::Error>> From<E> for Refusal {
+    fn from(error: E) -> Self {
+        tracing::error!(error = %error.into(), "cannot answer a request");
+        Self::new(
+            StatusCode::SERVICE_UNAVAILABLE,
+            "The service cannot answer just now. Its log says why.",
+        )
+    }
+}
+
+impl FromRequestParts<Arc<Dashboard>> for Visit {
+    type Rejection = Response;
+
+    async fn from_request_parts(
+        parts: &mut Parts,
+        dashboard: &Arc<Dashboard>,
+    ) -> Result<Self, Response> {
+        let query = parts.uri.query().unwrap_or_default();
+        let mut visit = Self {
+            dashboard: Arc::clone(dashboard),
+            viewer: None,
+            now: dashboard.engine.clock.now(),
+            headers: parts.headers.clone(),
+            uri: parts.uri.clone(),
+            parameters: form_urlencoded::parse(query.as_bytes()).into_owned().collect(),
+            live: OnceLock::new(),
+        };
+        // Turning sign-in off ends every session.
+        if let Some(token) = dashboard.oauth().and(dashboard.cookies.read(&parts.headers, SESSION))
+        {
+            let viewer = visit.store().session(token, visit.now).await;
+            visit.viewer = viewer.map_err(|error| visit.refuse(error.into()))?;
+        }
+        Ok(visit)
+    }
+}
+
+/// What was asked, and by whom.
+impl Visit {
+    pub(super) fn store(&self) -> &Store {
+        &self.dashboard.engine.store
+    }
+
+    /// An empty one counts as absent, since that is how a form sends an unset field.
+    pub fn parameter(&self, name: &str) -> Option<&str> {
+        let (_, value) = self.parameters.iter().find(|(key, _)| key == name)?;
+        Some(value.trim()).filter(|value| !value.is_empty())
+    }
+
+    pub(super) fn wants_json(&self) -> bool {
+        self.uri.path().starts_with("/api/")
+    }
+
+    pub(super) fn is_admin(&self) -> bool {
+        self.viewer
+            .as_ref()
+            .is_some_and(|person| self.dashboard.options.admins.contains(&person.login))
+    }
+
+    /// Refuses a form that another site's page has sent.
+    pub fn require_own_site(&self) -> Result<(), Refusal> {
+        let text =
+            |name: &str| self.headers.get(name).map(|value| value.to_str().unwrap_or_default());
+        // Browsers send the first only over HTTPS and to localhost.
+        let is_own = match (text("sec-fetch-site"), text("origin")) {
+            (Some(site), _) => site == "same-origin",
+            (None, Some(origin)) => {
+                let public = self.dashboard.options.public_url.as_ref();
+                public.is_some_and(|url| url.origin().ascii_serialization() == origin)
+                    || origin.split_once("://").map(|(_, host)| host) == text(header::HOST.as_str())
+            }
+            (None, None) => true,
+        };
+        is_own
+            .then_some(())
+            .ok_or_else(|| Refusal::new(StatusCode::FORBIDDEN, "Another site sent this form."))
+    }
+}
+
+/// What may be seen. Pages get their repositories from here and nowhere else.
+impl Visit {
+    pub(super) async fn repos(&self, only: Option<&RepoName>) -> Result<Vec<BoardRepo>, Refusal> {
+        let Dashboard { engine, access, .. } = &*self.dashboard;
+        let served = self.store().board_repos(only).await?;
+        let repos = access.readable(engine, self.viewer.as_ref(), served).await;
+        let scope = only.map(|name| format!("?{}", query([("repo", name.as_str())])));
+        // Taken before the page's data, so that a change in between is fetched again, not missed.
+        self.live.get_or_init(|| {
+            (format!("/api/v1/version{}", scope.unwrap_or_default()), self.version(&repos))
+        });
+        Ok(repos)
+    }
+
+    pub async fn repo(&self, name: &RepoName) -> Result<BoardRepo, Refusal> {
+        self.repos(Some(name)).await?.into_iter().next().ok_or_else(Refusal::not_found)
+    }
+
+    /// Changes when anything in these repositories does, and with nothing else that is stored.
+    pub(super) fn version(&self, repos: &[BoardRepo]) -> String {
+        let mut hash = digest::Context::new(&digest::SHA256);
+        hash.update(self.viewer.as_ref().map_or("", |person| person.login.as_str()).as_bytes());
+        for BoardRepo { name, private, version, .. } in repos {
+            hash.update(format!("\n{name} {private} {version}").as_bytes());
+        }
+        hex::encode(hash.finish())[..16].to_owned()
+    }
+}
+
+/// Answering.
+impl Visit {
+    /// `data` as JSON under `/api/`, and elsewhere through the template.
+    pub fn answer(&self, template: &str, data: Result<Value, Refusal>) -> Response {
+        self.or_refuse(data.and_then(|data| Ok(self.render(template, data)?)))
+    }
+
+    pub fn or_refuse(&self, response: Result<Response, Refusal>) -> Response {
+        response.unwrap_or_else(|refusal| self.refuse(refusal))
+    }
+
+    pub fn refuse(&self, Refusal { status, message }: Refusal) -> Response {
+        match self.render("error.html", json!({"status": status.as_u16(), "error": message})) {
+            Ok(response) => (status, response).into_response(),
+            Err(error) => Unavailable(error).into_response(),
+        }
+    }
+
+    fn render(&self, template: &str, mut data: Value) -> anyhow::Result<Response> {
+        if self.wants_json() {
+            return Ok(Json(data).into_response());
+        }
+        let Dashboard { engine, options, root, assets, .. } = &*self.dashboard;
+        let here = self.uri.path_and_query().map(|here| here.as_str());
+        data["site"] = json!({
+            "root": root,
+            "here": here.filter(|here| !here.starts_with("/auth/")).unwrap_or("/"),
+            "now": self.now,
+            "assets": assets.version,
+            "viewer": self.viewer.as_ref().map(|person| &person.login),
+            "can_sign_in": self.dashboard.oauth().is_some(),
+            "is_admin": self.is_admin(),
+            "is_demo": options.playground.is_some(),
+            "live": self.live.get().map(|(url, version)| json!({"url": url, "version": version})),
+        });
+        Ok(Html(engine.templates.page(template, &data)?).into_response())
+    }
+
+    /// This page's address with some parameters replaced, or with `None` removed.
+    pub(super) fn link(&self, changes: &[(&str, Option<&str>)]) -> String {
+        let kept = self.parameters.iter().map(|(key, value)| (key.as_str(), value.as_str()));
+        let kept = kept.filter(|(key, value)| {
+            !value.is_empty() && changes.iter().all(|(name, _)| name != key)
+        });
+        let query =
+            query(kept.chain(changes.iter().filter_map(|(name, value)| Some((*name, (*value)?)))));
+        let mark = if query.is_empty() { "" } else { "?" };
+        format!("{}{}{mark}{query}", self.dashboard.root, self.uri.path())
+    }
+}
+
+fn query<'a>(pairs: impl IntoIterator<Item = (&'a str, &'a str)>) -> String {
+    form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs).finish()
+}
