@@ -95,6 +95,12 @@ CREATE TABLE threads (
     base_tip TEXT,
     approved BIGINT NOT NULL,
     awaits_checks BIGINT NOT NULL,
+    conflicts BIGINT NOT NULL DEFAULT 0,
+    -- Its place in its base branch's merge pool, if it has one, and its priority there.
+    pool BIGINT,
+    tier BIGINT NOT NULL DEFAULT 0,
+    -- The branch whose pool has given it the turn.
+    turn_on TEXT,
     state TEXT NOT NULL,
     outbox TEXT NOT NULL,
     journal TEXT NOT NULL,
@@ -103,3 +109,16 @@ CREATE TABLE threads (
 CREATE INDEX threads_by_head ON threads (repo_id, head) WHERE open = 1;
 CREATE INDEX threads_by_base ON threads (repo_id, base_branch, base_tip) WHERE open = 1;
 CREATE INDEX threads_by_age ON threads (open, updated_at);
+CREATE INDEX threads_in_pools ON threads (repo_id, base_branch, pool, tier, number) WHERE pool IS NOT NULL;
+CREATE UNIQUE INDEX one_turn_per_pool ON threads (repo_id, turn_on) WHERE turn_on IS NOT NULL;
+
+-- Webhooks that an external plugin has yet to take. The body is base64.
+CREATE TABLE forwards (
+    repo_id BIGINT NOT NULL,
+    plugin BIGINT NOT NULL,
+    guid TEXT NOT NULL,
+    event TEXT NOT NULL,
+    received_at BIGINT NOT NULL,
+    body TEXT NOT NULL,
+    PRIMARY KEY (repo_id, plugin, guid)
+);

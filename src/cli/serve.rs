@@ -182,6 +182,7 @@ pub async fn run(args: Args) -> Result<ExitCode> {
         lease: args.lease.unsigned_abs(),
         comments_per_hour: args.comments_per_hour,
         previous_bots: args.previous_bot,
+        sink: None,
     };
     let (api, config, webhook_secret) =
         (args.github_api_url, loaded.config, Secret::new(secret.trim().as_bytes()));

@@ -90,6 +90,10 @@ impl ExternalPlugins {
         })
     }
 
+    pub fn forwards_any(&self) -> bool {
+        self.0.values().flatten().any(|plugin| !plugin.value.is_built_in())
+    }
+
     pub fn built_in(&self) -> impl Iterator<Item = Located<&str>> {
         let built_in = self.0.values().flatten().filter(|plugin| plugin.value.is_built_in());
         built_in.map(|plugin| Located { line: plugin.line, value: plugin.value.name.as_str() })

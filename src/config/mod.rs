@@ -46,7 +46,6 @@ pub use triage::{
 };
 pub use values::Pattern;
 
-pub use crate::domain::MergeMethod;
 use crate::domain::{Label, RepoName};
 use crate::owners::Layout;
 
@@ -186,6 +185,10 @@ impl Config {
             presubmits: self.prow.presubmits_for(repo),
             tide: self.prow.tide_for(repo),
         }
+    }
+
+    pub fn has_external_plugins(&self) -> bool {
+        self.plugins.sections().external_plugins.forwards_any()
     }
 
     /// Whatever is not acted on or looks unintended, by kind, with repeats folded into one.

@@ -82,6 +82,8 @@ pub enum Happening {
         head: Option<Sha>,
     },
     Retargeted,
+    Retitled,
+    MilestoneChanged,
     Closed,
     Reopened,
     /// GitHub does not say which.
@@ -112,6 +114,13 @@ pub enum Note {
         head: Sha,
         at: Timestamp,
     },
+    /// The bot itself brought the branch up to date.
+    Updated {
+        from: Sha,
+        to: Sha,
+    },
+    /// The merge queue wants a verdict on this commit.
+    Grouped(Sha),
 }
 
 impl Note {
@@ -121,6 +130,8 @@ impl Note {
             Self::Written(comment) => format!("written-{}", comment.source),
             Self::Withdrawn(comment) => format!("withdrawn-{}", comment.source),
             Self::Pushed { head, at } => format!("pushed-{head}-{}", at.as_second()),
+            Self::Updated { to, .. } => format!("updated-{to}"),
+            Self::Grouped(commit) => format!("grouped-{commit}"),
         }
     }
 }

@@ -4,38 +4,10 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::{Actor, Label, Login, NodeId, UserId};
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Question {
-    Collaborator(Login),
-    OrgMember {
-        org: Login,
-        login: Login,
-    },
-    /// The members of `org/slug`.
-    Team(Login),
-    /// The labels that the repository has.
-    Labels,
-    Exists(NodeId),
-    /// An edited text's oldest version.
-    FirstText(NodeId),
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Collaborator {
-    pub id: UserId,
-    pub admin: bool,
-}
-
-#[derive(Clone, Debug)]
-pub enum Answer {
-    Collaborator(Option<Collaborator>),
-    Yes(bool),
-    Logins(Arc<BTreeSet<Login>>),
-    Labels(Arc<BTreeSet<Label>>),
-    Text(Option<String>),
-}
+use super::{
+    Actor, Answer, BranchRules, Collaborator, Commit, FileContent, Label, Login, Milestone, NodeId,
+    Number, OtherThread, Profile, Question, RepoName, Sha, ThreadRef,
+};
 
 /// The answers at hand. Asking for one that is missing gives a placeholder and is recorded; a
 /// decision made with a placeholder is thrown away and made again once the answer is in.
@@ -82,8 +54,12 @@ impl Facts {
     }
 
     pub fn is_member(&self, org: &str, actor: &Actor) -> bool {
-        let question = || Question::OrgMember { org: Login::new(org), login: actor.login.clone() };
-        actor.is_person() && matches!(self.ask(question()), Some(Answer::Yes(true)))
+        actor.is_person() && self.has_member(org, &actor.login)
+    }
+
+    pub fn has_member(&self, org: &str, login: &Login) -> bool {
+        let question = || Question::OrgMember { org: Login::new(org), login: login.clone() };
+        login.is_account() && matches!(self.ask(question()), Some(Answer::Yes(true)))
     }
 
     pub fn team(&self, team: &Login) -> Arc<BTreeSet<Login>> {
@@ -101,6 +77,83 @@ impl Facts {
     pub fn repo_label(&self, label: &Label) -> Option<Label> {
         match self.ask(Question::Labels) {
             Some(Answer::Labels(labels)) => labels.get(label).cloned(),
+            _ => None,
+        }
+    }
+
+    pub fn profile(&self, login: &Login) -> Profile {
+        match self.ask(Question::Profile(login.clone())) {
+            Some(Answer::Profile(profile)) => profile.clone(),
+            _ => Profile::default(),
+        }
+    }
+
+    pub fn milestones(&self) -> &[Milestone] {
+        match self.ask(Question::Milestones) {
+            Some(Answer::Milestones(open)) => open,
+            _ => &[],
+        }
+    }
+
+    pub fn file(&self, commit: &Sha, path: &str) -> Option<&FileContent> {
+        match self.ask(Question::File { commit: commit.clone(), path: path.to_owned() }) {
+            Some(Answer::File(content)) => content.as_deref(),
+            _ => None,
+        }
+    }
+
+    pub fn commits(&self, base: &Sha, head: &Sha) -> &[Commit] {
+        match self.ask(Question::Commits { base: base.clone(), head: head.clone() }) {
+            Some(Answer::Commits(commits)) => commits,
+            _ => &[],
+        }
+    }
+
+    pub fn lines(&self, number: Number, head: &Sha) -> Arc<BTreeMap<String, u64>> {
+        match self.ask(Question::Lines { number, head: head.clone() }) {
+            Some(Answer::Lines(lines)) => Arc::clone(lines),
+            _ => Arc::default(),
+        }
+    }
+
+    /// How many threads match, and one of them.
+    pub fn search(&self, query: String) -> (u64, Option<Number>) {
+        match self.ask(Question::Search(query)) {
+            Some(Answer::Found(count, first)) => (*count, *first),
+            _ => (0, None),
+        }
+    }
+
+    /// Nothing if there is no such branch.
+    pub fn branch(&self, name: &str) -> Option<&BranchRules> {
+        match self.ask(Question::Branch(name.to_owned())) {
+            Some(Answer::Branch(rules)) => rules.as_deref(),
+            _ => None,
+        }
+    }
+
+    pub fn is_branch_in_use(&self, name: &str) -> bool {
+        !matches!(self.ask(Question::BranchInUse(name.to_owned())), Some(Answer::Yes(false)))
+    }
+
+    pub fn issues_labelled(&self, label: &Label) -> &[(Number, String)] {
+        match self.ask(Question::IssuesLabelled(label.clone())) {
+            Some(Answer::Issues(issues)) => issues,
+            _ => &[],
+        }
+    }
+
+    /// Nothing if it does not exist, or if this repository's readers may not know of it.
+    pub fn thread(&self, thread: &ThreadRef) -> Option<&OtherThread> {
+        match self.ask(Question::Thread(thread.clone())) {
+            Some(Answer::Thread(found)) => found.as_ref(),
+            _ => None,
+        }
+    }
+
+    pub fn repository(&self, name: &RepoName) -> Option<&NodeId> {
+        match self.ask(Question::Repository(name.clone())) {
+            Some(Answer::Node(node)) => node.as_ref(),
             _ => None,
         }
     }

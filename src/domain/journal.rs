@@ -1,13 +1,14 @@
 //! What GitHub cannot tell later, and the audit trail.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Actor, CheckRecord, CommentId, CommentKey, Message, NodeId, Revision, Sha, Source, SourceKind,
-    Subject,
+    Actor, BackportRequest, CheckRecord, CiRecord, CommentId, CommentKey, Label, Login,
+    MergeRecord, Message, NodeId, PathRecord, Revision, Sha, Source, SourceKind, Subject, UserId,
+    Verdict,
 };
 
 /// Timeline items can appear after later ones, so each read goes back this far.
@@ -29,6 +30,29 @@ pub struct Journal {
     pub posted: Vec<Posted>,
     /// Oldest first, for the last few heads.
     pub check_history: Vec<CheckRecord>,
+    pub flaky: Vec<String>,
+    /// The comments that should stand, by topic.
+    pub notices: BTreeMap<String, Notice>,
+    /// Blocking labels that a person added, which only a push or a person takes off.
+    pub added_by_hand: BTreeSet<Label>,
+    /// As last seen. Our own reopening leaves no event that we read.
+    pub was_closed: bool,
+    pub was_merged: bool,
+    pub was_draft: bool,
+    /// When it was last opened.
+    pub opened_at: Option<Timestamp>,
+    /// Each person's latest review, and the first of all.
+    pub reviews: BTreeMap<Login, Timestamp>,
+    pub first_review_at: Option<Timestamp>,
+    /// Kept only where approvals cover no more than was seen.
+    pub paths: BTreeMap<String, PathRecord>,
+    pub release_note_waived: bool,
+    /// Reviewers have been chosen since it was last opened.
+    pub reviewers_chosen: bool,
+    pub ci: CiRecord,
+    pub merge: MergeRecord,
+    /// Waiting for the merge.
+    pub backports: Vec<BackportRequest>,
     /// One-off commands older than this may have run before the thread's journal was pruned.
     pub forgotten_before: Option<Timestamp>,
 }
@@ -79,6 +103,8 @@ pub enum Stance {
         via: Via,
         no_issue: bool,
         files: Vec<String>,
+        /// The one that a review was made on.
+        commit: Option<Sha>,
     },
     CancelApproval,
     /// `revision` indexes [`Journal::revisions`]: the newest when this was judged.
@@ -90,11 +116,20 @@ pub enum Stance {
     CancelLgtm,
     OverrideApproval,
     CancelOverride,
+    /// A collaborator's verdict as GitHub counts it, whatever it means for `approved`.
+    Reviewed(Verdict),
+    Hold,
+    /// Lifts its author's own.
+    CancelHold,
+    CancelAllHolds,
 }
 
 impl Stance {
     pub fn is_grant(&self) -> bool {
-        matches!(self, Self::Approve { .. } | Self::Lgtm { .. } | Self::OverrideApproval)
+        matches!(
+            self,
+            Self::Approve { .. } | Self::Lgtm { .. } | Self::OverrideApproval | Self::Reviewed(_)
+        )
     }
 }
 
@@ -114,6 +149,24 @@ pub struct Posted {
     pub key: CommentKey,
     pub id: CommentId,
     pub node: NodeId,
+    /// Of its text, so that it is edited only when that changes.
+    pub digest: String,
+}
+
+/// A comment that stands while a condition holds, and is edited as its details change.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Notice {
+    /// A new key has it deleted and posted anew, which notifies people.
+    pub key: CommentKey,
+    pub message: Message,
+    /// Whose allowance of replies it comes out of.
+    pub caused_by: UserId,
+}
+
+impl Posted {
+    pub fn new(key: CommentKey, id: CommentId, node: NodeId, body: &str) -> Self {
+        Self { key, id, node, digest: super::digest([body]) }
+    }
 }
 
 impl Journal {

@@ -45,6 +45,15 @@ impl CommentKey {
         Self(key.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_"))
     }
 
+    /// For a comment that is deleted once the journal no longer lists it.
+    pub fn notice(topic: &str, edition: impl fmt::Display) -> Self {
+        Self::about("notice", format!("{topic}-{edition}"))
+    }
+
+    pub fn is_notice(&self) -> bool {
+        self.0.starts_with("notice-")
+    }
+
     pub fn marker(&self) -> String {
         format!("<!-- bowsprit:{} -->", self.0)
     }

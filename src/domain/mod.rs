@@ -3,6 +3,7 @@
 //! [`Journal`], [`ThreadState`], [`Action`] and [`Note`] are stored as JSON, so a new field needs
 //! a default and an old one keeps its name.
 
+mod action;
 mod actor;
 mod checks;
 mod conversation;
@@ -12,26 +13,46 @@ mod journal;
 mod message;
 mod names;
 mod plan;
+mod question;
+mod records;
 mod revision;
 mod snapshot;
 mod state;
 mod verdict;
 
+pub use action::{
+    Action, Addressee, BackportOrder, Edit, JobOrder, Milestone, Remark, RunStart, StatusOrder,
+};
 pub use actor::{Actor, ActorKind};
-pub use checks::{CheckState, Checks, CommitStatus, WorkflowRun};
+pub use checks::{CheckRun, CheckState, Checks, CommitStatus, Context, StatusState, WorkflowRun};
 pub use conversation::{
     Comment, Event, Happening, Note, ReceivedNote, Source, SourceKind, Subject, Verdict,
 };
-pub use facts::{Answer, Collaborator, Facts, Question};
+pub use facts::Facts;
 pub use ids::{CommentId, InstallationId, NodeId, Number, RepoId, RunId, Sha, ThreadKey, UserId};
-pub use journal::{Entry, Journal, Outcome, Posted, Seen, Stance, Via};
+pub use journal::{Entry, Journal, Notice, Outcome, Posted, Seen, Stance, Via};
 pub use message::{CommentKey, Message};
 pub use names::{Label, Login, RepoName};
-pub use plan::{Action, Addressee, Plan, Remark};
+pub use plan::{MergeStep, Plan};
+pub use question::{
+    Answer, BranchRules, Collaborator, Commit, FileContent, OtherThread, Profile, Question,
+    ThreadRef,
+};
+pub use records::{BackportRequest, CiRecord, JobRun, MergeRecord, MergeRefusal, PathRecord};
 pub use revision::Revision;
-pub use snapshot::{ChangedFile, Pull, Repository, Reread, Snapshot, Status};
+pub use snapshot::{ChangedFile, MergeFacts, Pull, Repository, Reread, Snapshot, Status};
 pub use state::{
     Approval, Approver, Broken, CheckRecord, IssueRule, OwnersGroup, PathCoverage, PullState,
     ThreadState,
 };
 pub use verdict::{Blocker, BlockerKind, MergeMethod, MergeVerdict, PoolPlace};
+
+/// Equal for equal lists of texts.
+pub fn digest(parts: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let mut hash = aws_lc_rs::digest::Context::new(&aws_lc_rs::digest::SHA256);
+    for part in parts {
+        hash.update(part.as_ref().as_bytes());
+        hash.update(b"\0");
+    }
+    hex::encode(&hash.finish().as_ref()[..16])
+}

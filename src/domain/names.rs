@@ -121,6 +121,18 @@ impl Label {
         Self::new("do-not-merge/hold")
     }
 
+    pub fn ok_to_test() -> Self {
+        Self::new("ok-to-test")
+    }
+
+    pub fn needs_ok_to_test() -> Self {
+        Self::new("needs-ok-to-test")
+    }
+
+    pub fn needs_rebase() -> Self {
+        Self::new("needs-rebase")
+    }
+
     pub fn has_prefix(&self, prefix: &str) -> bool {
         self.0.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix))
     }

@@ -2,11 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
+use jiff::Timestamp;
 
-use super::{
-    Actor, CommentKey, Journal, Label, Message, PathCoverage, RunId, Subject, ThreadState,
-};
+use super::{Action, Journal, Label, MergeMethod, PathCoverage, StatusOrder, ThreadState};
 
 #[derive(Debug)]
 pub struct Plan {
@@ -16,60 +14,27 @@ pub struct Plan {
     pub paths: Vec<PathCoverage>,
     /// Labels that follow from the journal: on or off. Never queued, always recomputed.
     pub derived_labels: BTreeMap<Label, bool>,
+    /// Likewise, for those statuses that GitHub does not show as they should be.
+    pub derived_statuses: Vec<StatusOrder>,
     /// Every one-off action still to do, those left from earlier runs included.
     pub outbox: Vec<Action>,
+    /// Never queued either: it holds only for the snapshot that it was decided on.
+    pub merge_step: Option<MergeStep>,
+    /// The pull request needs a moment more of its turn in the pool.
+    pub keeps_turn: bool,
+    /// A blocker issue has changed, and with it every pull request's verdict.
+    pub changes_verdicts: bool,
+    /// When to decide again, even if nothing happens.
+    pub wake_at: Option<Timestamp>,
     /// The keys of notes that GitHub's answer does not bear out yet. They are kept for a retry.
     pub unconfirmed_notes: Vec<String>,
 }
 
-/// The one comment in which everything about a text or an occasion is said.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Addressee {
-    pub key: CommentKey,
-    pub actor: Actor,
-    pub url: String,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Remark {
-    /// The command that this answers.
-    pub command: Option<String>,
-    pub message: Message,
-}
-
-/// `asker` hears of it if GitHub refuses.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Action {
-    Switch {
-        subject: Subject,
-        on: bool,
-        asker: Option<Addressee>,
-    },
-    /// Done once the run is past `attempt`.
-    Rerun {
-        run: RunId,
-        attempt: u32,
-        name: String,
-        asker: Addressee,
-    },
-    Reply {
-        to: Addressee,
-        remarks: Vec<Remark>,
-    },
-}
-
-impl Action {
-    /// Adds a remark to the addressee's reply in `outbox`, starting one if need be.
-    pub fn tell(outbox: &mut Vec<Self>, addressee: &Addressee, remark: Remark) {
-        let reply = outbox.iter_mut().find_map(|action| match action {
-            Self::Reply { to, remarks } if to.key == addressee.key => Some(remarks),
-            _ => None,
-        });
-        match reply {
-            Some(remarks) if remarks.contains(&remark) => {}
-            Some(remarks) => remarks.push(remark),
-            None => outbox.push(Self::Reply { to: addressee.clone(), remarks: vec![remark] }),
-        }
-    }
+/// Each is about the snapshot's head, and no other.
+#[derive(Clone, Debug)]
+pub enum MergeStep {
+    Merge { method: MergeMethod, title: Option<String>, body: Option<String> },
+    Enqueue,
+    Dequeue,
+    UpdateBranch,
 }

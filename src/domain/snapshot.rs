@@ -6,7 +6,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Checks, Comment, Event, InstallationId, NodeId, RepoId, RepoName, Sha, Subject, ThreadKey,
+    Checks, Comment, Event, InstallationId, MergeMethod, NodeId, RepoId, RepoName, Sha, Subject,
+    ThreadKey,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -39,6 +40,9 @@ pub struct Snapshot {
     pub read_at: Timestamp,
     pub updated_at: Timestamp,
     pub title: String,
+    pub milestone: Option<String>,
+    /// Name and tip. An empty repository has none.
+    pub default_branch: Option<(String, Sha)>,
     pub status: Status,
     pub opening: Comment,
     /// The labels, assignees and requested reviewers that are on.
@@ -53,13 +57,33 @@ pub struct Snapshot {
 #[derive(Clone, Debug)]
 pub struct Pull {
     pub head: Sha,
-    /// Read only while the pull request is open.
-    pub tree: Option<Sha>,
+    pub head_branch: String,
+    pub from_fork: bool,
+    /// Added and deleted.
+    pub lines: u64,
+    /// Absent until GitHub has worked it out.
+    pub conflicts: Option<bool>,
+    pub merged: Option<(Sha, Timestamp)>,
+    /// Absent where nothing merges.
+    pub merging: Option<MergeFacts>,
     pub base_branch: String,
     pub base_tip: Sha,
     pub draft: bool,
     /// Absent where no enabled feature reads checks.
     pub checks: Option<Checks>,
+}
+
+/// What GitHub itself says about merging.
+#[derive(Clone, Debug)]
+pub struct MergeFacts {
+    pub allowed_methods: Vec<MergeMethod>,
+    pub can_be_rebased: bool,
+    pub blocked: bool,
+    /// Absent where the branch requires no review.
+    pub review_approved: Option<bool>,
+    pub review_required: bool,
+    pub has_queue: bool,
+    pub in_queue: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -76,11 +100,17 @@ pub struct ChangedFile {
     pub renamed_from: Option<String>,
     /// Absent for a deleted file.
     pub blob: Option<Sha>,
+    /// Added and deleted. Absent where the list came from trees.
+    pub lines: Option<u64>,
 }
 
 impl Snapshot {
     pub fn is_open(&self) -> bool {
         self.status == Status::Open
+    }
+
+    pub fn is_default_branch(&self, name: &str) -> bool {
+        self.default_branch.as_ref().is_some_and(|(default, _)| default == name)
     }
 
     pub fn open_pull(&self) -> Option<&Pull> {

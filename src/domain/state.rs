@@ -40,6 +40,8 @@ pub struct PullState {
     pub approval: Option<Approval>,
     /// Whose holds stand.
     pub holders: Vec<Login>,
+    /// Absent until GitHub has worked it out.
+    pub conflicts: Option<bool>,
     /// Absent once it is closed.
     pub verdict: Option<MergeVerdict>,
     /// When the head was pushed, or first seen.
@@ -110,6 +112,8 @@ pub struct OwnersGroup {
     pub examples_left: Vec<String>,
     /// Some path here has no approver at all.
     pub unowned: bool,
+    /// Those whose approval came before some path here was added or changed.
+    pub lapsed: Vec<Login>,
 }
 
 /// A file, such as an OWNERS file, that cannot be read.

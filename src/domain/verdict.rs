@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Login;
+use super::{Login, StatusState};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -23,6 +23,8 @@ pub struct MergeVerdict {
     /// A lower tier merges first, and within a tier a lower number.
     pub tier: usize,
     pub method: MergeMethod,
+    /// Its own part in the commit status, which it shares with any other on the same head.
+    pub status: Option<(StatusState, String)>,
 }
 
 /// Where a pull request that lacks no review stands in its base branch's pool. The order is the
@@ -79,7 +81,10 @@ pub enum BlockerKind {
     CheckMissing,
     CheckPending,
     NoChecks,
+    /// A presubmit has not passed on the base's present tip.
     StaleBase,
+    /// Workflows ran without the base's latest commits.
+    Behind,
 }
 
 impl BlockerKind {

@@ -1,69 +1,120 @@
-//! Follows base branches. A move matters only if it changes who owns what.
+//! Follows base branches. A move wakes only the pull requests whose verdict it can change.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::SignedDuration;
 
 use super::{Engine, Result};
-use crate::domain::{ChangedFile, Sha};
-use crate::rules;
-use crate::store::{BaseInUse, Change, Ending, KnownRepository};
+use crate::config::RepoConfig;
+use crate::domain::{ChangedFile, Repository, Sha, ThreadKey};
+use crate::rules::{self, Reads};
+use crate::store::{BaseInUse, Change, Ending, Job, KnownRepository, Priority};
+
+/// GitHub works out conflicts only once asked, and takes a while over it.
+const CONFLICT_READS: u32 = 4;
+const CONFLICT_WAIT: SignedDuration = SignedDuration::from_secs(5);
+
+pub fn matter(config: &RepoConfig) -> bool {
+    let reads = rules::reads(config);
+    reads.has(Reads::OWNERS) || reads.has(Reads::CONFLICTS)
+}
 
 pub fn branches(bases: &[BaseInUse]) -> Vec<&str> {
-    let mut branches: Vec<_> = bases.iter().map(|base| base.branch.as_str()).collect();
-    branches.sort_unstable();
-    branches.dedup();
-    branches
+    Vec::from_iter(bases.iter().map(|base| base.branch.as_str()).collect::<BTreeSet<_>>())
 }
 
 impl Engine {
     pub(super) async fn check_bases(&self, known: &KnownRepository) -> Result<Ending> {
-        let bases = self.bases_that_matter(known).await?;
-        let github = self.app.installation(known.repo.installation);
-        let activity = github.activity(&known.repo, None, &branches(&bases), &[]).await?;
-        self.follow_bases(known, &bases, &activity.tips).await?;
-        Ok(Ending::Done)
+        let (repo, config) = (&known.repo, self.config_for(&known.repo.name));
+        let mut bases = self.bases_that_matter(known).await?;
+        if bases.is_empty() {
+            return Ok(Ending::Done);
+        }
+        let github = self.app.installation(repo.installation);
+        let tips = github.activity(repo, None, &branches(&bases), &[]).await?.tips;
+        bases.retain(|base| tips.get(&base.branch) != Some(&base.tip));
+
+        let mut undecided = BTreeSet::new();
+        for branch in
+            branches(&bases).into_iter().filter(|_| rules::reads(&config).has(Reads::CONFLICTS))
+        {
+            if let Some(tip) = tips.get(branch)
+                && !self.recheck_conflicts(repo, branch, tip).await?
+            {
+                undecided.insert(branch);
+            }
+        }
+        for base in &bases {
+            self.follow_base(repo, &config, base, &tips, !undecided.contains(base.branch.as_str()))
+                .await?;
+        }
+        Ok(match undecided.is_empty() {
+            true => Ending::Done,
+            false => {
+                Ending::Again { at: self.clock.now() + CONFLICT_WAIT, priority: Priority::Sweep }
+            }
+        })
     }
 
     pub(super) async fn bases_that_matter(
         &self,
         known: &KnownRepository,
     ) -> Result<Vec<BaseInUse>> {
-        match rules::reads(&self.config_for(&known.repo.name)).changes {
+        match matter(&self.config_for(&known.repo.name)) {
             true => Ok(self.store.bases_in_use(known.repo.id).await?),
             false => Ok(Vec::new()),
         }
     }
 
-    pub(super) async fn follow_bases(
+    /// A hundred pull requests to a request. False if it is worth asking again.
+    async fn recheck_conflicts(&self, repo: &Repository, branch: &str, tip: &Sha) -> Result<bool> {
+        let found = self.app.installation(repo.installation).conflicts(repo, branch).await?;
+        let known = self.store.conflicts(repo.id, branch).await?;
+        let changed = found
+            .iter()
+            .filter(|(number, now)| now.is_some_and(|now| known.get(number) == Some(&!now)));
+        let wake = |(number, _): &(_, _)| {
+            Change::Wake(Job::Thread(ThreadKey { repo: repo.id, number: *number }), Priority::Sweep)
+        };
+        self.store.change(&changed.map(wake).collect::<Vec<_>>(), self.clock.now()).await?;
+        let reads = self.conflict_reads.get(&(repo.id, tip.clone())).unwrap_or(0) + 1;
+        self.conflict_reads.insert((repo.id, tip.clone()), reads);
+        Ok(reads >= CONFLICT_READS || found.iter().all(|(_, conflicts)| conflicts.is_some()))
+    }
+
+    async fn follow_base(
         &self,
-        known: &KnownRepository,
-        bases: &[BaseInUse],
+        repo: &Repository,
+        config: &RepoConfig,
+        base: &BaseInUse,
         tips: &BTreeMap<String, Sha>,
+        may_carry: bool,
     ) -> Result<()> {
-        let (repo, config) = (&known.repo, self.config_for(&known.repo.name));
-        let github = self.app.installation(repo.installation);
-        for base in bases {
-            let tip = tips.get(&base.branch);
-            if tip == Some(&base.tip) {
-                continue;
+        let (branch, old) = (base.branch.clone(), base.tip.clone());
+        let new = tips.get(&branch);
+        let keeps_owners = match new {
+            Some(new) if rules::reads(config).has(Reads::OWNERS) => {
+                let gained =
+                    self.app.installation(repo.installation).advance(repo, &old, new).await?;
+                gained.is_some_and(|files| {
+                    !ChangedFile::paths(&files)
+                        .iter()
+                        .any(|path| config.layout.could_name_owners(path))
+                })
             }
-            let gained = match tip {
-                Some(tip) => github.advance(repo, &base.tip, tip).await?,
-                None => None,
-            };
-            let keeps_owners = |files: &Vec<_>| {
-                !ChangedFile::paths(files).iter().any(|path| config.layout.could_name_owners(path))
-            };
-            match tip.filter(|_| gained.as_ref().is_some_and(keeps_owners)) {
-                Some(tip) => self.store.carry_base(repo.id, base, tip).await?,
-                None => {
-                    let wake = Change::WakeOnBase {
-                        repo: repo.id,
-                        branch: base.branch.clone(),
-                        tip: base.tip.clone(),
-                    };
-                    self.store.change(&[wake], self.clock.now()).await?;
-                }
-            }
+            other => other.is_some(),
+        };
+        let retests = config
+            .tide
+            .as_ref()
+            .is_some_and(|tide| tide.update_branch || !config.presubmits.is_empty());
+        let wake = match keeps_owners {
+            true => retests.then_some(Change::WakePool { repo: repo.id, branch, tip: old }),
+            false => Some(Change::WakeOnBase { repo: repo.id, branch, tip: old }),
+        };
+        self.store.change(wake.as_slice(), self.clock.now()).await?;
+        if let Some(new) = new.filter(|_| keeps_owners && may_carry) {
+            self.store.carry_base(repo.id, base, new).await?;
         }
         Ok(())
     }

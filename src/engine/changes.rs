@@ -1,23 +1,27 @@
 //! Loads a pull request's changed files and the OWNERS that govern them. Everything is keyed by a
 //! commit or a blob, so nothing cached here goes stale.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use moka::sync::Cache;
 
 use super::Result;
-use crate::domain::{ChangedFile, Pull, RepoId, Repository, Sha};
-use crate::github::{FileContent, Installation};
+use crate::config::RepoConfig;
+use crate::domain::{ChangedFile, FileContent, Pull, RepoId, Repository, Sha};
+use crate::github::Installation;
 use crate::owners::{Layout, MAX_FILE_BYTES, Owners, Source, SourceKind};
-use crate::rules::Changes;
+use crate::rules::{self, Changes, Reads};
 
 type Files = Arc<Vec<ChangedFile>>;
+type Contents = Arc<BTreeMap<String, String>>;
 
 pub struct ChangeCache {
     /// By (base tip, head).
     merge_bases: Cache<(RepoId, Sha, Sha), Sha>,
     /// By (merge base, head).
     files: Cache<(RepoId, Sha, Sha), Files>,
+    contents: Cache<(RepoId, Sha, Sha), Contents>,
     /// By (commit, path). Most directories have no OWNERS, which is worth remembering too.
     sources_at: Cache<(RepoId, Sha, String), Option<Arc<Source>>>,
     sources: Cache<(Sha, SourceKind), Arc<Source>>,
@@ -31,6 +35,10 @@ impl Default for ChangeCache {
         Self {
             merge_bases: Cache::new(5_000),
             files: files.build(),
+            contents: Cache::builder()
+                .max_capacity(50_000)
+                .weigher(|_, all: &Contents| 2 + all.len() as u32)
+                .build(),
             sources_at: Cache::new(20_000),
             sources: Cache::new(2_000),
         }
@@ -43,12 +51,35 @@ impl ChangeCache {
         github: &Installation,
         repo: &Repository,
         pull: &Pull,
-        layout: &Layout,
+        config: &RepoConfig,
     ) -> Result<Changes> {
-        let files = self.changed_files(github, repo, pull).await?;
+        let (merge_base, files) = self.changed_files(github, repo, pull).await?;
+        let reads = rules::reads(config);
+        let owners = match reads.has(Reads::OWNERS) {
+            true => self.owners(github, repo, pull, &files, &config.layout).await?,
+            false => Owners::new(config.layout.clone(), []),
+        };
+        let key = (repo.id, merge_base.clone(), pull.head.clone());
+        let mut contents = self.contents.get(&key);
+        if contents.is_none() && reads.has(Reads::CONTENTS) {
+            let paths = Vec::from_iter(ChangedFile::paths(&files));
+            let read = Arc::new(github.contents(repo, [&merge_base, &pull.head], &paths).await?);
+            self.contents.insert(key, Arc::clone(contents.insert(read)));
+        }
+        Ok(Changes { files, merge_base, owners, contents })
+    }
+
+    async fn owners(
+        &self,
+        github: &Installation,
+        repo: &Repository,
+        pull: &Pull,
+        files: &[ChangedFile],
+        layout: &Layout,
+    ) -> Result<Owners> {
         let key = |path: &str| (repo.id, pull.base_tip.clone(), path.to_owned());
         let (mut sources, mut unread) = (Vec::new(), Vec::new());
-        for path in layout.sources(ChangedFile::paths(&files)) {
+        for path in layout.sources(ChangedFile::paths(files)) {
             match self.sources_at.get(&key(&path)) {
                 Some(source) => sources.extend(source.map(|source| (path, source))),
                 None => unread.push(path),
@@ -62,7 +93,7 @@ impl ChangeCache {
             self.sources_at.insert(key(&path), source.clone());
             sources.extend(source.map(|source| (path, source)));
         }
-        Ok(Changes { files, owners: Owners::new(layout.clone(), sources) })
+        Ok(Owners::new(layout.clone(), sources))
     }
 
     fn parse(&self, blob: Sha, kind: SourceKind, content: &FileContent) -> Arc<Source> {
@@ -79,11 +110,13 @@ impl ChangeCache {
         github: &Installation,
         repo: &Repository,
         pull: &Pull,
-    ) -> Result<Files> {
+    ) -> Result<(Sha, Files)> {
         let key = |base: &Sha| (repo.id, base.clone(), pull.head.clone());
         let merge_base = self.merge_bases.get(&key(&pull.base_tip));
-        if let Some(files) = merge_base.and_then(|merge_base| self.files.get(&key(&merge_base))) {
-            return Ok(files);
+        if let Some((files, merge_base)) =
+            merge_base.and_then(|it| self.files.get(&key(&it)).zip(Some(it)))
+        {
+            return Ok((merge_base, files));
         }
         let comparison = github.compare(repo, &pull.base_tip, &pull.head).await?;
         let files = match comparison
@@ -95,7 +128,7 @@ impl ChangeCache {
             None => Arc::new(github.diff_trees(repo, &comparison.merge_base, &pull.head).await?),
         };
         self.files.insert(key(&comparison.merge_base), Arc::clone(&files));
-        self.merge_bases.insert(key(&pull.base_tip), comparison.merge_base);
-        Ok(files)
+        self.merge_bases.insert(key(&pull.base_tip), comparison.merge_base.clone());
+        Ok((comparison.merge_base, files))
     }
 }

@@ -6,11 +6,12 @@ use std::sync::Arc;
 use jiff::{SignedDuration, Timestamp};
 use moka::sync::Cache;
 
-use crate::domain::{Answer, Facts, Question, RepoId, ThreadKey};
+use crate::domain::{Answer, Facts, FileContent, Question, RepoId, ThreadKey};
+use crate::github;
 use crate::store::KnownRepository;
 
 /// How long a lost webhook can leave an answer stale.
-const LIFETIME: SignedDuration = SignedDuration::from_mins(5);
+pub const LIFETIME: SignedDuration = SignedDuration::from_mins(5);
 const CAPACITY: u64 = 50_000;
 const QUESTIONS_WITH_A_SNAPSHOT: usize = 200;
 
@@ -25,13 +26,41 @@ impl Default for FactCache {
         let expected = Cache::builder()
             .max_capacity(CAPACITY)
             .weigher(|_, asked: &Arc<[Question]>| 4 + asked.len() as u32);
-        Self { answers: Cache::new(CAPACITY), expected: expected.build() }
+        let answers = Cache::builder()
+            .max_capacity(CAPACITY)
+            .weigher(|_, (answer, _): &(Answer, _)| weight(answer) as u32);
+        Self { answers: answers.build(), expected: expected.build() }
     }
 }
 
-/// Questions about one comment are asked once, and must be answered afresh.
+/// The others are about one comment or another thread, and no webhook expires their answers.
 fn is_about_the_repository(question: &Question) -> bool {
-    !matches!(question, Question::Exists(_) | Question::FirstText(_))
+    !matches!(
+        question,
+        Question::Exists(_)
+            | Question::FirstText(_)
+            | Question::Thread(_)
+            | Question::BranchInUse(_)
+    )
+}
+
+/// About a commit, so the answer cannot change.
+fn is_lasting(question: &Question) -> bool {
+    matches!(question, Question::File { .. } | Question::Commits { .. })
+}
+
+fn weight(answer: &Answer) -> usize {
+    1 + match answer {
+        Answer::File(Some(content)) => match &**content {
+            FileContent::Bytes(bytes) => bytes.len() / 200,
+            FileContent::TooLarge(_) => 0,
+        },
+        Answer::Commits(commits) => {
+            commits.iter().map(|commit| 1 + commit.message.len() / 200).sum()
+        }
+        Answer::Lines(lines) => lines.len(),
+        _ => 0,
+    }
 }
 
 impl FactCache {
@@ -41,23 +70,23 @@ impl FactCache {
         known: &KnownRepository,
         key: ThreadKey,
         always: impl Iterator<Item = Question>,
-        now: Timestamp,
+        since: Timestamp,
     ) -> (Facts, Vec<Question>) {
         let mut facts = Facts::default();
         let expected = self.expected.get(&key).map(|asked| asked.to_vec()).unwrap_or_default();
         let always: BTreeSet<_> = always.collect();
-        let mut expired = self.recall(known, expected, &mut facts, now);
-        expired.retain(|question| !always.contains(question));
+        let mut expired = self.recall(known, expected, &mut facts, since);
+        expired.retain(|question| github::fits_in_snapshot(question) && !always.contains(question));
         (facts, always.into_iter().chain(expired).take(QUESTIONS_WITH_A_SNAPSHOT).collect())
     }
 
-    /// Teaches `facts` what it can, and returns the rest.
+    /// Teaches `facts` what was learnt after `since`, and returns the rest.
     pub fn recall(
         &self,
         known: &KnownRepository,
         questions: Vec<Question>,
         facts: &mut Facts,
-        now: Timestamp,
+        since: Timestamp,
     ) -> Vec<Question> {
         let mut missing = Vec::new();
         for question in questions {
@@ -65,7 +94,7 @@ impl FactCache {
             match self
                 .answers
                 .get(&key)
-                .filter(|(_, asked_at)| now.duration_since(*asked_at) < LIFETIME)
+                .filter(|(_, asked_at)| *asked_at > since || is_lasting(&key.2))
             {
                 Some((answer, _)) => facts.learn([(key.2, answer)]),
                 None => missing.push(key.2),
@@ -91,7 +120,9 @@ impl FactCache {
     }
 
     pub fn expect(&self, key: ThreadKey, facts: &Facts) {
-        self.expected
-            .insert(key, facts.asked().into_iter().filter(is_about_the_repository).collect());
+        let recurs = |question: &Question| {
+            matches!(question, Question::Collaborator(_) | Question::Thread(_))
+        };
+        self.expected.insert(key, facts.asked().into_iter().filter(recurs).collect());
     }
 }

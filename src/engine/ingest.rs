@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::Engine;
-use crate::command;
-use crate::domain::{Actor, Note, Repository, ThreadKey};
+use super::{Engine, bases};
+use crate::config::RepoConfig;
+use crate::domain::{Actor, Note, Repository, Source, ThreadKey};
 use crate::github::webhook::{self, Occurrence, RepoOccurrence};
-use crate::rules::{self, Sway};
+use crate::rules::{self, Reads, Sway};
 use crate::store::{Change, Job, Priority, Sighting};
 
 /// GitHub waits 10 seconds. Better to say in time that we failed.
@@ -66,7 +66,20 @@ impl Engine {
             Rejection::Malformed(cause)
         })?;
         let thread = occurrence.thread();
-        let changes = self.consequences(occurrence);
+        let mut changes = self.consequences(occurrence);
+        if let Some(repo) =
+            self.has_forwards().then(|| webhook::repository(delivery.body)).flatten()
+        {
+            let forwards = self.forwards(&repo, event, delivery.body);
+            if !forwards.is_empty() {
+                changes.push(Change::Serve {
+                    repo,
+                    sighting: Sighting::InPassing,
+                    since: self.clock.now(),
+                });
+            }
+            changes.extend(forwards);
+        }
         let commit = tokio::time::timeout(
             COMMIT_DEADLINE,
             self.store.accept(guid, &changes, self.clock.now()),
@@ -113,7 +126,8 @@ impl Engine {
     }
 
     fn serves(&self, repo: &Repository) -> bool {
-        !repo.archived && rules::is_served(&self.config_for(&repo.name))
+        let config = self.config_for(&repo.name);
+        !repo.archived && (rules::is_served(&config) || !config.forwards.is_empty())
     }
 
     /// Records a repository as it now is. `since` is when it became ours, should it be new.
@@ -151,44 +165,69 @@ impl Engine {
         };
         let mut changes =
             vec![Change::Serve { repo, sighting: Sighting::InPassing, since: self.clock.now() }];
+        let reads = rules::reads(&config);
         match what {
-            RepoOccurrence::Said { .. }
-            | RepoOccurrence::ThreadChanged { .. }
-            | RepoOccurrence::CommentEdited { .. }
-                if is_us(sender) => {}
+            _ if is_us(sender) && is_echo(&what, &config) => {}
             RepoOccurrence::Said { number, comment, whole } => {
+                let opens_issue = comment.source == Source::BODY && reads.has(Reads::ISSUES);
+                let sway =
+                    rules::sway_of(&comment, &config).or(opens_issue.then_some(Sway::Neutral));
+                changes.extend(sway.map(|sway| wake(number, sway == Sway::Blocks)));
                 changes.extend(
-                    rules::sway_of(&comment, &config)
-                        .map(|sway| wake(number, sway == Sway::Blocks)),
+                    whole.then(|| Change::Note(key(number), slim(Note::Written(comment), &config))),
                 );
-                changes
-                    .extend(whole.then(|| Change::Note(key(number), slim(Note::Written(comment)))));
             }
-            RepoOccurrence::ThreadChanged { number, notes, blocking } => {
+            RepoOccurrence::ThreadChanged { number, mut notes, blocking } => {
                 changes.push(wake(number, blocking));
-                changes.extend(notes.into_iter().map(|note| Change::Note(key(number), slim(note))));
+                notes.retain(|note| is_us(sender) || !matches!(note, Note::Updated { .. }));
+                changes.extend(
+                    notes.into_iter().map(|note| Change::Note(key(number), slim(note, &config))),
+                );
+            }
+            RepoOccurrence::IssueChanged(number) => {
+                changes.extend(reads.has(Reads::ISSUES).then(|| wake(number, false)))
             }
             // An edit changes no command, but the notifier must be put right.
             RepoOccurrence::CommentEdited { number, author } => {
                 changes.extend(is_us(&author).then(|| wake(number, false)))
             }
-            RepoOccurrence::ChecksChanged(head) => {
-                changes.extend(rules::reads(&config).checks.then_some(Change::WakeHead(id, head)))
+            RepoOccurrence::ChecksChanged(commit) | RepoOccurrence::StatusSet { commit, .. } => {
+                changes.extend(reads.has(Reads::CHECKS).then_some(Change::WakeHead(id, commit)))
             }
-            RepoOccurrence::BranchMoved(branch) => changes
-                .extend(rules::reads(&config).changes.then_some(Change::WakeBases(id, branch))),
-            RepoOccurrence::LabelsChanged => changes.push(Change::ExpireFacts(installation)),
+            RepoOccurrence::BranchMoved(branch) => {
+                changes.extend(bases::matter(&config).then_some(Change::WakeBases(id, branch)))
+            }
+            RepoOccurrence::SettingsChanged => changes.push(Change::ExpireFacts(installation)),
             RepoOccurrence::Changed => changes.push(rediscover),
         }
         changes
     }
 }
 
+/// Whether something that the App did is a write that the engine has already accounted for. A
+/// runner may report results with the App's credentials, and a push's outcome is not ours to know.
+fn is_echo(what: &RepoOccurrence, config: &RepoConfig) -> bool {
+    match what {
+        RepoOccurrence::Said { .. }
+        | RepoOccurrence::CommentEdited { .. }
+        | RepoOccurrence::IssueChanged(_) => true,
+        RepoOccurrence::ThreadChanged { notes, .. } => {
+            !notes.iter().any(|note| matches!(note, Note::Pushed { .. } | Note::Grouped(_)))
+        }
+        RepoOccurrence::StatusSet { context, pending, .. } => {
+            *pending
+                || context == "dco"
+                || config.tide.as_ref().is_some_and(|tide| tide.status_context == *context)
+        }
+        _ => false,
+    }
+}
+
 /// Of chatter, all that matters later is that it held no command.
-fn slim(mut note: Note) -> Note {
+fn slim(mut note: Note, config: &RepoConfig) -> Note {
     if let Note::Written(comment) | Note::Withdrawn(comment) = &mut note
         && !comment.body.is_empty()
-        && command::scan(&comment.body).is_empty()
+        && rules::is_chatter(&comment.body, config)
     {
         comment.body = "…".to_owned();
     }

@@ -5,6 +5,7 @@ mod bases;
 mod changes;
 mod discovery;
 mod facts;
+mod forward;
 mod ingest;
 mod inspect;
 mod reconcile;
@@ -22,9 +23,9 @@ pub use settings::Settings;
 
 use crate::clock::Clock;
 use crate::config::{Config, RepoConfig};
-use crate::domain::RepoName;
+use crate::domain::{RepoId, RepoName, Sha};
 use crate::github::webhook::Secret;
-use crate::github::{self, ApiUrl, App, AppKey};
+use crate::github::{self, ApiUrl, App, AppKey, Outbound};
 use crate::metrics::Metrics;
 use crate::render::Templates;
 use crate::store::{self, Change, Job, Moment, Priority, Store};
@@ -50,15 +51,29 @@ pub struct Engine {
     pub clock: Clock,
     app: App,
     webhook_secret: Secret,
-    config: Config,
+    outbound: Outbound,
+    policy: RwLock<Arc<Policy>>,
     settings: Settings,
     /// Tells the bot's own doings from everybody else's.
     app_slug: RwLock<Option<Arc<str>>>,
-    repo_configs: Cache<RepoName, Arc<RepoConfig>>,
+    /// How often each moved base has been asked about conflicts.
+    conflict_reads: Cache<(RepoId, Sha), u32>,
     changes: changes::ChangeCache,
     facts: facts::FactCache,
     /// Only cuts latency: the workers poll as well.
     work_arrived: Notify,
+}
+
+/// A config, and what has been resolved from it. The two are replaced together.
+struct Policy {
+    config: Config,
+    by_repo: Cache<RepoName, Arc<RepoConfig>>,
+}
+
+impl Policy {
+    fn new(config: Config) -> Arc<Self> {
+        Arc::new(Self { config, by_repo: Cache::new(1000) })
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -85,7 +100,9 @@ impl Engine {
         Ok(Arc::new(Self {
             app: App::new(api, key, clock.clone(), metrics.github_requests.clone())?,
             app_slug: RwLock::new(store.setting(APP_SLUG).await?.map(Arc::from)),
-            repo_configs: Cache::new(1000),
+            outbound: Outbound::new(settings.sink.clone())?,
+            policy: RwLock::new(Policy::new(config)),
+            conflict_reads: Cache::new(1000),
             changes: changes::ChangeCache::default(),
             facts: facts::FactCache::default(),
             work_arrived: Notify::new(),
@@ -94,7 +111,6 @@ impl Engine {
             metrics,
             clock,
             webhook_secret,
-            config,
             settings,
         }))
     }
@@ -112,8 +128,18 @@ impl Engine {
         self.store.change(&[Change::Wake(Job::Discovery, Priority::Sweep)], self.clock.now()).await
     }
 
-    fn config_for(&self, repo: &RepoName) -> Arc<RepoConfig> {
-        self.repo_configs.get_with_by_ref(repo, || Arc::new(self.config.for_repo(repo)))
+    /// Follow it with [`Self::adopt_policy`] and a sweep.
+    pub fn replace_config(&self, config: Config) {
+        *self.policy.write().unwrap_or_else(PoisonError::into_inner) = Policy::new(config);
+    }
+
+    pub fn config_for(&self, repo: &RepoName) -> Arc<RepoConfig> {
+        let policy = Arc::clone(&self.policy.read().unwrap_or_else(PoisonError::into_inner));
+        policy.by_repo.get_with_by_ref(repo, || Arc::new(policy.config.for_repo(repo)))
+    }
+
+    fn has_forwards(&self) -> bool {
+        self.policy.read().unwrap_or_else(PoisonError::into_inner).config.has_external_plugins()
     }
 
     fn known_app_slug(&self) -> Option<Arc<str>> {

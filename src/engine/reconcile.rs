@@ -2,17 +2,35 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::apply::Applier;
+use super::apply::{Applier, Next};
 use super::settings::KEEP_CLOSED_THREADS;
-use super::{Engine, Result};
-use crate::domain::{Facts, Journal, Note, Outcome, Plan, Question, ReceivedNote, ThreadKey};
-use crate::github::{Fence, Installation, SnapshotRequest, Writer};
-use crate::rules::{self, Input};
-use crate::store::{Decided, Ending, KnownRepository, Lease, Priority};
+use super::{Engine, Failure, Result, facts};
+use crate::config::RepoConfig;
+use crate::domain::{
+    Comment, Facts, Journal, Note, Outcome, Plan, PullState, Question, ReceivedNote, Snapshot,
+    Status, ThreadKey, ThreadRef, ThreadState,
+};
+use crate::github::{self, Fence, Installation, SnapshotRequest, Writer};
+use crate::rules::{self, Input, Reads, Sibling};
+use crate::store::{Change, Decided, Ending, KnownRepository, Lease, Priority, StoredThread};
 
 /// A snapshot may predate its `Date` by the time the request took, and by GitHub's own lag.
 const READ_MARGIN: SignedDuration = SignedDuration::from_secs(15);
 const LOOK_AGAIN: SignedDuration = SignedDuration::from_secs(3);
+
+/// One run on one thread.
+struct Run<'a> {
+    engine: &'a Engine,
+    known: &'a KnownRepository,
+    key: ThreadKey,
+    lease: &'a Lease,
+    github: &'a Installation,
+    config: &'a RepoConfig,
+    /// Read before the snapshot, so that a turn in the pool covers all that the snapshot shows.
+    stored: &'a StoredThread,
+    journal: &'a Journal,
+    now: Timestamp,
+}
 
 impl Engine {
     pub(super) async fn reconcile(
@@ -22,128 +40,240 @@ impl Engine {
         lease: &Lease,
         fence: &Fence,
     ) -> Result<Ending> {
-        let now = self.clock.now();
-        let github = self.app.installation(known.repo.installation);
-        let config = self.config_for(&known.repo.name);
-        let reads = rules::reads(&config);
-        let app_slug = match self.known_app_slug() {
-            Some(slug) => slug,
-            None => self.learn_app_slug().await?,
-        };
-        let stored = self.store.thread(key).await?;
-        let journal = stored.journal.unwrap_or_else(|| Journal {
+        let (now, config) = (self.clock.now(), self.config_for(&known.repo.name));
+        if !rules::is_served(&config) {
+            return Ok(Ending::Done);
+        }
+        let mut stored = self.store.thread(key).await?;
+        let journal = stored.journal.take().unwrap_or_else(|| Journal {
             forgotten_before: Some(now - KEEP_CLOSED_THREADS),
             ..Journal::default()
         });
+        let github = self.app.installation(known.repo.installation);
+        let run = Run {
+            engine: self,
+            known,
+            key,
+            lease,
+            github: &github,
+            config: &config,
+            stored: &stored,
+            journal: &journal,
+            now,
+        };
+        let result = run.carry_out(fence).await;
 
+        let was_in_pool = pull_of(stored.state.as_ref())
+            .and_then(|pull| pull.verdict.as_ref())
+            .is_some_and(|it| it.place.is_some());
+        match &result {
+            // The whole installation waits, so nobody else could use the turn.
+            Err(Failure::GitHub(github::Error::Limited { .. })) | Ok((_, true)) => {}
+            // A merge with an unknown outcome is looked at before the next one goes.
+            Err(_) if lease.attempts == 0 => {}
+            Err(_) if was_in_pool || stored.turn_on.is_some() => {
+                self.store.end_turn(lease, key, true).await?
+            }
+            Ok(_) if stored.turn_on.is_some() => self.store.end_turn(lease, key, false).await?,
+            _ => {}
+        }
+        if config.tide.is_some() {
+            self.store.advance_pools(key.repo, self.clock.now()).await?;
+        }
+        result.map(|(ending, _)| ending)
+    }
+}
+
+impl Run<'_> {
+    /// Also whether the thread keeps its turn in the pool.
+    async fn carry_out(&self, fence: &Fence) -> Result<(Ending, bool)> {
+        let Self { engine, key, lease, now, .. } = *self;
+        let again = |at| Ending::Again { at, priority: lease.priority };
+        let Some((snapshot, facts)) = self.read().await? else {
+            if self.stored.notes.iter().any(|note| note.is_fresh(now)) {
+                return Ok((again(now + LOOK_AGAIN), false));
+            }
+            engine.store.mark_gone(key).await?;
+            if self.journal.merge.blocks_as.is_some() {
+                engine.store.change(&self.verdicts_changed(), now).await?;
+            }
+            return Ok((Ending::Done, false));
+        };
+        if snapshot.repo != self.known.repo {
+            // Another name can mean another config, so start over.
+            engine.store.change(&[engine.record(snapshot.repo, now)], now).await?;
+            return Ok((again(now), true));
+        }
+        let mut plan = self.decide(&snapshot, facts).await?;
+
+        let notes = self.stored.notes.iter().map(|received| received.note.key());
+        let used_notes: Vec<_> =
+            notes.filter(|key| !plan.unconfirmed_notes.contains(key)).collect();
+        let checked_to = snapshot.read_at - READ_MARGIN;
+        let consequences = (&self.consequences(&plan)[..], now);
+        engine
+            .store
+            .commit(
+                lease,
+                &Decided { key, plan: &plan, checked_to, used_notes: &used_notes, consequences },
+            )
+            .await?;
+        log_judgements(&plan, self.journal.entries.len());
+
+        let writer = Writer {
+            installation: self.github,
+            repo: &snapshot.repo.name,
+            number: key.number,
+            fence,
+        };
+        let mut applier = Applier::new(engine, writer, lease, self.config, &snapshot, &mut plan);
+        let applied = applier.run().await;
+        if applier.changed_plan {
+            let consequences = (&[][..], now);
+            engine
+                .store
+                .commit(
+                    lease,
+                    &Decided { key, plan: &plan, checked_to, used_notes: &[], consequences },
+                )
+                .await?;
+        }
+        Ok(match applied? {
+            // After a merge too: the turn ends only once the store knows that it has merged.
+            Next::LookAgain => (again(engine.clock.now()), true),
+            _ if !plan.unconfirmed_notes.is_empty() => (again(now + LOOK_AGAIN), plan.keeps_turn),
+            Next::Paced(at) => (
+                Ending::Again { at, priority: lease.priority.max(Priority::Paced) },
+                plan.keeps_turn,
+            ),
+            Next::Rest => (Ending::Done, plan.keeps_turn),
+        })
+    }
+
+    /// What is about to merge is judged on nothing that was cached.
+    fn facts_since(&self) -> Timestamp {
+        if self.stored.turn_on.is_some() { Timestamp::MAX } else { self.now - facts::LIFETIME }
+    }
+
+    async fn read(&self) -> Result<Option<(Snapshot, Facts)>> {
+        let Self { engine, known, key, journal, .. } = *self;
         let mut reread = journal.watched_nodes();
-        reread.extend(written(&stored.notes).map(|comment| comment.node.clone()));
+        reread.extend(written(&self.stored.notes).map(|comment| comment.node.clone()));
         // Whoever has just spoken is judged on their access of this moment.
-        let speakers = written(&stored.notes).filter(|comment| comment.author.is_person());
+        let speakers = written(&self.stored.notes).filter(|comment| comment.author.is_person());
         let speakers = speakers.map(|comment| Question::Collaborator(comment.author.login.clone()));
-        let (mut facts, questions) = self.facts.prepare(known, key, speakers, now);
+        let (mut facts, questions) = engine.facts.prepare(known, key, speakers, self.facts_since());
+        let reads = rules::reads(self.config);
         let request = SnapshotRequest {
             repo: &known.repo,
             number: key.number,
             since: journal.read_from(),
             seen_reviews: journal.seen_reviews(),
             reread: reread.into_iter().collect(),
-            checks: reads.checks,
+            checks: reads.has(Reads::CHECKS),
+            merging: reads.has(Reads::MERGING),
             questions,
         };
-        let Some((snapshot, answers)) = github.snapshot(&request).await? else {
-            if stored.notes.iter().any(|note| note.is_fresh(now)) {
-                return Ok(Ending::Again { at: now + LOOK_AGAIN, priority: lease.priority });
-            }
-            self.store.mark_gone(key).await?;
-            return Ok(Ending::Done);
+        let Some((snapshot, answers)) = self.github.snapshot(&request).await? else {
+            return Ok(None);
         };
-        if snapshot.repo != known.repo {
-            // Another name can mean another config, so start over.
-            self.store.change(&[self.record(snapshot.repo, now)], now).await?;
-            return Ok(Ending::Again { at: now, priority: lease.priority });
-        }
-        self.facts.remember(known, &answers, now);
+        engine.facts.remember(known, &answers, self.now);
         facts.learn(answers);
-
-        let changes = match snapshot.open_pull().filter(|_| reads.changes) {
-            Some(pull) => {
-                Some(self.changes.load(&github, &known.repo, pull, &config.layout).await?)
-            }
-            None => None,
-        };
-        let decide = |facts: &Facts| {
-            rules::decide(Input {
-                snapshot: &snapshot,
-                journal: &journal,
-                notes: &stored.notes,
-                outbox: &stored.outbox,
-                changes: changes.as_ref(),
-                facts,
-                config: &config,
-                app_slug: &app_slug,
-                previous_bots: &self.settings.previous_bots,
-                live_from: known
-                    .taken_over_at
-                    .max(journal.forgotten_before.unwrap_or(Timestamp::MIN)),
-                now,
-            })
-        };
-        let mut plan = self.decide_with_answers(&github, known, key, facts, decide).await?;
-
-        let notes = stored.notes.iter().map(|received| received.note.key());
-        let used_notes: Vec<_> =
-            notes.filter(|key| !plan.unconfirmed_notes.contains(key)).collect();
-        let checked_to = snapshot.read_at - READ_MARGIN;
-        self.store
-            .commit(lease, &Decided { key, plan: &plan, checked_to, used_notes: &used_notes })
-            .await?;
-        log_judgements(&plan, journal.entries.len());
-
-        let writer =
-            Writer { installation: &github, repo: &snapshot.repo.name, number: key.number, fence };
-        let mut applier = Applier::new(self, writer, &snapshot, &mut plan);
-        let applied = applier.run().await;
-        if applier.changed_plan {
-            self.store
-                .commit(lease, &Decided { key, plan: &plan, checked_to, used_notes: &[] })
-                .await?;
-        }
-        Ok(match applied? {
-            _ if !plan.unconfirmed_notes.is_empty() => {
-                Ending::Again { at: now + LOOK_AGAIN, priority: lease.priority }
-            }
-            Some(at) => Ending::Again { at, priority: lease.priority.max(Priority::Paced) },
-            None => Ending::Done,
-        })
+        Ok(Some((snapshot, facts)))
     }
 
     /// Decides until a decision has asked nothing that it was not told.
-    async fn decide_with_answers(
-        &self,
-        github: &Installation,
-        known: &KnownRepository,
-        key: ThreadKey,
-        mut facts: Facts,
-        decide: impl Fn(&Facts) -> Plan,
-    ) -> Result<Plan> {
+    async fn decide(&self, snapshot: &Snapshot, mut facts: Facts) -> Result<Plan> {
+        let Self { engine, known, key, github, config, stored, journal, .. } = *self;
+        let app_slug = match engine.known_app_slug() {
+            Some(slug) => slug,
+            None => engine.learn_app_slug().await?,
+        };
+        let pull = snapshot.open_pull();
+        let changes = match pull.filter(|_| rules::reads(config).has(Reads::FILES)) {
+            Some(pull) => Some(engine.changes.load(github, &known.repo, pull, config).await?),
+            None => None,
+        };
+        let siblings = match pull.filter(|_| config.tide.is_some()) {
+            Some(pull) => engine.store.siblings(key, &pull.head).await?,
+            None => Vec::new(),
+        };
+        let sibling = |state: ThreadState| {
+            Some(Sibling { number: state.number, status: state.pull?.verdict?.status? })
+        };
+        let siblings: Vec<_> = siblings.into_iter().filter_map(sibling).collect();
+        let has_turn = pull.is_some_and(|pull| stored.turn_on.as_ref() == Some(&pull.base_branch));
+        let place = pull_of(stored.state.as_ref()).and_then(|pull| pull.verdict.as_ref()?.place);
         loop {
-            let plan = decide(&facts);
-            if facts.unanswered().is_empty() {
-                self.facts.expect(key, &facts);
+            let plan = rules::decide(Input {
+                snapshot,
+                journal,
+                notes: &stored.notes,
+                outbox: &stored.outbox,
+                changes: changes.as_ref(),
+                facts: &facts,
+                config,
+                app_slug: &app_slug,
+                previous_bots: &engine.settings.previous_bots,
+                siblings: &siblings,
+                turn_for: place.filter(|_| has_turn),
+                public_url: engine.templates.public_url.as_deref(),
+                live_from: known
+                    .taken_over_at
+                    .max(journal.forgotten_before.unwrap_or(Timestamp::MIN)),
+                now: self.now,
+            });
+            let unanswered = facts.unanswered();
+            if unanswered.is_empty() {
+                engine.facts.expect(key, &facts);
                 return Ok(plan);
             }
-            let now = self.clock.now();
-            let unanswered = facts.unanswered();
-            let missing = self.facts.recall(known, unanswered, &mut facts, now);
+            let asked_at = engine.clock.now();
+            let missing = engine.facts.recall(known, unanswered, &mut facts, self.facts_since());
             let answers = github.answer(&known.repo, missing).await?;
-            self.facts.remember(known, &answers, now);
+            engine.facts.remember(known, &answers, asked_at);
             facts.learn(answers);
         }
     }
+
+    fn verdicts_changed(&self) -> [Change; 2] {
+        [Change::ExpireFacts(self.known.repo.installation), Change::WakeRepository(self.key.repo)]
+    }
+
+    /// Committed with the decision, so that a crash cannot come between them.
+    fn consequences(&self, plan: &Plan) -> Vec<Change> {
+        let mut changes = vec![Change::SetTimer(self.key, plan.wake_at)];
+        if plan.changes_verdicts {
+            changes.extend(self.verdicts_changed());
+        }
+        let shared = |state| {
+            pull_of(state)
+                .and_then(|pull| Some((&pull.head, pull.verdict.as_ref()?.status.as_ref()?)))
+        };
+        let (before, after) = (shared(self.stored.state.as_ref()), shared(Some(&plan.state)));
+        if before != after {
+            changes.extend(
+                before
+                    .into_iter()
+                    .chain(after)
+                    .map(|(head, _)| Change::WakeSiblings(self.key, head.clone())),
+            );
+        }
+        if plan.state.status == Status::Merged && !self.journal.was_merged {
+            changes.push(Change::WakeDependents(ThreadRef {
+                repo: plan.state.repo.clone(),
+                number: self.key.number,
+            }));
+        }
+        changes
+    }
 }
 
-fn written(notes: &[ReceivedNote]) -> impl Iterator<Item = &crate::domain::Comment> + Clone {
+fn pull_of(state: Option<&ThreadState>) -> Option<&PullState> {
+    state?.pull.as_ref()
+}
+
+fn written(notes: &[ReceivedNote]) -> impl Iterator<Item = &Comment> + Clone {
     notes.iter().filter_map(|received| match &received.note {
         Note::Written(comment) => Some(comment),
         _ => None,

@@ -26,6 +26,8 @@ pub struct Settings {
     /// Per installation. 0 turns pacing off.
     pub comments_per_hour: u32,
     pub previous_bots: Vec<Login>,
+    /// Takes the place of every address in the config, so that a simulation calls nothing real.
+    pub sink: Option<String>,
 }
 
 impl Settings {
@@ -44,6 +46,7 @@ impl Default for Settings {
             lease: Duration::from_secs(30),
             comments_per_hour: Self::DEFAULT_COMMENTS_PER_HOUR,
             previous_bots: Vec::new(),
+            sink: None,
         }
     }
 }

@@ -5,7 +5,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::{Engine, Result, bases};
 use crate::domain::{Number, ThreadKey};
 use crate::github::Listed;
-use crate::rules;
+use crate::rules::{self, Reads};
 use crate::store::{Change, Ending, Job, KnownRepository, Priority};
 
 /// GitHub's lists can trail its clock.
@@ -15,6 +15,9 @@ const HEADS_PER_SWEEP: i64 = 50;
 impl Engine {
     pub(super) async fn sweep(&self, known: &KnownRepository) -> Result<Ending> {
         let (repo, now) = (&known.repo, self.clock.now());
+        if !rules::is_served(&self.config_for(&repo.name)) {
+            return Ok(Ending::Done);
+        }
         let github = self.app.installation(repo.installation);
         let wake = |number: Number, priority| {
             Change::Wake(Job::Thread(ThreadKey { repo: repo.id, number }), priority)
@@ -27,7 +30,7 @@ impl Engine {
         }
 
         let bases = self.bases_that_matter(known).await?;
-        let sample = match rules::reads(&self.config_for(&repo.name)).checks {
+        let sample = match rules::reads(&self.config_for(&repo.name)).has(Reads::CHECKS) {
             true => self.store.sample_for_checks(repo.id, HEADS_PER_SWEEP).await?,
             false => Vec::new(),
         };
@@ -40,7 +43,10 @@ impl Engine {
         let activity = github.activity(repo, Some(since), &bases::branches(&bases), &heads).await?;
 
         let rechecked = sample.iter().filter(|(_, pull)| {
-            activity.checks.get(&pull.head).is_some_and(|now| pull.checks.as_ref() != Some(now))
+            activity
+                .checks
+                .get(&pull.head)
+                .is_some_and(|now| !pull.checks.as_ref().is_some_and(|known| known.look_alike(now)))
         });
         let changed = self.unread(known, activity.threads, since).await?;
         wakes.extend(
@@ -49,9 +55,12 @@ impl Engine {
                 .chain(rechecked.map(|(number, _)| *number))
                 .map(|number| wake(number, Priority::Sweep)),
         );
+        if bases.iter().any(|base| activity.tips.get(&base.branch) != Some(&base.tip)) {
+            wakes.push(Change::Wake(Job::Bases(repo.id), Priority::Sweep));
+        }
         self.store.change(&wakes, now).await?;
         self.store.mark_swept(known, activity.read_at).await?;
-        self.follow_bases(known, &bases, &activity.tips).await?;
+        self.store.advance_pools(repo.id, now).await?;
         Ok(Ending::Done)
     }
 

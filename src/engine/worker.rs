@@ -119,6 +119,13 @@ impl Engine {
         tracing::Span::current().record("thread", format!("{}{number}", known.repo.name));
         match lease.job {
             Job::Thread(key) => self.reconcile(&known, key, lease, fence).await,
+            Job::Timer(key) => {
+                self.store
+                    .change(&[Change::Wake(Job::Thread(key), Priority::Live)], self.clock.now())
+                    .await?;
+                Ok(Ending::Done)
+            }
+            Job::Forward(_, plugin) => self.forward(&known, plugin).await,
             Job::Bases(_) => self.check_bases(&known).await,
             _ => self.sweep(&known).await,
         }
@@ -183,7 +190,7 @@ impl Engine {
         let attempts = lease.attempts.saturating_add(1);
         // The sweeps are what revives parked work, so they never park.
         let parks = attempts >= ATTEMPTS_BEFORE_PARKING
-            && matches!(lease.job, Job::Thread(_) | Job::Bases(_));
+            && matches!(lease.job, Job::Thread(_) | Job::Bases(_) | Job::Forward(..));
         let back_off = SignedDuration::from_secs(1 << lease.attempts.min(16)).min(LONGEST_BACK_OFF);
         // Jitter keeps the work of one outage from all coming back in the same instant.
         let retry_at = (!parks).then(|| now + back_off.mul_f64(0.75 + fastrand::f64() / 4.0));

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::checks::{HEAD_FRAGMENT, Head};
 use super::graphql::{Data, Query};
-use super::wire::{Connection, Ref};
+use super::wire::{self, Connection, Ref};
 use super::{Installation, Result};
 use crate::domain::{Checks, Number, Repository, Sha};
 
@@ -71,8 +71,8 @@ impl Installation {
             if let Some(first_page) =
                 data.field::<Option<Head>>(data.repo(), &format!("head{index}"))?
             {
-                let head = self.head(repo, oid, true, Some(first_page)).await?;
-                activity.checks.insert(head.oid.clone(), head.checks());
+                let checks = self.checks(repo, oid, false, Some(first_page)).await?;
+                activity.checks.insert((*oid).clone(), checks);
             }
         }
         loop {
@@ -86,19 +86,29 @@ impl Installation {
         }
     }
 
-    pub async fn open_pulls(&self, repo: &Repository) -> Result<Vec<Listed>> {
-        let (mut pulls, mut progress) = (Vec::new(), Some(None));
-        while let Some(after) = progress {
-            let query =
-                Query::new("OpenPulls", &[include_str!("queries/open_pulls.graphql")], repo);
-            progress = take_page(
-                &self.query(query.with("after", after)).await?,
-                "pullRequests",
-                None,
-                &mut pulls,
-            )?;
+    /// Whether each open pull request on `base` conflicts, where GitHub has worked that out.
+    /// Asking is what sets it to work.
+    pub async fn conflicts(
+        &self,
+        repo: &Repository,
+        base: &str,
+    ) -> Result<Vec<(Number, Option<bool>)>> {
+        #[derive(Deserialize)]
+        struct Pull {
+            number: Number,
+            mergeable: String,
         }
-        Ok(pulls)
+        let query = || {
+            Query::new("Conflicts", &[include_str!("queries/conflicts.graphql")], repo)
+                .with("base", base)
+        };
+        let pulls: Vec<Pull> = self.every_page(query, "/pullRequests").await?;
+        Ok(pulls.into_iter().map(|pull| (pull.number, wire::conflicts(&pull.mergeable))).collect())
+    }
+
+    pub async fn open_pulls(&self, repo: &Repository) -> Result<Vec<Listed>> {
+        let query = || Query::new("OpenPulls", &[include_str!("queries/open_pulls.graphql")], repo);
+        self.every_page(query, "/pullRequests").await
     }
 }
 
@@ -113,7 +123,7 @@ fn activity_query(
         true => {
             text.replace(
                 "# +variables",
-                "$checks: Boolean = true\n$suitesAfter: String\n# +variables",
+                "$checks: Boolean = true\n$checkRuns: Boolean = false\n$suitesAfter: String\n# +variables",
             ) + HEAD_FRAGMENT
         }
         false => text.to_owned(),

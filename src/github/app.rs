@@ -49,6 +49,10 @@ pub struct Connection {
 }
 
 impl Connection {
+    pub fn app_id(&self) -> u64 {
+        self.key.id
+    }
+
     pub async fn send(
         &self,
         request: &Request,

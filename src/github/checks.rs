@@ -1,4 +1,4 @@
-//! A head commit with its workflow runs and statuses.
+//! A head commit's workflow runs, check runs and statuses.
 
 use std::collections::BTreeMap;
 
@@ -6,10 +6,11 @@ use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::graphql::Query;
-use super::wire::{Connection, Oid};
+use super::wire::Connection;
 use super::{Installation, Result};
 use crate::domain::{
-    CheckState, Checks, CommitStatus, NodeId, Repository, RunId, Sha, WorkflowRun,
+    CheckRun, CheckState, Checks, CommitStatus, NodeId, Repository, RunId, Sha, StatusState,
+    WorkflowRun,
 };
 
 pub const HEAD_FRAGMENT: &str = include_str!("queries/head.graphql");
@@ -17,36 +18,48 @@ pub const HEAD_FRAGMENT: &str = include_str!("queries/head.graphql");
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Head {
-    pub oid: Sha,
-    pub tree: Oid,
+    oid: Sha,
     status: Option<Statuses>,
     check_suites: Option<Connection<Suite>>,
 }
 
 #[derive(Deserialize)]
 struct Statuses {
-    contexts: Vec<Context>,
+    contexts: Vec<Status>,
 }
 
 #[derive(Deserialize)]
-struct Context {
+#[serde(rename_all = "camelCase")]
+struct Status {
     context: String,
     state: String,
+    description: Option<String>,
+    target_url: Option<String>,
+    created_at: Timestamp,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Suite {
+    id: NodeId,
     status: String,
     conclusion: Option<String>,
     updated_at: Timestamp,
+    app: Option<App>,
     workflow_run: Option<Run>,
+    check_runs: Option<Connection<Job>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct App {
+    database_id: Option<u64>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Run {
-    resource_path: String,
+    url: String,
     run_attempt: u32,
     event: String,
     workflow: Workflow,
@@ -58,100 +71,149 @@ struct Workflow {
     name: String,
 }
 
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Job {
+    name: String,
+    status: String,
+    conclusion: Option<String>,
+    details_url: Option<String>,
+    started_at: Option<Timestamp>,
+    completed_at: Option<Timestamp>,
+}
+
+fn state(status: &str, conclusion: Option<&str>) -> CheckState {
+    match (status, conclusion) {
+        ("COMPLETED", Some("SUCCESS" | "SKIPPED" | "NEUTRAL")) => CheckState::Passed,
+        ("COMPLETED", _) => CheckState::Failed,
+        _ => CheckState::Pending,
+    }
+}
+
 impl Suite {
-    fn state(&self) -> CheckState {
-        match (self.status.as_str(), self.conclusion.as_deref()) {
-            (_, Some("ACTION_REQUIRED")) => CheckState::Unreleased,
-            ("COMPLETED", Some("SUCCESS" | "SKIPPED" | "NEUTRAL")) => CheckState::Passed,
-            ("COMPLETED", _) => CheckState::Failed,
-            _ => CheckState::Pending,
+    fn run(&self) -> Option<WorkflowRun> {
+        let run = self.workflow_run.as_ref()?;
+        Some(WorkflowRun {
+            // From the address, because run ids have outgrown the 32 bits of `databaseId`.
+            id: RunId(run.url.rsplit('/').next()?.parse().ok()?),
+            name: run.workflow.name.clone(),
+            attempt: run.run_attempt,
+            state: match self.conclusion.as_deref() {
+                Some("ACTION_REQUIRED") => CheckState::Unreleased,
+                conclusion => state(&self.status, conclusion),
+            },
+            updated_at: self.updated_at,
+            url: run.url.clone(),
+            of_pull: run.event.starts_with("pull_request"),
+        })
+    }
+
+    /// Those that have not started are the newest.
+    fn latest_jobs(&self, run: Option<RunId>, app_id: u64) -> impl Iterator<Item = CheckRun> {
+        let mut latest: BTreeMap<&str, &Job> = BTreeMap::new();
+        let started = |job: &Job| job.started_at.or(job.completed_at).unwrap_or(Timestamp::MAX);
+        for job in self.check_runs.iter().flat_map(|jobs| &jobs.nodes) {
+            if latest.get(job.name.as_str()).is_none_or(|known| started(known) <= started(job)) {
+                latest.insert(&job.name, job);
+            }
+        }
+        latest.into_values().map(move |job| CheckRun {
+            name: job.name.clone(),
+            state: state(&job.status, job.conclusion.as_deref()),
+            url: job.details_url.clone(),
+            at: job.completed_at.or(job.started_at).unwrap_or(self.updated_at),
+            run,
+            ours: self.app.as_ref().is_some_and(|app| app.database_id == Some(app_id)),
+        })
+    }
+}
+
+impl Status {
+    fn translated(&self) -> CommitStatus {
+        CommitStatus {
+            context: self.context.clone(),
+            state: match self.state.as_str() {
+                "SUCCESS" => StatusState::Success,
+                "FAILURE" => StatusState::Failure,
+                "ERROR" => StatusState::Error,
+                _ => StatusState::Pending,
+            },
+            description: self.description.clone().unwrap_or_default(),
+            url: self.target_url.clone(),
+            at: self.created_at,
         }
     }
 }
 
 impl Head {
-    fn next_page(&self) -> Option<String> {
-        self.check_suites.as_ref()?.page_info.next()
-    }
-
-    pub fn checks(&self) -> Checks {
-        let mut latest: BTreeMap<_, WorkflowRun> = BTreeMap::new();
+    fn checks(&self, app_id: u64) -> Checks {
+        let mut checks = Checks::default();
+        let mut latest: BTreeMap<_, (WorkflowRun, &Suite)> = BTreeMap::new();
         for suite in self.check_suites.iter().flat_map(|suites| &suites.nodes) {
-            let Some(run) = &suite.workflow_run else { continue };
-            // From the path, because run ids have outgrown the 32 bits of `databaseId`.
-            let Some(id) =
-                run.resource_path.rsplit('/').next().and_then(|id| id.parse().ok()).map(RunId)
-            else {
-                continue;
-            };
-            let key = (&run.workflow.name, &run.workflow.id, &run.event);
-            if latest.get(&key).is_none_or(|known| known.id < id) {
-                let (name, attempt) = (run.workflow.name.clone(), run.run_attempt);
-                latest.insert(
-                    key,
-                    WorkflowRun {
-                        id,
-                        name,
-                        attempt,
-                        state: suite.state(),
-                        updated_at: suite.updated_at,
-                    },
-                );
+            if let Some((found, run)) = suite.run().zip(suite.workflow_run.as_ref()) {
+                let key = (&run.workflow.name, &run.workflow.id, &run.event);
+                if latest.get(&key).is_none_or(|(known, _)| known.id < found.id) {
+                    latest.insert(key, (found, suite));
+                }
+            } else {
+                // GitHub opens a suite for every installed App, and most stay empty for ever.
+                checks.check_runs.extend(suite.latest_jobs(None, app_id));
+                checks.apps_changed_at = checks.apps_changed_at.max(Some(suite.updated_at));
             }
         }
-        let contexts = self.status.iter().flat_map(|status| &status.contexts);
-        let status = |Context { context, state }: &Context| CommitStatus {
-            context: context.clone(),
-            state: match state.as_str() {
-                "SUCCESS" => CheckState::Passed,
-                "FAILURE" | "ERROR" => CheckState::Failed,
-                _ => CheckState::Pending,
-            },
-        };
-        let mut statuses: Vec<_> = contexts.map(status).collect();
-        statuses.sort_by(|a, b| a.context.cmp(&b.context));
-        Checks { runs: latest.into_values().collect(), statuses }
+        for (run, suite) in latest.into_values() {
+            checks.check_runs.extend(suite.latest_jobs(Some(run.id), app_id));
+            checks.runs.push(run);
+        }
+        let statuses = self.status.iter().flat_map(|status| &status.contexts);
+        checks.statuses = statuses.map(Status::translated).collect();
+        checks.statuses.sort_by(|a, b| a.context.cmp(&b.context));
+        checks
     }
 }
 
 impl Installation {
-    /// The whole of commit `oid`, starting from `known` if that is a first page of it.
-    pub(super) async fn head(
+    /// All that is known of commit `oid`, starting from `known` if that is a first page of it.
+    pub(super) async fn checks(
         &self,
         repo: &Repository,
         oid: &Sha,
-        checks: bool,
+        with_check_runs: bool,
         known: Option<Head>,
-    ) -> Result<Head> {
+    ) -> Result<Checks> {
+        let page = |after: Option<String>| async move {
+            let parts = [include_str!("queries/commit.graphql"), HEAD_FRAGMENT];
+            let query = Query::new("HeadCommit", &parts, repo).with("oid", oid);
+            let query = query.with("checkRuns", with_check_runs).with("suitesAfter", after);
+            let data = self.query(query).await?;
+            data.field::<Head>(data.repo(), "object")
+        };
         let mut head = match known.filter(|head| head.oid == *oid) {
             Some(head) => head,
-            None => self.head_page(repo, oid, checks, None).await?,
+            None => page(None).await?,
         };
-        while let Some(after) = head.next_page() {
-            let page = self.head_page(repo, oid, checks, Some(after)).await?;
-            let earlier = std::mem::replace(&mut head, page).check_suites;
+        while let Some(after) = head.check_suites.as_ref().and_then(|it| it.page_info.next()) {
+            let earlier = std::mem::replace(&mut head, page(Some(after)).await?).check_suites;
             if let (Some(suites), Some(earlier)) = (&mut head.check_suites, earlier) {
                 suites.nodes.extend(earlier.nodes);
             }
         }
-        Ok(head)
+        for suite in head.check_suites.iter_mut().flat_map(|suites| &mut suites.nodes) {
+            self.read_remaining_jobs(repo, suite).await?;
+        }
+        Ok(head.checks(self.connection.app_id()))
     }
 
-    async fn head_page(
-        &self,
-        repo: &Repository,
-        oid: &Sha,
-        checks: bool,
-        after: Option<String>,
-    ) -> Result<Head> {
-        let query = Query::new(
-            "HeadCommit",
-            &[include_str!("queries/commit.graphql"), HEAD_FRAGMENT],
-            repo,
-        );
-        let data = self
-            .query(query.with("oid", oid).with("checks", checks).with("suitesAfter", after))
-            .await?;
-        data.field(data.repo(), "object")
+    async fn read_remaining_jobs(&self, repo: &Repository, suite: &mut Suite) -> Result<()> {
+        let Some(jobs) = &mut suite.check_runs else { return Ok(()) };
+        while let Some(after) = jobs.page_info.next() {
+            let query =
+                Query::new("CheckRuns", &[include_str!("queries/check_runs.graphql")], repo);
+            let data = self.query(query.with("suite", &suite.id).with("after", after)).await?;
+            let page: Connection<Job> = data.field(&data.root["suite"], "checkRuns")?;
+            jobs.nodes.extend(page.nodes);
+            jobs.page_info = page.page_info;
+        }
+        Ok(())
     }
 }

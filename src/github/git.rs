@@ -7,8 +7,9 @@ use serde::Deserialize;
 
 use super::error::none_if;
 use super::graphql::Query;
+use super::wire::{Account, actor};
 use super::{Error, Installation, Result};
-use crate::domain::{ChangedFile, Repository, Sha};
+use crate::domain::{ChangedFile, Commit, FileContent, Repository, Sha};
 
 /// A comparison lists this many files at most, and does not say when it stopped short.
 const COMPARISON_CAP: usize = 300;
@@ -19,11 +20,6 @@ pub struct Comparison {
     pub merge_base: Sha,
     /// Absent when there may be more than GitHub listed.
     pub files: Option<Vec<ChangedFile>>,
-}
-
-pub enum FileContent {
-    Bytes(Vec<u8>),
-    TooLarge(u64),
 }
 
 #[derive(Deserialize)]
@@ -43,6 +39,26 @@ struct ComparedFile {
     previous_filename: Option<String>,
     status: String,
     sha: Option<Sha>,
+    changes: Option<u64>,
+}
+
+#[derive(Deserialize)]
+struct CommitPage {
+    total_commits: usize,
+    commits: Vec<ListedCommit>,
+}
+
+#[derive(Deserialize)]
+struct ListedCommit {
+    sha: Sha,
+    commit: CommitText,
+    author: Option<Account>,
+    parents: Vec<CommitRef>,
+}
+
+#[derive(Deserialize)]
+struct CommitText {
+    message: String,
 }
 
 #[derive(Default, Deserialize)]
@@ -84,12 +100,82 @@ impl Installation {
             path: file.filename,
             renamed_from: file.previous_filename.filter(|_| file.status != "copied"),
             blob: file.sha.filter(|_| file.status != "removed"),
+            lines: file.changes,
         };
         let complete = compared.files.filter(|files| files.len() < COMPARISON_CAP);
         Ok(Comparison {
             merge_base: compared.merge_base_commit.sha,
             files: complete.map(|files| files.into_iter().map(changed).collect()),
         })
+    }
+
+    /// The commits that `head` has and `base` lacks, oldest first.
+    pub(super) async fn commits(
+        &self,
+        repo: &Repository,
+        base: &Sha,
+        head: &Sha,
+    ) -> Result<Vec<Commit>> {
+        let mut commits = Vec::new();
+        for page in 1.. {
+            let path =
+                format!("/repos/{}/compare/{base}...{head}?per_page=100&page={page}", repo.name);
+            let response = self.get(&path).await?;
+            let listed: CommitPage = response.json()?;
+            let is_empty = listed.commits.is_empty();
+            commits.extend(listed.commits.into_iter().map(|listed| Commit {
+                sha: listed.sha,
+                message: listed.commit.message,
+                author: actor(listed.author.as_ref()),
+                is_merge: listed.parents.len() > 1,
+            }));
+            match commits.len() >= listed.total_commits {
+                true => break,
+                false if is_empty => {
+                    return Err(Error::unclear(
+                        &response.request,
+                        "the list of commits is cut short",
+                    ));
+                }
+                false => {}
+            }
+        }
+        Ok(commits)
+    }
+
+    /// For each path, a text that is equal for two equal changes: mode and blob, before and after.
+    pub async fn contents(
+        &self,
+        repo: &Repository,
+        [old, new]: [&Sha; 2],
+        paths: &[&str],
+    ) -> Result<BTreeMap<String, String>> {
+        let mut contents = BTreeMap::new();
+        for batch in paths.chunks(FILES_PER_QUERY) {
+            let query = Query::new("Entries", &[include_str!("queries/entries.graphql")], repo);
+            let mut query = query.with("old", old).with("new", new);
+            for (index, path) in batch.iter().enumerate() {
+                let path = query.variable("String!", path);
+                let field = format!("maybeFile{index}: file(path: {path}) {{ mode oid }}");
+                query.insert("old", &field);
+                query.insert("new", &field);
+            }
+            let data = self.query(query).await?;
+            for (index, path) in batch.iter().enumerate() {
+                let side = |name: &str| -> Result<String> {
+                    let entry: Option<FileEntry> =
+                        data.field(&data.repo()[name], &format!("maybeFile{index}"))?;
+                    Ok(entry
+                        .map(|entry| format!("{} {}", entry.mode, entry.oid))
+                        .unwrap_or_default())
+                };
+                contents.insert(
+                    (*path).to_owned(),
+                    crate::domain::digest([side("old")?, side("new")?]),
+                );
+            }
+        }
+        Ok(contents)
     }
 
     /// What a branch gained in moving from `old` to `new`, if GitHub can say in one answer.
@@ -146,6 +232,7 @@ impl Installation {
                         path: format!("{prefix}{path}"),
                         renamed_from: None,
                         blob,
+                        lines: None,
                     });
                 }
                 if !whole && (old_tree.is_some() || new_tree.is_some()) {

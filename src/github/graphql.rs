@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::transport::{READ_TIMEOUT, Request};
+use super::wire::Connection;
+use super::writes::Fence;
 use super::{Error, Installation, Result};
 use crate::domain::Repository;
 
@@ -64,13 +66,19 @@ impl Query {
 
     /// Adds `field` at `slot`. Its `$?` becomes a new variable of type `kind`.
     pub fn select(&mut self, slot: &str, field: &str, kind: &str, value: impl Serialize) {
-        let variable = format!("v{}", self.variables.len());
-        self.insert("variables", &format!("${variable}: {kind}"));
-        self.insert(slot, &field.replace("$?", &format!("${variable}")));
-        self.variables.insert(variable, json!(value));
+        let variable = self.variable(kind, value);
+        self.insert(slot, &field.replace("$?", &variable));
     }
 
-    fn insert(&mut self, slot: &str, text: &str) {
+    /// Declares a variable, and gives its name with the `$`.
+    pub fn variable(&mut self, kind: &str, value: impl Serialize) -> String {
+        let name = format!("v{}", self.variables.len());
+        self.insert("variables", &format!("${name}: {kind}"));
+        self.variables.insert(name.clone(), json!(value));
+        format!("${name}")
+    }
+
+    pub fn insert(&mut self, slot: &str, text: &str) {
         if let Some(place) = self.text.find(&format!("# +{slot}\n")) {
             self.text.insert_str(place, &format!("{text}\n"));
         }
@@ -99,6 +107,54 @@ impl Data {
 }
 
 impl Installation {
+    /// The nodes of the connection at `pointer` below the repository. `$after` is its cursor.
+    pub(super) async fn every_page<T: DeserializeOwned>(
+        &self,
+        query: impl Fn() -> Query,
+        pointer: &str,
+    ) -> Result<Vec<T>> {
+        let (mut nodes, mut after) = (Vec::new(), None);
+        loop {
+            let data = self.query(query().with("after", after)).await?;
+            let page: Connection<T> =
+                data.decode(data.repo().pointer(pointer).unwrap_or(&Value::Null))?;
+            after = page.page_info.next();
+            nodes.extend(page.nodes);
+            if after.is_none() {
+                return Ok(nodes);
+            }
+        }
+    }
+
+    /// An error that names its type is GitHub's refusal. Any other leaves the outcome open.
+    pub(super) async fn mutate(&self, name: &str, input: Value, fence: &Fence) -> Result<()> {
+        let capitalised = name[..1].to_ascii_uppercase() + &name[1..];
+        let text = format!(
+            "mutation {capitalised}($input: {capitalised}Input!) {{ {name}(input: $input) {{ clientMutationId }} }}"
+        );
+        let request = Request {
+            method: Method::POST,
+            url: self.connection.api.graphql(),
+            body: Some(json!({"query": text, "variables": {"input": input}})),
+            name: format!("mutation {name}"),
+            timeout: fence.write_timeout,
+        };
+        let response = self.send(&request, Some(fence)).await?;
+        let Envelope { errors, .. } = response.json()?;
+        match errors.unwrap_or_default().pop() {
+            None => Ok(()),
+            Some(problem) if problem.is_rate_limit() => {
+                Err(self.throttle.back_off(&response, self.connection.clock.now()))
+            }
+            Some(Problem { kind: Some(kind), message, .. })
+                if ["UNPROCESSABLE", "FORBIDDEN", "NOT_FOUND"].contains(&kind.as_str()) =>
+            {
+                Err(Error::Refused { request: request.name, status: 422, message })
+            }
+            Some(problem) => Err(Error::unclear(&request.name, problem.message)),
+        }
+    }
+
     pub(super) async fn query(&self, query: Query) -> Result<Data> {
         let request = Request {
             method: Method::POST,

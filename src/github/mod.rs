@@ -2,6 +2,7 @@
 
 mod activity;
 mod app;
+mod backport;
 mod checks;
 mod error;
 mod git;
@@ -9,6 +10,7 @@ mod graphql;
 mod installation;
 mod lookups;
 pub mod oauth;
+mod outbound;
 mod snapshot;
 mod transport;
 pub mod webhook;
@@ -17,9 +19,11 @@ mod writes;
 
 pub use activity::Listed;
 pub use app::{App, AppKey, DeliveryAttempt};
+pub use backport::Picked;
 pub use error::{Error, Result};
-pub use git::FileContent;
 pub use installation::Installation;
+pub use lookups::fits as fits_in_snapshot;
+pub use outbound::Outbound;
 pub use snapshot::SnapshotRequest;
 pub use transport::{ApiUrl, READ_TIMEOUT};
 pub use writes::{Fence, Writer};

@@ -9,7 +9,7 @@ use http_body_util::{BodyExt, Limited};
 use hyper_util::client::legacy::{Client, connect::HttpConnector};
 use hyper_util::rt::TokioExecutor;
 use jiff::{SignedDuration, Timestamp};
-use octocrab::{AuthState, Octocrab, OctocrabBuilder};
+use octocrab::{AuthState, OctoBody, Octocrab, OctocrabBuilder};
 use secrecy::{ExposeSecret, SecretString};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -82,16 +82,26 @@ pub struct Transport(Octocrab);
 
 impl Transport {
     pub fn new(api: &ApiUrl) -> anyhow::Result<Self> {
-        if api.0.starts_with("https:") {
-            return Ok(Self(Octocrab::builder().build()?));
-        }
-        // Plain HTTP is the simulator, which must work on a machine without CA certificates.
+        if api.0.starts_with("https:") { Self::secure() } else { Self::plain() }
+    }
+
+    pub fn secure() -> anyhow::Result<Self> {
+        Ok(Self(Octocrab::builder().build()?))
+    }
+
+    /// The simulator is plain HTTP, and must work on a machine without CA certificates.
+    pub fn plain() -> anyhow::Result<Self> {
         let mut connector = HttpConnector::new();
         connector.set_nodelay(true);
         let client = Client::builder(TokioExecutor::new()).build(connector);
         Ok(Self(
             OctocrabBuilder::new_empty().with_service(client).with_auth(AuthState::None).build()?,
         ))
+    }
+
+    /// For a request that is not to GitHub, and carries none of its credentials.
+    pub async fn status_of(&self, request: http::Request<OctoBody>) -> anyhow::Result<StatusCode> {
+        Ok(self.0.send(request).await?.status())
     }
 
     pub async fn send(&self, request: &Request, bearer: &SecretString) -> Result<Response> {
@@ -162,7 +172,11 @@ impl Response {
     fn message(&self) -> String {
         let body: Value = serde_json::from_slice(&self.body).unwrap_or_default();
         let reason = self.status.canonical_reason().unwrap_or_default();
-        body["message"].as_str().unwrap_or(reason).chars().take(300).collect()
+        // "Validation Failed" says nothing without its first detail.
+        let detail = body["errors"][0]["message"].as_str().map(|detail| format!(": {detail}"));
+        let message =
+            body["message"].as_str().unwrap_or(reason).to_owned() + &detail.unwrap_or_default();
+        message.chars().take(300).collect()
     }
 
     pub fn is_rate_limited(&self) -> bool {

@@ -1,6 +1,7 @@
 //! Shapes that several of GitHub's answers share.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Deserialize, Deserializer};
 
 use crate::domain::{
@@ -113,4 +114,15 @@ pub fn verdict(state: &str) -> Option<Verdict> {
         "changes_requested" => Some(Verdict::ChangesRequested),
         _ => None,
     }
+}
+
+/// From GraphQL's `mergeable`.
+pub fn conflicts(mergeable: &str) -> Option<bool> {
+    (mergeable != "UNKNOWN").then_some(mergeable == "CONFLICTING")
+}
+
+/// A branch's name as part of a URL's path.
+pub fn in_path(name: &str) -> String {
+    const KEPT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.');
+    utf8_percent_encode(name, KEPT).to_string().replace("..", "%2E%2E")
 }

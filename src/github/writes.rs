@@ -10,13 +10,17 @@ use serde_json::{Value, json};
 
 use super::error::none_if;
 use super::transport::{Request, Response};
+use super::wire::in_path;
 use super::{Error, Installation, Result};
-use crate::domain::{CommentId, Label, Login, NodeId, Number, RepoName, RunId};
+use crate::domain::{
+    CommentId, Edit, Label, Login, MergeStep, NodeId, Number, RepoName, RunId, RunStart, Sha,
+    StatusOrder,
+};
 
 /// Lets a write start only if it will be over, one way or another, before the lease is. Whoever
 /// takes the work over can then trust what they read.
 pub struct Fence {
-    write_timeout: Duration,
+    pub(super) write_timeout: Duration,
     leased_until: Mutex<Instant>,
 }
 
@@ -35,6 +39,7 @@ impl Fence {
     }
 }
 
+#[derive(Clone, Copy)]
 pub struct Writer<'a> {
     pub installation: &'a Installation,
     pub repo: &'a RepoName,
@@ -43,7 +48,12 @@ pub struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    async fn send(&self, method: Method, path: &str, body: Option<Value>) -> Result<Response> {
+    pub(super) async fn send(
+        &self,
+        method: Method,
+        path: &str,
+        body: Option<Value>,
+    ) -> Result<Response> {
         let path = format!("/repos/{}/{path}", self.repo);
         let request = Request::rest(&self.installation.connection.api, method, &path, body);
         let request = Request { timeout: self.fence.write_timeout, ..request };
@@ -97,10 +107,103 @@ impl Writer<'_> {
         .map(drop)
     }
 
-    pub async fn rerun_failed_jobs(&self, run: RunId) -> Result<()> {
-        self.send(Method::POST, &format!("actions/runs/{run}/rerun-failed-jobs"), None)
+    pub async fn edit(&self, thread: &NodeId, edit: &Edit) -> Result<()> {
+        let mutate = |name, input| self.installation.mutate(name, input, self.fence);
+        let body = match edit {
+            Edit::Title(title) => json!({"title": title}),
+            Edit::Body { to, .. } => json!({"body": to}),
+            Edit::Milestone(milestone) => {
+                json!({"milestone": milestone.as_ref().map(|it| it.number)})
+            }
+            Edit::Close { not_planned: true } => {
+                json!({"state": "closed", "state_reason": "not_planned"})
+            }
+            Edit::Close { not_planned: false } => json!({"state": "closed"}),
+            Edit::Reopen => json!({"state": "open"}),
+            Edit::Pin(true) => return mutate("pinIssue", json!({"issueId": thread})).await,
+            Edit::Pin(false) => return mutate("unpinIssue", json!({"issueId": thread})).await,
+            Edit::Transfer { node, .. } => {
+                return mutate("transferIssue", json!({"issueId": thread, "repositoryId": node}))
+                    .await;
+            }
+        };
+        self.send(Method::PATCH, &format!("issues/{}", self.number), Some(body)).await.map(drop)
+    }
+
+    pub async fn start_run(&self, run: RunId, start: RunStart) -> Result<()> {
+        let verb = match start {
+            RunStart::FailedJobs => "rerun-failed-jobs",
+            RunStart::Whole => "rerun",
+            RunStart::Release => "approve",
+        };
+        self.send(Method::POST, &format!("actions/runs/{run}/{verb}"), None).await.map(drop)
+    }
+
+    pub async fn dispatch(&self, event_type: &str, payload: &Value) -> Result<()> {
+        let body = json!({"event_type": event_type, "client_payload": payload});
+        self.send(Method::POST, "dispatches", Some(body)).await.map(drop)
+    }
+
+    pub async fn dispatch_workflow(&self, file: &str, git_ref: &str, inputs: &Value) -> Result<()> {
+        let path = format!("actions/workflows/{}/dispatches", in_path(file));
+        self.send(Method::POST, &path, Some(json!({"ref": git_ref, "inputs": inputs})))
             .await
             .map(drop)
+    }
+
+    pub async fn set_status(&self, status: &StatusOrder) -> Result<()> {
+        let StatusOrder { commit, context, state, description, url } = status;
+        let body = json!({"context": context, "state": state, "description": description, "target_url": url});
+        self.send(Method::POST, &format!("statuses/{commit}"), Some(body)).await.map(drop)
+    }
+
+    pub async fn set_check(
+        &self,
+        head: &Sha,
+        name: &str,
+        passed: bool,
+        summary: &str,
+    ) -> Result<()> {
+        let body = json!({
+            "name": name,
+            "head_sha": head,
+            "status": "completed",
+            "conclusion": if passed { "success" } else { "failure" },
+            "output": {"title": summary, "summary": summary},
+        });
+        self.send(Method::POST, "check-runs", Some(body)).await.map(drop)
+    }
+
+    pub async fn delete_branch(&self, name: &str) -> Result<()> {
+        self.send(Method::DELETE, &format!("git/refs/heads/{}", in_path(name)), None)
+            .await
+            .map(drop)
+    }
+
+    /// GitHub refuses each step but the last if `head` is no longer the head.
+    pub async fn take_merge_step(&self, step: &MergeStep, pull: &NodeId, head: &Sha) -> Result<()> {
+        let mutate = |name, input| self.installation.mutate(name, input, self.fence);
+        let (verb, body) = match step {
+            MergeStep::Merge { method, title, body: message } => {
+                let mut body = json!({"sha": head, "merge_method": method});
+                for (key, text) in [("commit_title", title), ("commit_message", message)] {
+                    if let Some(text) = text {
+                        body[key] = json!(text);
+                    }
+                }
+                ("merge", body)
+            }
+            MergeStep::UpdateBranch => ("update-branch", json!({"expected_head_sha": head})),
+            MergeStep::Enqueue => {
+                return mutate(
+                    "enqueuePullRequest",
+                    json!({"pullRequestId": pull, "expectedHeadOid": head}),
+                )
+                .await;
+            }
+            MergeStep::Dequeue => return mutate("dequeuePullRequest", json!({"id": pull})).await,
+        };
+        self.send(Method::PUT, &format!("pulls/{}/{verb}", self.number), Some(body)).await.map(drop)
     }
 
     pub async fn post_comment(&self, body: &str) -> Result<(CommentId, NodeId)> {

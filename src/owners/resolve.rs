@@ -63,10 +63,6 @@ impl Owners {
         resolved
     }
 
-    pub fn is_alias(&self, name: &Login) -> bool {
-        self.aliases().is_some_and(|aliases| aliases.contains_key(name))
-    }
-
     fn aliases(&self) -> Option<&Aliases> {
         match &self.aliases.as_ref()?.content {
             Ok(Content::Aliases(aliases)) => Some(aliases),

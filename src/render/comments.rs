@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 
 use super::Templates;
 use crate::domain::{
-    Addressee, Approval, Approver, Broken, CommentKey, IssueRule, Login, Message, OwnersGroup,
-    Remark,
+    Addressee, Approval, Approver, Broken, CommentKey, IssueRule, Login, Message, Notice,
+    OwnersGroup, Remark,
 };
 
 /// GitHub's limit is 65,536 characters. This leaves room for the marker.
@@ -18,14 +18,20 @@ impl Templates {
         Ok(self.render(&name, &Value::Object(message.variables.clone()))?.trim().to_owned())
     }
 
-    pub fn notifier(&self, approval: &Approval) -> Result<String> {
+    pub fn notice(&self, notice: &Notice) -> Result<String> {
+        fit(0, &notice.key, |_| self.message(&notice.message))
+    }
+
+    /// `thread` is `org/repo/number`.
+    pub fn notifier(&self, approval: &Approval, thread: &str) -> Result<String> {
         let longest = [
             approval.groups.len(),
             approval.approvers.len(),
             approval.broken.len(),
             approval.suggested.len(),
         ];
-        let render = |limit| self.render("notifier.md", &self.notifier_variables(approval, limit));
+        let render =
+            |limit| self.render("notifier.md", &self.notifier_variables(approval, thread, limit));
         fit(longest.into_iter().max().unwrap_or(0), &CommentKey::notifier(), render)
     }
 
@@ -41,7 +47,7 @@ impl Templates {
     }
 
     /// No list is longer than `limit`. What still needs approval is the last to go.
-    fn notifier_variables(&self, approval: &Approval, limit: usize) -> Value {
+    fn notifier_variables(&self, approval: &Approval, thread: &str, limit: usize) -> Value {
         let mut shown = approval.clone();
         if shown.groups.len() > limit {
             shown.groups.sort_by_key(|group| group.covered);
@@ -58,7 +64,11 @@ impl Templates {
         variables["more_approvers"] = json!(approval.approvers.len() - shown.approvers.len());
         variables["meta"] = json!(json!({"approvers": suggested}).to_string());
         variables["github_url"] = json!(web_url.map(|url| url.origin().ascii_serialization()));
-        variables["dashboard_url"] = json!(self.public_url);
+        variables["dashboard_url"] = json!(
+            self.public_url
+                .as_ref()
+                .map(|root| format!("{}/pr/{thread}", root.trim_end_matches('/')))
+        );
         variables
     }
 
@@ -75,6 +85,7 @@ impl Templates {
             paths_left: usize::from(!covered),
             examples_left: vec!["main.go".to_owned()],
             unowned: !covered,
+            lapsed: vec![login.clone()],
         };
         let approval = |approved: bool| Approval {
             approved,
@@ -97,8 +108,8 @@ impl Templates {
             json!({"command": null, "text": "Another."}),
         ];
         vec![
-            ("notifier.md", self.notifier_variables(&approval(true), 1)),
-            ("notifier.md", self.notifier_variables(&approval(false), 2)),
+            ("notifier.md", self.notifier_variables(&approval(true), "acme/widgets/1", 1)),
+            ("notifier.md", self.notifier_variables(&approval(false), "acme/widgets/1", 2)),
             ("reply.md", reply_variables(Some(&login), &url, &remarks, 1)),
             ("reply.md", reply_variables(None, &url, &remarks, 2)),
         ]

@@ -16,6 +16,7 @@ const NOT_IN_LINK: &AsciiSet = &CONTROLS
     .add(b'"')
     .add(b'\\')
     .add(b'`')
+    .add(b'|')
     .add(b'[')
     .add(b']');
 
@@ -67,6 +68,16 @@ pub fn code(text: &str) -> String {
     let fence = "`".repeat(longest_run + 1);
     let pad = if longest_run > 0 || shown.is_empty() { " " } else { "" };
     format!("{fence}{pad}{shown}{pad}{fence}")
+}
+
+/// A code span in a table, where a bar would end the cell.
+pub fn cell(text: &str) -> String {
+    code(text).replace('|', "\\|")
+}
+
+/// For the inside of a fenced block, which it must not be able to end.
+pub fn fenced(text: &str) -> String {
+    text.replace("```", &format!("`{BREAK}`{BREAK}`")).replace("<!--", &format!("<{BREAK}!--"))
 }
 
 pub fn url(url: &str) -> String {

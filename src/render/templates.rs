@@ -20,7 +20,7 @@ pub struct Override {
 pub struct Templates {
     built_in: Engines,
     overridden: Option<Engines>,
-    pub(super) public_url: Option<String>,
+    pub public_url: Option<String>,
 }
 
 /// Tera has one way of escaping per instance.
@@ -42,8 +42,17 @@ impl Engines {
         let (mut markdown, mut html) = (Tera::new(), Tera::new());
         markdown.autoescape_on([".md"]);
         markdown.set_escape_fn(escape::text);
-        let filters: [(_, fn(&str) -> String); 3] =
-            [("code", escape::code), ("link_text", escape::link_text), ("url", escape::url)];
+        let filters: [(_, fn(&str) -> String); 5] = [
+            ("cell", escape::cell),
+            ("code", escape::code),
+            ("fenced", escape::fenced),
+            ("link_text", escape::link_text),
+            ("url", escape::url),
+        ];
+        markdown.register_filter("codes", |texts: &[Value], _: Kwargs, _: &State| {
+            let spans: Vec<_> = texts.iter().map(|text| escape::code(&text.to_string())).collect();
+            Value::safe_string(&spans.join(", "))
+        });
         for (name, filter) in filters {
             markdown.register_filter(name, move |text: &str, _: Kwargs, _: &State| {
                 Value::safe_string(&filter(text))

@@ -26,6 +26,7 @@ fn group(file: &str, covered_by: &[&str]) -> OwnersGroup {
         paths_left: usize::from(covered_by.is_empty()),
         examples_left: vec![file.replace("OWNERS", "a.go")],
         unowned: false,
+        lapsed: Vec::new(),
     }
 }
 
@@ -85,7 +86,7 @@ fn shape(markdown: &str) -> (Vec<String>, usize) {
 fn the_notifier_has_the_lines_that_tools_parse() {
     let approval =
         approval(vec![group("api/OWNERS", &[]), group("docs/OWNERS", &["Ada_1", "cyd"])]);
-    insta::assert_snapshot!(templates().notifier(&approval).unwrap(), @r#"
+    insta::assert_snapshot!(templates().notifier(&approval, "acme/widgets/1").unwrap(), @r#"
     [APPROVALNOTIFIER] This PR is **NOT APPROVED**
 
     This pull-request has been approved by: [Ada_1](https://github.com/acme/widgets/pull/1)
@@ -97,7 +98,7 @@ fn the_notifier_has_the_lines_that_tools_parse() {
 
     Suggested approvers: [Ben](https://github.com/Ben). Ask them with `/assign Ben`.
 
-    <sub>Approve with `/approve`, and take it back with `/approve cancel`. [Dashboard](https://bot.example/).</sub>
+    <sub>Approve with `/approve`, and take it back with `/approve cancel`. [Dashboard](https://bot.example/pr/acme/widgets/1).</sub>
 
     <!-- META={"approvers":["ben"]} -->
     <!-- bowsprit:notifier -->
@@ -109,7 +110,7 @@ fn a_notifier_too_long_for_github_keeps_what_is_still_needed() {
     let mut groups: Vec<_> =
         (0..3000).map(|n| group(&format!("größe/{n}/OWNERS"), &["ada"])).collect();
     groups.push(group("zone/OWNERS", &[]));
-    let body = templates().notifier(&approval(groups)).unwrap();
+    let body = templates().notifier(&approval(groups), "acme/widgets/1").unwrap();
     assert!((30_000..=65_536).contains(&body.chars().count()));
     for part in
         ["**NOT APPROVED**", "- **[zone/OWNERS]", "more OWNERS files do not fit", "<!-- META="]
@@ -193,7 +194,7 @@ proptest! {
             approval.broken.push(Broken { file: text.to_owned(), line: Some(1), cause: text.to_owned() });
             approval.overridden_by = Some(Login::new(text));
             let remark = Remark { command: Some(text.to_owned()), message: Message::new("not_a_login").with("names", [text]).with("teams", true) };
-            [templates.notifier(&approval).unwrap(), templates.reply(&addressee(), &[remark]).unwrap()]
+            [templates.notifier(&approval, "acme/widgets/1").unwrap(), templates.reply(&addressee(), &[remark]).unwrap()]
         };
         for (hostile, harmless) in render(&text).iter().zip(render("plain")) {
             prop_assert_eq!(shape(hostile), shape(&harmless), "{}", hostile);

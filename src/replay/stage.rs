@@ -111,7 +111,7 @@ async fn start_engine(
         config: setup.config,
         templates: setup.templates,
         clock: clock.clone(),
-        settings: setup.settings,
+        settings: Settings { sink: Some(format!("{}/_sink/any", sim.api_url())), ..setup.settings },
     })
     .await
 }

@@ -133,7 +133,12 @@ fn find_own_comments(journal: &mut Journal, input: Input) {
             comment.source.kind == SourceKind::Comment && comment.author.is_app(input.app_slug);
         let Some(key) = CommentKey::marked_in(&comment.body).filter(|_| ours) else { continue };
         if journal.posted.iter().all(|posted| posted.id != comment.source.id) {
-            journal.posted.push(Posted { key, id: comment.source.id, node: comment.node.clone() });
+            journal.posted.push(Posted::new(
+                key,
+                comment.source.id,
+                comment.node.clone(),
+                &comment.body,
+            ));
         }
     }
     journal.posted.sort_by_key(|posted| posted.id);

@@ -34,6 +34,9 @@ pub struct Command {
 /// One text, as one feature hears it.
 pub struct Said<'a> {
     pub comment: &'a Comment,
+    /// As first written, where that is known.
+    pub body: &'a str,
+    pub live: bool,
     pub commands: Vec<&'a Command>,
     /// It also holds a command of this feature's that could not be obeyed.
     pub garbled: bool,

@@ -2,46 +2,97 @@
 
 use std::collections::BTreeSet;
 
+use jiff::SignedDuration;
+
 use super::conversation::{self, Item, News};
 use super::cue::Cue;
-use super::feature::enabled;
+use super::feature::{Reads, enabled, reads};
 use super::turn::{Input, Turn};
-use super::{hearing, revisions};
+use super::{hearing, history, jobs, outbox, revisions, verdict};
 use crate::domain::{
-    Action, Actor, CheckState, Comment, Event, Happening, Plan, PullState, Reread, Source,
+    Action, Actor, Comment, Edit, Event, Happening, Plan, Pull, PullState, Reread, Source,
     SourceKind, Subject, ThreadState,
 };
+
+/// How often GitHub is asked again whether there is a conflict, each time after a longer wait.
+const CONFLICT_READS: u32 = 3;
 
 /// The plan stands only if `input.facts` has no unanswered question afterwards.
 pub fn decide(input: Input) -> Plan {
     let mut turn = Turn::new(input);
     let mut news = conversation::gather(&mut turn);
+    outbox::resume(&mut turn);
+    compare_with_last_turn(&mut turn);
     if let Some(pull) = &input.snapshot.pull
         && revisions::follow(&mut turn, pull, &mut news)
     {
         enabled(input.config).for_each(|feature| feature.revised(&mut turn));
+    }
+    turn.lags = !news.unconfirmed_notes.is_empty();
+    if let Some(pull) = turn.open_pull() {
+        history::record_checks(&mut turn, pull);
+        jobs::watch(&mut turn, pull);
+        await_conflict_check(&mut turn, pull);
     }
     rewind(&mut turn, &news);
     for item in &news.items {
         match item {
             Item::Text { comment, live } => {
                 forget_answered_request(&mut turn, comment, *live);
+                let judged_before = turn.journal.entries.len();
                 hearing::hear(&mut turn, comment, *live);
+                history::record_review(&mut turn, comment, judged_before);
             }
             Item::Event { event, live } => notice(&mut turn, event, *live, &news.withdrawn),
         }
     }
     withdraw_grants(&mut turn, &news.withdrawn);
-    turn.on = expected_subjects(&turn);
+    turn.on = outbox::expected_subjects(&turn);
     enabled(input.config).for_each(|feature| feature.settle(&mut turn));
-    drop_finished_actions(&mut turn);
+    if let Some(pull) = turn.open_pull().filter(|_| turn.verdict.is_none()) {
+        turn.verdict = Some(verdict::advise(&turn, pull));
+    }
+    outbox::finish(&mut turn);
     Plan {
         state: state(&mut turn),
-        paths: Vec::new(),
+        paths: turn.paths,
         journal: turn.journal,
         derived_labels: turn.derived_labels,
+        derived_statuses: turn.derived_statuses,
         outbox: turn.outbox,
+        merge_step: turn.merge_step,
+        keeps_turn: turn.keeps_turn,
+        changes_verdicts: turn.changes_verdicts,
+        wake_at: turn.wake_at,
         unconfirmed_notes: news.unconfirmed_notes,
+    }
+}
+
+/// Finds the changes of state that the timeline, as we read it, does not show.
+fn compare_with_last_turn(turn: &mut Turn) {
+    let Input { snapshot, journal: last, live_from, .. } = turn.input;
+    let pull = snapshot.pull.as_ref();
+    let merged_at = pull.and_then(|pull| pull.merged.as_ref()).map(|(_, at)| *at);
+    turn.reopened = last.was_closed && snapshot.is_open();
+    turn.pushed = turn.reopened;
+    turn.readied = last.was_draft && pull.is_some_and(|pull| !pull.draft);
+    turn.merged = !last.was_merged && merged_at.is_some_and(|at| at >= live_from);
+    let journal = &mut turn.journal;
+    (journal.was_closed, journal.was_merged) = (!snapshot.is_open(), merged_at.is_some());
+    journal.was_draft = pull.is_some_and(|pull| pull.draft);
+    journal.opened_at = match turn.reopened {
+        true => Some(snapshot.read_at),
+        false => last.opened_at.or(Some(snapshot.opening.at)),
+    };
+}
+
+fn await_conflict_check(turn: &mut Turn, pull: &Pull) {
+    turn.journal.merge.conflicts = pull.conflicts.or(turn.journal.merge.conflicts);
+    let is_unknown = pull.conflicts.is_none() && reads(turn.input.config).has(Reads::CONFLICTS);
+    let tries = if is_unknown { turn.journal.merge.unknown_reads.saturating_add(1) } else { 0 };
+    turn.journal.merge.unknown_reads = tries;
+    if (1..=CONFLICT_READS).contains(&tries) {
+        turn.wake_in(SignedDuration::from_secs(2 << tries));
     }
 }
 
@@ -78,6 +129,8 @@ fn notice(turn: &mut Turn, event: &Event, live: bool, withdrawn: &BTreeSet<Sourc
         Happening::Switched { subject, on: false } => format!("removed {}", subject.name()),
         Happening::ForcePushed { .. } => "force-pushed".to_owned(),
         Happening::Retargeted => "changed the base".to_owned(),
+        Happening::Retitled => "changed the title".to_owned(),
+        Happening::MilestoneChanged => "changed the milestone".to_owned(),
         Happening::Closed => "closed".to_owned(),
         Happening::Reopened => "reopened".to_owned(),
         Happening::CommentDeleted { .. } => "comment deleted before it could be read".to_owned(),
@@ -86,12 +139,23 @@ fn notice(turn: &mut Turn, event: &Event, live: bool, withdrawn: &BTreeSet<Sourc
     let features = || enabled(turn.input.config);
     let features: Vec<_> =
         features().filter(|feature| live || feature.rebuilds_history()).collect();
+    if live {
+        turn.stirred_by = Some(event.actor.id);
+    }
+    // What a person did after a command that was found late is the last word.
     match &event.what {
         Happening::Switched { subject, on } => {
             turn.note_switch(&cue, subject, *on);
+            note_label_by_hand(turn, event, subject, *on);
         }
-        Happening::Closed if live => turn.open = false,
-        Happening::Reopened if live => (turn.open, turn.pushed) = (true, true),
+        Happening::Retitled if live => turn.forget_edits_like(&Edit::Title(String::new())),
+        Happening::MilestoneChanged if live => turn.forget_edits_like(&Edit::Milestone(None)),
+        Happening::Closed | Happening::Reopened if live => {
+            turn.forget_edits_like(&Edit::Reopen);
+            turn.open = matches!(event.what, Happening::Reopened);
+            turn.reopened |= turn.open;
+            turn.pushed |= turn.open;
+        }
         Happening::CommentDeleted { author }
             if live && !account_for_deletion(turn, author, withdrawn) =>
         {
@@ -101,6 +165,20 @@ fn notice(turn: &mut Turn, event: &Event, live: bool, withdrawn: &BTreeSet<Sourc
         _ => {}
     }
     features.iter().for_each(|feature| feature.notice(turn, &event.what, &cue));
+}
+
+fn note_label_by_hand(turn: &mut Turn, event: &Event, subject: &Subject, on: bool) {
+    let Some(label) = subject.label().filter(|label| label.has_prefix("do-not-merge")) else {
+        return;
+    };
+    let by_person =
+        event.actor.is_person() && !turn.input.previous_bots.contains(&event.actor.login);
+    let since_push = turn.revision().is_none_or(|it| !it.timed || event.at >= it.pushed_by);
+    if on && by_person && since_push && event.at >= turn.input.live_from {
+        turn.journal.added_by_hand.insert(label.clone());
+    } else {
+        turn.journal.added_by_hand.remove(label);
+    }
 }
 
 /// Matches a nameless deletion with a comment that we have read and that is now gone.
@@ -140,36 +218,6 @@ fn withdraw_grants(turn: &mut Turn, withdrawn: &BTreeSet<Source>) {
     }
 }
 
-/// What will be on once the outbox has been carried out.
-fn expected_subjects(turn: &Turn) -> BTreeSet<Subject> {
-    let mut subjects = turn.input.snapshot.subjects.clone();
-    for action in &turn.outbox {
-        match action {
-            Action::Switch { subject, on: true, .. } => subjects.insert(subject.clone()),
-            Action::Switch { subject, on: false, .. } => subjects.remove(subject),
-            _ => false,
-        };
-    }
-    subjects
-}
-
-/// This is the look before a write is repeated: whatever GitHub already shows is done.
-fn drop_finished_actions(turn: &mut Turn) {
-    let snapshot = turn.input.snapshot;
-    let checks = snapshot.open_pull().and_then(|pull| pull.checks.as_ref());
-    let journal = &turn.journal;
-    let derived = &turn.derived_labels;
-    turn.outbox.retain(|action| match action {
-        Action::Switch { subject, on, .. } => {
-            snapshot.subjects.contains(subject) != *on
-                && subject.label().is_none_or(|label| !derived.contains_key(label))
-        }
-        Action::Rerun { run, attempt, .. } => (checks.iter().flat_map(|checks| &checks.runs))
-            .any(|now| (now.id, now.attempt, now.state) == (*run, *attempt, CheckState::Failed)),
-        Action::Reply { to, .. } => journal.posted_as(&to.key).next().is_none(),
-    });
-}
-
 fn state(turn: &mut Turn) -> ThreadState {
     let snapshot = turn.input.snapshot;
     let logins = |of: fn(&Subject) -> Option<&_>| turn.on.iter().filter_map(of).cloned().collect();
@@ -177,30 +225,31 @@ fn state(turn: &mut Turn) -> ThreadState {
         repo: snapshot.repo.name.clone(),
         number: snapshot.key.number,
         url: snapshot.opening.url.clone(),
-        title: snapshot.title.clone(),
+        title: turn.title.clone(),
         author: snapshot.opening.author.login.clone(),
         status: snapshot.status,
         created_at: snapshot.opening.at,
         updated_at: snapshot.updated_at,
         labels: turn.labels().cloned().collect(),
         assignees: logins(Subject::assignee),
-        milestone: None,
+        milestone: turn.milestone.clone(),
         pull: snapshot.pull.as_ref().map(|pull| PullState {
             head: pull.head.clone(),
             base_branch: pull.base_branch.clone(),
             base_tip: pull.base_tip.clone(),
             draft: pull.draft,
             reviewers: logins(Subject::reviewer),
-            checks: pull.checks.clone(),
+            checks: turn.checks.clone(),
             lgtm: turn.lgtm.take(),
             approval: turn.approval.take(),
-            holders: Vec::new(),
-            verdict: None,
-            pushed_at: None,
-            reviews: Vec::new(),
-            first_review_at: None,
-            merged_at: None,
-            flaky: Vec::new(),
+            holders: std::mem::take(&mut turn.holders),
+            conflicts: turn.journal.merge.conflicts,
+            verdict: turn.verdict.take(),
+            pushed_at: turn.journal.revisions.last().map(|revision| revision.pushed_by),
+            reviews: turn.journal.reviews.clone().into_iter().collect(),
+            first_review_at: turn.journal.first_review_at,
+            merged_at: pull.merged.as_ref().map(|(_, at)| *at),
+            flaky: turn.journal.flaky.clone(),
         }),
     }
 }

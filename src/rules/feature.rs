@@ -1,18 +1,14 @@
 //! What a feature is, and which ones a repository has.
 
+use std::ops::BitOr;
+
 use super::cue::{Cue, Said};
 use super::features::ALL;
+use super::help::CommandSpec;
 use super::turn::Turn;
 use crate::command::CommandLine;
 use crate::config::RepoConfig;
 use crate::domain::{Actor, Happening, Verdict};
-
-pub struct CommandSpec {
-    pub name: &'static str,
-    pub keywords: &'static [&'static str],
-    /// Completes "`/name` ...".
-    pub summary: &'static str,
-}
 
 /// Which way a command moves a pull request. The order is urgency.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -24,12 +20,39 @@ pub enum Sway {
     Blocks,
 }
 
-/// What a snapshot must hold beyond the conversation.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Reads {
-    /// The changed files and their OWNERS.
-    pub changes: bool,
-    pub checks: bool,
+/// What must be read beyond a pull request's conversation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Reads(u8);
+
+impl Reads {
+    pub const NOTHING: Self = Self(0);
+    pub const FILES: Self = Self(1);
+    /// Of the changed files.
+    pub const OWNERS: Self = Self(1 | 2);
+    /// The changed files' modes and blobs.
+    pub const CONTENTS: Self = Self(1 | 4);
+    pub const CHECKS: Self = Self(8);
+    /// Issues, even where nobody gives a command.
+    pub const ISSUES: Self = Self(16);
+    /// Whether a moved base conflicts.
+    pub const CONFLICTS: Self = Self(32);
+    pub const MERGING: Self = Self(64);
+
+    pub fn has(self, other: Self) -> bool {
+        self.0 & other.0 == other.0
+    }
+
+    pub fn when(self, condition: bool) -> Self {
+        if condition { self } else { Self::NOTHING }
+    }
+}
+
+impl BitOr for Reads {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
 }
 
 /// The hooks are listed in the order they are called.
@@ -37,8 +60,21 @@ pub trait Feature: Sync {
     /// The name in plugins.yaml.
     fn plugin(&self) -> &'static str;
 
+    /// For the manual and the dashboard. It may hold code spans.
+    fn about(&self) -> &'static str;
+
     fn commands(&self, _: &RepoConfig) -> &'static [CommandSpec] {
         &[]
+    }
+
+    /// Whether a line is a command of this feature's that the config itself defines.
+    fn claims(&self, _: &CommandLine, _: &RepoConfig) -> bool {
+        false
+    }
+
+    /// Whether a text matters even without a command.
+    fn overhears(&self, _body: &str, _: &RepoConfig) -> bool {
+        false
     }
 
     /// Asked only of this feature's own commands.
@@ -51,7 +87,7 @@ pub trait Feature: Sync {
     }
 
     fn reads(&self, _: &RepoConfig) -> Reads {
-        Reads::default()
+        Reads::NOTHING
     }
 
     /// Whether commands from before the repository was taken over still count.
@@ -89,10 +125,7 @@ pub fn is_served(config: &RepoConfig) -> bool {
 }
 
 pub fn reads(config: &RepoConfig) -> Reads {
-    enabled(config).map(|feature| feature.reads(config)).fold(Reads::default(), |all, one| Reads {
-        changes: all.changes || one.changes,
-        checks: all.checks || one.checks,
-    })
+    enabled(config).map(|feature| feature.reads(config)).fold(Reads::NOTHING, Reads::bitor)
 }
 
 impl From<Verdict> for Sway {

@@ -17,7 +17,20 @@ pub fn sway_of(comment: &Comment, config: &RepoConfig) -> Option<Sway> {
         Some(_) => Sway::Neutral,
     });
     let counts_reviews = enabled(config).any(|feature| feature.counts_reviews(config));
-    commands.chain(comment.verdict.filter(|_| counts_reviews).map(Sway::from)).max()
+    let overheard = is_overheard(&comment.body, config).then_some(Sway::Neutral);
+    commands
+        .chain(comment.verdict.filter(|_| counts_reviews).map(Sway::from))
+        .chain(overheard)
+        .max()
+}
+
+/// Whether nothing in a text could ever be acted on.
+pub fn is_chatter(body: &str, config: &RepoConfig) -> bool {
+    command::scan(body).is_empty() && !is_overheard(body, config)
+}
+
+fn is_overheard(body: &str, config: &RepoConfig) -> bool {
+    enabled(config).any(|feature| feature.overhears(body, config))
 }
 
 /// Our commands in `body`, each near miss with what was meant.
@@ -28,6 +41,7 @@ fn recognise(body: &str, config: &RepoConfig) -> Vec<(CommandLine, Option<String
     lines
         .filter_map(|line| match command::spelling(&line, &known) {
             Spelling::Exact => Some((line, None)),
+            _ if enabled(config).any(|feature| feature.claims(&line, config)) => Some((line, None)),
             Spelling::NearMiss(meant) => Some((line, Some(meant))),
             Spelling::Unknown => None,
         })
@@ -38,8 +52,12 @@ fn owns(feature: &dyn Feature, name: &str, config: &RepoConfig) -> bool {
     feature.commands(config).iter().any(|spec| spec.name == name)
 }
 
+fn takes(feature: &dyn Feature, line: &CommandLine, config: &RepoConfig) -> bool {
+    owns(feature, &line.name, config) || feature.claims(line, config)
+}
+
 fn sway(line: &CommandLine, config: &RepoConfig) -> Sway {
-    let owners = enabled(config).filter(|feature| owns(*feature, &line.name, config));
+    let owners = enabled(config).filter(|feature| takes(*feature, line, config));
     owners.map(|feature| feature.sway(line, config)).max().unwrap_or(Sway::Neutral)
 }
 
@@ -51,6 +69,9 @@ pub fn hear(turn: &mut Turn, comment: &Comment, live: bool) {
         author: comment.author.clone(),
         accounted_for: false,
     });
+    if live {
+        turn.stirred_by = Some(comment.author.id);
+    }
     let body = first_version(turn, comment, live);
     let (commands, garbled) = obeyable(turn, comment, live, body);
     let verdict = comment.verdict.filter(|_| comment.author.is_person()).map(|verdict| {
@@ -64,7 +85,9 @@ pub fn hear(turn: &mut Turn, comment: &Comment, live: bool) {
     for feature in enabled(config).filter(|feature| live || feature.rebuilds_history()) {
         let said = Said {
             comment,
-            commands: commands.iter().filter(|c| owns(feature, &c.line.name, config)).collect(),
+            body,
+            live,
+            commands: commands.iter().filter(|c| takes(feature, &c.line, config)).collect(),
             garbled: garbled.iter().any(|name| owns(feature, name, config)),
             verdict: verdict.as_ref().filter(|_| feature.counts_reviews(config)),
         };

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::conversation::News;
 use super::turn::Turn;
-use crate::domain::{Happening, Note, Pull, Revision, Sha};
+use crate::domain::{Happening, Note, Pull, Revision, Sha, Source};
 
 /// Whether the pull request has a new revision.
 pub fn follow(turn: &mut Turn, pull: &Pull, news: &mut News) -> bool {
@@ -67,13 +67,49 @@ pub fn follow(turn: &mut Turn, pull: &Pull, news: &mut News) -> bool {
         };
         let cue = turn.own_cue(format!("{what} {}", pull.head.short()));
         turn.accept(&cue, format!("this head on {} is what an lgtm must follow", pull.base_branch));
-        turn.pushed =
-            last.is_some() || announced.is_some() || input.snapshot.opening.at >= input.live_from;
+        let heard_opening = input.notes.iter().any(
+            |received| matches!(&received.note, Note::Written(text) if text.source == Source::BODY),
+        );
+        turn.opened =
+            last.is_none() && (heard_opening || input.snapshot.opening.at >= input.live_from);
+        turn.pushed = last.is_some() || announced.is_some() || turn.opened;
+        if last.as_ref().is_some_and(|last| last.head != pull.head) {
+            forget_head(turn, pull);
+        }
     } else {
         turn.journal.revisions.pop();
     }
     turn.journal.revisions.push(revision);
     is_new
+}
+
+/// Whether the head is the one before it, brought up to date by the bot itself.
+pub fn is_our_update(turn: &Turn, from: &Sha, to: &Sha) -> bool {
+    let mut notes = turn.input.notes.iter().map(|received| &received.note);
+    notes.any(
+        |note| matches!(note, Note::Updated { from: old, to: new } if (old, new) == (from, to)),
+    )
+}
+
+fn forget_head(turn: &mut Turn, pull: &Pull) {
+    let journal = &mut turn.journal;
+    let was_updated = journal
+        .merge
+        .updating
+        .as_ref()
+        .zip(journal.revisions.last())
+        .is_some_and(|((from, _), last)| *from == last.head);
+    journal.ci.jobs.clear();
+    journal.ci.released.clear();
+    journal.added_by_hand.clear();
+    // The same change calls for the same checks, so after our own update they are awaited.
+    if !was_updated {
+        journal.ci.seen.clear();
+        journal.merge.updating = None;
+    }
+    (journal.merge.refusal, journal.merge.refusals, journal.merge.unknown_reads) = (None, 0, 0);
+    journal.merge.conflicts = None;
+    journal.merge.enqueued.take_if(|head| *head != pull.head);
 }
 
 fn pushes<'a>(turn: &Turn<'a>) -> impl Iterator<Item = (&'a Sha, Timestamp)> {

@@ -5,20 +5,39 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use super::cue::Cue;
 use crate::config::RepoConfig;
 use crate::domain::{
-    Action, Actor, Approval, ChangedFile, Entry, Facts, Journal, Label, Login, Message, Outcome,
-    ReceivedNote, Remark, Snapshot, Stance, Subject,
+    Action, Actor, Addressee, Approval, ChangedFile, Checks, CommentKey, Commit, Entry, Facts,
+    Journal, Label, Login, MergeStep, MergeVerdict, Message, Number, Outcome, PathCoverage,
+    PoolPlace, Pull, ReceivedNote, Remark, Revision, Sha, Snapshot, Stance, StatusOrder,
+    StatusState, Subject, UserId,
 };
 use crate::owners::{Owners, Ownership};
 
 pub struct Changes {
     pub files: Arc<Vec<ChangedFile>>,
-    /// As of the base branch's tip.
+    pub merge_base: Sha,
+    /// As of the base branch's tip. Empty unless an enabled feature reads them.
     pub owners: Owners,
+    /// By path, equal for equal changes. Absent unless an enabled feature reads them.
+    pub contents: Option<Arc<BTreeMap<String, String>>>,
+}
+
+/// Another open pull request with the same head, as last decided.
+pub struct Sibling {
+    pub number: Number,
+    pub status: (StatusState, String),
+}
+
+/// Something asked for during the conversation that can only be judged at its end.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Wish {
+    Job(String),
+    Reviewers,
+    CherryPickApproval,
 }
 
 #[derive(Clone, Copy)]
@@ -34,6 +53,12 @@ pub struct Input<'a> {
     pub config: &'a RepoConfig,
     pub app_slug: &'a str,
     pub previous_bots: &'a [Login],
+    pub siblings: &'a [Sibling],
+    /// The place for which the pool has given this pull request its turn. While it has the turn,
+    /// the bot merges nothing else into its base.
+    pub turn_for: Option<PoolPlace>,
+    /// Where people reach the dashboard.
+    pub public_url: Option<&'a str>,
     /// One-off commands older than this never run.
     pub live_from: Timestamp,
     pub now: Timestamp,
@@ -52,6 +77,30 @@ pub struct Turn<'a> {
     pub gained: BTreeSet<Label>,
     /// Opened, reopened, pushed to or retargeted since the last turn, and not before the takeover.
     pub pushed: bool,
+    /// Of those, opened.
+    pub opened: bool,
+    pub reopened: bool,
+    /// Since the last turn it has left draft, or been merged.
+    pub readied: bool,
+    pub merged: bool,
+    /// Who last said or did something new.
+    pub stirred_by: Option<UserId>,
+    /// These four are as they will be once the plan has been carried out.
+    pub title: String,
+    pub body: String,
+    pub milestone: Option<String>,
+    pub checks: Option<Checks>,
+    pub wishes: Vec<(Wish, Cue)>,
+    pub derived_statuses: Vec<StatusOrder>,
+    pub merge_step: Option<MergeStep>,
+    pub keeps_turn: bool,
+    pub changes_verdicts: bool,
+    pub wake_at: Option<Timestamp>,
+    /// GitHub has announced something that it does not show yet.
+    pub lags: bool,
+    pub paths: Vec<PathCoverage>,
+    pub holders: Vec<Login>,
+    pub verdict: Option<MergeVerdict>,
     pub approval: Option<Approval>,
     pub lgtm: Option<Vec<Login>>,
     ownership: OnceCell<Rc<Vec<Ownership>>>,
@@ -68,6 +117,25 @@ impl<'a> Turn<'a> {
             open: input.snapshot.is_open(),
             gained: BTreeSet::new(),
             pushed: false,
+            opened: false,
+            reopened: false,
+            readied: false,
+            merged: false,
+            stirred_by: None,
+            title: input.snapshot.title.clone(),
+            body: input.snapshot.opening.body.clone(),
+            milestone: input.snapshot.milestone.clone(),
+            checks: input.snapshot.pull.as_ref().and_then(|pull| pull.checks.clone()),
+            wishes: Vec::new(),
+            derived_statuses: Vec::new(),
+            merge_step: None,
+            keeps_turn: false,
+            changes_verdicts: false,
+            wake_at: None,
+            lags: false,
+            paths: Vec::new(),
+            holders: Vec::new(),
+            verdict: None,
             approval: None,
             lgtm: None,
             ownership: OnceCell::new(),
@@ -86,6 +154,50 @@ impl<'a> Turn<'a> {
         self.input.snapshot.pull.is_some()
     }
 
+    pub fn open_pull(&self) -> Option<&'a Pull> {
+        self.input.snapshot.open_pull()
+    }
+
+    pub fn revision(&self) -> Option<&Revision> {
+        self.journal.revisions.last()
+    }
+
+    /// Both paths of a rename.
+    pub fn changed_paths(&self) -> BTreeSet<&'a str> {
+        self.input.changes.map(|changes| ChangedFile::paths(&changes.files)).unwrap_or_default()
+    }
+
+    pub fn commits(&self) -> &'a [Commit] {
+        let ends = self.input.changes.zip(self.open_pull());
+        ends.map_or(&[], |(changes, pull)| {
+            self.input.facts.commits(&changes.merge_base, &pull.head)
+        })
+    }
+
+    /// Whether `wait` has yet to pass since `start`, on GitHub's clock. If so, the thread is
+    /// decided again once it has.
+    pub fn waits(&mut self, start: Timestamp, wait: impl TryInto<SignedDuration>) -> bool {
+        let wait = wait.try_into().unwrap_or_default();
+        let left = wait - self.input.snapshot.read_at.duration_since(start);
+        if left.is_positive() {
+            self.wake_in(left);
+        }
+        left.is_positive()
+    }
+
+    pub fn wake_in(&mut self, wait: SignedDuration) {
+        let at = self.input.now.saturating_add(wait).unwrap_or(Timestamp::MAX);
+        self.wake_at = Some(self.wake_at.map_or(at, |earlier| earlier.min(at)));
+    }
+
+    pub fn wish(&mut self, wish: Wish, cue: &Cue) {
+        self.wishes.push((wish, cue.clone()));
+    }
+
+    pub fn wished(&self, wish: &Wish) -> Option<Cue> {
+        self.wishes.iter().rfind(|(made, _)| made == wish).map(|(_, cue)| cue.clone())
+    }
+
     pub fn has_label(&self, label: &Label) -> bool {
         self.on.contains(&Subject::Label(label.clone()))
     }
@@ -96,18 +208,22 @@ impl<'a> Turn<'a> {
 
     /// Who owns each changed path, with those who cannot act on the repository left out.
     pub fn ownership(&self) -> Rc<Vec<Ownership>> {
-        let Input { changes, facts, config, .. } = self.input;
-        let may_own =
-            |login: &Login| config.skip_collaborators || facts.collaborator(login).is_some();
-        let people = |name: &Login| match name.team() {
-            None => may_own(name).then(|| name.clone()).into_iter().collect(),
-            // A team that we cannot see keeps its place, or its paths would fall to owners above.
-            Some(_) if facts.team(name).is_empty() => vec![name.clone()],
-            Some(_) => facts.team(name).iter().filter(|login| may_own(login)).cloned().collect(),
-        };
+        let people = |name: &Login| self.people_behind(name);
         let resolve =
             |found: &Changes| found.owners.resolve(ChangedFile::paths(&found.files), &people);
+        let changes = self.input.changes;
         Rc::clone(self.ownership.get_or_init(|| Rc::new(changes.map(resolve).unwrap_or_default())))
+    }
+
+    /// Like [`Self::own_cue`], with any answer going to the author. `topic` keys that answer.
+    pub fn cue_for_author(&self, text: impl Into<String>, topic: &str) -> Cue {
+        let cue = self.own_cue(text);
+        let head = self.revision().map(|revision| revision.head.short()).unwrap_or_default();
+        let key = CommentKey::about(topic, format!("{}-{head}", self.journal.revisions.len()));
+        Cue {
+            reply_to: Some(Addressee { key, actor: self.author().clone(), url: cue.url.clone() }),
+            ..cue
+        }
     }
 
     /// A cue for something that the bot noticed by itself.
@@ -128,15 +244,22 @@ impl<'a> Turn<'a> {
         self.record(cue, Outcome::Refused(message), None);
     }
 
+    /// Says something that is no refusal.
+    pub fn tell(&mut self, cue: &Cue, message: Message) {
+        if let Some(addressee) = &cue.reply_to {
+            let command = cue.quoted.then(|| cue.text.clone());
+            Action::tell(&mut self.outbox, addressee, Remark { command, message });
+        }
+    }
+
     pub fn take_stance(&mut self, cue: &Cue, stance: Stance, why: impl Into<String>) {
         self.record(cue, Outcome::Accepted(why.into()), Some(stance));
     }
 
     /// Journals a judgement. A refusal is also said on the thread, where the cue has an addressee.
     pub fn record(&mut self, cue: &Cue, outcome: Outcome, stance: Option<Stance>) {
-        if let (Outcome::Refused(message), Some(addressee)) = (&outcome, &cue.reply_to) {
-            let command = cue.quoted.then(|| cue.text.clone());
-            Action::tell(&mut self.outbox, addressee, Remark { command, message: message.clone() });
+        if let Outcome::Refused(message) = &outcome {
+            self.tell(cue, message.clone());
         }
         self.journal.entries.push(Entry {
             at: cue.at,
@@ -150,47 +273,5 @@ impl<'a> Turn<'a> {
             stance,
             withdrawn: false,
         });
-    }
-
-    /// Switches something that people share with the bot, once. If GitHub refuses, the cue's
-    /// addressee is told.
-    pub fn switch(&mut self, cue: &Cue, subject: Subject, on: bool) {
-        if self.note_switch(cue, &subject, on) {
-            self.outbox.push(Action::Switch { subject, on, asker: cue.reply_to.clone() });
-        }
-    }
-
-    /// Like [`Self::switch`], for a side effect that nobody asked for by name.
-    pub fn switch_quietly(&mut self, cue: &Cue, subject: Subject, on: bool) {
-        self.switch(&Cue { reply_to: None, ..cue.clone() }, subject, on);
-    }
-
-    /// Lets a switch replace any still queued. False if a later one has already been taken.
-    pub fn note_switch(&mut self, cue: &Cue, subject: &Subject, on: bool) -> bool {
-        match self.journal.switched.iter_mut().find(|(known, _)| known == subject) {
-            Some((_, latest)) if *latest > cue.at => return false,
-            Some((_, latest)) => *latest = cue.at,
-            None => self.journal.switched.push((subject.clone(), cue.at)),
-        }
-        self.outbox.retain(
-            |action| !matches!(action, Action::Switch { subject: queued, .. } if queued == subject),
-        );
-        if cue.live && self.set(subject, on) && on {
-            self.gained.extend(subject.label().cloned());
-        }
-        true
-    }
-
-    /// Whether that changed anything.
-    pub fn set(&mut self, subject: &Subject, on: bool) -> bool {
-        if on { self.on.insert(subject.clone()) } else { self.on.remove(subject) }
-    }
-
-    /// States whether a label that follows from the journal should be on.
-    pub fn derive_label(&mut self, label: Label, on: bool) {
-        if self.set(&Subject::Label(label.clone()), on) && on {
-            self.gained.insert(label.clone());
-        }
-        self.derived_labels.insert(label, on);
     }
 }

@@ -1,10 +1,11 @@
 //! What a webhook or a sweep writes: facts about repositories, notes, and wake-ups.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use jiff::Timestamp;
 use sqlx::{AnyConnection, AssertSqlSafe};
 
 use super::{Job, Priority, Result, Store, millis, storable};
-use crate::domain::{InstallationId, Login, Note, RepoId, Repository, Sha, ThreadKey};
+use crate::domain::{InstallationId, Login, Note, RepoId, Repository, Sha, ThreadKey, ThreadRef};
 
 /// How far to believe a report about a repository.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,7 +28,26 @@ pub enum Change {
     RetireInstallation(InstallationId),
     Note(ThreadKey, Note),
     Wake(Job, Priority),
+    /// Replaces the thread's timer.
+    SetTimer(ThreadKey, Option<Timestamp>),
     WakeHead(RepoId, Sha),
+    /// The other open pull requests that have this head.
+    WakeSiblings(ThreadKey, Sha),
+    /// The open pull requests whose verdict names this one, in any repository.
+    WakeDependents(ThreadRef),
+    WakeRepository(RepoId),
+    /// Those in the pool that passed on an older tip.
+    WakePool {
+        repo: RepoId,
+        branch: String,
+        tip: Sha,
+    },
+    Forward {
+        repo: RepoId,
+        plugin: i64,
+        event: String,
+        body: Vec<u8>,
+    },
     /// Looks at the repository's bases, if an open pull request has this one.
     WakeBases(RepoId, String),
     /// The open pull requests last judged against this tip.
@@ -56,9 +76,9 @@ const APPROVED_FIRST: &str = "CASE WHEN approved = 1 THEN 2 ELSE $2 END";
 
 type Query<'q> = sqlx::query::Query<'q, sqlx::Any, sqlx::any::AnyArguments>;
 
-struct Writing<'a> {
-    now: i64,
-    delivery: Option<&'a str>,
+pub(super) struct Writing<'a> {
+    pub now: i64,
+    pub delivery: Option<&'a str>,
 }
 
 impl Store {
@@ -135,7 +155,7 @@ impl Writing<'_> {
         self.wake(&rows, priority)
     }
 
-    async fn write(&self, connection: &mut AnyConnection, change: &Change) -> Result<()> {
+    pub async fn write(&self, connection: &mut AnyConnection, change: &Change) -> Result<()> {
         let query = match change {
             Change::Serve { repo, sighting, since } => self.serve(repo, *sighting, *since),
             Change::Retire(repo) => sqlx::query("UPDATE repositories SET active = 0 WHERE id = $1").bind(repo.0),
@@ -158,6 +178,37 @@ impl Writing<'_> {
             }
             Change::WakeHead(repo, head) => {
                 self.wake_pulls("repo_id = $4 AND head = $5", "$2", Priority::Live).bind(repo.0).bind(storable(&head.0))
+            }
+            Change::SetTimer(key, None) => {
+                sqlx::query("UPDATE work SET due_at = NULL WHERE repo_id = $1 AND kind = 'timer' AND number = $2").bind(key.repo.0).bind(key.number.0)
+            }
+            Change::SetTimer(key, Some(at)) => {
+                let sql = "INSERT INTO work (repo_id, kind, number, priority, due_at, woken_at) VALUES ($1, 'timer', $2, $3, $4, $5)
+                    ON CONFLICT (repo_id, kind, number) DO UPDATE SET due_at = $4, woken_at = $5, wakes = work.wakes + 1";
+                sqlx::query(sql).bind(key.repo.0).bind(key.number.0).bind(Priority::Live as i64).bind(millis(*at)).bind(self.now)
+            }
+            Change::WakeSiblings(key, head) => self
+                .wake_pulls("repo_id = $4 AND head = $5 AND number <> $6", "$2", Priority::Live)
+                .bind(key.repo.0)
+                .bind(storable(&head.0))
+                .bind(key.number.0),
+            Change::WakeDependents(pull) => self
+                .wake_pulls("LOWER(state) LIKE $4", "$2", Priority::Live)
+                .bind(format!("%\"subject\":\"{pull}\"%").to_ascii_lowercase()),
+            Change::WakeRepository(repo) => self.wake_pulls("repo_id = $4", APPROVED_FIRST, Priority::Backfill).bind(repo.0),
+            Change::WakePool { repo, branch, tip } => self
+                .wake_pulls("repo_id = $4 AND base_branch = $5 AND base_tip = $6 AND pool IN (0, 3)", "$2", Priority::Sweep)
+                .bind(repo.0)
+                .bind(branch.clone())
+                .bind(tip.0.clone()),
+            Change::Forward { repo, plugin, event, body } => {
+                sqlx::query("INSERT INTO forwards (repo_id, plugin, guid, event, received_at, body) VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING")
+                    .bind(repo.0)
+                    .bind(*plugin)
+                    .bind(self.delivery.unwrap_or_default().to_owned())
+                    .bind(storable(event))
+                    .bind(self.now)
+                    .bind(BASE64_STANDARD.encode(body))
             }
             Change::WakeBases(repo, branch) => {
                 let rows = "$4, 'bases', 0, $2 WHERE EXISTS (SELECT 1 FROM threads WHERE open = 1 AND repo_id = $4 AND base_branch = $5)";

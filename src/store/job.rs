@@ -8,6 +8,10 @@ pub enum Job {
     /// Sees whether moved base branches have changed any OWNERS.
     Bases(RepoId),
     Sweep(RepoId),
+    /// Wakes the thread. It is work of its own, so that a waiting thread does not count as pending.
+    Timer(ThreadKey),
+    /// Hands webhooks on to the external plugin with this key.
+    Forward(RepoId, i64),
     /// Lists the App's repositories, and starts a sweep of each.
     Discovery,
 }
@@ -28,6 +32,8 @@ impl Job {
     pub(super) fn key(self) -> (i64, &'static str, i64) {
         match self {
             Self::Thread(ThreadKey { repo, number }) => (repo.0, "thread", number.0),
+            Self::Timer(ThreadKey { repo, number }) => (repo.0, "timer", number.0),
+            Self::Forward(repo, plugin) => (repo.0, "forward", plugin),
             Self::Bases(repo) => (repo.0, "bases", 0),
             Self::Sweep(repo) => (repo.0, "sweep", 0),
             Self::Discovery => (0, "discovery", 0),
@@ -38,6 +44,8 @@ impl Job {
         let repo = RepoId(repo);
         match kind {
             "thread" => Self::Thread(ThreadKey { repo, number: Number(number) }),
+            "timer" => Self::Timer(ThreadKey { repo, number: Number(number) }),
+            "forward" => Self::Forward(repo, number),
             "bases" => Self::Bases(repo),
             "sweep" => Self::Sweep(repo),
             _ => Self::Discovery,

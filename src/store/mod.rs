@@ -3,9 +3,11 @@
 
 pub mod board;
 mod changes;
+mod forwards;
 mod job;
 mod open;
 mod pacing;
+mod pools;
 mod queue;
 mod repositories;
 #[cfg(test)]
@@ -22,7 +24,7 @@ pub use open::Durability;
 pub use pacing::Rate;
 pub use queue::{Claim, Ending, Lease, QueuedWork};
 pub use repositories::KnownRepository;
-pub use threads::{BaseInUse, Decided};
+pub use threads::{BaseInUse, Decided, StoredThread};
 pub use upkeep::Moment;
 
 pub type Result<T> = std::result::Result<T, Error>;

@@ -59,7 +59,7 @@ pub struct QueuedWork {
 const THIS_LEASE: &str = "repo_id = $1 AND kind = $2 AND number = $3 AND lease_epoch = $4";
 
 /// Work that somebody is waiting for. The sweeps recur for ever, so they do not count.
-const PENDING: &str = "FROM work w JOIN repositories r ON r.id = w.repo_id WHERE r.active = 1 AND w.kind IN ('thread', 'bases')";
+const PENDING: &str = "FROM work w JOIN repositories r ON r.id = w.repo_id WHERE r.active = 1 AND w.kind IN ('thread', 'bases', 'forward')";
 
 impl Lease {
     fn query(
@@ -153,6 +153,14 @@ impl Store {
         )
     }
 
+    /// Whether anything has called for the work again since it was claimed.
+    pub async fn was_woken(&self, lease: &Lease) -> Result<bool> {
+        let unchanged = lease
+            .query(format!("SELECT 1 FROM work WHERE {THIS_LEASE} AND wakes = $5"))
+            .bind(lease.wakes);
+        Ok(unchanged.fetch_optional(&self.reader).await?.is_none())
+    }
+
     pub async fn release(&self, lease: &Lease, ending: &Ending) -> Result<()> {
         let (due_at, priority, attempts, error, not_before) = match ending {
             Ending::Done => (None, lease.priority, 0, None, 0),
@@ -205,7 +213,7 @@ impl Store {
         let sql = "SELECT w.repo_id, w.kind, w.number, r.name, w.due_at, w.attempts, w.last_error
             FROM work w LEFT JOIN repositories r ON r.id = w.repo_id
             WHERE (w.repo_id = 0 OR r.active = 1) AND (w.due_at IS NOT NULL OR w.parked = 1)
-                AND (w.kind IN ('thread', 'bases') OR w.attempts > 0)
+                AND (w.kind IN ('thread', 'bases', 'forward') OR w.attempts > 0)
             ORDER BY w.parked DESC, w.priority, w.due_at, w.repo_id, w.number";
         type Row = (i64, String, i64, Option<String>, Option<i64>, i64, Option<String>);
         let rows: Vec<Row> = sqlx::query_as(sql).fetch_all(&self.reader).await?;

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 
-use super::{Lease, Result, Store, millis, storable, timestamp};
+use super::changes::Writing;
+use super::{Change, Lease, Result, Store, millis, storable, timestamp};
 use crate::domain::{
     Action, Journal, Number, Plan, ReceivedNote, RepoId, Sha, Status, ThreadKey, ThreadState,
 };
@@ -15,6 +16,9 @@ pub struct StoredThread {
     pub journal: Option<Journal>,
     pub outbox: Vec<Action>,
     pub notes: Vec<ReceivedNote>,
+    pub state: Option<ThreadState>,
+    /// The branch whose pool has given it the turn.
+    pub turn_on: Option<String>,
 }
 
 pub struct Decided<'a> {
@@ -22,6 +26,8 @@ pub struct Decided<'a> {
     pub plan: &'a Plan,
     pub checked_to: Timestamp,
     pub used_notes: &'a [String],
+    /// What the decision means for timers and other threads, and when it was made.
+    pub consequences: (&'a [Change], Timestamp),
 }
 
 pub struct BaseInUse {
@@ -32,9 +38,9 @@ pub struct BaseInUse {
 impl Store {
     pub async fn thread(&self, key: ThreadKey) -> Result<StoredThread> {
         let documents = sqlx::query_as(
-            "SELECT journal, outbox FROM threads WHERE repo_id = $1 AND number = $2",
+            "SELECT journal, outbox, state, turn_on FROM threads WHERE repo_id = $1 AND number = $2",
         );
-        let documents: Option<(String, String)> =
+        let documents: Option<(String, String, String, Option<String>)> =
             documents.bind(key.repo.0).bind(key.number.0).fetch_optional(&self.reader).await?;
         let notes = sqlx::query_as(
             "SELECT note, received_at FROM notes WHERE repo_id = $1 AND number = $2 ORDER BY key",
@@ -43,7 +49,8 @@ impl Store {
             notes.bind(key.repo.0).bind(key.number.0).fetch_all(&self.reader).await?;
 
         let mut thread = StoredThread::default();
-        if let Some((journal, outbox)) = documents {
+        if let Some((journal, outbox, state, turn_on)) = documents {
+            (thread.state, thread.turn_on) = (Some(serde_json::from_str(&state)?), turn_on);
             (thread.journal, thread.outbox) =
                 (Some(serde_json::from_str(&journal)?), serde_json::from_str(&outbox)?);
         }
@@ -60,14 +67,15 @@ impl Store {
     pub async fn commit(&self, lease: &Lease, decided: &Decided<'_>) -> Result<()> {
         let Decided { key, plan, .. } = decided;
         let pull = plan.state.pull.as_ref();
+        let verdict = pull.and_then(|pull| pull.verdict.as_ref());
         let approved =
             pull.and_then(|pull| pull.approval.as_ref()).is_some_and(|approval| approval.approved);
         let awaits_checks =
             pull.and_then(|pull| pull.checks.as_ref()).is_some_and(|checks| checks.are_awaited());
-        let sql = "INSERT INTO threads (repo_id, number, open, updated_at, checked_to, head, base_branch, base_tip, approved, awaits_checks, state, outbox, journal)
-            VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
+        let sql = "INSERT INTO threads (repo_id, number, open, updated_at, checked_to, head, base_branch, base_tip, approved, awaits_checks, state, outbox, journal, conflicts, pool, tier)
+            VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
             ON CONFLICT (repo_id, number) DO UPDATE SET open = $3, updated_at = $4, checked_to = $5, head = $6, base_branch = $7,
-                base_tip = $8, approved = $9, awaits_checks = $10, state = $11, outbox = $12, journal = $13";
+                base_tip = $8, approved = $9, awaits_checks = $10, state = $11, outbox = $12, journal = $13, conflicts = $14, pool = $15, tier = $16";
         let upsert = sqlx::query(sql)
             .bind(key.repo.0)
             .bind(key.number.0)
@@ -81,11 +89,18 @@ impl Store {
             .bind(i64::from(awaits_checks))
             .bind(serde_json::to_string(&plan.state)?)
             .bind(serde_json::to_string(&plan.outbox)?)
-            .bind(serde_json::to_string(&plan.journal)?);
+            .bind(serde_json::to_string(&plan.journal)?)
+            .bind(i64::from(pull.is_some_and(|pull| pull.conflicts == Some(true))))
+            .bind(verdict.and_then(|verdict| verdict.place).map(|place| place as i64))
+            .bind(verdict.map_or(0, |verdict| verdict.tier as i64));
 
         let mut transaction = self.writer.begin().await?;
         lease.assert_held(&mut transaction).await?;
         upsert.execute(&mut *transaction).await?;
+        let (changes, now) = decided.consequences;
+        for change in changes {
+            Writing { now: millis(now), delivery: None }.write(&mut transaction, change).await?;
+        }
         for note in decided.used_notes {
             let delete =
                 sqlx::query("DELETE FROM notes WHERE repo_id = $1 AND number = $2 AND key = $3");
@@ -102,7 +117,9 @@ impl Store {
 
     /// For a thread that was deleted or moved. Its journal stays until it is pruned.
     pub async fn mark_gone(&self, key: ThreadKey) -> Result<()> {
-        let update = sqlx::query("UPDATE threads SET open = 0 WHERE repo_id = $1 AND number = $2");
+        let update = sqlx::query(
+            "UPDATE threads SET open = 0, pool = NULL, turn_on = NULL WHERE repo_id = $1 AND number = $2",
+        );
         update.bind(key.repo.0).bind(key.number.0).execute(&self.writer).await?;
         Ok(())
     }
@@ -142,6 +159,27 @@ impl Store {
             .execute(&self.writer)
             .await?;
         Ok(())
+    }
+
+    /// The open pull requests on a branch that were last known to conflict, or not to.
+    pub async fn conflicts(&self, repo: RepoId, branch: &str) -> Result<BTreeMap<Number, bool>> {
+        let sql = "SELECT number, conflicts FROM threads WHERE repo_id = $1 AND open = 1 AND base_branch = $2";
+        let rows: Vec<(i64, i64)> =
+            sqlx::query_as(sql).bind(repo.0).bind(branch).fetch_all(&self.reader).await?;
+        Ok(rows.into_iter().map(|(number, conflicts)| (Number(number), conflicts == 1)).collect())
+    }
+
+    /// The other open pull requests that have this head.
+    pub async fn siblings(&self, key: ThreadKey, head: &Sha) -> Result<Vec<ThreadState>> {
+        let sql = "SELECT state FROM threads WHERE repo_id = $1 AND open = 1 AND head = $2 AND number <> $3";
+        states(
+            sqlx::query_scalar(sql)
+                .bind(key.repo.0)
+                .bind(&head.0)
+                .bind(key.number.0)
+                .fetch_all(&self.reader)
+                .await?,
+        )
     }
 
     /// Open pull requests in random order, those that await a check first.

@@ -1,4 +1,5 @@
 use super::*;
+use crate::domain::MergeMethod;
 
 const PLUGINS: &str = "plugins: {acme: [lgtm, size, issue-management]}
 external_plugins: {acme: [{name: needs-rebase}, {name: stats}]}

@@ -13,7 +13,8 @@ use crate::config::section::Partial;
 use crate::config::split::{OneOr, Split};
 use crate::config::tide::AnyLabel;
 use crate::config::values::{GoDuration, Link};
-use crate::config::{GoTemplate, MergeMethod, Pattern, repo_file};
+use crate::config::{GoTemplate, Pattern, repo_file};
+use crate::domain::MergeMethod;
 use crate::domain::{Label, Login};
 use crate::yaml::Located;
 

@@ -1,9 +1,11 @@
-//! The notifier and replies.
+//! The notifier, notices and replies.
 
 use std::collections::BTreeSet;
 
+use jiff::Timestamp;
+
 use super::{Applier, Result};
-use crate::domain::{Action, Addressee, CommentKey, Posted};
+use crate::domain::{Action, Addressee, CommentKey, Posted, UserId};
 use crate::engine::settings::REPLIES_PER_USER;
 
 impl Applier<'_> {
@@ -12,7 +14,8 @@ impl Applier<'_> {
         else {
             return Ok(());
         };
-        let body = self.engine.templates.notifier(approval)?;
+        let thread = format!("{}/{}", self.snapshot.repo.name, self.snapshot.key.number);
+        let body = self.engine.templates.notifier(approval, &thread)?;
         let key = CommentKey::notifier();
         let Some(posted) = self.plan.journal.posted_as(&key).next().cloned() else {
             return self.post(key, &body).await.map(drop);
@@ -21,6 +24,31 @@ impl Applier<'_> {
             // If it has just been deleted, that deletion wakes the thread, or the sweep does.
             let edited = self.writer.edit_comment(posted.id, &body).await;
             self.tolerate(edited)?;
+        }
+        Ok(())
+    }
+
+    pub(super) async fn notices(&mut self) -> Result<()> {
+        for notice in self.plan.journal.notices.clone().into_values() {
+            let body = self.engine.templates.notice(&notice)?;
+            let Some(index) = self.plan.journal.posted.iter().position(|it| it.key == notice.key)
+            else {
+                // Unlike a reply it is still wanted later, so it waits for the allowance.
+                match self.take_from_allowance(notice.caused_by).await? {
+                    _ if self.paced_until.is_some() => {}
+                    Ok(()) => drop(self.post(notice.key, &body).await?),
+                    Err(until) => self.allowance_until = Some(until),
+                }
+                continue;
+            };
+            let Posted { key, id, node, digest } = self.plan.journal.posted[index].clone();
+            let wanted = Posted::new(key, id, node, &body);
+            if wanted.digest != digest {
+                let edited = self.writer.edit_comment(id, &body).await;
+                if self.tolerate(edited)?.is_some() {
+                    (self.plan.journal.posted[index], self.changed_plan) = (wanted, true);
+                }
+            }
         }
         Ok(())
     }
@@ -47,19 +75,23 @@ impl Applier<'_> {
     }
 
     async fn is_within_allowance(&self, to: &Addressee) -> Result<bool> {
-        if self.engine.settings.comment_rate().is_none() {
-            return Ok(true);
-        }
-        let (installation, now) = (self.snapshot.repo.installation, self.engine.clock.now());
-        let token = self
-            .engine
-            .store
-            .take_token(installation, Some(to.actor.id), REPLIES_PER_USER, now)
-            .await?;
+        let token = self.take_from_allowance(to.actor.id).await?;
         if token.is_err() {
             tracing::warn!(user = %to.actor.login, "too many replies to one user; this one is only in the journal");
         }
         Ok(token.is_ok())
+    }
+
+    /// Or says when there will be a token.
+    async fn take_from_allowance(
+        &self,
+        user: UserId,
+    ) -> Result<std::result::Result<(), Timestamp>> {
+        if self.engine.settings.comment_rate().is_none() || self.paced_until.is_some() {
+            return Ok(Ok(()));
+        }
+        let (installation, now) = (self.snapshot.repo.installation, self.engine.clock.now());
+        Ok(self.engine.store.take_token(installation, Some(user), REPLIES_PER_USER, now).await?)
     }
 
     async fn post(&mut self, key: CommentKey, body: &str) -> Result<bool> {
@@ -68,22 +100,31 @@ impl Applier<'_> {
         }
         let created = self.writer.post_comment(body).await;
         let Some((id, node)) = self.tolerate(created)? else { return Ok(false) };
-        self.plan.journal.posted.push(Posted { key, id, node });
+        self.plan.journal.posted.push(Posted::new(key, id, node, body));
         self.changed_plan = true;
         Ok(true)
     }
 
-    /// A request that GitHub finished long after it failed can leave two comments with one key.
-    pub(super) async fn delete_duplicates(&mut self) -> Result<()> {
+    /// Those that are no longer wanted, and duplicates: a request that GitHub finished long after it
+    /// failed can leave two comments with one key.
+    pub(super) async fn delete_comments(&mut self) -> Result<()> {
+        let (journal, outbox) = (&self.plan.journal, &self.plan.outbox);
+        let is_over = |key: &CommentKey| match key.is_notice() {
+            true => !journal.notices.values().any(|notice| notice.key == *key),
+            false => outbox
+                .iter()
+                .any(|it| matches!(it, Action::Retract { key: queued } if queued == key)),
+        };
         let mut keys = BTreeSet::new();
-        let duplicates = self.plan.journal.posted.iter().filter(|posted| !keys.insert(&posted.key));
-        for id in duplicates.map(|posted| posted.id).collect::<Vec<_>>() {
+        let unwanted = journal.posted.iter().filter(|it| !keys.insert(&it.key) || is_over(&it.key));
+        for id in unwanted.map(|posted| posted.id).collect::<Vec<_>>() {
             let deleted = self.writer.delete_comment(id).await;
             if self.tolerate(deleted)?.is_some() {
                 self.plan.journal.posted.retain(|posted| posted.id != id);
                 self.changed_plan = true;
             }
         }
+        self.finish(|action| matches!(action, Action::Retract { .. }));
         Ok(())
     }
 }

@@ -1,18 +1,34 @@
 //! Carries a plan out on GitHub, taking each action from the outbox once it is done.
 
+mod backports;
+mod ci;
 mod comments;
+mod edits;
 mod labels;
+mod merging;
 mod people;
 
 use jiff::Timestamp;
 
 use super::{Engine, Failure, Result};
+use crate::config::RepoConfig;
 use crate::domain::{Action, Addressee, Entry, Message, Outcome, Plan, Remark, Snapshot, Source};
 use crate::github::{self, Writer};
+use crate::store::Lease;
+
+pub enum Next {
+    Rest,
+    /// Pacing has left something undone until then.
+    Paced(Timestamp),
+    /// A write has changed the thread in a way that calls for another decision.
+    LookAgain,
+}
 
 pub struct Applier<'a> {
     engine: &'a Engine,
     writer: Writer<'a>,
+    lease: &'a Lease,
+    config: &'a RepoConfig,
     snapshot: &'a Snapshot,
     plan: &'a mut Plan,
     /// The outbox or the journal needs saving again.
@@ -20,12 +36,17 @@ pub struct Applier<'a> {
     /// When pacing will allow what had to be left.
     paced_until: Option<Timestamp>,
     first_refusal: Option<github::Error>,
+    /// When a user's allowance will cover a notice that had to wait.
+    allowance_until: Option<Timestamp>,
+    looks_again: bool,
 }
 
 impl<'a> Applier<'a> {
     pub fn new(
         engine: &'a Engine,
         writer: Writer<'a>,
+        lease: &'a Lease,
+        config: &'a RepoConfig,
         snapshot: &'a Snapshot,
         plan: &'a mut Plan,
     ) -> Self {
@@ -37,19 +58,42 @@ impl<'a> Applier<'a> {
             changed_plan: false,
             paced_until: None,
             first_refusal: None,
+            allowance_until: None,
+            looks_again: false,
+            lease,
+            config,
         }
     }
 
-    /// Says when to come back, if pacing left something undone.
-    pub async fn run(&mut self) -> Result<Option<Timestamp>> {
+    /// What holds a merge back goes first, and the merge last.
+    pub async fn run(&mut self) -> Result<Next> {
+        self.leave_queue().await?;
         self.labels().await?;
+        self.statuses().await?;
+        self.edits().await?;
         self.assignees().await?;
         self.reviewers().await?;
-        self.reruns().await?;
+        self.start_jobs().await?;
+        self.backports().await?;
         self.notifier().await?;
+        self.notices().await?;
         self.replies().await?;
-        self.delete_duplicates().await?;
-        self.first_refusal.take().map_or(Ok(self.paced_until), |refusal| Err(refusal.into()))
+        self.delete_comments().await?;
+        self.transfer().await?;
+        self.merge().await?;
+        match self.first_refusal.take() {
+            Some(refusal) => Err(refusal.into()),
+            None if self.looks_again => Ok(Next::LookAgain),
+            None => Ok(self.paced_until.or(self.allowance_until).map_or(Next::Rest, Next::Paced)),
+        }
+    }
+
+    /// For a write that GitHub would only refuse again: the reason, if it did.
+    fn refusal_of(result: github::Result<()>) -> Result<Option<String>> {
+        match result {
+            Err(github::Error::Refused { message, .. }) => Ok(Some(message)),
+            other => other.map(|()| None).map_err(Failure::from),
+        }
     }
 
     /// A write that GitHub refuses stays queued and fails the job, but does not keep the others
@@ -70,20 +114,31 @@ impl<'a> Applier<'a> {
         self.changed_plan |= self.plan.outbox.len() != before;
     }
 
-    /// Passes on a refusal that only GitHub could give.
-    fn report(&mut self, asker: &Addressee, message: Message) {
+    /// Journals what only GitHub could tell.
+    fn record(&mut self, text: String, outcome: Outcome) {
         self.plan.journal.entries.push(Entry {
             at: self.snapshot.read_at,
             source: Source::BODY,
             line: u32::MAX,
             actor: None,
-            url: asker.url.clone(),
-            text: format!("{}'s request", asker.actor.login),
-            outcome: Outcome::Refused(message.clone()),
+            url: self.snapshot.opening.url.clone(),
+            text,
+            outcome,
             stance: None,
             rests_on: None,
             withdrawn: false,
         });
+        self.changed_plan = true;
+    }
+
+    /// Passes a refusal on to whoever asked.
+    fn report(&mut self, asker: Option<&Addressee>, message: Message) {
+        let whose = asker.map_or("the bot", |asker| asker.actor.login.as_str());
+        self.record(format!("{whose}'s request"), Outcome::Refused(message.clone()));
+        asker.inspect(|asker| self.tell(asker, message));
+    }
+
+    fn tell(&mut self, asker: &Addressee, message: Message) {
         Action::tell(&mut self.plan.outbox, asker, Remark { command: None, message });
         self.changed_plan = true;
     }
@@ -98,24 +153,5 @@ impl<'a> Applier<'a> {
                 .err();
         }
         Ok(self.paced_until.is_none())
-    }
-
-    async fn reruns(&mut self) -> Result<()> {
-        for action in self.plan.outbox.clone() {
-            let Action::Rerun { run, name, asker, .. } = action else { continue };
-            match self.writer.rerun_failed_jobs(run).await {
-                Err(github::Error::Refused { message, .. }) => {
-                    self.report(
-                        &asker,
-                        Message::new("rerun_refused").with("name", name).with("reason", message),
-                    );
-                }
-                other => other?,
-            }
-            self.finish(
-                |action| matches!(action, Action::Rerun { run: queued, .. } if *queued == run),
-            );
-        }
-        Ok(())
     }
 }

@@ -90,7 +90,7 @@ impl Applier<'_> {
                 .push(login.clone());
         }
         for (asker, names) in by_asker.into_values() {
-            self.report(&asker, Message::new(template).with("names", names));
+            self.report(Some(&asker), Message::new(template).with("names", names));
         }
         self.finish(|action| matches!(action, Action::Switch { subject, .. } if role(subject).is_some_and(|login| tried.contains(login))));
     }

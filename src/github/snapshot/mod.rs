@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use self::wire::{Item, RepoFields, Review, Text, Thread, Watched};
 use super::checks::HEAD_FRAGMENT;
 use super::graphql::{Data, Query};
-use super::wire::Connection;
+use super::wire::{Connection, conflicts};
 use super::{Installation, Result, lookups};
 use crate::domain::{
     Answer, CommentId, NodeId, Number, Pull, Question, Repository, Reread, Snapshot, ThreadKey,
@@ -25,6 +25,7 @@ pub struct SnapshotRequest<'a> {
     pub seen_reviews: BTreeSet<CommentId>,
     pub reread: Vec<NodeId>,
     pub checks: bool,
+    pub merging: bool,
     /// Answered in the same request, where GraphQL can.
     pub questions: Vec<Question>,
 }
@@ -40,7 +41,7 @@ impl Installation {
         let mut known_reviews = request.seen_reviews.clone();
         let mut more_reviews = true;
         // The present state comes from the last page, so that it matches the timeline's end.
-        let (data, mut thread) = loop {
+        let (data, thread) = loop {
             let query = thread_query(request)
                 .with("timelineAfter", &timeline_after)
                 .with("reviewsBefore", &reviews_before);
@@ -77,6 +78,7 @@ impl Installation {
         }
 
         let fields: RepoFields = data.decode(data.repo())?;
+        let pull = self.pull(request, &data, &thread, &fields).await?;
         let (comments, events) = wire::conversation(items, reviews);
         let snapshot = Snapshot {
             key: ThreadKey { repo: request.repo.id, number: request.number },
@@ -92,20 +94,23 @@ impl Installation {
             status: thread.state,
             opening: thread.opening(),
             subjects: thread.subjects(),
-            pull: self.pull(request, &data, &mut thread).await?,
+            pull,
+            milestone: thread.milestone.map(|milestone| milestone.title),
+            default_branch: fields.default_branch_ref.map(|it| (it.name, it.target.oid)),
             title: thread.title,
             comments,
             events,
             reread: reread(&data, &request.reread)?,
         };
-        Ok(Some((snapshot, lookups::read(&data, &request.questions)?)))
+        Ok(Some((snapshot, lookups::read(&data, request.repo, &request.questions)?)))
     }
 
     async fn pull(
         &self,
         request: &SnapshotRequest<'_>,
         data: &Data,
-        thread: &mut Thread,
+        thread: &Thread,
+        repo: &RepoFields,
     ) -> Result<Option<Pull>> {
         if thread.typename != "PullRequest" {
             return Ok(None);
@@ -120,19 +125,26 @@ impl Installation {
         };
         // The last commit listed is not always the head.
         let listed = fields.commits.nodes.into_iter().next().map(|node| node.commit);
-        let head = match is_open {
-            true => {
-                Some(self.head(request.repo, &fields.head_ref_oid, request.checks, listed).await?)
-            }
+        let checks = match is_open && request.checks {
+            true => Some(self.checks(request.repo, &fields.head_ref_oid, true, listed).await?),
+            false => None,
+        };
+        let merging = match request.merging {
+            true => Some(data.field::<wire::MergeFields>(data.repo(), "maybeThread")?.with(repo)),
             false => None,
         };
         Ok(Some(Pull {
             head: fields.head_ref_oid,
+            head_branch: fields.head_ref_name,
+            from_fork: fields.is_cross_repository,
+            lines: fields.additions + fields.deletions,
+            conflicts: conflicts(&fields.mergeable),
+            merged: fields.merge_commit.map(|commit| commit.oid).zip(fields.merged_at),
             base_branch: fields.base_ref_name,
             base_tip,
             draft: fields.is_draft,
-            checks: head.as_ref().filter(|_| request.checks).map(|head| head.checks()),
-            tree: head.map(|head| head.tree.oid),
+            checks,
+            merging,
         }))
     }
 
@@ -156,7 +168,8 @@ fn thread_query(request: &SnapshotRequest) -> Query {
     let mut query = Query::new("Thread", &parts, request.repo)
         .with("number", request.number)
         .with("since", request.since)
-        .with("checks", request.checks);
+        .with("checks", request.checks)
+        .with("merging", request.merging);
     for (index, nodes) in request.reread.chunks(NODES_PER_FIELD).enumerate() {
         let field = format!(
             "maybeNodes{index}: nodes(ids: $?) {{ id ... on IssueComment {{ body }} ... on PullRequestReview {{ state }} }}"

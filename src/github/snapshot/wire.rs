@@ -6,8 +6,8 @@ use jiff::Timestamp;
 use serde::Deserialize;
 
 use crate::domain::{
-    Comment, CommentId, Event, Happening, Login, NodeId, RepoName, Sha, Source, SourceKind, Status,
-    Subject,
+    Comment, CommentId, Event, Happening, Login, MergeFacts, MergeMethod, NodeId, RepoName, Sha,
+    Source, SourceKind, Status, Subject,
 };
 use crate::github::checks::Head;
 use crate::github::wire::{Account, Connection, Named, Oid, Ref, actor, big_id, verdict};
@@ -19,6 +19,53 @@ pub struct RepoFields {
     pub url: String,
     pub is_private: bool,
     pub is_archived: bool,
+    pub default_branch_ref: Option<NamedRef>,
+    #[serde(default)]
+    merge_commit_allowed: bool,
+    #[serde(default)]
+    squash_merge_allowed: bool,
+    #[serde(default)]
+    rebase_merge_allowed: bool,
+}
+
+#[derive(Deserialize)]
+pub struct NamedRef {
+    pub name: String,
+    pub target: Oid,
+}
+
+#[derive(Deserialize)]
+pub struct Titled {
+    pub title: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct MergeFields {
+    merge_state_status: String,
+    review_decision: Option<String>,
+    can_be_rebased: bool,
+    is_merge_queue_enabled: bool,
+    is_in_merge_queue: bool,
+}
+
+impl MergeFields {
+    pub fn with(self, repo: &RepoFields) -> MergeFacts {
+        let methods = [
+            (MergeMethod::Merge, repo.merge_commit_allowed),
+            (MergeMethod::Squash, repo.squash_merge_allowed),
+            (MergeMethod::Rebase, repo.rebase_merge_allowed),
+        ];
+        MergeFacts {
+            allowed_methods: methods.into_iter().filter(|it| it.1).map(|it| it.0).collect(),
+            can_be_rebased: self.can_be_rebased,
+            blocked: self.merge_state_status == "BLOCKED",
+            review_approved: self.review_decision.as_ref().map(|decision| decision == "APPROVED"),
+            review_required: self.review_decision.as_deref() == Some("REVIEW_REQUIRED"),
+            has_queue: self.is_merge_queue_enabled,
+            in_queue: self.is_in_merge_queue,
+        }
+    }
 }
 
 #[derive(Deserialize)]
@@ -29,6 +76,7 @@ pub struct Thread {
     id: NodeId,
     url: String,
     pub title: String,
+    pub milestone: Option<Titled>,
     body: String,
     #[serde(alias = "issueState")]
     pub state: Status,
@@ -52,6 +100,13 @@ pub struct PullFields {
     pub base_ref_oid: Sha,
     pub base_ref: Option<Ref>,
     pub commits: Connection<PullCommit>,
+    pub head_ref_name: String,
+    pub is_cross_repository: bool,
+    pub additions: u64,
+    pub deletions: u64,
+    pub mergeable: String,
+    pub merged_at: Option<Timestamp>,
+    pub merge_commit: Option<Oid>,
 }
 
 #[derive(Deserialize)]
@@ -118,6 +173,9 @@ pub enum Item {
     ReviewDismissedEvent(Details),
     HeadRefForcePushedEvent(Details),
     BaseRefChangedEvent(Details),
+    RenamedTitleEvent(Details),
+    MilestonedEvent(Details),
+    DemilestonedEvent(Details),
     #[serde(other)]
     Other,
 }
@@ -240,6 +298,10 @@ pub fn conversation(items: Vec<Item>, reviews: Vec<Review>) -> (Vec<Comment>, Ve
                 d,
             ),
             Item::BaseRefChangedEvent(d) => (Some(Happening::Retargeted), d),
+            Item::RenamedTitleEvent(d) => (Some(Happening::Retitled), d),
+            Item::MilestonedEvent(d) | Item::DemilestonedEvent(d) => {
+                (Some(Happening::MilestoneChanged), d)
+            }
             Item::ClosedEvent(d) => (Some(Happening::Closed), d),
             Item::ReopenedEvent(d) => (Some(Happening::Reopened), d),
         };

@@ -11,17 +11,30 @@ use crate::domain::{Actor, Comment, InstallationId, Login, Note, Number, RepoId,
 /// GitHub sends nothing larger.
 pub const MAX_BODY_BYTES: usize = 25 << 20;
 
-pub struct Secret(hmac::Key);
+pub struct Secret {
+    sha256: hmac::Key,
+    sha1: hmac::Key,
+}
 
 impl Secret {
     pub fn new(secret: &[u8]) -> Self {
-        Self(hmac::Key::new(hmac::HMAC_SHA256, secret))
+        let sha1 = hmac::Key::new(hmac::HMAC_SHA1_FOR_LEGACY_USE_ONLY, secret);
+        Self { sha256: hmac::Key::new(hmac::HMAC_SHA256, secret), sha1 }
+    }
+
+    pub fn signature(&self, body: &[u8]) -> String {
+        format!("sha256={}", hex::encode(hmac::sign(&self.sha256, body)))
+    }
+
+    /// The only one that Prow's external plugins check. We never accept it.
+    pub fn legacy_signature(&self, body: &[u8]) -> String {
+        format!("sha1={}", hex::encode(hmac::sign(&self.sha1, body)))
     }
 
     /// `signature` is the value of `X-Hub-Signature-256`. The comparison takes constant time.
     pub fn signed(&self, body: &[u8], signature: &str) -> bool {
         let tag = signature.strip_prefix("sha256=").and_then(|tag| hex::decode(tag).ok());
-        tag.is_some_and(|tag| hmac::verify(&self.0, body, &tag).is_ok())
+        tag.is_some_and(|tag| hmac::verify(&self.sha256, body, &tag).is_ok())
     }
 }
 
@@ -63,9 +76,17 @@ pub enum RepoOccurrence {
         notes: Vec<Note>,
         blocking: bool,
     },
+    /// In a way that only some plugins mind.
+    IssueChanged(Number),
     ChecksChanged(Sha),
+    StatusSet {
+        commit: Sha,
+        context: String,
+        pending: bool,
+    },
     BranchMoved(String),
-    LabelsChanged,
+    /// Labels, milestones or the protection of branches.
+    SettingsChanged,
     /// Renamed, transferred, archived, or made public or private.
     Changed,
 }
@@ -86,7 +107,16 @@ impl Occurrence {
 
 /// The error says what is wrong with the body.
 pub fn decode(event: &str, body: &[u8]) -> Result<Occurrence, String> {
-    let json = match body.trim_ascii_start().first() {
+    payload::read(event, &json(body)?)
+}
+
+/// Where an event of any kind happened, if it was in a repository.
+pub fn repository(body: &[u8]) -> Option<Repository> {
+    payload::repository(&json(body).ok()?)
+}
+
+fn json(body: &[u8]) -> Result<Cow<'_, [u8]>, String> {
+    Ok(match body.trim_ascii_start().first() {
         Some(b'{') => Cow::Borrowed(body),
         _ => {
             let field = form_urlencoded::parse(body).find(|(name, _)| name == "payload");
@@ -99,8 +129,7 @@ pub fn decode(event: &str, body: &[u8]) -> Result<Occurrence, String> {
                     .to_vec(),
             )
         }
-    };
-    payload::read(event, &json)
+    })
 }
 
 #[cfg(test)]

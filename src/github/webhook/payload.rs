@@ -24,7 +24,12 @@ struct Payload {
     review: Option<Text>,
     changes: Option<Changes>,
     sha: Option<Sha>,
+    before: Option<Sha>,
+    context: Option<String>,
+    state: Option<String>,
+    #[serde(alias = "check_run")]
     workflow_run: Option<Run>,
+    merge_group: Option<MergeGroup>,
     #[serde(rename = "ref")]
     git_ref: Option<String>,
     member: Option<Account>,
@@ -77,6 +82,20 @@ struct Run {
 }
 
 #[derive(Deserialize)]
+struct MergeGroup {
+    head_sha: Sha,
+    head_ref: String,
+}
+
+impl MergeGroup {
+    /// The group is named after its last pull request: `.../pr-12-<commit>`.
+    fn number(&self) -> Option<Number> {
+        let (number, _) = self.head_ref.rsplit_once("/pr-")?.1.split_once('-')?;
+        number.parse::<i32>().ok().filter(|number| *number > 0).map(|number| Number(number.into()))
+    }
+}
+
+#[derive(Deserialize)]
 struct Membership {
     user: Option<Account>,
 }
@@ -88,13 +107,34 @@ const THREAD_EVENTS: [&str; 5] = [
     "pull_request_review",
     "pull_request_review_comment",
 ];
-const REPOSITORY_EVENTS: [&str; 5] = ["status", "workflow_run", "push", "label", "repository"];
+const REPOSITORY_EVENTS: [&str; 11] = [
+    "status",
+    "workflow_run",
+    "check_run",
+    "merge_group",
+    "push",
+    "label",
+    "milestone",
+    "branch_protection_rule",
+    "branch_protection_configuration",
+    "repository_ruleset",
+    "repository",
+];
 const ACCESS_EVENTS: [&str; 5] = ["member", "membership", "organization", "team", "team_add"];
 const INSTALLATION_EVENTS: [&str; 3] =
     ["installation", "installation_repositories", "installation_target"];
 
 fn parse<T: DeserializeOwned>(json: &[u8]) -> Result<T, String> {
     serde_json::from_slice(json).map_err(|error| format!("malformed payload: {error}"))
+}
+
+pub fn repository(json: &[u8]) -> Option<crate::domain::Repository> {
+    #[derive(Deserialize)]
+    struct Place {
+        installation: Installation,
+        repository: RestRepository,
+    }
+    parse::<Place>(json).ok().map(|place| place.repository.of(place.installation.id))
 }
 
 pub fn read(event: &str, json: &[u8]) -> Result<Occurrence, String> {
@@ -105,6 +145,8 @@ pub fn read(event: &str, json: &[u8]) -> Result<Occurrence, String> {
     let mut payload: Payload = parse(json)?;
     let action = payload.action.take().unwrap_or_default();
     let what = match is_local {
+        // An organisation's ruleset has no repository.
+        true if payload.repository.is_none() && event == "repository_ruleset" => None,
         true if payload.repository.is_none() => {
             return Err(format!("this {event} payload has no `repository`"));
         }
@@ -152,9 +194,26 @@ pub fn read(event: &str, json: &[u8]) -> Result<Occurrence, String> {
 impl Payload {
     fn in_repository(&self, event: &str, action: &str) -> Result<Option<RepoOccurrence>, String> {
         Ok(match event {
-            "status" => self.sha.clone().map(RepoOccurrence::ChecksChanged),
+            "status" => self.sha.clone().map(|commit| RepoOccurrence::StatusSet {
+                commit,
+                context: self.context.clone().unwrap_or_default(),
+                pending: self.state.as_deref() == Some("pending"),
+            }),
+            "merge_group" => {
+                let group = self.merge_group.as_ref().filter(|_| action == "checks_requested");
+                group.and_then(|group| {
+                    let notes = vec![Note::Grouped(group.head_sha.clone())];
+                    Some(RepoOccurrence::ThreadChanged {
+                        number: group.number()?,
+                        notes,
+                        blocking: false,
+                    })
+                })
+            }
             "workflow_run" if action == "in_progress" => None,
-            "workflow_run" => self
+            // Whatever is about to merge is read again first, so only results are worth a read.
+            "check_run" if action != "completed" => None,
+            "workflow_run" | "check_run" => self
                 .workflow_run
                 .as_ref()
                 .map(|run| RepoOccurrence::ChecksChanged(run.head_sha.clone())),
@@ -163,8 +222,8 @@ impl Payload {
                     self.git_ref.as_deref().and_then(|name| name.strip_prefix("refs/heads/"));
                 branch.map(|branch| RepoOccurrence::BranchMoved(branch.to_owned()))
             }
-            "label" => Some(RepoOccurrence::LabelsChanged),
             "repository" => Some(RepoOccurrence::Changed),
+            _ if !THREAD_EVENTS.contains(&event) => Some(RepoOccurrence::SettingsChanged),
             _ => {
                 let numbered = self
                     .issue
@@ -202,7 +261,13 @@ impl Payload {
                 whole.then_some(Note::Written(comment)).into_iter().chain(pushed()).collect(),
                 false,
             ),
-            ("pull_request", "synchronize") => changed(pushed().into_iter().collect(), true),
+            ("pull_request", "synchronize") => {
+                let to = thread.head.as_ref().and_then(|head| head.sha.clone());
+                // Kept only if the bot is the sender.
+                let updated =
+                    self.before.clone().zip(to).map(|(from, to)| Note::Updated { from, to });
+                changed(pushed().into_iter().chain(updated).collect(), true)
+            }
             ("pull_request", "edited") => changed(
                 Vec::new(),
                 self.changes.as_ref().is_some_and(|changes| changes.base.is_some()),
@@ -210,12 +275,18 @@ impl Payload {
             (
                 "pull_request",
                 "closed" | "reopened" | "labeled" | "unlabeled" | "assigned" | "unassigned"
-                | "ready_for_review" | "converted_to_draft",
+                | "ready_for_review" | "converted_to_draft" | "milestoned" | "demilestoned"
+                | "dequeued",
             ) => changed(Vec::new(), false),
             ("pull_request", _) => None,
             ("issues", "opened") | (_, "created" | "submitted") => {
                 Some(RepoOccurrence::Said { number, comment, whole })
             }
+            (
+                "issues",
+                "reopened" | "closed" | "labeled" | "unlabeled" | "edited" | "deleted"
+                | "transferred",
+            ) => Some(RepoOccurrence::IssueChanged(number)),
             ("issues", _) => None,
             (_, "edited") => Some(RepoOccurrence::CommentEdited { number, author: comment.author }),
             (_, "deleted" | "dismissed") => {

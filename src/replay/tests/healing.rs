@@ -210,6 +210,7 @@ async fn a_pruned_thread_that_comes_back_repeats_nothing() {
     scene.say("root", "/approve\n/assign second\n/lgmt").await;
     scene.say("root", "/unassign second\n/assign reviewer").await;
     scene.step("close: {}").await;
+    scene.wait_minutes(3).await;
     scene.sweep().await;
     scene.stage.clock.advance(SignedDuration::from_hours(91 * 24));
     scene.sweep().await;

@@ -3,7 +3,8 @@
 use crate::config::RepoConfig;
 use crate::domain::{Login, Message, Subject};
 use crate::rules::cue::{Command, Said};
-use crate::rules::feature::{CommandSpec, Feature};
+use crate::rules::feature::Feature;
+use crate::rules::help::{ANYONE, CommandSpec, command};
 use crate::rules::turn::Turn;
 
 pub struct Assign;
@@ -12,19 +13,22 @@ pub struct Assign;
 const MAX_NAMES_PER_COMMENT: usize = 30;
 
 const COMMANDS: &[CommandSpec] = &[
-    CommandSpec { name: "assign", keywords: &[], summary: "assigns the people named, or you" },
-    CommandSpec { name: "unassign", keywords: &[], summary: "unassigns the people named, or you" },
-    CommandSpec {
-        name: "cc",
-        keywords: &[],
-        summary: "requests a review from the people or teams named, or from you",
-    },
-    CommandSpec { name: "uncc", keywords: &[], summary: "takes back a review request" },
+    command("assign", "assigns the people named, or you", ANYONE)
+        .taking("[LOGIN...]", &["", "@ada ben"]),
+    command("unassign", "unassigns the people named, or you", ANYONE)
+        .taking("[LOGIN...]", &["@ada"]),
+    command("cc", "requests a review from the people or teams named, or from you", ANYONE)
+        .taking("[LOGIN|ORG/TEAM...]", &["@ada", "acme/docs"]),
+    command("uncc", "takes back a review request", ANYONE).taking("[LOGIN|ORG/TEAM...]", &["@ada"]),
 ];
 
 impl Feature for Assign {
     fn plugin(&self) -> &'static str {
         "assign"
+    }
+
+    fn about(&self) -> &'static str {
+        "Assigns people and requests reviews. GitHub decides who qualifies, and its refusals are passed on."
     }
 
     fn commands(&self, _: &RepoConfig) -> &'static [CommandSpec] {

@@ -2,30 +2,39 @@
 
 use crate::command::CommandLine;
 use crate::config::RepoConfig;
-use crate::domain::{Label, Subject};
-use crate::rules::cue::Said;
-use crate::rules::feature::{CommandSpec, Feature, Sway, cancels};
+use crate::domain::{Actor, Happening, Label, Login, Message, Stance};
+use crate::rules::cue::{Cue, Said};
+use crate::rules::feature::{Feature, Reads, Sway, cancels};
+use crate::rules::help::{ANYONE, CommandSpec, command};
 use crate::rules::turn::Turn;
 
 pub struct Hold;
 
+const LIFTERS: &str = "Anyone; with `owned`, each holder their own";
 const COMMANDS: &[CommandSpec] = &[
-    CommandSpec {
-        name: "hold",
-        keywords: &["cancel"],
-        summary: "keeps a pull request from merging",
-    },
-    CommandSpec { name: "unhold", keywords: &[], summary: "lifts a hold" },
-    CommandSpec { name: "remove-hold", keywords: &[], summary: "lifts a hold" },
+    command("hold", "keeps a pull request from merging", ANYONE)
+        .taking("[REASON|cancel [all]]", &["", "until the benchmark is in", "cancel", "cancel all"])
+        .keywords(&["cancel"]),
+    command("unhold", "lifts a hold", LIFTERS),
+    command("remove-hold", "lifts a hold", LIFTERS),
 ];
 
 fn lifts(line: &CommandLine) -> bool {
     line.name == "unhold" || cancels(line)
 }
 
+fn lifts_all(line: &CommandLine) -> bool {
+    let mut words = line.words().skip_while(|word| word.eq_ignore_ascii_case("cancel"));
+    words.next().is_some_and(|word| word.eq_ignore_ascii_case("all")) && words.next().is_none()
+}
+
 impl Feature for Hold {
     fn plugin(&self) -> &'static str {
         "hold"
+    }
+
+    fn about(&self) -> &'static str {
+        "Keeps the `do-not-merge/hold` label. With `owned`, each hold is lifted by its holder, and an approver of a changed path may lift them all."
     }
 
     fn commands(&self, _: &RepoConfig) -> &'static [CommandSpec] {
@@ -36,20 +45,109 @@ impl Feature for Hold {
         if lifts(line) { Sway::Grants } else { Sway::Blocks }
     }
 
+    fn reads(&self, config: &RepoConfig) -> Reads {
+        Reads::OWNERS.when(config.hold.owned)
+    }
+
     fn rebuilds_history(&self) -> bool {
         true
     }
 
     fn hear(&self, turn: &mut Turn, said: &Said) {
+        let (owned, actor) = (turn.input.config.hold.owned, &said.comment.author);
         for command in &said.commands {
-            let held = !lifts(&command.line);
+            let (cue, held) = (&command.cue, !lifts(&command.line));
             if !turn.is_pull() {
-                turn.ignore(&command.cue, "only pull requests can be held");
-            } else if command.cue.live || turn.input.snapshot.is_open() {
-                turn.switch(&command.cue, Subject::Label(Label::hold()), held);
-                let why =
-                    if held { "anyone may hold a pull request" } else { "anyone may lift a hold" };
-                turn.accept(&command.cue, why);
+                turn.ignore(cue, "only pull requests can be held");
+                continue;
+            }
+            if !cue.live && !turn.input.snapshot.is_open() {
+                continue;
+            }
+            if !owned {
+                turn.switch_label(cue, Label::hold(), held);
+            }
+            match (held, owned) {
+                (true, _) => turn.take_stance(cue, Stance::Hold, "anyone may hold a pull request"),
+                (false, false) => {
+                    turn.take_stance(cue, Stance::CancelAllHolds, "anyone may lift a hold")
+                }
+                (false, true) => lift(turn, cue, actor, lifts_all(&command.line)),
+            }
+        }
+    }
+
+    fn notice(&self, turn: &mut Turn, what: &Happening, cue: &Cue) {
+        let (Happening::Switched { subject, on }, Some(actor)) = (what, &cue.actor) else { return };
+        if subject.label() != Some(&Label::hold()) || !turn.is_pull() {
+            return;
+        }
+        match on {
+            // The old bot's label only echoes a command, which has its own holder.
+            true if !holders(turn).is_empty()
+                && turn.input.previous_bots.contains(&actor.login) => {}
+            true => turn.take_stance(cue, Stance::Hold, "the label was added by hand"),
+            false if turn.input.config.hold.owned && cue.live => {
+                lift(turn, cue, actor, may_lift_all(turn, actor))
+            }
+            false => turn.take_stance(cue, Stance::CancelAllHolds, "the label was removed by hand"),
+        }
+    }
+
+    fn settle(&self, turn: &mut Turn) {
+        let holders = holders(turn);
+        // With no record of any hold, a label that is on is somebody's, and stays.
+        let is_recorded = turn
+            .journal
+            .stances()
+            .iter()
+            .any(|(.., stance)| matches!(stance, Stance::Hold | Stance::CancelAllHolds));
+        if turn.input.config.hold.owned && turn.open_pull().is_some() && is_recorded {
+            turn.derive_label(Label::hold(), !holders.is_empty());
+        }
+        if turn.has_label(&Label::hold()) {
+            turn.holders = logins(&holders);
+        }
+    }
+}
+
+fn holders(turn: &Turn) -> Vec<Actor> {
+    let mut holders: Vec<Actor> = Vec::new();
+    for (_, actor, stance) in turn.journal.stances() {
+        match stance {
+            Stance::Hold if !holders.contains(actor) => holders.push(actor.clone()),
+            Stance::CancelHold => holders.retain(|holder| holder != actor),
+            Stance::CancelAllHolds => holders.clear(),
+            _ => {}
+        }
+    }
+    holders
+}
+
+fn logins(actors: &[Actor]) -> Vec<Login> {
+    actors.iter().map(|actor| actor.login.clone()).collect()
+}
+
+fn may_lift_all(turn: &Turn, actor: &Actor) -> bool {
+    let approves = || turn.ownership().iter().any(|path| path.approvers.contains(&actor.login));
+    actor.is_person() && (approves() || turn.is_admin(actor))
+}
+
+fn lift(turn: &mut Turn, cue: &Cue, actor: &Actor, all: bool) {
+    if all && may_lift_all(turn, actor) {
+        return turn.take_stance(cue, Stance::CancelAllHolds, "an approver may lift every hold");
+    }
+    let (own, others): (Vec<_>, Vec<_>) =
+        holders(turn).into_iter().partition(|holder| holder == actor);
+    let still_held =
+        Message::new("hold_owned").with("holders", logins(&others)).with("lifted", !own.is_empty());
+    match (own.is_empty(), others.is_empty()) {
+        (true, true) => turn.ignore(cue, "nobody holds it"),
+        (true, false) => turn.refuse(cue, still_held),
+        (false, is_last) => {
+            turn.take_stance(cue, Stance::CancelHold, "lifts their own hold");
+            if !is_last {
+                turn.tell(cue, still_held);
             }
         }
     }

@@ -6,24 +6,27 @@ use crate::command::CommandLine;
 use crate::config::{RepoConfig, RestrictedLabel};
 use crate::domain::{Actor, Label, Message, Subject};
 use crate::rules::cue::{Command, Said};
-use crate::rules::feature::{CommandSpec, Feature, Sway};
+use crate::rules::feature::{Feature, Sway};
+use crate::rules::help::{ANYONE, CommandSpec, command};
 use crate::rules::turn::Turn;
 
 pub struct Labels;
 
 macro_rules! label_commands {
-    ($($prefix:literal),*) => {&[
-        CommandSpec { name: "label", keywords: &[], summary: "adds one of the labels that the config lists" },
-        CommandSpec { name: "remove-label", keywords: &[], summary: "removes one of the labels that the config lists" },
+    ($($prefix:literal $example:literal),*) => {&[
+        command("label", "adds one of the labels that the config lists", ANYONE).taking("LABEL", &["api-review"]),
+        command("remove-label", "removes one of the labels that the config lists", ANYONE).taking("LABEL", &["api-review"]),
         $(
-            CommandSpec { name: $prefix, keywords: &[], summary: concat!("adds ", $prefix, " labels") },
-            CommandSpec { name: concat!("remove-", $prefix), keywords: &[], summary: concat!("removes ", $prefix, " labels") },
+            command($prefix, concat!("adds ", $prefix, " labels"), ANYONE).taking("NAME...", &[$example]),
+            command(concat!("remove-", $prefix), concat!("removes ", $prefix, " labels"), ANYONE).taking("NAME...", &[$example]),
         )*
     ]};
 }
 
-const COMMANDS: &[CommandSpec] =
-    label_commands!("area", "committee", "kind", "language", "priority", "sig", "triage", "wg");
+const COMMANDS: &[CommandSpec] = label_commands!(
+    "area" "cli", "committee" "steering", "kind" "bug", "language" "de", "priority" "backlog",
+    "sig" "node", "triage" "accepted", "wg" "batch"
+);
 
 /// Removing the last label of one of these families adds `needs-` and its name.
 const REQUIRED_FAMILIES: [&str; 4] = ["kind", "priority", "sig", "triage"];
@@ -32,6 +35,10 @@ const MEMBERS_ONLY: &str = "triage/accepted";
 impl Feature for Labels {
     fn plugin(&self) -> &'static str {
         "label"
+    }
+
+    fn about(&self) -> &'static str {
+        "Adds and removes labels that the repository has. Only members may add `triage/accepted`, and `restricted_labels` guards others."
     }
 
     fn commands(&self, _: &RepoConfig) -> &'static [CommandSpec] {

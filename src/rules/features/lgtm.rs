@@ -2,34 +2,41 @@
 
 use std::collections::BTreeSet;
 
-use aws_lc_rs::digest;
-
 use crate::command::CommandLine;
 use crate::config::RepoConfig;
 use crate::domain::{
-    Actor, Addressee, Comment, CommentKey, Happening, Journal, Label, Login, Message, Outcome, Sha,
-    Stance, Subject, Verdict, Via,
+    Actor, Comment, Happening, Journal, Label, Login, Message, Outcome, Sha, Stance, Subject,
+    Verdict, Via, digest,
 };
 use crate::rules::cue::{Cue, Said};
-use crate::rules::feature::{CommandSpec, Feature, Reads, Sway, cancels};
+use crate::rules::feature::{Feature, Reads, Sway, cancels};
+use crate::rules::help::{CommandSpec, command};
+use crate::rules::revisions;
 use crate::rules::turn::Turn;
 
 pub struct Lgtm;
 
-pub const LGTM: CommandSpec = CommandSpec {
-    name: "lgtm",
-    keywords: &["cancel"],
-    summary: "says that the latest commit looks good to you",
-};
+pub const LGTM: CommandSpec = command(
+    "lgtm",
+    "says that the latest commit looks good to you",
+    "Collaborators other than the author, who may only cancel",
+)
+.taking("[COMMIT|cancel]", &["", "4f2a9c1e7b30", "cancel"])
+.keywords(&["cancel"]);
 pub const REMOVE_LGTM: CommandSpec =
-    CommandSpec { name: "remove-lgtm", keywords: &[], summary: "clears everybody's lgtm" };
+    command("remove-lgtm", "clears everybody's lgtm", "Collaborators and the author");
 
 /// A shorter prefix can be matched by a commit made for the purpose, so it pins nothing by itself.
 const PINNING_DIGITS: usize = 12;
+pub const OUR_UPDATE: &str = "the bot itself brought the branch up to date";
 
 impl Feature for Lgtm {
     fn plugin(&self) -> &'static str {
         "lgtm"
+    }
+
+    fn about(&self) -> &'static str {
+        "Keeps the `lgtm` label: a reviewer's word on one commit and base branch. A push takes it off."
     }
 
     fn commands(&self, _: &RepoConfig) -> &'static [CommandSpec] {
@@ -45,10 +52,8 @@ impl Feature for Lgtm {
     }
 
     fn reads(&self, config: &RepoConfig) -> Reads {
-        Reads {
-            changes: config.skip_collaborators || config.lgtm.store_tree_hash,
-            ..Reads::default()
-        }
+        Reads::OWNERS.when(config.skip_collaborators)
+            | Reads::CONTENTS.when(compares_content(config))
     }
 
     fn rebuilds_history(&self) -> bool {
@@ -59,7 +64,16 @@ impl Feature for Lgtm {
         let content = content_of(turn);
         let keeps_lgtm = match turn.journal.revisions.as_slice() {
             [.., old, new] if old.retargeted_at != new.retargeted_at => None,
-            [.., old, _] if content.is_some() && old.content == content => {
+            [.., old, new] if revisions::is_our_update(turn, &old.head, &new.head) => {
+                Some(OUR_UPDATE)
+            }
+            // The webhook that says whose push it was can be lost, or late.
+            [.., old, _]
+                if content.is_some()
+                    && old.content == content
+                    && (turn.input.config.lgtm.store_tree_hash
+                        || turn.journal.merge.updating.is_some()) =>
+            {
                 Some("the content is the same")
             }
             [.., _, _] if is_sticky(turn) => Some("the author is in the sticky team"),
@@ -125,11 +139,21 @@ impl Feature for Lgtm {
     fn settle(&self, turn: &mut Turn) {
         let snapshot = turn.input.snapshot;
         let Some(pull) = snapshot.open_pull() else { return };
+        if let [.., old, new] = turn.journal.revisions.as_slice()
+            && old.retargeted_at == new.retargeted_at
+            && revisions::is_our_update(turn, &old.head, &new.head)
+            && let Some(new) = turn.journal.revisions.last_mut()
+        {
+            new.keeps_lgtm.get_or_insert_with(|| OUR_UPDATE.to_owned());
+        }
         let givers = givers(turn);
         if givers.is_empty() && turn.has_label(&Label::lgtm()) {
             explain_removal(turn, &pull.head);
         }
-        turn.derive_label(Label::lgtm(), !givers.is_empty());
+        turn.derive_label(
+            Label::lgtm(),
+            givers.len() >= turn.input.config.lgtm.minimum_reviewers.max(1),
+        );
         turn.lgtm = Some(givers.into_iter().collect());
     }
 }
@@ -231,9 +255,21 @@ fn since_last_cancel(journal: &Journal) -> Vec<(jiff::Timestamp, &Actor, &Stance
 }
 
 fn givers(turn: &Turn) -> BTreeSet<Login> {
-    let standing = since_last_cancel(&turn.journal).into_iter();
+    let mut standing = since_last_cancel(&turn.journal);
+    standing.retain(|(at, _, stance)| holds(turn, *at, stance));
+    if turn.input.config.lgtm.minimum_reviewers > 1 {
+        // Neither the author's own label nor a bot's is a reviewer.
+        standing.retain(|(_, actor, _)| {
+            actor.is_person()
+                && *actor != turn.author()
+                && !turn.input.previous_bots.contains(&actor.login)
+        });
+    }
+    // By id, so that a new login does not make one person two.
+    let mut counted = BTreeSet::new();
     standing
-        .filter(|(at, _, stance)| holds(turn, *at, stance))
+        .into_iter()
+        .filter(|(_, actor, _)| counted.insert(actor.id))
         .map(|(_, actor, _)| actor.login.clone())
         .collect()
 }
@@ -243,24 +279,20 @@ fn is_sticky(turn: &Turn) -> bool {
     team.is_some_and(|team| turn.input.facts.is_in_team(turn.org(), team, turn.author()))
 }
 
-/// The same tree over another merge base is another change, so the changed files count too.
+fn compares_content(config: &RepoConfig) -> bool {
+    config.lgtm.store_tree_hash || config.tide.as_ref().is_some_and(|tide| tide.update_branch)
+}
+
+/// Equal for two heads that make the same change to the same files.
 fn content_of(turn: &Turn) -> Option<String> {
-    let changes = turn.input.changes.filter(|_| turn.input.config.lgtm.store_tree_hash)?;
-    let mut hash = digest::Context::new(&digest::SHA256);
-    hash.update(turn.input.snapshot.pull.as_ref()?.tree.as_ref()?.0.as_bytes());
-    for path in crate::domain::ChangedFile::paths(&changes.files) {
-        hash.update(b"\0");
-        hash.update(path.as_bytes());
-    }
-    Some(hex::encode(hash.finish()))
+    let contents = turn.input.changes?.contents.as_ref()?;
+    Some(digest(contents.iter().flat_map(|(path, content)| [path, content])))
 }
 
 fn explain_removal(turn: &mut Turn, head: &Sha) {
-    let mut cue = turn.own_cue("lgtm");
+    let cue = turn.cue_for_author("lgtm", "lgtm-lapsed");
     let revisions = turn.journal.revisions.len();
     if turn.pushed && revisions > 1 && !since_last_cancel(&turn.journal).is_empty() {
-        let key = CommentKey::about("lgtm-lapsed", format!("{revisions}-{}", head.short()));
-        cue.reply_to = Some(Addressee { key, actor: turn.author().clone(), url: cue.url.clone() });
         turn.refuse(&cue, Message::new("lgtm_lapsed").with("head", head));
     }
     if turn.input.config.lgtm.store_tree_hash {

@@ -14,8 +14,12 @@ impl Feature for OwnersLabel {
         "owners-label"
     }
 
+    fn about(&self) -> &'static str {
+        "On each push, adds the labels that OWNERS files give the changed paths."
+    }
+
     fn reads(&self, _: &RepoConfig) -> Reads {
-        Reads { changes: true, ..Reads::default() }
+        Reads::OWNERS
     }
 
     fn settle(&self, turn: &mut Turn) {

@@ -42,7 +42,7 @@ async fn rows_of_the_first_format_can_be_read_and_worked_on() {
         let granted: Vec<_> = granted.map(|(entry, ..)| entry.text.as_str()).collect();
         assert_eq!(granted, ["/lgtm", "/approve"]);
         assert_eq!(journal.posted.len(), 2);
-        assert!(stored.outbox.iter().any(|action| matches!(action, Action::Rerun { .. })));
+        assert!(stored.outbox.iter().any(|action| matches!(action, Action::Workflow { .. })));
         assert_eq!(stored.notes.len(), 3);
         let pull = store.sample_for_checks(REPO, 1).await.unwrap().remove(0).pull.unwrap();
         assert!(pull.approval.unwrap().approved);

@@ -146,11 +146,22 @@ fn pull(number: i64) -> Plan {
         state: serde_json::from_value(state).unwrap(),
         paths: Vec::new(),
         derived_labels: BTreeMap::new(),
+        derived_statuses: Vec::new(),
         outbox: Vec::new(),
+        merge_step: None,
+        keeps_turn: false,
+        changes_verdicts: false,
+        wake_at: None,
         unconfirmed_notes: Vec::new(),
     }
 }
 
 fn decided<'a>(plan: &'a Plan, used_notes: &'a [String]) -> Decided<'a> {
-    Decided { key: key(plan.state.number.0), plan, checked_to: plan.state.updated_at, used_notes }
+    Decided {
+        key: key(plan.state.number.0),
+        plan,
+        checked_to: plan.state.updated_at,
+        used_notes,
+        consequences: (&[], at(0)),
+    }
 }

@@ -8,7 +8,7 @@ use regex::Regex;
 
 use super::standing::{self, Standing};
 use crate::domain::{
-    Actor, Approval, Approver, IssueRule, Login, Message, OwnersGroup, Pull, Subject,
+    Actor, Approval, Approver, IssueRule, Login, Message, OwnersGroup, PathCoverage, Pull, Subject,
 };
 use crate::owners::{Ownership, Requirement, smallest_cover};
 use crate::rules::turn::Turn;
@@ -20,7 +20,7 @@ const NOT_IN_URL_PATH: &AsciiSet =
 pub fn may_approve(turn: &Turn, actor: &Actor, path: &Ownership) -> bool {
     match path.requirement {
         Requirement::Blocked(_) => false,
-        Requirement::Admin(_) => turn.input.facts.access(actor).is_some_and(|access| access.admin),
+        Requirement::Admin(_) => turn.is_admin(actor),
         Requirement::Approver | Requirement::Nothing => path.approvers.contains(&actor.login),
     }
 }
@@ -41,17 +41,30 @@ pub fn check_globs(turn: &Turn, actor: &Actor, globs: &[String]) -> Result<(), M
     Ok(())
 }
 
-pub fn assess(turn: &Turn, pull: &Pull, standing: &Standing) -> Approval {
+pub fn assess(turn: &Turn, pull: &Pull, standing: &Standing) -> (Approval, Vec<PathCoverage>) {
     let ownership = turn.ownership();
     let mut groups: BTreeMap<&str, OwnersGroup> = BTreeMap::new();
     let mut left: Vec<&Ownership> = Vec::new();
     let mut broken = BTreeSet::new();
-    for path in ownership.iter().filter(|path| !matches!(path.requirement, Requirement::Nothing)) {
-        let words = standing.words.iter();
-        let by: Vec<&Login> = words
-            .filter(|word| word.reaches(&path.path) && may_approve(turn, &word.actor, path))
-            .map(|word| &word.actor.login)
-            .collect();
+    let mut paths = Vec::with_capacity(ownership.len());
+    for path in ownership.iter() {
+        let needs_approval = !matches!(path.requirement, Requirement::Nothing);
+        let words = standing.words.iter().filter(|word| {
+            needs_approval && word.names(&path.path) && may_approve(turn, &word.actor, path)
+        });
+        let (current, lapsed): (Vec<_>, Vec<_>) =
+            words.partition(|word| word.reaches(turn, &path.path));
+        let by: Vec<&Login> = current.iter().map(|word| &word.actor.login).collect();
+        paths.push(PathCoverage {
+            path: path.path.clone(),
+            needs_approval,
+            approved_by: by.iter().copied().cloned().collect(),
+            approvers: path.approvers.clone(),
+            nearest_approvers: path.nearest_approvers.clone(),
+        });
+        if !needs_approval {
+            continue;
+        }
         if by.is_empty() {
             left.push(path);
         }
@@ -61,6 +74,9 @@ pub fn assess(turn: &Turn, pull: &Pull, standing: &Standing) -> Approval {
         if let Some(file) = &path.listed_under {
             let group = groups.entry(file).or_insert_with(|| empty_group(turn, pull, file));
             add_to_group(group, path, &by);
+            for word in lapsed.iter().filter(|_| by.is_empty()) {
+                insert_sorted(&mut group.lapsed, &word.actor.login);
+            }
         }
     }
 
@@ -69,7 +85,7 @@ pub fn assess(turn: &Turn, pull: &Pull, standing: &Standing) -> Approval {
     let options = &turn.input.config.approve;
     let approver =
         |word: &standing::Word| Approver { login: word.actor.login.clone(), url: word.url.clone() };
-    Approval {
+    let approval = Approval {
         approved: earned || standing.overridden_by.is_some(),
         overridden_by: standing.overridden_by.clone(),
         approvers: standing.words.iter().map(approver).collect(),
@@ -80,7 +96,8 @@ pub fn assess(turn: &Turn, pull: &Pull, standing: &Standing) -> Approval {
         issue,
         command_help_link: options.command_help_link.clone(),
         pr_process_link: options.pr_process_link.clone(),
-    }
+    };
+    (approval, paths)
 }
 
 fn empty_group(turn: &Turn, pull: &Pull, file: &str) -> OwnersGroup {
@@ -99,15 +116,20 @@ fn empty_group(turn: &Turn, pull: &Pull, file: &str) -> OwnersGroup {
         paths_left: 0,
         examples_left: Vec::new(),
         unowned: false,
+        lapsed: Vec::new(),
+    }
+}
+
+fn insert_sorted(logins: &mut Vec<Login>, login: &Login) {
+    if let Err(place) = logins.binary_search(login) {
+        logins.insert(place, login.clone());
     }
 }
 
 fn add_to_group(group: &mut OwnersGroup, path: &Ownership, covered_by: &[&Login]) {
     group.paths += 1;
     for login in covered_by {
-        if let Err(place) = group.covered_by.binary_search(login) {
-            group.covered_by.insert(place, (*login).clone());
-        }
+        insert_sorted(&mut group.covered_by, login);
     }
     if covered_by.is_empty() {
         group.covered = false;
@@ -140,7 +162,7 @@ fn issue_rule(turn: &Turn, standing: &Standing, ownership: &[Ownership]) -> Issu
     };
     if !turn.input.config.approve.issue_required {
         IssueRule::NotRequired
-    } else if cites_issue(&turn.input.snapshot.opening.body, turn.org()) {
+    } else if cites_issue(&turn.body, turn.org()) {
         IssueRule::Cited
     } else if standing.words.iter().any(waives) {
         IssueRule::Waived

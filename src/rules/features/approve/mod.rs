@@ -1,30 +1,37 @@
 //! `/approve`: every changed path needs the word of one of its own approvers.
 
 mod coverage;
+mod seen;
 mod standing;
 
 use self::standing::Standing;
 use super::lgtm::{LGTM, REMOVE_LGTM};
 use crate::command::CommandLine;
-use crate::config::RepoConfig;
-use crate::domain::{Actor, Happening, Label, Message, Outcome, Stance, Verdict, Via};
+use crate::config::{Covers, LabelOverride, RepoConfig};
+use crate::domain::{Actor, Comment, Happening, Label, Message, Outcome, Stance, Verdict, Via};
 use crate::rules::cue::{Command, Cue, Said};
-use crate::rules::feature::{CommandSpec, Feature, Reads, Sway, cancels, has_keyword};
+use crate::rules::feature::{Feature, Reads, Sway, cancels, has_keyword};
+use crate::rules::help::{ANYONE, CommandSpec, command};
 use crate::rules::turn::Turn;
 
 pub struct Approve;
 
-const APPROVE: CommandSpec = CommandSpec {
-    name: "approve",
-    keywords: &["cancel", "no-issue", "files"],
-    summary: "approves the changed paths that you own",
-};
-const REMOVE_APPROVE: CommandSpec =
-    CommandSpec { name: "remove-approve", keywords: &[], summary: "takes back your approval" };
+const APPROVE: CommandSpec = command(
+    "approve",
+    "approves the changed paths that you own",
+    "Anyone, but only a path's approvers cover it",
+)
+.taking("[no-issue|cancel|files GLOB...]", &["", "no-issue", "files docs/**", "cancel"])
+.keywords(&["cancel", "no-issue", "files"]);
+const REMOVE_APPROVE: CommandSpec = command("remove-approve", "takes back your approval", ANYONE);
 
 impl Feature for Approve {
     fn plugin(&self) -> &'static str {
         "approve"
+    }
+
+    fn about(&self) -> &'static str {
+        "Keeps the `approved` label and the notifier comment. Every changed path needs one of its own approvers from OWNERS."
     }
 
     fn commands(&self, config: &RepoConfig) -> &'static [CommandSpec] {
@@ -42,8 +49,8 @@ impl Feature for Approve {
         !config.approve.ignore_review_state
     }
 
-    fn reads(&self, _: &RepoConfig) -> Reads {
-        Reads { changes: true, ..Reads::default() }
+    fn reads(&self, config: &RepoConfig) -> Reads {
+        Reads::OWNERS | Reads::CONTENTS.when(config.approve.covers == Covers::SeenContent)
     }
 
     fn rebuilds_history(&self) -> bool {
@@ -51,19 +58,18 @@ impl Feature for Approve {
     }
 
     fn hear(&self, turn: &mut Turn, said: &Said) {
-        let author = &said.comment.author;
         // A review that names files approves those files, not everything.
         let narrowed = said.garbled
             || said.commands.iter().any(|command| named_files(&command.line).is_some());
         match said.verdict {
             Some((Verdict::Approved, cue)) if !narrowed => {
-                approve(turn, cue, author, Via::Review, false, Vec::new())
+                approve(turn, cue, said.comment, Via::Review, false, Vec::new())
             }
             Some((Verdict::ChangesRequested, cue)) => cancel(turn, cue),
             _ => {}
         }
         for command in &said.commands {
-            obey(turn, command, author);
+            obey(turn, command, said.comment);
         }
     }
 
@@ -74,10 +80,13 @@ impl Feature for Approve {
         }
         if !on {
             turn.take_stance(cue, Stance::CancelOverride, "from here on the label follows OWNERS");
-        } else if actor.is_person() && !turn.input.previous_bots.contains(&actor.login) {
+        } else if !actor.is_person() || turn.input.previous_bots.contains(&actor.login) {
+            turn.ignore(cue, "only a person's label overrides OWNERS");
+        } else if standing::may_override(turn, actor) {
             turn.take_stance(cue, Stance::OverrideApproval, "a person's label overrides OWNERS");
         } else {
-            turn.ignore(cue, "only a person's label overrides OWNERS");
+            let admins = turn.input.config.approve.label_override == LabelOverride::Admins;
+            turn.refuse(cue, Message::new("approved_label_refused").with("admins", admins));
         }
     }
 
@@ -93,7 +102,9 @@ impl Feature for Approve {
 
     fn settle(&self, turn: &mut Turn) {
         if let Some(pull) = turn.input.snapshot.open_pull() {
-            let approval = coverage::assess(turn, pull, &Standing::of(turn));
+            seen::record_paths(turn);
+            let (approval, paths) = coverage::assess(turn, pull, &Standing::of(turn));
+            turn.paths = paths;
             turn.derive_label(Label::approved(), approval.approved);
             turn.approval = Some(approval);
         }
@@ -108,7 +119,8 @@ fn named_files(line: &CommandLine) -> Option<Vec<String>> {
     })
 }
 
-fn obey(turn: &mut Turn, Command { line, cue }: &Command, author: &Actor) {
+fn obey(turn: &mut Turn, Command { line, cue }: &Command, comment: &Comment) {
+    let author = &comment.author;
     if !turn.is_pull() {
         return turn.ignore(cue, "only a pull request can be approved");
     }
@@ -122,25 +134,29 @@ fn obey(turn: &mut Turn, Command { line, cue }: &Command, author: &Actor) {
         return turn.refuse(cue, refusal);
     }
     let via = if line.name == APPROVE.name { Via::Command } else { Via::Lgtm };
-    approve(turn, cue, author, via, has_keyword(line, "no-issue"), files.unwrap_or_default());
+    approve(turn, cue, comment, via, has_keyword(line, "no-issue"), files.unwrap_or_default());
 }
 
 fn approve(
     turn: &mut Turn,
     cue: &Cue,
-    actor: &Actor,
+    comment: &Comment,
     via: Via,
     no_issue: bool,
     files: Vec<String>,
 ) {
-    let ownership = turn.ownership();
+    let (ownership, actor) = (turn.ownership(), &comment.author);
     let owned = ownership.iter().filter(|path| coverage::may_approve(turn, actor, path)).count();
     let why = match (owned, ownership.len()) {
         (0, _) => "listed as approving, but an approver of no changed path".to_owned(),
         (owned, all) if owned == all => "approves, as an approver of every changed path".to_owned(),
         (owned, all) => format!("approves, as an approver of {owned} of the {all} changed paths"),
     };
-    turn.take_stance(cue, Stance::Approve { via, no_issue, files }, why);
+    turn.take_stance(
+        cue,
+        Stance::Approve { via, no_issue, files, commit: comment.commit.clone() },
+        why,
+    );
 }
 
 fn cancel(turn: &mut Turn, cue: &Cue) {

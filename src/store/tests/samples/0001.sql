@@ -1,4 +1,4 @@
--- From a service that was run against the simulator: an approved pull request, with actions still in
+-- Shaped after a service that was run against the simulator: an approved pull request, with actions still in
 -- its outbox and webhooks not yet used. The ids of the repository and the delivery are simplified.
 
 INSERT INTO moments (name, at) VALUES
@@ -54,7 +54,8 @@ INSERT INTO threads (repo_id, number, open, updated_at, checked_to, head, base_b
   "pull": {
     "head": "579a3104f8a2260132679b9c616ce87d13dc5425", "base_branch": "main", "base_tip": "98e6c108fe78acf0202376a3de9de8eba2e3c90b", "draft": false,
     "reviewers": ["dora"],
-    "checks": {"runs": [{"id": 5000000026, "name": "unit", "attempt": 1, "state": "failed", "updated_at": "2026-12-25T13:44:52Z"}], "statuses": []},
+    "checks": {"runs": [{"id": 5000000026, "name": "unit", "attempt": 1, "state": "failed", "updated_at": "2026-12-25T13:44:52Z",
+      "url": "https://github.com/acme/widgets/actions/runs/5000000026", "of_pull": true}], "statuses": [], "check_runs": []},
     "lgtm": ["rita"],
     "holders": ["rob"], "reviews": [["rita", "2026-12-25T13:44:52Z"]], "flaky": [],
     "approval": {
@@ -66,7 +67,7 @@ INSERT INTO threads (repo_id, number, open, updated_at, checked_to, head, base_b
       "groups": [
         {
           "file": "pkg/OWNERS", "url": "https://github.com/acme/widgets/blob/main/pkg/OWNERS", "covered": true, "covered_by": ["paul"], "paths": 1,
-          "paths_left": 0, "examples_left": [], "unowned": false
+          "paths_left": 0, "examples_left": [], "unowned": false, "lapsed": []
         }
       ],
       "suggested": [], "broken": [], "changed_paths": 1, "issue": "not_required", "command_help_link": null, "pr_process_link": null
@@ -101,8 +102,8 @@ INSERT INTO threads (repo_id, number, open, updated_at, checked_to, head, base_b
     }
   },
   {
-    "rerun": {
-      "run": 5000000026, "attempt": 1, "name": "unit",
+    "workflow": {
+      "run": 5000000026, "attempt": 1, "name": "unit", "start": "failed_jobs",
       "asker": {
         "key": "reply-comment-5000000027", "actor": {"kind": "user", "id": 100007, "login": "rob"},
         "url": "https://github.com/acme/widgets/pull/1#issuecomment-5000000027"
@@ -203,8 +204,11 @@ INSERT INTO threads (repo_id, number, open, updated_at, checked_to, head, base_b
     [{"assignee": "dora"}, "2026-12-25T13:44:52Z"], [{"reviewer": "dora"}, "2026-12-25T13:44:52Z"]
   ],
   "posted": [
-    {"key": "notifier", "id": 5000000007, "node": "IC_NzAwMDAwMDAxLjEuNTAwMDAwMDAwNw"},
-    {"key": "reply-comment-5000000010", "id": 5000000020, "node": "IC_NzAwMDAwMDAxLjEuNTAwMDAwMDAyMA"}
+    {"key": "notifier", "id": 5000000007, "node": "IC_NzAwMDAwMDAxLjEuNTAwMDAwMDAwNw", "digest": "1f"},
+    {"key": "reply-comment-5000000010", "id": 5000000020, "node": "IC_NzAwMDAwMDAxLjEuNTAwMDAwMDAyMA", "digest": "2e"}
   ],
   "forgotten_before": "2026-09-26T13:44:51.097448184Z"
 }');
+
+INSERT INTO forwards (repo_id, plugin, guid, event, received_at, body) VALUES
+(1, 7, 'sample', 'push', 1798206295000, 'e30=');

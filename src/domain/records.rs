@@ -1,0 +1,82 @@
+//! The parts of the journal that single features keep.
+
+use std::collections::BTreeSet;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Addressee, CommentKey, RunId, Sha};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct CiRecord {
+    /// The latest start of each presubmit on this head.
+    pub jobs: Vec<JobRun>,
+    /// How many starts there have been on the thread, which gives each its id.
+    pub starts: u32,
+    /// The revision that a trusted person last called ok to test, and its workflow files.
+    pub vouched: Option<(usize, String)>,
+    /// The attempts on this head that we have released.
+    pub released: Vec<(RunId, u32)>,
+    /// Every context seen on this head. One that vanishes is being run again.
+    pub seen: BTreeSet<String>,
+    /// The failures in the failed-tests comment, and how often it has been posted anew.
+    pub reported: BTreeSet<(String, Timestamp)>,
+    pub reports: u32,
+    /// Replies that only list the jobs.
+    pub help_replies: Vec<CommentKey>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct JobRun {
+    pub name: String,
+    /// What a result that names no base is taken to be about.
+    pub base: Sha,
+    pub started_at: Timestamp,
+    /// The time of the result that stood when it started.
+    pub supersedes: Option<Timestamp>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct MergeRecord {
+    pub refusal: Option<MergeRefusal>,
+    /// Refusals in a row on this head.
+    pub refusals: u32,
+    /// The head that we put in GitHub's merge queue.
+    pub enqueued: Option<Sha>,
+    /// The head that we asked GitHub to bring up to date, and when.
+    pub updating: Option<(Sha, Timestamp)>,
+    /// GitHub's last word on this head.
+    pub conflicts: Option<bool>,
+    /// Reads in a row in which GitHub had not worked out whether there is a conflict.
+    pub unknown_reads: u32,
+    /// For an issue: its title, while it blocks merging.
+    pub blocks_as: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct MergeRefusal {
+    pub reason: String,
+    pub at: Timestamp,
+    /// Whether time alone earns another try. Something new on the thread always does.
+    pub expires: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct BackportRequest {
+    pub target: String,
+    /// Where the backport is to go next.
+    pub onward: Vec<String>,
+    pub asker: Addressee,
+    /// By label, so taking the label off takes the request back.
+    pub by_label: bool,
+}
+
+/// Since when a changed path has been as it is. Both are indexes into the revisions.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PathRecord {
+    pub added_in: usize,
+    pub changed_in: usize,
+    pub content: Option<String>,
+}

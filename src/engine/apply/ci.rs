@@ -1,0 +1,162 @@
+//! Statuses, check runs, and starting jobs.
+
+use serde_json::{Value, json};
+
+use super::{Applier, Result};
+use crate::config::{Presubmit, Runner};
+use crate::domain::{Action, Addressee, JobOrder, Message, StatusOrder, StatusState};
+use crate::github;
+
+impl Applier<'_> {
+    pub(super) async fn statuses(&mut self) -> Result<()> {
+        for action in self.plan.outbox.clone() {
+            match &action {
+                Action::SetStatus { status, .. } => {
+                    let written = self.writer.set_status(status).await;
+                    if self.tolerate(written)?.is_some() {
+                        self.finish(|it| matches!(it, Action::SetStatus { status: queued, .. } if queued == status));
+                    }
+                }
+                Action::SetCheck { head, name, passed, summary } => {
+                    let written = self.writer.set_check(head, name, *passed, summary).await;
+                    if self.tolerate(written)?.is_some() {
+                        self.finish(|it| matches!(it, Action::SetCheck { name: queued, .. } if queued == name));
+                    }
+                }
+                _ => {}
+            }
+        }
+        for status in self.plan.derived_statuses.clone() {
+            // Success may be what lets a merge through, so all that it rests on must be in place.
+            if status.state != StatusState::Success || self.first_refusal.is_none() {
+                let written = self.writer.set_status(&status).await;
+                self.tolerate(written)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) async fn start_jobs(&mut self) -> Result<()> {
+        for action in self.plan.outbox.clone() {
+            match action {
+                Action::Workflow { run, name, start, asker, .. } => {
+                    if let Some(reason) = Self::refusal_of(self.writer.start_run(run, start).await)?
+                    {
+                        self.report(
+                            asker.as_ref(),
+                            Message::new("start_refused").with("name", name).with("reason", reason),
+                        );
+                        self.looks_again = true;
+                    }
+                    self.finish(
+                        |it| matches!(it, Action::Workflow { run: queued, .. } if *queued == run),
+                    );
+                }
+                Action::StartJob { job, asker } => self.start_job(job, asker.as_ref()).await?,
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// The status comes first, or it could overwrite a quick job's result.
+    async fn start_job(&mut self, order: JobOrder, asker: Option<&Addressee>) -> Result<()> {
+        let is_this =
+            |action: &Action| matches!(action, Action::StartJob { job, .. } if job.id == order.id);
+        let mut jobs = self.config.presubmits.iter();
+        let Some(job) = jobs.find(|job| job.name == order.name && job.runs_on(&order.base_branch))
+        else {
+            self.finish(is_this);
+            return Ok(());
+        };
+        if let Some(pending) = &order.pending {
+            let written = self.writer.set_status(pending).await;
+            if self.tolerate(written)?.is_none() {
+                return Ok(());
+            }
+            for action in &mut self.plan.outbox {
+                if let Action::StartJob { job, .. } = action
+                    && job.id == order.id
+                {
+                    (job.pending, self.changed_plan) = (None, true);
+                }
+            }
+        }
+        let refusal = match self.call_runner(job, &order).await {
+            // A runner that is down fails the run, so that it is retried, but holds up no other write.
+            Err(error @ github::Error::Unclear { .. })
+                if matches!(job.runner, Runner::Http { .. }) =>
+            {
+                self.first_refusal.get_or_insert(error);
+                return Ok(());
+            }
+            other => Self::refusal_of(other)?,
+        };
+        self.finish(is_this);
+        if let Some(reason) = refusal {
+            if !job.skip_report {
+                let status = StatusOrder::new(
+                    &order.head,
+                    &job.context,
+                    StatusState::Error,
+                    &format!("Could not be started: {reason}"),
+                );
+                self.plan
+                    .outbox
+                    .push(Action::SetStatus { status, decided_at: jiff::Timestamp::MAX });
+            }
+            self.report(
+                asker,
+                Message::new("start_refused").with("name", &job.name).with("reason", reason),
+            );
+            self.looks_again = true;
+        }
+        Ok(())
+    }
+
+    async fn call_runner(&self, job: &Presubmit, order: &JobOrder) -> github::Result<()> {
+        let payload = json!({
+            "id": order.id,
+            "job": job.name,
+            "context": job.context,
+            "report": !job.skip_report,
+            "repository": self.snapshot.repo.name,
+            "pull_request": self.snapshot.key.number,
+            "head_sha": order.head,
+            "base_ref": order.base_branch,
+            "base_sha": order.base,
+        });
+        match &job.runner {
+            Runner::RepositoryDispatch { event_type } => {
+                self.writer.dispatch(event_type, &payload).await
+            }
+            Runner::Workflow { file, git_ref } => {
+                let as_text = |(key, value): (&String, &Value)| {
+                    (key.clone(), json!(value.as_str().map_or(value.to_string(), String::from)))
+                };
+                let inputs =
+                    Value::Object(payload.as_object().into_iter().flatten().map(as_text).collect());
+                let default = self.snapshot.default_branch.as_ref().map(|(name, _)| name);
+                self.writer
+                    .dispatch_workflow(
+                        file,
+                        git_ref.as_ref().or(default).unwrap_or(&order.base_branch),
+                        &inputs,
+                    )
+                    .await
+            }
+            Runner::Http { url } => {
+                let (engine, body) = (self.engine, payload.to_string());
+                engine
+                    .outbound
+                    .post(
+                        ("the runner", url),
+                        ("presubmit", &order.id),
+                        body.as_bytes(),
+                        &engine.webhook_secret,
+                    )
+                    .await
+            }
+        }
+    }
+}

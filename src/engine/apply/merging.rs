@@ -1,0 +1,98 @@
+//! The merge itself, and GitHub's merge queue.
+
+use super::{Applier, Result};
+use crate::domain::{Action, MergeRefusal, MergeStep, Message, Outcome};
+use crate::github;
+
+impl Applier<'_> {
+    pub(super) async fn leave_queue(&mut self) -> Result<()> {
+        if let (Some(step @ MergeStep::Dequeue), Some(pull)) =
+            (&self.plan.merge_step, &self.snapshot.pull)
+        {
+            let left =
+                self.writer.take_merge_step(step, &self.snapshot.opening.node, &pull.head).await;
+            self.tolerate(left)?;
+        }
+        Ok(())
+    }
+
+    pub(super) async fn merge(&mut self) -> Result<()> {
+        let (Some(step), Some(pull)) = (self.plan.merge_step.clone(), &self.snapshot.pull) else {
+            return Ok(());
+        };
+        if matches!(step, MergeStep::Dequeue) || self.first_refusal.is_some() {
+            return Ok(());
+        }
+        // Whatever has been announced since the snapshot may be a hold.
+        let rests_on_unwritten = self
+            .plan
+            .outbox
+            .iter()
+            .any(|it| matches!(it, Action::SetStatus { .. } | Action::SetCheck { .. }));
+        let is_final = !matches!(step, MergeStep::UpdateBranch);
+        if is_final
+            && (self.looks_again
+                || rests_on_unwritten
+                || self.engine.store.was_woken(self.lease).await?)
+        {
+            self.looks_again = true;
+            return Ok(());
+        }
+        let reason =
+            match self.writer.take_merge_step(&step, &self.snapshot.opening.node, &pull.head).await
+            {
+                Ok(()) => {
+                    self.took(&step);
+                    return Ok(());
+                }
+                Err(github::Error::Refused { status, message, .. })
+                    if status == 409 || has_moved(&message) =>
+                {
+                    self.plan.journal.merge.updating = None;
+                    self.record(
+                        "merge".to_owned(),
+                        Outcome::Ignored("a branch moved just before it".to_owned()),
+                    );
+                    // Counted, so that a refusal that only sounds like this cannot be retried for ever.
+                    self.plan.journal.merge.refusals += 1;
+                    self.looks_again = true;
+                    match self.plan.journal.merge.refusals {
+                        ..=3 => return Ok(()),
+                        _ => message,
+                    }
+                }
+                Err(github::Error::Refused { message, .. }) => message,
+                Err(other) => return Err(other.into()),
+            };
+        self.report(None, Message::new("github_refused").with("reason", &reason));
+        let record = &mut self.plan.journal.merge;
+        record.refusal = Some(MergeRefusal { reason, at: self.snapshot.read_at, expires: true });
+        (record.refusals, record.updating) = (record.refusals.saturating_add(1), None);
+        self.looks_again = true;
+        Ok(())
+    }
+
+    fn took(&mut self, step: &MergeStep) {
+        let Some(pull) = &self.snapshot.pull else { return };
+        let what = match step {
+            MergeStep::Merge { .. } => {
+                format!("merged {} into {}", pull.head.short(), pull.base_branch)
+            }
+            MergeStep::Enqueue => format!("put {} in the merge queue", pull.head.short()),
+            MergeStep::Dequeue | MergeStep::UpdateBranch => return,
+        };
+        if matches!(step, MergeStep::Enqueue) {
+            self.plan.journal.merge.enqueued = Some(pull.head.clone());
+        }
+        self.record(
+            "merge".to_owned(),
+            Outcome::Accepted(format!("{what}, as nothing blocked it")),
+        );
+        self.looks_again = true;
+    }
+}
+
+fn has_moved(message: &str) -> bool {
+    let message = message.to_ascii_lowercase();
+    message.contains("branch was modified") || message.contains("expected head")
+}

@@ -1,0 +1,251 @@
+//! The questions that fit in one GraphQL field, and so can share a request with any others.
+
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use crate::domain::{
+    Answer, Collaborator, Login, NodeId, Number, OtherThread, Profile, Question, Repository,
+    Status, UserId,
+};
+use crate::github::Result;
+use crate::github::graphql::{Data, Query};
+use crate::github::wire::{Connection, Named};
+
+/// GitHub does not promise an order, so both ends of the history are read.
+const HISTORY: &str = "{ ... on Comment {
+    one: userContentEdits(first: 1) { totalCount nodes { editedAt deletedAt diff } }
+    other: userContentEdits(last: 1) { nodes { editedAt deletedAt diff } } } }";
+
+#[derive(Deserialize)]
+struct Collaborators {
+    edges: Vec<Edge>,
+}
+
+#[derive(Deserialize)]
+struct Edge {
+    permission: String,
+    node: User,
+}
+
+#[derive(Deserialize)]
+pub struct User {
+    pub login: Login,
+    #[serde(alias = "databaseId")]
+    id: UserId,
+}
+
+#[derive(Deserialize)]
+struct History {
+    one: Option<Connection<Version>>,
+    other: Option<Connection<Version>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Version {
+    edited_at: Timestamp,
+    deleted_at: Option<Timestamp>,
+    diff: Option<String>,
+}
+
+impl History {
+    fn first_text(self) -> Option<String> {
+        let one = self.one.filter(|edits| edits.total_count >= 2)?;
+        let oldest = self
+            .other?
+            .nodes
+            .into_iter()
+            .chain(one.nodes)
+            .min_by_key(|version| version.edited_at)?;
+        oldest.diff.filter(|_| oldest.deleted_at.is_none())
+    }
+}
+
+#[derive(Deserialize)]
+struct Person {
+    name: Option<String>,
+    status: Option<Availability>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Availability {
+    indicates_limited_availability: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Found {
+    issue_count: u64,
+    nodes: Vec<Option<Numbered>>,
+}
+
+#[derive(Deserialize)]
+struct Numbered {
+    number: Option<Number>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct OtherRepository {
+    id: NodeId,
+    is_private: bool,
+    maybe_thread: Option<Thread>,
+}
+
+#[derive(Deserialize)]
+struct Thread {
+    #[serde(rename = "__typename")]
+    typename: String,
+    #[serde(alias = "issueState")]
+    state: Status,
+    labels: Option<Connection<Named>>,
+}
+
+const THREAD: &str = "{ __typename ... on Issue { issueState: state }
+    ... on PullRequest { state labels(first: 100) { nodes { name } } } }";
+
+pub fn fits(question: &Question) -> bool {
+    use Question::{
+        BranchInUse, Collaborator, Exists, FirstText, Profile, Repository, Search, Thread,
+    };
+    matches!(
+        question,
+        Collaborator(_)
+            | Exists(_)
+            | FirstText(_)
+            | Profile(_)
+            | Search(_)
+            | BranchInUse(_)
+            | Thread(_)
+            | Repository(_)
+    )
+}
+
+/// Leaves out those that do not fit.
+pub fn ask(query: &mut Query, questions: &[Question]) {
+    for (index, question) in questions.iter().enumerate() {
+        let mut text = |value: &str| query.variable("String!", value);
+        let (slot, field) = match question {
+            Question::Collaborator(login) => {
+                let edges = "edges { permission node { login databaseId } }";
+                (
+                    "repo",
+                    format!(
+                        "collaborators(login: {}, first: 1) {{ {edges} }}",
+                        text(login.as_str())
+                    ),
+                )
+            }
+            Question::Exists(node) => {
+                ("root", format!("node(id: {}) {{ id }}", query.variable("ID!", node)))
+            }
+            Question::FirstText(node) => {
+                ("root", format!("node(id: {}) {HISTORY}", query.variable("ID!", node)))
+            }
+            Question::Profile(login) => {
+                let fields = "name status { indicatesLimitedAvailability }";
+                ("root", format!("user(login: {}) {{ {fields} }}", text(login.as_str())))
+            }
+            Question::Search(words) => {
+                let fields = "issueCount nodes { ... on PullRequest { number } }";
+                (
+                    "root",
+                    format!("search(query: {}, type: ISSUE, first: 1) {{ {fields} }}", text(words)),
+                )
+            }
+            Question::BranchInUse(name) => {
+                let name = text(name);
+                let pulls = |end| {
+                    format!(
+                        "pullRequests({end}RefName: {name}, states: [OPEN], first: 1) {{ totalCount }}"
+                    )
+                };
+                ("repo", format!("{} maybeHeads{index}: {}", pulls("base"), pulls("head")))
+            }
+            Question::Thread(thread) => {
+                let (owner, name) = (text(thread.repo.org()), text(thread.repo.name()));
+                let number = query.variable("Int!", thread.number);
+                let fields = format!(
+                    "id isPrivate maybeThread: issueOrPullRequest(number: {number}) {THREAD}"
+                );
+                ("root", format!("repository(owner: {owner}, name: {name}) {{ {fields} }}"))
+            }
+            Question::Repository(repo) => {
+                let (owner, name) = (text(repo.org()), text(repo.name()));
+                ("root", format!("repository(owner: {owner}, name: {name}) {{ id isPrivate }}"))
+            }
+            _ => continue,
+        };
+        query.insert(slot, &format!("maybeAnswer{index}: {field}"));
+    }
+}
+
+pub fn read(
+    data: &Data,
+    repo: &Repository,
+    questions: &[Question],
+) -> Result<Vec<(Question, Answer)>> {
+    let mut answers = Vec::new();
+    for (index, question) in questions.iter().enumerate() {
+        let alias = format!("maybeAnswer{index}");
+        let answer = match question {
+            Question::Collaborator(login) => {
+                let found: Option<Collaborators> = data.field(data.repo(), &alias)?;
+                let mut edges = found.into_iter().flat_map(|found| found.edges);
+                Answer::Collaborator(edges.find(|edge| edge.node.login == *login).map(|edge| {
+                    Collaborator { id: edge.node.id, admin: edge.permission == "ADMIN" }
+                }))
+            }
+            Question::Exists(_) => {
+                Answer::Yes(data.field::<Option<IgnoredAny>>(&data.root, &alias)?.is_some())
+            }
+            Question::FirstText(_) => Answer::Text(
+                data.field::<Option<History>>(&data.root, &alias)?.and_then(History::first_text),
+            ),
+            Question::Profile(_) => {
+                let person: Option<Person> = data.field(&data.root, &alias)?;
+                Answer::Profile(person.map_or_else(Profile::default, |person| Profile {
+                    name: person.name,
+                    busy: person.status.is_some_and(|status| status.indicates_limited_availability),
+                }))
+            }
+            Question::Search(_) => {
+                let found: Found = data.field(&data.root, &alias)?;
+                Answer::Found(
+                    found.issue_count,
+                    found.nodes.into_iter().flatten().find_map(|it| it.number),
+                )
+            }
+            Question::BranchInUse(_) => {
+                let count = |alias: &str| data.field::<u64>(&data.repo()[alias], "totalCount");
+                Answer::Yes(count(&alias)? + count(&format!("maybeHeads{index}"))? > 0)
+            }
+            Question::Thread(thread) => {
+                let found: Option<OtherRepository> = data.field(&data.root, &alias)?;
+                // What is said on this thread must not tell of another private repository.
+                let open = found
+                    .filter(|other| !other.is_private || repo.private || thread.repo == repo.name);
+                Answer::Thread(open.and_then(|other| other.maybe_thread).map(|thread| {
+                    OtherThread {
+                        is_pull: thread.typename == "PullRequest",
+                        status: thread.state,
+                        labels: thread
+                            .labels
+                            .into_iter()
+                            .flat_map(|it| it.nodes)
+                            .map(|it| it.name)
+                            .collect(),
+                    }
+                }))
+            }
+            Question::Repository(_) => Answer::Node(
+                data.field::<Option<OtherRepository>>(&data.root, &alias)?.map(|other| other.id),
+            ),
+            _ => continue,
+        };
+        answers.push((question.clone(), answer));
+    }
+    Ok(answers)
+}

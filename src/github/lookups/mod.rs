@@ -1,0 +1,200 @@
+//! Answers the rules' questions, as many to a request as GraphQL allows.
+
+mod fields;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use futures_util::future::try_join_all;
+use serde::Deserialize;
+
+use self::fields::User;
+pub use self::fields::{ask, fits, read};
+use super::error::none_if;
+use super::graphql::Query;
+use super::wire::{Named, in_path};
+use super::{Installation, Result};
+use crate::domain::{Answer, BranchRules, Login, Number, Question, Repository, Sha};
+
+const QUESTIONS_PER_QUERY: usize = 100;
+const REQUESTS_AT_ONCE: usize = 4;
+const MAX_FILE_BYTES: u64 = 1 << 20;
+
+#[derive(Deserialize)]
+struct Titled {
+    number: Number,
+    title: String,
+}
+
+#[derive(Deserialize)]
+struct Counted {
+    path: String,
+    additions: u64,
+    deletions: u64,
+}
+
+#[derive(Deserialize)]
+struct Tip {
+    sha: Sha,
+}
+
+#[derive(Deserialize)]
+struct Branch {
+    commit: Tip,
+    protected: bool,
+    protection: Option<Protection>,
+}
+
+#[derive(Deserialize)]
+struct Protection {
+    required_status_checks: Option<RequiredContexts>,
+}
+
+#[derive(Deserialize)]
+struct RequiredContexts {
+    #[serde(default)]
+    contexts: Vec<String>,
+}
+
+#[derive(Deserialize)]
+struct Rule {
+    parameters: Option<RuleParameters>,
+}
+
+#[derive(Deserialize)]
+struct RuleParameters {
+    #[serde(default)]
+    required_status_checks: Vec<RequiredCheck>,
+}
+
+#[derive(Deserialize)]
+struct RequiredCheck {
+    context: String,
+}
+
+type Answers = Vec<(Question, Answer)>;
+
+impl Installation {
+    pub async fn answer(&self, repo: &Repository, questions: Vec<Question>) -> Result<Answers> {
+        let (mut batched, mut single) = (Vec::new(), Vec::new());
+        let mut files: BTreeMap<Sha, Vec<String>> = BTreeMap::new();
+        for question in questions {
+            match question {
+                Question::File { commit, path } => files.entry(commit).or_default().push(path),
+                question if fits(&question) => batched.push(question),
+                question => single.push(question),
+            }
+        }
+        let mut answers = Vec::new();
+        for batch in batched.chunks(QUESTIONS_PER_QUERY) {
+            let mut query =
+                Query::new("Lookups", &[include_str!("../queries/lookups.graphql")], repo);
+            ask(&mut query, batch);
+            answers.extend(read(&self.query(query).await?, repo, batch)?);
+        }
+        for (commit, paths) in files {
+            let mut found = self.files(repo, &commit, &paths, MAX_FILE_BYTES).await?;
+            answers.extend(paths.into_iter().map(|path| {
+                let content = found.remove(&path).map(|(_, content)| Arc::new(content));
+                (Question::File { commit: commit.clone(), path }, Answer::File(content))
+            }));
+        }
+        for batch in single.chunks(REQUESTS_AT_ONCE) {
+            let found =
+                try_join_all(batch.iter().map(|question| self.answer_alone(repo, question)));
+            answers.extend(batch.iter().cloned().zip(found.await?));
+        }
+        Ok(answers)
+    }
+
+    async fn answer_alone(&self, repo: &Repository, question: &Question) -> Result<Answer> {
+        let query = |name, text| Query::new(name, &[text], repo);
+        Ok(match question {
+            Question::OrgMember { org, login } => self.is_member(org, login).await?,
+            Question::Team(team) => self.team_members(team).await?,
+            Question::Labels => {
+                let query = || query("Labels", include_str!("../queries/labels.graphql"));
+                let labels: Vec<Named> = self.every_page(query, "/labels").await?;
+                Answer::Labels(Arc::new(labels.into_iter().map(|label| label.name).collect()))
+            }
+            Question::Milestones => {
+                let query = || query("Milestones", include_str!("../queries/milestones.graphql"));
+                Answer::Milestones(self.every_page(query, "/milestones").await?.into())
+            }
+            Question::IssuesLabelled(label) => {
+                let query = || {
+                    query("Labelled", include_str!("../queries/labelled.graphql"))
+                        .with("label", label)
+                };
+                let issues: Vec<Titled> = self.every_page(query, "/issues").await?;
+                Answer::Issues(
+                    issues.into_iter().map(|issue| (issue.number, issue.title)).collect(),
+                )
+            }
+            Question::Lines { number, .. } => {
+                let query = || {
+                    query("Lines", include_str!("../queries/lines.graphql")).with("number", number)
+                };
+                let files: Vec<Counted> = self.every_page(query, "/pullRequest/files").await?;
+                let lines =
+                    files.into_iter().map(|file| (file.path, file.additions + file.deletions));
+                Answer::Lines(Arc::new(lines.collect()))
+            }
+            Question::Commits { base, head } => {
+                Answer::Commits(self.commits(repo, base, head).await?.into())
+            }
+            Question::Branch(name) => {
+                Answer::Branch(self.branch_rules(repo, name).await?.map(Arc::new))
+            }
+            other => {
+                return Err(super::Error::unclear("a lookup", format!("{other:?} needs a batch")));
+            }
+        })
+    }
+
+    async fn is_member(&self, org: &Login, login: &Login) -> Result<Answer> {
+        if !org.is_account() || !login.is_account() {
+            return Ok(Answer::Yes(false));
+        }
+        match self.get(&format!("/orgs/{org}/members/{login}")).await {
+            // In an organisation where the App is not installed, only public members show.
+            Err(error) if error.is_refusal(&[302, 403]) => {
+                let public = self.get(&format!("/orgs/{org}/public_members/{login}")).await;
+                Ok(Answer::Yes(none_if(public, &[403, 404])?.is_some()))
+            }
+            other => Ok(Answer::Yes(none_if(other, &[404])?.is_some())),
+        }
+    }
+
+    async fn team_members(&self, team: &Login) -> Result<Answer> {
+        let (org, slug) = team.team().unwrap_or_default();
+        let path = format!("/orgs/{org}/teams/{}/members", slug.to_ascii_lowercase());
+        let pages = none_if(self.pages::<Vec<User>>(&path).await, &[403, 404])?;
+        if pages.is_none() {
+            tracing::warn!(%team, "this team does not exist, or the App may not read it; it counts as empty");
+        }
+        Ok(Answer::Logins(Arc::new(
+            pages.into_iter().flatten().flatten().map(|user| user.login).collect(),
+        )))
+    }
+
+    async fn branch_rules(&self, repo: &Repository, name: &str) -> Result<Option<BranchRules>> {
+        let name = in_path(name);
+        let branch = self.get(&format!("/repos/{}/branches/{name}", repo.name)).await;
+        // A renamed branch answers with a redirect.
+        let branch = match branch {
+            Err(super::Error::Unreachable { cause, .. }) if cause.contains("moved") => None,
+            other => none_if(other, &[404])?,
+        };
+        let Some(branch) = branch else { return Ok(None) };
+        let Branch { commit, protected, protection } = branch.json()?;
+        let classic = protection.and_then(|it| it.required_status_checks).map(|it| it.contexts);
+        // Older servers have no rulesets, and nor do private repositories on the free plan.
+        let path = format!("/repos/{}/rules/branches/{name}", repo.name);
+        let rules = none_if(self.pages::<Vec<Rule>>(&path).await, &[403, 404])?;
+        let parameters = rules.into_iter().flatten().flatten().filter_map(|rule| rule.parameters);
+        let ruled = parameters.flat_map(|it| it.required_status_checks).map(|it| it.context);
+        let required_checks = classic.into_iter().flatten().chain(ruled).collect();
+        Ok(Some(BranchRules { tip: commit.sha, protected, required_checks }))
+    }
+}

@@ -1,0 +1,107 @@
+//! A release manager's approving review approves a cherry-pick.
+
+use crate::config::RepoConfig;
+use crate::domain::{CheckState, Label, Verdict};
+use crate::rules::cue::{Cue, Said};
+use crate::rules::feature::{Feature, Reads};
+use crate::rules::turn::Turn;
+use crate::rules::turn::Wish;
+
+pub struct CherryPickApproved;
+
+const VETOES: [&str; 10] = [
+    "do-not-merge/blocked-paths",
+    "do-not-merge/hold",
+    "do-not-merge/invalid-owners-file",
+    "do-not-merge/contains-merge-commits",
+    "do-not-merge/release-note-label-needed",
+    "do-not-merge/work-in-progress",
+    "cncf-cla: no",
+    "bugzilla/invalid-bug",
+    "needs-ok-to-test",
+    "needs-rebase",
+];
+
+impl Feature for CherryPickApproved {
+    fn plugin(&self) -> &'static str {
+        "cherry-pick-approved"
+    }
+
+    fn about(&self) -> &'static str {
+        "Adds `cherry-pick-approved` when a listed approver's review approves a pull request that is otherwise ready. New commits take it off."
+    }
+
+    fn counts_reviews(&self, config: &RepoConfig) -> bool {
+        config.cherry_pick_approved.is_some()
+    }
+
+    fn reads(&self, config: &RepoConfig) -> Reads {
+        Reads::CHECKS.when(config.cherry_pick_approved.is_some())
+    }
+
+    fn revised(&self, turn: &mut Turn) {
+        if let [.., _, new] = turn.journal.revisions.as_slice()
+            && options(turn).is_some()
+            && turn.has_label(&approved_label())
+            && new.keeps_lgtm.as_deref() != Some(super::lgtm::OUR_UPDATE)
+        {
+            let cue =
+                Cue { at: new.pushed_by, ..turn.own_cue(format!("label {}", approved_label())) };
+            turn.accept(&cue, "removed, as it was given for earlier commits");
+            turn.switch_label(&cue, approved_label(), false);
+        }
+    }
+
+    fn hear(&self, turn: &mut Turn, said: &Said) {
+        let (Some((Verdict::Approved, cue)), Some(options)) = (said.verdict, options(turn)) else {
+            return;
+        };
+        let comment = said.comment;
+        let is_current =
+            turn.revision().is_some_and(|it| it.was_seen_by(comment.at, comment.commit.as_ref()));
+        if options.approvers.contains(&comment.author.login) && is_current && !comment.withdrawn {
+            turn.wish(Wish::CherryPickApproval, cue);
+        }
+    }
+
+    fn settle(&self, turn: &mut Turn) {
+        let Some((cue, options)) = turn.wished(&Wish::CherryPickApproval).zip(options(turn)) else {
+            return;
+        };
+        let needed = [
+            (Label::lgtm(), options.allow_missing_lgtm_label),
+            (Label::approved(), options.allow_missing_approved_label),
+        ];
+        let lacking = needed.iter().find(|(label, waived)| !waived && !turn.has_label(label));
+        let own_status = turn.input.config.tide.as_ref().map(|tide| tide.status_context.as_str());
+        let contexts = turn.checks.as_ref().map(|checks| checks.contexts()).unwrap_or_default();
+        let failed = contexts
+            .iter()
+            .find(|it| it.state == CheckState::Failed && Some(it.name) != own_status);
+        let obstacle = (lacking.map(|(label, _)| format!("it lacks {label}")))
+            .or(VETOES
+                .iter()
+                .find(|name| turn.has_label(&Label::new(name)))
+                .map(|name| format!("it has {name}")))
+            .or(failed.map(|context| format!("{} has failed", context.name)));
+        match obstacle {
+            Some(obstacle) => {
+                turn.ignore(&cue, format!("the cherry-pick is not approved, as {obstacle}"))
+            }
+            None => {
+                turn.accept(&cue, "approves the cherry-pick, as a listed approver");
+                turn.switch_label(&cue, approved_label(), true);
+                turn.switch_label(&cue, Label::new("do-not-merge/cherry-pick-not-approved"), false);
+            }
+        }
+    }
+}
+
+pub fn approved_label() -> Label {
+    Label::new("cherry-pick-approved")
+}
+
+fn options<'a>(turn: &Turn<'a>) -> Option<&'a crate::config::CherryPickApproved> {
+    let pull = turn.open_pull()?;
+    turn.input.config.cherry_pick_approved.as_ref().filter(|it| it.guards(&pull.base_branch))
+}

@@ -1,0 +1,190 @@
+//! `/cherry-pick`: backports a pull request once it has merged.
+
+use super::release_note;
+use crate::command::CommandLine;
+use crate::config::RepoConfig;
+use crate::domain::{
+    Action, Actor, Addressee, BackportOrder, BackportRequest, CommentKey, Happening, Message,
+    Status,
+};
+use crate::rules::cue::{Command, Cue, Said};
+use crate::rules::feature::{Feature, Sway};
+use crate::rules::help::{CommandSpec, MEMBERS, command};
+use crate::rules::turn::Turn;
+
+pub struct CherryPicker;
+
+const COMMANDS: &[CommandSpec] = &[
+    command("cherry-pick", "opens a backport to the branch once this has merged; further branches follow from that one", MEMBERS)
+        .taking("BRANCH...", &["release-1.2", "release-1.2 release-1.1"]),
+    command("cherrypick", "does the same", MEMBERS).taking("BRANCH...", &["release-1.2"]),
+];
+/// The first line of a backport's description says where it is to go next.
+const ONWARD: (&str, &str) = ("<!-- bowsprit:onward ", " -->");
+const MAX_REQUESTS: usize = 20;
+
+impl Feature for CherryPicker {
+    fn plugin(&self) -> &'static str {
+        "cherrypicker"
+    }
+
+    fn about(&self) -> &'static str {
+        "Opens backports. A `cherrypick/BRANCH` label asks for one too. Enabled under `external_plugins`."
+    }
+
+    fn commands(&self, _: &RepoConfig) -> &'static [CommandSpec] {
+        COMMANDS
+    }
+
+    fn sway(&self, _: &CommandLine, _: &RepoConfig) -> Sway {
+        Sway::Grants
+    }
+
+    fn rebuilds_history(&self) -> bool {
+        true
+    }
+
+    fn revised(&self, turn: &mut Turn) {
+        let opening = &turn.input.snapshot.opening;
+        let is_ours = turn.journal.revisions.len() == 1
+            && opening.author.is_app(turn.input.app_slug)
+            && !opening.edited;
+        let marked = opening
+            .body
+            .lines()
+            .next()
+            .and_then(|line| line.strip_prefix(ONWARD.0)?.strip_suffix(ONWARD.1));
+        if let Some(branches) = marked.filter(|_| is_ours) {
+            let cue = Cue::of_comment(opening, true, "backport onward");
+            request(
+                turn,
+                &Cue { reply_to: None, ..cue },
+                &opening.author,
+                branches.split(' ').collect(),
+                false,
+            );
+        }
+    }
+
+    fn hear(&self, turn: &mut Turn, said: &Said) {
+        for Command { line, cue } in &said.commands {
+            if is_allowed(turn, cue, &said.comment.author) {
+                request(turn, cue, &said.comment.author, line.names().collect(), false);
+            }
+        }
+    }
+
+    fn notice(&self, turn: &mut Turn, what: &Happening, cue: &Cue) {
+        let (Happening::Switched { subject, on }, Some(actor)) = (what, &cue.actor) else { return };
+        let prefix = &turn.input.config.cherrypicker.label_prefix;
+        let Some(target) = subject
+            .label()
+            .filter(|it| it.has_prefix(prefix))
+            .map(|it| &it.as_str()[prefix.len()..])
+        else {
+            return;
+        };
+        if !on {
+            turn.journal.backports.retain(|it| !(it.by_label && it.target == target));
+        } else if is_allowed(turn, cue, actor) {
+            request(turn, cue, actor, vec![target], true);
+        }
+    }
+
+    fn settle(&self, turn: &mut Turn) {
+        let (snapshot, options) = (turn.input.snapshot, &turn.input.config.cherrypicker);
+        let Some((pull, (commit, _))) =
+            snapshot.pull.as_ref().and_then(|pull| Some((pull, pull.merged.as_ref()?)))
+        else {
+            return;
+        };
+        let number = snapshot.key.number;
+        let title = snapshot
+            .title
+            .strip_prefix(&format!("[{}] ", pull.base_branch))
+            .unwrap_or(&snapshot.title);
+        for BackportRequest { target, onward, asker, .. } in
+            std::mem::take(&mut turn.journal.backports)
+        {
+            let marker = (!onward.is_empty())
+                .then(|| format!("{}{}{}", ONWARD.0, onward.join(" "), ONWARD.1));
+            let body = Message::new("backport")
+                .with("marker", marker)
+                .with("number", number)
+                .with("target", &target)
+                .with("note", release_note::note(&snapshot.opening.body));
+            let order = BackportOrder {
+                branch: format!("cherry-pick-{number}-to-{target}"),
+                merge_commit: commit.clone(),
+                title: format!("[{target}] {title}").chars().take(256).collect(),
+                body,
+                labels: turn
+                    .labels()
+                    .filter(|label| label.has_prefix("kind/"))
+                    .chain(&options.labels)
+                    .cloned()
+                    .collect(),
+                assignee: (options.use_prow_assignments && asker.actor.is_person())
+                    .then(|| asker.actor.login.clone()),
+                issue_on_conflict: options.create_issue_on_conflict,
+                target,
+            };
+            turn.outbox.push(Action::Backport { order, asker });
+        }
+    }
+}
+
+/// Refuses the cue if not.
+fn is_allowed(turn: &mut Turn, cue: &Cue, actor: &Actor) -> bool {
+    // What was asked of a pull request that merged before the takeover has been done, or not.
+    if !turn.is_pull() || !cue.live && !turn.input.snapshot.is_open() && !turn.merged {
+        return false;
+    }
+    let is_allowed = turn.input.config.cherrypicker.allow_all || turn.is_member(actor);
+    if !is_allowed {
+        turn.refuse(cue, Message::new("members_only").with("org", turn.org()));
+    }
+    is_allowed
+}
+
+fn is_branch_name(name: &str) -> bool {
+    !name.contains("..")
+        && !name.contains("--")
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_./+".contains(c))
+}
+
+fn request(turn: &mut Turn, cue: &Cue, actor: &Actor, branches: Vec<&str>, by_label: bool) {
+    let snapshot = turn.input.snapshot;
+    let Some(pull) = &snapshot.pull else { return };
+    let exists = |name: &&&str| is_branch_name(name) && turn.input.facts.branch(name).is_some();
+    let unknown = branches.iter().take(MAX_REQUESTS).find(|name| !exists(name));
+    let refusal = match branches.first() {
+        _ if snapshot.status == Status::Closed => Message::new("backport_closed"),
+        _ if branches.len().max(turn.journal.backports.len() + 1) > MAX_REQUESTS => {
+            Message::new("backport_too_many").with("limit", MAX_REQUESTS)
+        }
+        Some(_) if branches.contains(&pull.base_branch.as_str()) => {
+            Message::new("backport_same_branch")
+        }
+        Some(target) if unknown.is_none() => {
+            let key = CommentKey::about(
+                "backport",
+                format!("{}-{}-{target}", cue.source, cue.at.as_second()),
+            );
+            turn.journal.backports.retain(|it| it.target != *target);
+            turn.journal.backports.push(BackportRequest {
+                target: (*target).to_owned(),
+                onward: branches[1..].iter().map(|name| (*name).to_owned()).collect(),
+                asker: Addressee { key, actor: actor.clone(), url: cue.url.clone() },
+                by_label,
+            });
+            turn.accept(cue, format!("a backport to {target} follows the merge"));
+            if snapshot.is_open() && !by_label {
+                turn.tell(cue, Message::new("backport_promised").with("target", target));
+            }
+            return;
+        }
+        _ => Message::new("backport_no_branch").with("target", unknown),
+    };
+    turn.refuse(cue, refusal);
+}

@@ -1,0 +1,40 @@
+//! Keeps merge commits out of pull requests.
+
+use crate::config::RepoConfig;
+use crate::domain::{Label, Message, Sha};
+use crate::rules::feature::{Feature, Reads};
+use crate::rules::turn::Turn;
+
+pub struct MergeCommitBlocker;
+
+impl Feature for MergeCommitBlocker {
+    fn plugin(&self) -> &'static str {
+        "mergecommitblocker"
+    }
+
+    fn about(&self) -> &'static str {
+        "Keeps `do-not-merge/contains-merge-commits` on while a pull request holds a merge commit."
+    }
+
+    fn reads(&self, _: &RepoConfig) -> Reads {
+        Reads::FILES
+    }
+
+    fn settle(&self, turn: &mut Turn) {
+        let Some(pull) = turn.open_pull() else { return };
+        let is_ours = |sha: &Sha| {
+            let mut revisions = turn.journal.revisions.iter();
+            revisions.any(|it| {
+                it.head == *sha && it.keeps_lgtm.as_deref() == Some(super::lgtm::OUR_UPDATE)
+            })
+        };
+        let merge = turn.commits().iter().find(|commit| commit.is_merge && !is_ours(&commit.sha));
+        let problem = merge.map(|commit| {
+            let notice = Message::new("merge_commits")
+                .with("commit", commit.sha.short())
+                .with("branch", &pull.base_branch);
+            ("it holds a merge commit", notice)
+        });
+        turn.flag_with_notice(Label::new("do-not-merge/contains-merge-commits"), problem);
+    }
+}

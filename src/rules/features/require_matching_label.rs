@@ -1,0 +1,69 @@
+//! Asks for a label of some family, such as `kind/`.
+
+use crate::config::{RepoConfig, RequiredLabel};
+use crate::domain::Message;
+use crate::rules::feature::{Feature, Reads};
+use crate::rules::help::{ANYONE, CommandSpec, command};
+use crate::rules::turn::Turn;
+
+pub struct RequireMatchingLabel;
+
+const COMMANDS: &[CommandSpec] =
+    &[command("check-required-labels", "checks the labels again", ANYONE)];
+
+impl Feature for RequireMatchingLabel {
+    fn plugin(&self) -> &'static str {
+        "require-matching-label"
+    }
+
+    fn about(&self) -> &'static str {
+        "Keeps a label such as `needs-kind` on exactly while no label matches its pattern."
+    }
+
+    fn commands(&self, _: &RepoConfig) -> &'static [CommandSpec] {
+        COMMANDS
+    }
+
+    fn reads(&self, config: &RepoConfig) -> Reads {
+        Reads::ISSUES.when(config.require_matching_label.iter().any(|rule| rule.issues))
+    }
+
+    fn settle(&self, turn: &mut Turn) {
+        let snapshot = turn.input.snapshot;
+        let base = snapshot.pull.as_ref().map(|pull| pull.base_branch.as_str());
+        let rules: Vec<_> = turn
+            .input
+            .config
+            .require_matching_label
+            .iter()
+            .filter(|rule| rule.applies_to(base))
+            .collect();
+        let is_met = |turn: &Turn, rule: &RequiredLabel| {
+            turn.labels().any(|label| rule.regexp.is_match(label.as_str()))
+        };
+        let opened_at = turn.journal.opened_at.unwrap_or(snapshot.opening.at);
+        for rule in &rules {
+            // Two rules may share a label, which any unmet one keeps on.
+            let unmet =
+                rules.iter().find(|it| it.missing_label == rule.missing_label && !is_met(turn, it));
+            let label = rule.missing_label.clone();
+            let Some(unmet) = unmet else {
+                turn.flag_with_notice(label, None);
+                continue;
+            };
+            if !snapshot.is_open()
+                || !turn.has_label(&label) && turn.waits(opened_at, unmet.grace_period)
+            {
+                continue;
+            }
+            let why = format!("no label matches {}", unmet.regexp.as_str());
+            match &unmet.missing_comment {
+                Some(text) => turn.flag_with_notice(
+                    label,
+                    Some((&why, Message::new("configured").with("text", text))),
+                ),
+                None => turn.flag(label, Some(&why)),
+            }
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! CI: who may run it, what starts by itself, and the commands.
+
+mod commands;
+mod report;
+mod trust;
+
+pub use self::trust::who_is_trusted;
+use crate::command::CommandLine;
+use crate::config::RepoConfig;
+use crate::domain::{Happening, Label, Message, Pull, Subject};
+use crate::rules::cue::{Cue, Said};
+use crate::rules::feature::{Feature, Reads, Sway};
+use crate::rules::help::{CommandSpec, command};
+use crate::rules::jobs;
+use crate::rules::turn::{Turn, Wish};
+
+pub struct Trigger;
+
+const TESTERS: &str = "Trusted people; anyone on a trusted pull request";
+const COMMANDS: &[CommandSpec] = &[
+    command(
+        "ok-to-test",
+        "vouches for the pull request, and runs its automatic jobs",
+        "Trusted people",
+    )
+    .taking("[cancel]", &["", "cancel"])
+    .keywords(&["cancel"]),
+    command(
+        "test",
+        "runs the jobs or workflows named, or every automatic job, or lists them",
+        TESTERS,
+    )
+    .taking("NAME...|all|?", &["unit e2e", "all", "?"]),
+    command("retest", "reruns what failed on the latest commit, and runs what is missing", TESTERS),
+    command("retest-required", "does the same, without optional jobs", TESTERS),
+    command(
+        "test-manual-required",
+        "runs the required jobs that never start by themselves",
+        TESTERS,
+    ),
+];
+
+impl Feature for Trigger {
+    fn plugin(&self) -> &'static str {
+        "trigger"
+    }
+
+    fn about(&self) -> &'static str {
+        "Runs presubmits and GitHub Actions workflows for trusted pull requests, and keeps the comment that lists failed tests."
+    }
+
+    fn commands(&self, _: &RepoConfig) -> &'static [CommandSpec] {
+        COMMANDS
+    }
+
+    fn claims(&self, line: &CommandLine, config: &RepoConfig) -> bool {
+        let line = line.to_string();
+        config.presubmits.iter().any(|job| job.is_triggered_by(&line))
+    }
+
+    fn sway(&self, line: &CommandLine, _: &RepoConfig) -> Sway {
+        if trust::is_cancel(line) { Sway::Blocks } else { Sway::Grants }
+    }
+
+    fn reads(&self, _: &RepoConfig) -> Reads {
+        Reads::CHECKS | Reads::FILES
+    }
+
+    fn revised(&self, turn: &mut Turn) {
+        if turn.open_pull().is_some() && turn.pushed {
+            trust::gate(turn);
+        }
+    }
+
+    fn hear(&self, turn: &mut Turn, said: &Said) {
+        for command in &said.commands {
+            match turn.open_pull().filter(|_| turn.open) {
+                Some(_) => commands::obey(turn, command, said),
+                None => turn.ignore(&command.cue, "only an open pull request has jobs"),
+            }
+        }
+    }
+
+    fn notice(&self, turn: &mut Turn, what: &Happening, cue: &Cue) {
+        if let Happening::Switched { subject, on: true } = what
+            && subject.label() == Some(&Label::ok_to_test())
+            && turn.open_pull().is_some()
+            && trust::label_added(turn, cue)
+        {
+            wish_for_automatic_jobs(
+                turn,
+                &Cue { reply_to: None, ..cue.clone() },
+                "the ok-to-test label was added",
+            );
+        }
+    }
+
+    fn settle(&self, turn: &mut Turn) {
+        let Some(pull) = turn.open_pull() else { return };
+        let cue = turn.cue_for_author("automatic jobs", "jobs");
+        if (turn.pushed || turn.readied) && turn.trusts_pull() {
+            if turn.is_ok_to_test() {
+                turn.switch_quietly(&cue, Subject::Label(Label::needs_ok_to_test()), false);
+            }
+            wish_for_automatic_jobs(turn, &cue, "the pull request is trusted");
+            if turn.opened && pull.draft && !jobs::automatic(turn).is_empty() {
+                turn.post_notice("draft", Message::new("draft_waits"));
+            }
+        } else if turn.gained.contains(&Label::lgtm())
+            && turn.stirred_by.is_some()
+            && !turn.trusts_pull()
+        {
+            wish_for_automatic_jobs(turn, &cue, "a reviewer gave lgtm to this commit");
+        }
+        if !pull.draft {
+            turn.remove_notice("draft");
+        }
+        start_wished_jobs(turn, pull);
+        trust::release_runs(turn, pull);
+        report::keep(turn, pull);
+    }
+}
+
+/// For an event. Only a command starts jobs on a draft.
+fn wish_for_automatic_jobs(turn: &mut Turn, cue: &Cue, why: &str) {
+    let automatic = jobs::automatic(turn);
+    if !automatic.is_empty() && turn.open_pull().is_some_and(|pull| !pull.draft) {
+        let names: Vec<_> = automatic.iter().map(|job| job.name.as_str()).collect();
+        turn.accept(cue, format!("starting {}, as {why}", names.join(", ")));
+        automatic.iter().for_each(|job| turn.wish(Wish::Job(job.name.clone()), cue));
+    }
+}
+
+fn start_wished_jobs(turn: &mut Turn, pull: &Pull) {
+    let mut refused = None;
+    for job in jobs::presubmits(turn) {
+        match turn.wished(&Wish::Job(job.name.clone())) {
+            Some(cue) if pull.conflicts == Some(true) => refused = Some(cue),
+            Some(cue) => jobs::start(turn, &cue, job),
+            None => {}
+        }
+    }
+    if let Some(cue) = refused {
+        turn.refuse(&cue, Message::new("jobs_conflict").with("branch", &pull.base_branch));
+    }
+}

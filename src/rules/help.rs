@@ -1,0 +1,132 @@
+//! Commands as data: the parser, the hints, the dashboard and the manual all read it.
+
+use serde::Serialize;
+
+use super::feature::{Feature, enabled};
+use crate::config::RepoConfig;
+
+pub const ANYONE: &str = "Anyone";
+pub const MEMBERS: &str = "Members of the organisation";
+
+#[derive(Clone, Copy)]
+pub struct CommandSpec {
+    pub name: &'static str,
+    /// A near miss of one of these gets a hint.
+    pub keywords: &'static [&'static str],
+    arguments: &'static str,
+    /// Completes "`/name` ...".
+    pub summary: &'static str,
+    who: &'static str,
+    /// What follows the name in each example.
+    examples: &'static [&'static str],
+}
+
+pub const fn command(name: &'static str, summary: &'static str, who: &'static str) -> CommandSpec {
+    CommandSpec { name, keywords: &[], arguments: "", summary, who, examples: &[""] }
+}
+
+impl CommandSpec {
+    pub const fn taking(self, arguments: &'static str, examples: &'static [&'static str]) -> Self {
+        Self { arguments, examples, ..self }
+    }
+
+    pub const fn keywords(self, keywords: &'static [&'static str]) -> Self {
+        Self { keywords, ..self }
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub struct PluginHelp {
+    pub plugin: &'static str,
+    pub about: &'static str,
+    pub commands: Vec<CommandHelp>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct CommandHelp {
+    pub usage: String,
+    pub summary: String,
+    pub who: &'static str,
+    pub examples: Vec<String>,
+}
+
+/// What is enabled in a repository, by plugin name.
+pub fn help(config: &RepoConfig) -> Vec<PluginHelp> {
+    let mut plugins: Vec<_> = enabled(config).map(|feature| describe(feature, config)).collect();
+    plugins.sort_by_key(|help| help.plugin);
+    plugins
+}
+
+fn describe(feature: &dyn Feature, config: &RepoConfig) -> PluginHelp {
+    let commands = feature.commands(config).iter().map(|spec| {
+        let line = |rest: &str| format!("/{} {rest}", spec.name).trim_end().to_owned();
+        CommandHelp {
+            usage: line(spec.arguments),
+            summary: format!("{}{}.", spec.summary[..1].to_ascii_uppercase(), &spec.summary[1..]),
+            who: spec.who,
+            examples: spec.examples.iter().map(|rest| line(rest)).collect(),
+        }
+    });
+    PluginHelp { plugin: feature.plugin(), about: feature.about(), commands: commands.collect() }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fmt::Write;
+
+    use super::*;
+    use crate::command::{Spelling, scan, spelling};
+    use crate::config::Config;
+    use crate::domain::RepoName;
+    use crate::rules::features::ALL;
+
+    const TABLES_START: &str = "<!-- Generated from here on. -->\n";
+
+    fn everything() -> RepoConfig {
+        let mut config = Config::default().for_repo(&RepoName::new("acme/widgets"));
+        config.plugins = ALL.iter().map(|feature| feature.plugin().to_owned()).collect();
+        config
+    }
+
+    #[test]
+    fn every_example_parses_as_its_own_command() {
+        let config = everything();
+        let specs = || ALL.iter().flat_map(|feature| feature.commands(&config));
+        let known: Vec<_> = specs().map(|spec| (spec.name, spec.keywords)).collect();
+        for command in help(&config).iter().flat_map(|plugin| &plugin.commands) {
+            assert!(!command.examples.is_empty(), "{} has no example", command.usage);
+            for example in &command.examples {
+                let [line] = &scan(example)[..] else { panic!("{example} is not one command") };
+                assert_eq!(spelling(line, &known), Spelling::Exact, "{example}");
+                assert_eq!(command.usage.split(' ').next(), Some(&*format!("/{}", line.name)));
+            }
+        }
+    }
+
+    #[test]
+    fn the_command_reference_is_current() {
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/commands.md");
+        let page = std::fs::read_to_string(path).unwrap();
+        let mut wanted = page.split_inclusive(TABLES_START).next().unwrap().to_owned();
+        for PluginHelp { plugin, about, commands } in help(&everything()) {
+            write!(wanted, "\n## {plugin}\n\n{about}\n").unwrap();
+            if !commands.is_empty() {
+                wanted += "\n| Command | Effect | Who | Example |\n|---|---|---|---|\n";
+            }
+            for CommandHelp { usage, summary, who, examples } in commands {
+                let examples: Vec<_> = examples
+                    .iter()
+                    .filter(|example| **example != usage)
+                    .map(|example| format!("`{example}`"))
+                    .collect();
+                let usage = usage.replace('|', "\\|");
+                writeln!(wanted, "| `{usage}` | {summary} | {who} | {} |", examples.join(", "))
+                    .unwrap();
+            }
+        }
+        if std::env::var_os("BOWSPRIT_UPDATE_DOCS").is_some() {
+            return std::fs::write(path, wanted).unwrap();
+        }
+        assert!(page == wanted, "stale: run BOWSPRIT_UPDATE_DOCS=1 cargo test command_reference");
+    }
+}

@@ -1,0 +1,81 @@
+//! Who somebody is to a repository.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::turn::Turn;
+use crate::domain::{Actor, FileContent, Label, Login, Sha};
+use crate::owners::{Owners, Source};
+
+impl Turn<'_> {
+    /// Whether their code may run unasked. The `triggers` entry decides.
+    pub fn trusts(&self, actor: &Actor) -> bool {
+        let (options, facts) = (&self.input.config.trigger, self.input.facts);
+        actor.is_app(self.input.app_slug)
+            || options.trusted_apps.iter().any(|slug| actor.is_app(slug))
+            || !options.only_org_members && facts.access(actor).is_some()
+            || actor.is_person() && self.is_in_trusted_org(&actor.login)
+    }
+
+    /// For a name in a file, which has no id to check.
+    pub fn trusts_login(&self, login: &Login) -> bool {
+        !self.input.config.trigger.only_org_members
+            && self.input.facts.collaborator(login).is_some()
+            || self.is_in_trusted_org(login)
+    }
+
+    fn is_in_trusted_org(&self, login: &Login) -> bool {
+        let mut orgs =
+            [self.org()].into_iter().chain(self.input.config.trigger.trusted_org.as_deref());
+        orgs.any(|org| self.input.facts.has_member(org, login))
+    }
+
+    pub fn is_ok_to_test(&self) -> bool {
+        !self.input.config.trigger.ignore_ok_to_test && self.has_label(&Label::ok_to_test())
+    }
+
+    pub fn trusts_pull(&self) -> bool {
+        self.is_ok_to_test() || self.trusts(self.author())
+    }
+
+    pub fn is_member(&self, actor: &Actor) -> bool {
+        self.input.facts.is_member(self.org(), actor)
+    }
+
+    pub fn is_admin(&self, actor: &Actor) -> bool {
+        self.input.facts.access(actor).is_some_and(|access| access.admin)
+    }
+
+    /// Whom a name in an OWNERS file stands for, less those who cannot act on the repository.
+    pub fn people_behind(&self, name: &Login) -> Vec<Login> {
+        let (facts, config) = (self.input.facts, self.input.config);
+        let may_own =
+            |login: &Login| config.skip_collaborators || facts.collaborator(login).is_some();
+        match name.team() {
+            None => may_own(name).then(|| name.clone()).into_iter().collect(),
+            // A team that we cannot see keeps its place, or its paths would fall to owners above.
+            Some(_) if facts.team(name).is_empty() => vec![name.clone()],
+            Some(_) => facts.team(name).iter().filter(|login| may_own(login)).cloned().collect(),
+        }
+    }
+
+    /// An OWNERS or aliases file as it is in `commit`.
+    pub fn owners_source(&self, commit: &Sha, path: &str) -> Option<Source> {
+        let kind = self.input.config.layout.kind(path);
+        Some(match self.input.facts.file(commit, path)? {
+            FileContent::Bytes(bytes) => Source::parse(kind, bytes),
+            FileContent::TooLarge(size) => Source::too_large(kind, *size),
+        })
+    }
+
+    /// Those who may approve the root OWNERS file itself, as of `commit`.
+    pub fn root_approvers(&self, commit: &Sha) -> Arc<BTreeSet<Login>> {
+        let layout = &self.input.config.layout;
+        let sources = [&layout.owners_file, &layout.aliases_file]
+            .map(|path| Some((path.clone(), Arc::new(self.owners_source(commit, path)?))));
+        let owners = Owners::new(layout.clone(), sources.into_iter().flatten());
+        let resolved =
+            owners.resolve([layout.owners_file.as_str()], &|name: &Login| self.people_behind(name));
+        resolved.into_iter().next().map(|root| root.approvers).unwrap_or_default()
+    }
+}

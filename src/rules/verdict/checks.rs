@@ -1,0 +1,208 @@
+//! Which checks must pass, and which have not.
+
+use jiff::SignedDuration;
+
+use crate::config::{ContextPolicy, Presubmit, Tide};
+use crate::domain::{Blocker, BlockerKind as Kind, CheckState, Checks, Pull};
+use crate::rules::jobs;
+use crate::rules::turn::Turn;
+
+/// One quick status must not pass for all of CI while the rest is still being queued.
+pub const TIME_TO_QUEUE: SignedDuration = SignedDuration::from_secs(20);
+
+pub struct Demands<'a> {
+    tide: Option<&'a Tide>,
+    /// With what branch protection and rulesets require.
+    policy: ContextPolicy,
+    pub include_own_status: bool,
+}
+
+fn lists(names: &[String], name: &str) -> bool {
+    names.iter().any(|listed| listed.eq_ignore_ascii_case(name))
+}
+
+/// The presubmits that must have passed on the base as it is now.
+fn required_jobs<'a>(turn: &Turn<'a>, policy: &ContextPolicy) -> Vec<&'a Presubmit> {
+    let paths = turn.changed_paths();
+    let is_needed = |job: &Presubmit| {
+        job.is_automatic(&paths) || job.is_manual() && policy.manual_jobs_required
+    };
+    let mut required = jobs::presubmits(turn);
+    required.retain(|job| {
+        !job.skip_report && (job.run_before_merge || !job.optional && is_needed(job))
+    });
+    required
+}
+
+/// Those that the pool runs when the pull request's turn comes.
+pub fn stale_jobs<'a>(turn: &Turn<'a>, pull: &Pull, tide: &Tide) -> Vec<&'a Presubmit> {
+    let mut stale = required_jobs(turn, &tide.contexts(&pull.base_branch));
+    stale.retain(|job| match jobs::result(turn, job) {
+        Some(result) => result.state == CheckState::Passed && !result.is_fresh,
+        // Until somebody has vouched for the code, it is not the pool's to run.
+        None => turn.lgtm.as_ref().is_some_and(|givers| !givers.is_empty()) || turn.trusts_pull(),
+    });
+    stale
+}
+
+impl<'a> Demands<'a> {
+    pub fn new(turn: &Turn, pull: &Pull, tide: Option<&'a Tide>) -> Self {
+        let Some(tide) = tide else {
+            return Self { tide, policy: ContextPolicy::default(), include_own_status: false };
+        };
+        let mut policy = tide.contexts(&pull.base_branch);
+        let protected = turn
+            .input
+            .facts
+            .branch(&pull.base_branch)
+            .into_iter()
+            .flat_map(|it| &it.required_checks);
+        let (own, others): (Vec<_>, Vec<_>) =
+            protected.cloned().partition(|it| it.eq_ignore_ascii_case(&tide.status_context));
+        policy.required.extend(others);
+        policy.required.sort();
+        policy.required.dedup();
+        Self { tide: Some(tide), policy, include_own_status: !own.is_empty() }
+    }
+
+    /// Whether a context that is no presubmit must pass, once it has been reported.
+    pub fn minds(&self, name: &str) -> bool {
+        let policy = &self.policy;
+        let is_optional = || {
+            lists(&policy.optional, name)
+                || policy.optional_patterns.iter().any(|it| it.is_match(name))
+        };
+        let is_own = self.tide.is_some_and(|tide| tide.status_context.eq_ignore_ascii_case(name));
+        !is_own
+            && (lists(&policy.required, name)
+                || lists(&policy.required_if_present, name)
+                || !is_optional() && !policy.skip_unknown)
+    }
+
+    pub fn unmet(&self, turn: &Turn, pull: &Pull) -> Vec<Blocker> {
+        let Some(checks) = &turn.checks else { return Vec::new() };
+        let mut blockers = self.of_presubmits(turn, pull);
+        blockers.extend(self.of_others(turn, checks));
+        let Some(tide) = self.tide else { return blockers };
+
+        let has_reported = checks
+            .contexts()
+            .iter()
+            .any(|it| !it.is_named(&tide.status_context) && !it.is_named("dco"));
+        let is_new = turn
+            .revision()
+            .is_some_and(|it| turn.input.snapshot.read_at < it.pushed_by + TIME_TO_QUEUE);
+        if blockers.is_empty() && (is_new || !has_reported && !tide.allow_no_checks) {
+            blockers.push(match has_reported || tide.allow_no_checks {
+                true => Blocker::new(
+                    Kind::NoChecks,
+                    "new commit",
+                    "The commit is new, and more checks may start.".to_owned(),
+                    "A few seconds pass.",
+                ),
+                false => Blocker::new(
+                    Kind::NoChecks,
+                    "checks",
+                    "No check has reported on the latest commit.".to_owned(),
+                    "CI reports, or the operator sets tide.allow_no_checks.",
+                ),
+            });
+        }
+        let is_behind =
+            turn.input.changes.is_some_and(|changes| changes.merge_base != pull.base_tip);
+        let has_queue = pull.merging.as_ref().is_some_and(|github| github.has_queue);
+        if tide.update_branch && is_behind && !has_queue && !checks.runs.is_empty() {
+            let reason = format!("The branch is behind {}.", pull.base_branch);
+            blockers.push(Blocker::new(
+                Kind::Behind,
+                &pull.base_branch,
+                reason,
+                "The bot updates it when its turn comes.",
+            ));
+        }
+        blockers
+    }
+
+    fn of_presubmits(&self, turn: &Turn, pull: &Pull) -> Vec<Blocker> {
+        let required = required_jobs(turn, &self.policy);
+        let stale = self.tide.map(|tide| stale_jobs(turn, pull, tide)).unwrap_or_default();
+        let blocker = |job: &Presubmit| {
+            let is_in = |list: &[&Presubmit]| list.iter().any(|it| it.name == job.name);
+            let is_required = is_in(&required) || lists(&self.policy.required, &job.context);
+            let state = jobs::result(turn, job).map(|result| result.state);
+            if is_in(&stale) {
+                let reason = format!(
+                    "{} has not passed on the present tip of {}.",
+                    job.context, pull.base_branch
+                );
+                return Some(Blocker::new(
+                    Kind::StaleBase,
+                    &job.context,
+                    reason,
+                    "The bot runs it when its turn comes.",
+                ));
+            }
+            let matters = is_required || state.is_some() && !job.optional && !job.skip_report;
+            unless_passed(turn, &job.context, state, Some(job.rerun_command())).filter(|_| matters)
+        };
+        jobs::presubmits(turn).into_iter().filter_map(blocker).collect()
+    }
+
+    fn of_others(&self, turn: &Turn, checks: &Checks) -> Vec<Blocker> {
+        let (contexts, presubmits) = (checks.contexts(), jobs::presubmits(turn));
+        let is_other = |name: &str| {
+            !presubmits.iter().any(|job| job.context.eq_ignore_ascii_case(name)) && self.minds(name)
+        };
+        let can_rerun =
+            turn.input.config.runs_workflows && turn.input.config.plugins.contains("trigger");
+        let reported =
+            contexts.iter().filter(|context| is_other(context.name)).filter_map(|context| {
+                let command = context.run.filter(|_| can_rerun).map(|_| "/retest".to_owned());
+                unless_passed(turn, context.name, Some(context.state), command)
+            });
+        let is_there = |name: &str| contexts.iter().any(|it| it.is_named(name));
+        let vanished = turn
+            .journal
+            .ci
+            .seen
+            .iter()
+            .filter(|name| !checks.runs.iter().any(|run| run.name == **name));
+        let absent = self
+            .policy
+            .required
+            .iter()
+            .chain(vanished)
+            .filter(|name| is_other(name) && !is_there(name));
+        let mut blockers: Vec<_> = reported
+            .chain(absent.filter_map(|name| unless_passed(turn, name, None, None)))
+            .collect();
+        blockers.sort_by(|a, b| (a.kind, &a.subject).cmp(&(b.kind, &b.subject)));
+        blockers.dedup();
+        blockers
+    }
+}
+
+fn unless_passed(
+    turn: &Turn,
+    name: &str,
+    state: Option<CheckState>,
+    rerun: Option<String>,
+) -> Option<Blocker> {
+    let (kind, what, remedy, command) = match state {
+        Some(CheckState::Passed) => return None,
+        Some(CheckState::Failed) => {
+            (Kind::CheckFailed, "has failed", "The author fixes it, or it is run again.", rerun)
+        }
+        Some(CheckState::Pending) => (Kind::CheckPending, "is running", "It finishes.", None),
+        Some(CheckState::Unreleased) => (
+            Kind::CheckUnreleased,
+            "waits for permission to run",
+            "A trusted person vouches for the commit.",
+            Some("/ok-to-test".to_owned()),
+        ),
+        None => (Kind::CheckMissing, "has not reported", "It runs and passes.", rerun),
+    };
+    let blocker =
+        Blocker { command, ..Blocker::new(kind, name, format!("{name} {what}."), remedy) };
+    Some(blocker.awaiting((kind == Kind::CheckFailed).then(|| turn.author().login.clone())))
+}

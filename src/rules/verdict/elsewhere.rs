@@ -1,0 +1,112 @@
+//! Blockers on other threads: blocker issues, and `Depends-on`.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::config::Tide;
+use crate::domain::{Blocker, BlockerKind as Kind, Pull, Status, ThreadRef};
+use crate::rules::turn::Turn;
+
+const MAX_DEPENDENCIES: usize = 20;
+
+pub fn blocker_issues(turn: &Turn, pull: &Pull, tide: &Tide) -> Vec<Blocker> {
+    let issues =
+        tide.blocker_label.iter().flat_map(|label| turn.input.facts.issues_labelled(label));
+    let blocking = issues.filter(|(_, title)| blocks(title, &pull.base_branch));
+    blocking
+        .map(|(number, title)| {
+            let reason =
+                format!("Issue #{number} blocks merging into {}: {title}", pull.base_branch);
+            Blocker::new(
+                Kind::BlockerIssue,
+                format!("#{number}"),
+                reason,
+                "Somebody closes the issue, or takes its label off.",
+            )
+        })
+        .collect()
+}
+
+/// `branch:NAME` in the title narrows it.
+fn blocks(title: &str, branch: &str) -> bool {
+    let named = title
+        .split_whitespace()
+        .filter_map(|word| word.trim_start_matches(['[', '(']).split_once(':'));
+    let named = named.filter(|(key, name)| key.eq_ignore_ascii_case("branch") && !name.is_empty());
+    let named: Vec<_> =
+        named.map(|(_, name)| name.trim_matches(['"', ']', ')', ',', ':'])).collect();
+    named.is_empty() || named.contains(&branch)
+}
+
+pub fn dependencies(turn: &Turn) -> Vec<Blocker> {
+    let here = &turn.input.snapshot.repo.name;
+    let blocker = |(index, word): (usize, &str)| {
+        let named = ThreadRef::parse(word, here).filter(|_| index < MAX_DEPENDENCIES);
+        let found =
+            named.as_ref().and_then(|named| turn.input.facts.thread(named)).filter(|it| it.is_pull);
+        let (what, remedy) = match found.map(|it| it.status) {
+            Some(Status::Merged) => return None,
+            Some(Status::Open) => ("is still open", "That one merges."),
+            Some(Status::Closed) => {
+                ("was closed without merging", "The author changes the Depends-on line.")
+            }
+            None if index >= MAX_DEPENDENCIES => {
+                ("is one too many to follow", "The author shortens the Depends-on lines.")
+            }
+            None => (
+                "is no pull request that the bot can see",
+                "The author corrects the Depends-on line.",
+            ),
+        };
+        let subject = named.map_or(word.to_owned(), |named| named.to_string());
+        Some(Blocker::new(
+            Kind::Dependency,
+            &subject,
+            format!("It depends on {subject}, which {what}."),
+            remedy,
+        ))
+    };
+    named_dependencies(&turn.body)
+        .into_iter()
+        .enumerate()
+        .take(MAX_DEPENDENCIES + 1)
+        .filter_map(blocker)
+        .collect()
+}
+
+/// A template's example in an HTML comment or a code block is none.
+fn named_dependencies(body: &str) -> Vec<&str> {
+    static LINE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?ism)<!--.*?-->|```.*?```|^[ \t*-]*depends[- ]on\**:\**([^\n<]*)")
+            .expect("a fixed pattern")
+    });
+    let lines = LINE.captures_iter(body).filter_map(|found| Some(found.get(1)?.as_str()));
+    let words = lines
+        .flat_map(|line| line.split([' ', '\t', ',', '\r', '(', ')', '[', ']']))
+        .map(|word| word.trim_end_matches(['.', ';']));
+    words
+        .filter(|word| {
+            word.starts_with("https://")
+                || word.split_once('#').is_some_and(|(_, number)| !number.is_empty())
+        })
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn dependencies_are_read_from_prose_only() {
+        let body = "Depends-on: #1, acme/gears#2.\r\n<!--\nDepends-on: #3\n-->\n- depends on: none\n```\nDepends-on: #4\n```";
+        assert_eq!(named_dependencies(body), ["#1", "acme/gears#2"]);
+    }
+
+    #[test]
+    fn a_blocker_issue_that_names_branches_blocks_only_those() {
+        assert!(blocks("CI is down", "main"));
+        assert!(blocks("Freeze branch:main Branch:\"release-1\"", "release-1"));
+        assert!(!blocks("Freeze branch:release-1", "main"));
+    }
+}

@@ -1,0 +1,161 @@
+//! The one evaluation that feeds the status, the dashboard and the merge.
+
+mod checks;
+mod elsewhere;
+mod query;
+mod status;
+
+pub use self::checks::{Demands, TIME_TO_QUEUE, stale_jobs};
+pub use self::status::summary;
+use super::turn::Turn;
+use crate::config::{MergeBlocks, Tide};
+use crate::domain::{Blocker, BlockerKind as Kind, MergeFacts, MergeMethod, MergeVerdict, Pull};
+
+/// Where nothing merges by itself: what a person would wait for.
+pub fn advise(turn: &Turn, pull: &Pull) -> MergeVerdict {
+    let mut blockers = in_itself(turn, pull);
+    blockers.extend(query::unmet(turn, pull, &query::customary(turn)));
+    blockers.extend(Demands::new(turn, pull, None).unmet(turn, pull));
+    blockers.sort_by_key(|blocker| blocker.kind);
+    MergeVerdict { blockers, ..MergeVerdict::default() }
+}
+
+/// Leaves the place in the pool, and the status, to the caller.
+pub fn assess(turn: &Turn, pull: &Pull, tide: &Tide) -> MergeVerdict {
+    let demands = Demands::new(turn, pull, Some(tide));
+    let mut blockers = in_itself(turn, pull);
+    blockers.extend(
+        query::unmet_of_each(turn, pull, &tide.queries).into_iter().next().unwrap_or_default(),
+    );
+    blockers.extend(demands.unmet(turn, pull));
+    blockers.extend(elsewhere::blocker_issues(turn, pull, tide));
+    blockers.extend(elsewhere::dependencies(turn));
+    let method = method(turn, pull, tide, &mut blockers);
+    if let Some(github) = &pull.merging {
+        by_github(turn, tide, github, demands.include_own_status, &mut blockers);
+    }
+    blockers.sort_by_key(|blocker| blocker.kind);
+    let tier = tide.priority.iter().position(|needs| query::has_all(turn, needs));
+    MergeVerdict {
+        governed: true,
+        blockers,
+        method,
+        tier: tier.unwrap_or(tide.priority.len()),
+        place: None,
+        status: None,
+    }
+}
+
+/// What the other queries for this branch would take instead, while none is met.
+pub fn alternatives(turn: &Turn, pull: &Pull, tide: &Tide) -> String {
+    let each = query::unmet_of_each(turn, pull, &tide.queries);
+    let others = each.iter().take_while(|unmet| !unmet.is_empty()).skip(1);
+    let others = others.filter(|unmet| unmet.iter().all(|it| it.kind != Kind::Branch));
+    others.map(|unmet| format!(" Or else: {}", status::needs(unmet))).collect()
+}
+
+fn in_itself(turn: &Turn, pull: &Pull) -> Vec<Blocker> {
+    let base = &pull.base_branch;
+    let conflict = (turn.journal.merge.conflicts == Some(true)).then(|| {
+        Blocker::new(
+            Kind::Conflict,
+            base,
+            format!("It conflicts with {base}."),
+            "The author rebases it.",
+        )
+    });
+    let draft = pull.draft.then(|| {
+        Blocker::new(
+            Kind::Draft,
+            "draft",
+            "It is a draft.".to_owned(),
+            "The author marks it ready for review.",
+        )
+    });
+    conflict
+        .into_iter()
+        .chain(draft)
+        .map(|blocker| blocker.awaiting([turn.author().login.clone()]))
+        .collect()
+}
+
+fn method(turn: &Turn, pull: &Pull, tide: &Tide, blockers: &mut Vec<Blocker>) -> MergeMethod {
+    let labelled: Vec<_> =
+        tide.method_labels.iter().filter(|(label, _)| turn.has_label(label)).collect();
+    let method = labelled.first().map_or_else(|| tide.merge_method(&pull.base_branch), |it| it.1);
+    let name = format!("{method:?}").to_lowercase();
+    let problem = match &pull.merging {
+        // The queue has a method of its own.
+        Some(github) if github.has_queue => None,
+        _ if labelled.len() > 1 => Some((
+            "It has more than one merge method label.".to_owned(),
+            "Somebody removes all but one.",
+        )),
+        Some(github) if !github.allowed_methods.contains(&method) => Some((
+            format!("The repository does not allow the {name} method."),
+            "An admin allows it, or a label or the config picks another.",
+        )),
+        Some(github)
+            if method == MergeMethod::Rebase
+                && pull.conflicts == Some(false)
+                && !github.can_be_rebased =>
+        {
+            Some((
+                "Its commits cannot be rebased on the base.".to_owned(),
+                "The author rebases it, or a label picks another method.",
+            ))
+        }
+        _ => None,
+    };
+    blockers
+        .extend(problem.map(|(reason, remedy)| Blocker::new(Kind::Method, name, reason, remedy)));
+    method
+}
+
+fn by_github(
+    turn: &Turn,
+    tide: &Tide,
+    github: &MergeFacts,
+    waits_for_us: bool,
+    blockers: &mut Vec<Blocker>,
+) {
+    if github.review_required
+        && tide.merge_blocks != MergeBlocks::Ignore
+        && !blockers.iter().any(|it| it.kind == Kind::Review)
+    {
+        let reason = "The branch's rules need an approving GitHub review.".to_owned();
+        blockers.push(Blocker::new(
+            Kind::Review,
+            "review",
+            reason,
+            "Somebody with write access approves it on GitHub.",
+        ));
+    }
+    // Where GitHub requires our own status, it says "blocked" for as long as we do.
+    if github.blocked
+        && tide.merge_blocks == MergeBlocks::Block
+        && !waits_for_us
+        && !github.has_queue
+        && blockers.is_empty()
+    {
+        let reason = "GitHub says that the branch's rules block it.".to_owned();
+        blockers.push(Blocker::new(
+            Kind::Refused,
+            "rules",
+            reason,
+            "The merge box on GitHub says which rule.",
+        ));
+    }
+    if let Some(refusal) = &turn.journal.merge.refusal {
+        let remedy = match refusal.expires {
+            true => "It is tried again later, and after any push, review or command.",
+            false => "It is tried again after any push, review or command.",
+        };
+        blockers.push(Blocker::new(
+            Kind::Refused,
+            "merge",
+            format!("GitHub refused: {}", refusal.reason),
+            remedy,
+        ));
+    }
+}

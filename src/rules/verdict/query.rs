@@ -1,0 +1,228 @@
+//! What `tide.queries` asks of labels, branch, author, milestone and review.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::config::TideQuery;
+use crate::domain::{Blocker, BlockerKind as Kind, Label, Login, Pull, Stance, Subject, Verdict};
+use crate::rules::turn::Turn;
+
+const FILES_NAMED: usize = 3;
+
+/// Prow's convention, for a repository without a query.
+pub fn customary(turn: &Turn) -> TideQuery {
+    let kept = [(turn.lgtm.is_some(), Label::lgtm()), (turn.approval.is_some(), Label::approved())];
+    let blocks = |label: &&Label| {
+        label.has_prefix("do-not-merge")
+            || [Label::needs_rebase(), Label::needs_ok_to_test()].contains(label)
+    };
+    TideQuery {
+        labels: kept.into_iter().filter(|it| it.0).map(|it| vec![it.1]).collect(),
+        missing_labels: turn.labels().filter(blocks).cloned().collect(),
+        ..TideQuery::default()
+    }
+}
+
+pub fn has_all(turn: &Turn, needs: &[Vec<Label>]) -> bool {
+    needs.iter().all(|any| any.iter().any(|label| turn.has_label(label)))
+}
+
+/// The query that is least work to meet comes first.
+pub fn unmet_of_each(turn: &Turn, pull: &Pull, queries: &[TideQuery]) -> Vec<Vec<Blocker>> {
+    let effort = |blocker: &Blocker| match blocker.kind {
+        Kind::Branch => 2000,
+        Kind::Author => 1000,
+        Kind::Milestone => 100,
+        Kind::Review => 50,
+        _ => 1,
+    };
+    let mut each: Vec<_> = queries.iter().map(|query| unmet(turn, pull, query)).collect();
+    each.sort_by_key(|unmet| unmet.iter().map(effort).sum::<u32>());
+    each
+}
+
+pub fn unmet(turn: &Turn, pull: &Pull, query: &TideQuery) -> Vec<Blocker> {
+    let (base, mut blockers) = (&pull.base_branch, Vec::new());
+    let is_included = query.included_branches.is_empty() || query.included_branches.contains(base);
+    if !is_included || query.excluded_branches.contains(base) {
+        let reason = format!("No merge query covers {base}.");
+        blockers.push(Blocker::new(
+            Kind::Branch,
+            base,
+            reason,
+            "The author changes the base, or the operator changes tide.queries.",
+        ));
+    }
+    if let Some(author) = query.author.as_ref().filter(|it| !is_author(turn, it)) {
+        let reason = format!("Only pull requests by {author} merge here.");
+        blockers.push(Blocker::new(
+            Kind::Author,
+            author,
+            reason,
+            "The operator changes tide.queries.",
+        ));
+    }
+    if let Some(title) = query.milestone.as_ref().filter(|it| turn.milestone.as_ref() != Some(it)) {
+        let blocker = Blocker::new(
+            Kind::Milestone,
+            title,
+            format!("It needs the milestone {title}."),
+            "A milestone maintainer sets it.",
+        );
+        blockers.push(blocker.cleared_by(format!("/milestone {title}")));
+    }
+    let lacking = query.labels.iter().filter(|any| !has_all(turn, std::slice::from_ref(any)));
+    blockers.extend(lacking.map(|any| missing(turn, any)));
+    blockers.extend(
+        query
+            .missing_labels
+            .iter()
+            .filter(|label| turn.has_label(label))
+            .map(|label| forbidden(turn, label)),
+    );
+    if query.review_approved_required && !is_review_approved(turn, pull) {
+        let reason = "It needs an approving GitHub review.".to_owned();
+        blockers.push(Blocker::new(
+            Kind::Review,
+            "review",
+            reason,
+            "Somebody with write access approves it on GitHub.",
+        ));
+    }
+    blockers
+}
+
+fn is_review_approved(turn: &Turn, pull: &Pull) -> bool {
+    pull.merging.as_ref().and_then(|github| github.review_approved).unwrap_or_else(|| {
+        // By each reviewer's last word. Dismissing that does not bring back an earlier one.
+        let entries = turn.journal.entries.iter();
+        let last: BTreeMap<_, _> = entries
+            .filter_map(|entry| match (&entry.stance, &entry.actor) {
+                (Some(Stance::Reviewed(verdict)), Some(actor)) => {
+                    Some((actor.id, (!entry.withdrawn).then_some(*verdict)))
+                }
+                _ => None,
+            })
+            .collect();
+        let any = |verdict| last.values().any(|it| *it == Some(verdict));
+        any(Verdict::Approved) && !any(Verdict::ChangesRequested)
+    })
+}
+
+/// GitHub's search spells an App as `app/slug`.
+fn is_author(turn: &Turn, login: &Login) -> bool {
+    let author = turn.author();
+    author.login == *login
+        || login.as_str().strip_prefix("app/").is_some_and(|slug| author.is_app(slug))
+}
+
+fn missing(turn: &Turn, any: &[Label]) -> Blocker {
+    let names = any.iter().map(Label::as_str).collect::<Vec<_>>().join(" or ");
+    if let (true, Some(givers)) = (any == [Label::lgtm()], &turn.lgtm) {
+        let reason = match turn.input.config.lgtm.minimum_reviewers {
+            ..=1 => "The latest commit needs an lgtm.".to_owned(),
+            needed => format!(
+                "The latest commit has {} of the {needed} lgtms that it needs.",
+                givers.len()
+            ),
+        };
+        let asked =
+            turn.on.iter().filter_map(|subject| subject.reviewer().or(Subject::assignee(subject)));
+        let asked: BTreeSet<_> = asked
+            .filter(|it| **it != turn.author().login && !givers.contains(it))
+            .cloned()
+            .collect();
+        return Blocker::new(
+            Kind::Lgtm,
+            names,
+            reason,
+            "A reviewer other than the author gives it.",
+        )
+        .cleared_by("/lgtm")
+        .awaiting(asked);
+    }
+    if let (true, Some(approval)) = (any == [Label::approved()], &turn.approval) {
+        let left: Vec<_> = approval
+            .groups
+            .iter()
+            .filter(|group| !group.covered)
+            .map(|group| group.file.as_str())
+            .collect();
+        let more = left
+            .len()
+            .checked_sub(FILES_NAMED)
+            .filter(|more| *more > 0)
+            .map(|more| format!(" and {more} more"));
+        let (reason, remedy, command) = match approval.broken.first() {
+            Some(broken) => (
+                format!("{} cannot be read.", broken.file),
+                "Somebody repairs it on the base branch.",
+                None,
+            ),
+            None if approval.changed_paths == 0 => {
+                ("No file is changed.".to_owned(), "The author pushes a change.", None)
+            }
+            None if left.is_empty() => (
+                "It cites no issue.".to_owned(),
+                "The author cites one, or an approver waives that.",
+                Some("/approve no-issue"),
+            ),
+            None => {
+                let files =
+                    left[..left.len().min(FILES_NAMED)].join(", ") + &more.unwrap_or_default();
+                (
+                    format!("It needs approval from {files}."),
+                    "An approver of each changed path gives it.",
+                    Some("/approve"),
+                )
+            }
+        };
+        return Blocker {
+            command: command.map(String::from),
+            ..Blocker::new(Kind::Approval, names, reason, remedy)
+        }
+        .awaiting(approval.suggested.clone());
+    }
+    Blocker::new(
+        Kind::MissingLabel,
+        &names,
+        format!("It needs the label {names}."),
+        "Whoever keeps that label adds it.",
+    )
+}
+
+fn forbidden(turn: &Turn, label: &Label) -> Blocker {
+    if *label == Label::hold() {
+        let remedy = if turn.input.config.hold.owned {
+            "Each holder lifts their hold."
+        } else {
+            "Anyone can lift the hold."
+        };
+        return Blocker::new(Kind::Hold, label, "It is on hold.".to_owned(), remedy)
+            .cleared_by("/hold cancel")
+            .awaiting(turn.holders.clone());
+    }
+    let name = label.as_str().to_ascii_lowercase();
+    let (remedy, command, is_for_author) = match name.trim_start_matches("do-not-merge/") {
+        "work-in-progress" => ("The author takes WIP off the title, and leaves draft.", None, true),
+        "release-note-label-needed" => (
+            "The author adds a release note, or says that it needs none.",
+            Some("/release-note-none"),
+            true,
+        ),
+        "needs-rebase" | "contains-merge-commits" => ("The author rebases it.", None, true),
+        "invalid-commit-message" | "invalid-owners-file" | "blocked-paths" | "dco-signoff: no" => {
+            ("The author does what the bot's comment asks.", None, true)
+        }
+        "cherry-pick-not-approved" => ("A release manager adds cherry-pick-approved.", None, false),
+        "needs-ok-to-test" => ("A trusted person vouches for it.", Some("/ok-to-test"), false),
+        "needs-triage" => ("A member accepts it.", Some("/triage accepted"), false),
+        "needs-kind" => ("Anyone adds a kind label.", Some("/kind NAME"), true),
+        "needs-sig" => ("Anyone adds a sig label.", Some("/sig NAME"), true),
+        "needs-priority" => ("Anyone adds a priority label.", Some("/priority NAME"), false),
+        _ => ("Whoever keeps that label removes it.", None, false),
+    };
+    let blocker =
+        Blocker::new(Kind::ForbiddenLabel, label, format!("It has the label {label}."), remedy);
+    Blocker { command: command.map(String::from), ..blocker }
+        .awaiting(is_for_author.then(|| turn.author().login.clone()))
+}
