@@ -40,7 +40,11 @@ pub fn workflow_runs(turn: &Turn) -> Vec<WorkflowRun> {
 
 /// A workflow's name as one word.
 pub fn word_for(run: &WorkflowRun) -> String {
-    run.name.replace(',', " ").split_whitespace().collect::<Vec<_>>().join("-")
+    as_word(&run.name)
+}
+
+pub fn as_word(name: &str) -> String {
+    name.replace(',', " ").split_whitespace().collect::<Vec<_>>().join("-")
 }
 
 pub fn with_base(text: &str, base: &Sha) -> String {
@@ -51,12 +55,18 @@ fn record<'a>(turn: &'a Turn, job: &Presubmit) -> Option<&'a JobRun> {
     turn.journal.ci.jobs.iter().find(|run| run.name == job.name)
 }
 
+/// A pull request names its own workflows' jobs, so their word is no presubmit's result.
+fn is_the_pulls_own(turn: &Turn, run: Option<RunId>) -> bool {
+    turn.checks.iter().flat_map(|checks| &checks.runs).any(|it| Some(it.id) == run && it.of_pull)
+}
+
 /// Nothing if the job has not been started or heard from on this head.
 pub fn result(turn: &Turn, job: &Presubmit) -> Option<JobResult> {
     let (pull, record) = (turn.open_pull()?, record(turn, job));
     let contexts = turn.checks.as_ref()?.contexts();
     // Statuses come first, and a check run's result is copied to the status.
-    let shown = contexts.iter().find(|context| context.is_named(&job.context));
+    let shown =
+        contexts.iter().find(|it| it.is_named(&job.context) && !is_the_pulls_own(turn, it.run));
     let shown = shown.filter(|shown| {
         shown.state.is_awaited()
             || record
@@ -163,6 +173,7 @@ pub fn watch(turn: &mut Turn, pull: &Pull) {
             let is_news = now.state.is_awaited() || check.at > now.at && check.state != now.state;
             let is_result = !check.ours && !check.state.is_awaited() && check.at >= run.started_at;
             check.name.eq_ignore_ascii_case(&job.context)
+                && !is_the_pulls_own(turn, check.run)
                 && is_result
                 && is_news
                 && Some(check.at) > run.supersedes

@@ -44,6 +44,11 @@ impl Turn<'_> {
         if on { self.on.insert(subject.clone()) } else { self.on.remove(subject) }
     }
 
+    /// Whether it is on, or an earlier run has yet to put it on.
+    pub fn will_have_label(&self, label: &Label) -> bool {
+        super::outbox::expected_subjects(self).contains(&Subject::Label(label.clone()))
+    }
+
     /// States whether a label that follows from the journal should be on.
     pub fn derive_label(&mut self, label: Label, on: bool) {
         if self.set(&Subject::Label(label.clone()), on) && on {
@@ -125,7 +130,12 @@ impl Turn<'_> {
     }
 
     pub fn forget_edits_like(&mut self, edit: &Edit) {
-        self.outbox.retain(|action| !matches!(action, Action::Edit { edit: queued, .. } if queued.competes_with(edit)));
+        let competes = |action: &mut Action| matches!(action, Action::Edit { edit: queued, .. } if queued.competes_with(edit));
+        for action in self.outbox.extract_if(.., competes).collect::<Vec<_>>() {
+            if let Action::Edit { edit, .. } = action {
+                super::outbox::unconfirm(&mut self.outbox, &edit);
+            }
+        }
         let snapshot = self.input.snapshot;
         match edit {
             Edit::Title(_) => self.title.clone_from(&snapshot.title),

@@ -53,6 +53,15 @@ pub fn finish(turn: &mut Turn) {
     });
 }
 
+/// Takes back the queued word that `edit` is done, as it will not be.
+pub fn unconfirm(outbox: &mut Vec<Action>, edit: &Edit) {
+    outbox.retain_mut(|action| {
+        let Action::Reply { remarks, .. } = action else { return true };
+        remarks.retain(|remark| Some(remark.message.template.as_str()) != edit.confirmation());
+        !remarks.is_empty()
+    });
+}
+
 fn drop_finished(turn: &mut Turn) {
     let snapshot = turn.input.snapshot;
     let pull = snapshot.open_pull();

@@ -45,9 +45,16 @@ impl Applier<'_> {
             let wanted = Posted::new(key, id, node, &body);
             if wanted.digest != digest {
                 let edited = self.writer.edit_comment(id, &body).await;
-                if self.tolerate(edited)?.is_some() {
-                    (self.plan.journal.posted[index], self.changed_plan) = (wanted, true);
+                match self.tolerate(edited)? {
+                    Some(true) => self.plan.journal.posted[index] = wanted,
+                    // Somebody deleted the old text, but this is news.
+                    Some(false) => {
+                        self.plan.journal.posted.remove(index);
+                        self.looks_again = true;
+                    }
+                    None => continue,
                 }
+                self.changed_plan = true;
             }
         }
         Ok(())

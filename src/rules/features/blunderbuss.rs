@@ -8,8 +8,7 @@ use crate::owners::Ownership;
 use crate::rules::cue::Said;
 use crate::rules::feature::{Feature, Reads};
 use crate::rules::help::{ANYONE, CommandSpec, command};
-use crate::rules::turn::Turn;
-use crate::rules::turn::Wish;
+use crate::rules::turn::{Turn, Wish};
 
 pub struct Blunderbuss;
 

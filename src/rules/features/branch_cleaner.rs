@@ -17,8 +17,10 @@ impl Feature for BranchCleaner {
 
     fn settle(&self, turn: &mut Turn) {
         let (snapshot, facts) = (turn.input.snapshot, turn.input.facts);
-        let Some(pull) = snapshot.pull.as_ref().filter(|pull| turn.merged && !pull.from_fork)
-        else {
+        // A deletion left from an earlier run is judged again: the branch may have moved since.
+        let queued = turn.outbox.extract_if(.., |it| matches!(it, Action::DeleteBranch { .. }));
+        let is_due = queued.count() > 0 || turn.merged;
+        let Some(pull) = snapshot.pull.as_ref().filter(|pull| is_due && !pull.from_fork) else {
             return;
         };
         let name = &pull.head_branch;

@@ -1,11 +1,11 @@
 //! A release manager's approving review approves a cherry-pick.
 
 use crate::config::RepoConfig;
-use crate::domain::{CheckState, Label, Verdict};
+use crate::domain::{CheckState, Label, Status, Verdict};
 use crate::rules::cue::{Cue, Said};
 use crate::rules::feature::{Feature, Reads};
-use crate::rules::turn::Turn;
-use crate::rules::turn::Wish;
+use crate::rules::revisions;
+use crate::rules::turn::{Turn, Wish};
 
 pub struct CherryPickApproved;
 
@@ -40,10 +40,14 @@ impl Feature for CherryPickApproved {
     }
 
     fn revised(&self, turn: &mut Turn) {
-        if let [.., _, new] = turn.journal.revisions.as_slice()
-            && options(turn).is_some()
-            && turn.has_label(&approved_label())
-            && new.keeps_lgtm.as_deref() != Some(super::lgtm::OUR_UPDATE)
+        // A closed pull request is no exception, as it may be reopened.
+        let options = turn.input.config.cherry_pick_approved.as_ref();
+        if let [.., old, new] = turn.journal.revisions.as_slice()
+            && turn.input.snapshot.status != Status::Merged
+            && options.is_some_and(|it| it.guards(&new.base_branch))
+            && turn.will_have_label(&approved_label())
+            && (old.retargeted_at != new.retargeted_at
+                || !revisions::is_our_update(turn, &old.head, &new.head))
         {
             let cue =
                 Cue { at: new.pushed_by, ..turn.own_cue(format!("label {}", approved_label())) };

@@ -23,7 +23,7 @@ impl Feature for CherryPickUnapproved {
         if let [.., old, new] = turn.journal.revisions.as_slice()
             && old.base_branch != new.base_branch
             && options.guards(&old.base_branch)
-            && turn.has_label(&approved_label())
+            && turn.will_have_label(&approved_label())
         {
             let at = new.retargeted_at.unwrap_or(new.pushed_by);
             let cue = Cue { at, ..turn.own_cue(format!("label {}", approved_label())) };

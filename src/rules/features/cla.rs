@@ -28,7 +28,7 @@ impl Feature for Cla {
     }
 
     fn settle(&self, turn: &mut Turn) {
-        let Some(checks) = &turn.checks else { return };
+        let Some(checks) = turn.open_pull().and(turn.checks.as_ref()) else { return };
         let state = checks.status("EasyCLA").map(|status| CheckState::from(status.state));
         turn.flag(
             Label::new("cncf-cla: yes"),

@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use super::overrides::OVERRIDDEN_BY;
 use crate::config::RepoConfig;
 use crate::domain::{Commit, Label, Message, StatusOrder, StatusState};
 use crate::rules::feature::{Feature, Reads};
@@ -48,9 +49,12 @@ impl Feature for Dco {
             0 => (StatusState::Success, "Every commit is signed off."),
             _ => (StatusState::Failure, "A commit lacks its Signed-off-by line."),
         };
-        turn.derive_status(
-            StatusOrder::new(&pull.head, "dco", state, description).linking(Some(&guide)),
-        );
+        let shown = turn.checks.as_ref().and_then(|checks| checks.status("dco"));
+        if !shown.is_some_and(|it| it.description.starts_with(OVERRIDDEN_BY)) {
+            turn.derive_status(
+                StatusOrder::new(&pull.head, "dco", state, description).linking(Some(&guide)),
+            );
+        }
         turn.flag(
             Label::new("dco-signoff: yes"),
             lacking.is_empty().then_some("every commit is signed off"),

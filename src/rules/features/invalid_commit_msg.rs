@@ -61,7 +61,7 @@ pub fn closes_an_issue(text: &str) -> bool {
     static CLOSING: LazyLock<Regex> = LazyLock::new(|| {
         let keyword = r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)";
         let repo = r"[\w.-]+/[\w.-]+";
-        let issue = format!(r"(?:(?:{repo})?#|https?://[\w.-]+/{repo}/(?:issues|pull)/)[0-9]+");
+        let issue = format!(r"(?:(?:{repo})?#|GH-|https?://[\w.-]+/{repo}/(?:issues|pull)/)[0-9]+");
         Regex::new(&format!(r"(?i-u){keyword}[\s:]+{issue}")).expect("a fixed pattern")
     });
     CLOSING.is_match(text)
@@ -69,8 +69,12 @@ pub fn closes_an_issue(text: &str) -> bool {
 
 #[test]
 fn closing_keywords_are_whole_words_before_any_kind_of_reference() {
-    for text in ["Fixes #1", "closed: my-org/my-repo#2", "resolve https://github.com/a/b/issues/3"]
-    {
+    for text in [
+        "Fixes #1",
+        "fix GH-4",
+        "closed: my-org/my-repo#2",
+        "resolve https://github.com/a/b/issues/3",
+    ] {
         assert!(closes_an_issue(text), "{text}");
     }
     for text in ["prefix #1", "Fixes the cache, see #1", "fix#1"] {

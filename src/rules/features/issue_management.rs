@@ -80,13 +80,15 @@ impl Feature for IssueManagement {
 }
 
 fn link(turn: &mut Turn, cue: &Cue, line: &CommandLine, on: bool) {
+    if line.names().count() > MAX_LINKS {
+        return turn.refuse(cue, Message::new("too_many_issues").with("limit", MAX_LINKS));
+    }
     let here = &turn.input.snapshot.repo.name;
     let mut lines: Vec<String> = turn.body.split('\n').map(String::from).collect();
-    let found =
-        lines.iter().enumerate().find_map(|(index, line)| Some((index, linked_on(line, here)?)));
+    let found = prose(&lines).find_map(|(index, line)| Some((index, linked_on(line, here)?)));
     let (place, before) = found.map_or((None, Vec::new()), |(index, issues)| (Some(index), issues));
     let (mut issues, mut bad) = (before.clone(), Vec::new());
-    for name in line.names().take(MAX_LINKS) {
+    for name in line.names() {
         let is_issue =
             |issue: &ThreadRef| turn.input.facts.thread(issue).is_some_and(|it| !it.is_pull);
         match ThreadRef::parse(name, here) {
@@ -111,7 +113,21 @@ fn link(turn: &mut Turn, cue: &Cue, line: &CommandLine, on: bool) {
         None => lines.push(format!("\nFixes {text}")),
     }
     turn.accept(cue, "a member may link issues");
-    turn.edit_body(cue, lines.join("\n").trim().to_owned());
+    turn.edit_body(cue, lines.join("\n").trim_start_matches('\n').trim_end().to_owned());
+}
+
+/// Less those in a code block or an HTML comment, where templates keep examples that close nothing.
+fn prose(lines: &[String]) -> impl Iterator<Item = (usize, &String)> {
+    let (mut in_code, mut in_comment) = (false, false);
+    lines.iter().enumerate().filter(move |(_, line)| {
+        let is_prose = !in_code && !in_comment;
+        in_code ^= !in_comment && ["```", "~~~"].iter().any(|it| line.trim_start().starts_with(it));
+        let (opens, closes) = (line.rfind("<!--"), line.rfind("-->"));
+        if !in_code && opens != closes {
+            in_comment = opens > closes;
+        }
+        is_prose
+    })
 }
 
 /// The issues of a line that holds nothing but `Fixes` and issues, so that rewriting it loses nothing.

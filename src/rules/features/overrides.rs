@@ -26,7 +26,7 @@ const COMMANDS: &[CommandSpec] = &[
     command("override-cancel", "fails the overridden checks named, or all of them", WHO)
         .taking("[NAME...]", &["", "e2e"]),
 ];
-const OVERRIDDEN_BY: &str = "Overridden by";
+pub const OVERRIDDEN_BY: &str = "Overridden by";
 
 impl Feature for Override {
     fn plugin(&self) -> &'static str {
@@ -143,8 +143,12 @@ fn obey(turn: &mut Turn, pull: &Pull, Command { line, cue }: &Command, actor: &A
     let valid = eligible(turn, pull, cancels(line));
     let presubmits = jobs::presubmits(turn);
     let context_of = |name: &str| {
-        let job = presubmits.iter().find(|job| job.name == name).map(|job| job.context.as_str());
-        valid.iter().find(|it| it.eq_ignore_ascii_case(name)).or_else(|| valid.get(job?)).cloned()
+        let job = presubmits
+            .iter()
+            .find(|job| job.name.eq_ignore_ascii_case(name))
+            .map(|job| job.context.as_str());
+        let find = |name: &str| valid.iter().find(|it| it.eq_ignore_ascii_case(name));
+        find(name).or_else(|| find(job?)).cloned()
     };
     let named =
         if context_of(&line.rest).is_some() { vec![line.rest.as_str()] } else { names(&line.rest) };
@@ -156,7 +160,10 @@ fn obey(turn: &mut Turn, pull: &Pull, Command { line, cue }: &Command, actor: &A
     if chosen.is_empty() || !unknown.is_empty() {
         return turn.refuse(
             cue,
-            Message::new("override_unknown").with("unknown", unknown).with("valid", &valid),
+            Message::new("override_unknown")
+                .with("unknown", unknown)
+                .with("valid", &valid)
+                .with("cancelling", cancels(line)),
         );
     }
     let (state, text) = match line.name.as_str() {

@@ -28,6 +28,21 @@ impl Feature for RequireMatchingLabel {
         Reads::ISSUES.when(config.require_matching_label.iter().any(|rule| rule.issues))
     }
 
+    fn revised(&self, turn: &mut Turn) {
+        let [.., old, new] = turn.journal.revisions.as_slice() else { return };
+        let (old, new) = (old.base_branch.clone(), new.base_branch.clone());
+        let rules = &turn.input.config.require_matching_label;
+        // No rule of the new base would ever take these off.
+        for rule in rules.iter().filter(|rule| rule.applies_to(Some(&old))) {
+            let label = &rule.missing_label;
+            if !rules.iter().any(|it| it.missing_label == *label && it.applies_to(Some(&new))) {
+                let cue = turn.own_cue(format!("label {label}"));
+                turn.remove_notice(&label.as_str().to_ascii_lowercase());
+                turn.switch_label(&cue, label.clone(), false);
+            }
+        }
+    }
+
     fn settle(&self, turn: &mut Turn) {
         let snapshot = turn.input.snapshot;
         let base = snapshot.pull.as_ref().map(|pull| pull.base_branch.as_str());

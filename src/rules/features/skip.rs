@@ -2,7 +2,7 @@
 
 use crate::command::CommandLine;
 use crate::config::RepoConfig;
-use crate::domain::{Message, StatusOrder, StatusState};
+use crate::domain::{StatusOrder, StatusState};
 use crate::rules::cue::{Command, Said};
 use crate::rules::feature::{Feature, Reads, Sway};
 use crate::rules::help::{CommandSpec, command};
@@ -44,7 +44,7 @@ impl Feature for Skip {
         };
         let actor = &said.comment.author;
         if actor != turn.author() && !turn.trusts(actor) {
-            return turn.refuse(cue, Message::new("skip_not_allowed"));
+            return turn.refuse(cue, super::trigger::who_is_trusted(turn, "skip_not_allowed"));
         }
         turn.accept(cue, "the author or a trusted person may skip optional jobs");
         // One that runs before the merge is required there, however optional it is otherwise.

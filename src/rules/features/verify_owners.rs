@@ -83,17 +83,23 @@ fn inspect(turn: &Turn, pull: &Pull) -> (Vec<Broken>, BTreeSet<Login>) {
         if *path == layout.owners_file && !has_approvers {
             fault(None, "the root must have approvers".to_owned());
         }
-        if !config.skip_collaborators {
-            added.extend(
-                people
-                    .difference(&mentions(turn.owners_source(&pull.base_tip, path)).people)
-                    .cloned(),
-            );
+        if config.skip_collaborators {
+            continue;
         }
-    }
-    if !added.is_empty() {
-        let aliases = aliases();
-        added.retain(|login| login.team().is_none() && !aliases.contains(login));
+        // The head may be behind, and still name somebody whom the base has dropped.
+        let mut new = people;
+        for before in
+            [&pull.base_tip].into_iter().chain(turn.input.changes.map(|it| &it.merge_base))
+        {
+            if !new.is_empty() {
+                new = &new - &mentions(turn.owners_source(before, path)).people;
+            }
+        }
+        // An alias's member is a login, even if an alias has the same name.
+        if !new.is_empty() && **path != *layout.aliases_file {
+            new = &new - &aliases();
+        }
+        added.extend(new.into_iter().filter(|login| login.team().is_none()));
     }
     (broken, added)
 }

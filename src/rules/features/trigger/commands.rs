@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::trust;
 use crate::command::CommandLine;
 use crate::config::Presubmit;
-use crate::domain::{Action, CheckState, Message, RunStart, WorkflowRun};
+use crate::domain::{Action, CheckState, Message, RunId, RunStart, WorkflowRun};
 use crate::rules::cue::{Command, Cue, Said};
 use crate::rules::jobs;
 use crate::rules::turn::{Turn, Wish};
@@ -14,8 +14,8 @@ use crate::rules::turn::{Turn, Wish};
 struct Selection<'a> {
     jobs: Vec<&'a Presubmit>,
     runs: Vec<(WorkflowRun, RunStart)>,
-    /// Names of workflows that cannot be started as they are.
-    busy: Vec<String>,
+    /// Workflows that cannot be started as they are.
+    busy: Vec<WorkflowRun>,
     unknown: Vec<String>,
 }
 
@@ -29,11 +29,15 @@ pub fn obey(turn: &mut Turn, Command { line, cue }: &Command, said: &Said) {
     let why = match trust::is_cancel(line) {
         true if is_trusted() => {
             turn.accept(cue, "the commenter is trusted");
-            turn.journal.ci.vouched = None;
+            trust::withdraw(turn);
             return trust::swap_labels(turn, cue, false);
         }
         true => {
             return turn.refuse(cue, trust::who_is_trusted(turn, "ok_to_test_cancel_untrusted"));
+        }
+        // "/ok-to-test is what this needs" vouches for nothing.
+        false if is_vouching && !line.rest.is_empty() => {
+            return turn.refuse(cue, Message::new("alone_on_its_line").with("name", &line.name));
         }
         false if !is_vouching && turn.is_ok_to_test() => "the pull request is ok to test",
         false if is_trusted() => "the commenter is trusted",
@@ -45,13 +49,18 @@ pub fn obey(turn: &mut Turn, Command { line, cue }: &Command, said: &Said) {
     if !saw_head && !outlasts_pushes && !turn.trusts_pull() {
         return turn.refuse(cue, Message::new("before_push"));
     }
+    // Without `/ok-to-test`, a trusted person's `/test` is the only way to let a held run go.
+    let releases = options.ignore_ok_to_test && saw_head && is_trusted();
     if is_vouching {
+        let has_authority = is_trusted() || turn.trusts(turn.author());
         if saw_head && is_trusted() {
             trust::vouch(turn);
         }
-        trust::swap_labels(turn, cue, true);
+        if has_authority {
+            trust::swap_labels(turn, cue, true);
+        }
     }
-    match select(turn, line, cue) {
+    match select(turn, line, cue, releases) {
         Some(selection) if selection.is_empty() && !selection.unknown.is_empty() => {
             list_jobs(turn, cue, said, selection.unknown)
         }
@@ -61,7 +70,12 @@ pub fn obey(turn: &mut Turn, Command { line, cue }: &Command, said: &Said) {
 }
 
 /// Nothing if the line asks for the list of jobs, or makes no sense.
-fn select<'a>(turn: &Turn<'a>, line: &CommandLine, cue: &Cue) -> Option<Selection<'a>> {
+fn select<'a>(
+    turn: &Turn<'a>,
+    line: &CommandLine,
+    cue: &Cue,
+    releases: bool,
+) -> Option<Selection<'a>> {
     let (all, automatic) = (jobs::presubmits(turn), jobs::automatic(turn));
     let text = line.to_string();
     let mut selection = Selection {
@@ -89,15 +103,10 @@ fn select<'a>(turn: &Turn<'a>, line: &CommandLine, cue: &Cue) -> Option<Selectio
         ("test-manual-required", "") => {
             selection.jobs.extend(all.into_iter().filter(|job| job.is_manual() && !job.optional))
         }
-        _ if !selection.jobs.is_empty() && (line.name != "test" || line.names().count() < 2) => {}
         ("test", rest) if !["", "?"].contains(&rest) => {
+            let claimed = std::mem::take(&mut selection.jobs);
             // A workflow's name may have blanks in it.
-            let whole = rest
-                .trim_matches('"')
-                .replace(',', " ")
-                .split_whitespace()
-                .collect::<Vec<_>>()
-                .join("-");
+            let whole = jobs::as_word(rest.trim_matches('"'));
             if !selection.add_workflow(turn, &whole) || line.names().count() < 2 {
                 for name in line.names() {
                     if name.eq_ignore_ascii_case("all") {
@@ -105,15 +114,28 @@ fn select<'a>(turn: &Turn<'a>, line: &CommandLine, cue: &Cue) -> Option<Selectio
                         selection
                             .runs
                             .extend(failed_runs.drain(..).map(|run| (run, RunStart::FailedJobs)));
+                        selection.busy.extend(
+                            jobs::workflow_runs(turn)
+                                .into_iter()
+                                .filter(|run| releases && run.state == CheckState::Unreleased),
+                        );
                     } else if !selection.add_job(&all, name) && !selection.add_workflow(turn, name)
                     {
                         selection.unknown.push(name.to_owned());
                     }
                 }
             }
+            // A custom trigger may be several words, of which none is a name.
+            if claimed.iter().any(|job| selection.jobs.iter().all(|named| named.name != job.name)) {
+                selection.unknown.clear();
+            }
+            selection.jobs.extend(claimed);
         }
+        _ if !selection.jobs.is_empty() => {}
         _ => return None,
     }
+    let held = selection.busy.extract_if(.., |run| releases && run.state == CheckState::Unreleased);
+    selection.runs.extend(held.map(|run| (run, RunStart::Release)));
     Some(selection)
 }
 
@@ -137,7 +159,7 @@ impl<'a> Selection<'a> {
         runs.retain(|run| jobs::word_for(run).eq_ignore_ascii_case(word));
         for run in &runs {
             match run.state.is_awaited() {
-                true => self.busy.push(run.name.clone()),
+                true => self.busy.push(run.clone()),
                 false => self.runs.push((run.clone(), RunStart::Whole)),
             }
         }
@@ -148,7 +170,6 @@ impl<'a> Selection<'a> {
 fn run(turn: &mut Turn, cue: &Cue, line: &CommandLine, mut selection: Selection, why: &str) {
     selection.runs.sort_by_key(|(run, _)| run.id);
     selection.runs.dedup_by_key(|(run, _)| run.id);
-    selection.busy.dedup();
     let jobs = selection.jobs.iter().map(|job| job.name.as_str());
     let names: BTreeSet<_> =
         jobs.chain(selection.runs.iter().map(|(run, _)| run.name.as_str())).collect();
@@ -163,16 +184,38 @@ fn run(turn: &mut Turn, cue: &Cue, line: &CommandLine, mut selection: Selection,
     selection.jobs.iter().for_each(|job| turn.wish(Wish::Job(job.name.clone()), cue));
     selection.runs.iter().for_each(|(run, start)| jobs::start_run(turn, cue, run, *start));
 
-    if !selection.busy.is_empty() {
-        turn.refuse(cue, Message::new("workflow_busy").with("names", &selection.busy));
+    // Commands in one comment combine, so what an earlier line started is no obstacle.
+    let started = started_by(turn, cue);
+    let busy = |state| -> BTreeSet<_> {
+        let runs =
+            selection.busy.iter().filter(|run| run.state == state && !started.contains(&run.id));
+        runs.map(|run| &run.name).collect()
+    };
+    let (running, unreleased) = (busy(CheckState::Pending), busy(CheckState::Unreleased));
+    if !running.is_empty() || !unreleased.is_empty() {
+        let message = Message::new("workflow_busy").with("running", running);
+        turn.refuse(cue, message.with("unreleased", unreleased));
     }
+    let reruns = line.name.starts_with("retest")
+        || line.rest.eq_ignore_ascii_case("all") && !jobs::workflow_runs(turn).is_empty();
     match line.name.as_str() {
         _ if !selection.unknown.is_empty() => turn.refuse(cue, job_list(turn, selection.unknown)),
         _ if !names.is_empty() || !selection.busy.is_empty() => {}
         "ok-to-test" => turn.accept(cue, why),
-        "retest" | "retest-required" => turn.refuse(cue, nothing_failed(turn, cue)),
+        _ if reruns && !started.is_empty() => turn.ignore(cue, "an earlier line has rerun it all"),
+        _ if reruns => turn.refuse(cue, nothing_failed(turn, cue)),
         _ => turn.refuse(cue, job_list(turn, Vec::new())),
     }
+}
+
+/// The runs that the cue's comment has asked for so far.
+fn started_by(turn: &Turn, cue: &Cue) -> Vec<RunId> {
+    let key = cue.reply_to.as_ref().map(|to| &to.key);
+    let run_of = |action: &Action| match action {
+        Action::Workflow { run, asker: Some(asker), .. } if Some(&asker.key) == key => Some(*run),
+        _ => None,
+    };
+    turn.outbox.iter().filter_map(run_of).collect()
 }
 
 fn nothing_failed(turn: &Turn, cue: &Cue) -> Message {

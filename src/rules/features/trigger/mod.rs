@@ -7,7 +7,7 @@ mod trust;
 pub use self::trust::who_is_trusted;
 use crate::command::CommandLine;
 use crate::config::RepoConfig;
-use crate::domain::{Happening, Label, Message, Pull, Subject};
+use crate::domain::{Happening, Label, Message, Pull, Status, Subject};
 use crate::rules::cue::{Cue, Said};
 use crate::rules::feature::{Feature, Reads, Sway};
 use crate::rules::help::{CommandSpec, command};
@@ -67,7 +67,7 @@ impl Feature for Trigger {
     }
 
     fn revised(&self, turn: &mut Turn) {
-        if turn.open_pull().is_some() && turn.pushed {
+        if turn.pushed && turn.input.snapshot.status != Status::Merged {
             trust::gate(turn);
         }
     }
@@ -82,16 +82,19 @@ impl Feature for Trigger {
     }
 
     fn notice(&self, turn: &mut Turn, what: &Happening, cue: &Cue) {
-        if let Happening::Switched { subject, on: true } = what
-            && subject.label() == Some(&Label::ok_to_test())
-            && turn.open_pull().is_some()
-            && trust::label_added(turn, cue)
-        {
-            wish_for_automatic_jobs(
-                turn,
-                &Cue { reply_to: None, ..cue.clone() },
-                "the ok-to-test label was added",
-            );
+        let Happening::Switched { subject: Subject::Label(label), on } = what else { return };
+        let saw_head = turn.revision().is_some_and(|it| it.was_seen_by(cue.at, None));
+        match on {
+            _ if !turn.is_pull() => {}
+            // One from before the latest push vouches for nothing.
+            true if *label == Label::lgtm() && !saw_head => drop(turn.gained.remove(label)),
+            _ if *label != Label::ok_to_test() => {}
+            true if trust::label_added(turn, cue) => {
+                let cue = Cue { reply_to: None, ..cue.clone() };
+                wish_for_automatic_jobs(turn, &cue, "the ok-to-test label was added");
+            }
+            false if !turn.is_ok_to_test() => trust::withdraw(turn),
+            _ => {}
         }
     }
 
@@ -107,6 +110,7 @@ impl Feature for Trigger {
                 turn.post_notice("draft", Message::new("draft_waits"));
             }
         } else if turn.gained.contains(&Label::lgtm())
+            && turn.has_label(&Label::lgtm())
             && turn.stirred_by.is_some()
             && !turn.trusts_pull()
         {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 use serde_json::json;
 
@@ -12,6 +12,8 @@ use crate::rules::{jobs, verdict};
 
 const TOPIC: &str = "test-report";
 const MAX_ROWS: usize = 100;
+/// A status that we write is reported at once, with a time that GitHub then puts a little later.
+const SAME_RESULT: SignedDuration = SignedDuration::from_secs(30);
 
 #[derive(Serialize)]
 struct Row {
@@ -80,8 +82,13 @@ pub fn keep(turn: &mut Turn, pull: &Pull) {
     };
     let results: BTreeSet<_> = shown.iter().map(|row| (row.name.clone(), row.at)).collect();
     let record = &mut turn.journal.ci;
+    let is_reported = |name: &String, at: Timestamp| {
+        let mut reported = record.reported.iter();
+        reported.any(|(known, then)| known == name && at.duration_since(*then).abs() < SAME_RESULT)
+    };
     // Results from before the takeover have been reported by whoever ran them.
-    let is_news = results.difference(&record.reported).any(|(_, at)| *at >= turn.input.live_from);
+    let is_news =
+        results.iter().any(|(name, at)| *at >= turn.input.live_from && !is_reported(name, *at));
     record.reports += u32::from(is_news);
     record.reported = results;
     if shown.is_empty() || !is_news && !turn.journal.notices.contains_key(TOPIC) {

@@ -4,7 +4,7 @@ use crate::command::CommandLine;
 use crate::domain::{CheckState, Comment, Label, Message, Pull, RunStart, Source, Subject, digest};
 use crate::rules::cue::Cue;
 use crate::rules::feature::has_keyword;
-use crate::rules::turn::Turn;
+use crate::rules::turn::{Turn, Wish};
 use crate::rules::{jobs, revisions};
 
 const WORKFLOWS: &str = ".github/workflows/";
@@ -29,10 +29,10 @@ fn join_url(turn: &Turn) -> String {
     configured.unwrap_or_else(|| format!("{site}/orgs/{}/people", turn.org()))
 }
 
-/// On a new head.
+/// On a new head, even of a closed pull request: it may be reopened.
 pub fn gate(turn: &mut Turn) {
     let options = &turn.input.config.trigger;
-    let was_vouched_for = turn.has_label(&Label::ok_to_test());
+    let was_vouched_for = turn.will_have_label(&Label::ok_to_test());
     let (is_authors_push, at) = match turn.journal.revisions.as_slice() {
         [.., old, new] => (
             old.head != new.head && !revisions::is_our_update(turn, &old.head, &new.head),
@@ -52,7 +52,7 @@ pub fn gate(turn: &mut Turn) {
     if lapses {
         turn.accept(&cue, "ok-to-test came off, as it was for an earlier commit");
         swap_labels(turn, &cue, false);
-    } else if !turn.is_ok_to_test() {
+    } else if turn.open && !turn.is_ok_to_test() {
         turn.accept(&cue, "the author is not trusted, so tests wait for somebody who is");
         if !options.ignore_ok_to_test {
             turn.switch_label(&cue, Label::needs_ok_to_test(), true);
@@ -85,6 +85,15 @@ pub fn swap_labels(turn: &mut Turn, cue: &Cue, ok: bool) {
     turn.switch_quietly(cue, Subject::Label(Label::needs_ok_to_test()), !ok);
 }
 
+/// Once `ok-to-test` is off, nothing that was asked for under it may still start.
+pub fn withdraw(turn: &mut Turn) {
+    turn.journal.ci.vouched = None;
+    let has_jobs = turn.wishes.iter().any(|(wish, _)| matches!(wish, Wish::Job(_)));
+    if has_jobs && !turn.trusts(turn.author()) {
+        turn.wishes.retain(|(wish, _)| !matches!(wish, Wish::Job(_)));
+    }
+}
+
 /// Whether the text was surely written with the present head in sight.
 pub fn saw_head(turn: &Turn, comment: &Comment) -> bool {
     let is_opening = comment.source == Source::BODY && turn.opened;
@@ -113,9 +122,12 @@ pub fn vouch(turn: &mut Turn) {
 pub fn label_added(turn: &mut Turn, cue: &Cue) -> bool {
     let options = &turn.input.config.trigger;
     let saw_head = turn.revision().is_some_and(|it| it.was_seen_by(cue.at, None));
-    if options.ignore_ok_to_test
-        || options.ok_to_test_per_commit && !saw_head && !turn.trusts(turn.author())
-    {
+    if options.ignore_ok_to_test {
+        return false;
+    }
+    if options.ok_to_test_per_commit && !saw_head && !turn.trusts(turn.author()) {
+        turn.ignore(cue, "it may have been for an earlier commit");
+        swap_labels(turn, cue, false);
         return false;
     }
     if saw_head && cue.actor.as_ref().is_some_and(|actor| turn.trusts(actor)) {
