@@ -30,7 +30,9 @@ CREATE TABLE repositories (
     -- On GitHub's clock. Null until its open pull requests have been listed.
     swept_to BIGINT,
     -- Raised to expire every replica's cached lookups.
-    facts_epoch BIGINT NOT NULL DEFAULT 0
+    facts_epoch BIGINT NOT NULL DEFAULT 0,
+    -- What is known of its own config file. Null until that has been looked for.
+    own_config TEXT
 );
 CREATE INDEX repositories_by_installation ON repositories (installation_id);
 

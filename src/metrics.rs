@@ -24,6 +24,7 @@ pub struct Metrics {
     registry: Registry,
     pub pending_work: Gauge,
     pub parked_work: Gauge,
+    pub config_broken: Gauge,
     pub webhooks: Tally,
     pub jobs: Tally,
     pub github_requests: Tally,
@@ -53,8 +54,23 @@ impl Default for Metrics {
             "Work set aside after repeated failures",
             parked_work.clone(),
         );
+        let config_broken = Gauge::default();
+        registry.register(
+            "config_broken",
+            "1 while the config files cannot be loaded",
+            config_broken.clone(),
+        );
         registry.register("job_seconds", "Time taken by a job", job_seconds.clone());
-        Self { registry, pending_work, parked_work, webhooks, jobs, github_requests, job_seconds }
+        Self {
+            registry,
+            pending_work,
+            parked_work,
+            config_broken,
+            webhooks,
+            jobs,
+            github_requests,
+            job_seconds,
+        }
     }
 }
 

@@ -1,6 +1,8 @@
 //! Reads the files that flags name. Every error names its file.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::{Context, Result, bail};
 use aws_lc_rs::digest;
@@ -68,7 +70,27 @@ fn job_files(root: &Path) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
+/// Each file's size and time of change, if it is there.
+pub type Stamps = BTreeMap<PathBuf, Option<(u64, SystemTime)>>;
+
+/// A file that has lost all its text. It would load, as a config that allows the defaults.
+pub fn emptied<'a>(before: &Stamps, now: &'a Stamps) -> Option<&'a Path> {
+    let is_empty = |stamp: &Option<(u64, _)>| matches!(stamp, Some((0, _)));
+    let found = now
+        .iter()
+        .find(|(path, stamp)| is_empty(stamp) && before.get(*path).is_some_and(|it| !is_empty(it)));
+    found.map(|(path, _)| path.as_path())
+}
+
 impl ConfigFiles {
+    pub fn stamps(&self, job_config: Option<&Path>) -> Stamps {
+        let jobs = job_config.and_then(|root| job_files(root).ok()).unwrap_or_default();
+        let stamp =
+            |path: &Path| path.metadata().and_then(|it| Ok((it.len(), it.modified()?))).ok();
+        let paths = self.plugin_config.iter().chain(&self.config).chain(&jobs);
+        paths.map(|path| (path.clone(), stamp(path))).collect()
+    }
+
     pub fn load(&self, job_config: Option<&Path>) -> Result<LoadedConfig> {
         let mut config = Config::default();
         let mut hash = digest::Context::new(&digest::SHA256);

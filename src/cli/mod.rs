@@ -6,8 +6,10 @@ mod demo;
 mod files;
 mod owners;
 mod queue;
+mod reload;
 mod replay;
 mod serve;
+mod shadow;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -35,6 +37,7 @@ enum Command {
     Replay(replay::Args),
     CheckConfig(check_config::Args),
     Owners(owners::Args),
+    Shadow(shadow::Args),
     Queue(queue::Args),
     Backup(backup::Args),
 }
@@ -78,6 +81,7 @@ pub fn run() -> ExitCode {
         Command::Replay(args) => block_on(replay::run(args)),
         Command::CheckConfig(args) => check_config::run(&args),
         Command::Owners(args) => owners::run(args),
+        Command::Shadow(args) => block_on(shadow::run(args)),
         Command::Queue(args) => block_on(queue::run(args)),
         Command::Backup(args) => block_on(backup::run(args)),
     };

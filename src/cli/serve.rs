@@ -16,8 +16,8 @@ use tokio_util::sync::CancellationToken;
 use tracing_subscriber::EnvFilter;
 use url::Url;
 
-use super::Database;
 use super::files::{self, ConfigFiles, TemplateFiles};
+use super::{Database, reload};
 use crate::clock::Clock;
 use crate::domain::Login;
 use crate::engine::{Engine, Parts, Settings};
@@ -84,6 +84,10 @@ pub struct Args {
     /// The account of a bot that ran here before, whose `approved` labels are no person's override
     #[arg(long, env = "BOWSPRIT_PREVIOUS_BOT", value_name = "LOGIN", value_delimiter = ',')]
     previous_bot: Vec<Login>,
+
+    /// Decide everything and write nothing; `bowsprit shadow report` shows what would differ
+    #[arg(long, env = "BOWSPRIT_SHADOW")]
+    shadow: bool,
 
     /// How often to look for what webhooks missed
     #[arg(long, env = "BOWSPRIT_SWEEP_INTERVAL", value_name = "TIME", default_value = "5m", value_parser = interval)]
@@ -155,6 +159,7 @@ pub async fn run(args: Args) -> Result<ExitCode> {
     if secret.trim().is_empty() {
         bail!("{}: the webhook secret is empty", args.webhook_secret_file.display());
     }
+    let stamps = args.config.stamps(args.job_config.as_deref());
     let loaded = args.config.load(args.job_config.as_deref())?;
     let templates = Arc::new(args.templates.load(args.public_url.clone().map(String::from))?);
     let options = web::Options {
@@ -172,16 +177,12 @@ pub async fn run(args: Args) -> Result<ExitCode> {
     for warning in files::unsupported(&loaded.config) {
         tracing::warn!("{warning}");
     }
-    let policy = format!(
-        "{} {:?}",
-        loaded.fingerprint,
-        args.previous_bot.iter().map(Login::as_str).collect::<Vec<_>>()
-    );
     let settings = Settings {
         sweep_interval: Some(args.sweep_interval),
         lease: args.lease.unsigned_abs(),
         comments_per_hour: args.comments_per_hour,
         previous_bots: args.previous_bot,
+        shadow: args.shadow,
         sink: None,
     };
     let (api, config, webhook_secret) =
@@ -197,8 +198,9 @@ pub async fn run(args: Args) -> Result<ExitCode> {
         settings,
     })
     .await?;
-    engine.adopt_policy(&policy).await?;
-    engine.request_sweep().await?;
+    engine.adopt_policy(&loaded.fingerprint).await?;
+    let watched = reload::Watched { files: args.config, job_config: args.job_config, stamps };
+    tokio::spawn(reload::follow(Arc::clone(&engine), watched));
     let router = web::router(Dashboard::new(Arc::clone(&engine), options)?, Router::new());
     serve(engine, listener, router, stop_signal()?).await
 }

@@ -64,6 +64,8 @@ pub struct RepoConfig {
     pub forwards: Vec<Forward>,
     /// Whether the operator lets the repository keep a [`RepoFile`].
     pub repo_file_allowed: bool,
+    /// Everything is decided, and nothing is written.
+    pub shadow: bool,
 
     pub approve: ApproveOptions,
     pub lgtm: LgtmOptions,
@@ -114,6 +116,7 @@ impl RepoConfig {
         let has_no_jobs = self.presubmits.is_empty();
         self.runs_workflows = self.trigger.trigger_github_workflows.unwrap_or(has_no_jobs);
         self.plugins.extend(self.tide.is_some().then(|| tide::PLUGIN.to_owned()));
+        self.plugins.extend(self.repo_file_allowed.then(|| RepoFile::PLUGIN.to_owned()));
         self
     }
 }
@@ -141,6 +144,7 @@ impl Config {
         RepoConfig {
             plugins,
             forwards,
+            shadow: scope::is_listed(&file.shadow, repo),
             repo_file_allowed: scope::is_listed(&file.repo_config.allowed, repo),
             approve: scope::entry_for(&file.approve, repo),
             lgtm: scope::entry_for(&file.lgtm, repo),

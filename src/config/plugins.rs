@@ -15,7 +15,7 @@ use super::options::{
     ApproveOptions, CherryPickerOptions, HoldOptions, LabelOptions, LgtmOptions, OverrideSection,
     OwnersOptions, RepoFileOptions, TriggerOptions,
 };
-use super::scope::{ForRepos, OrgAndRepo, ScopeMap};
+use super::scope::{ForRepos, OrgAndRepo, Scope, ScopeMap};
 use super::section::{Partial, Section};
 use super::split::Split;
 use super::triage::{
@@ -52,6 +52,7 @@ pub(super) struct Sections {
     pub repo_milestone: ScopeMap<Partial<MilestoneEntry>>,
     pub require_matching_label: Vec<Split<OrgAndRepo, RequiredLabel>>,
     pub retitle: RetitleOptions,
+    pub shadow: Vec<Scope>,
     pub sigmention: SigMentionOptions,
     pub size: SizeOptions,
     pub triggers: Vec<ForRepos<TriggerOptions>>,
@@ -67,7 +68,7 @@ impl Section for Sections {
 /// The plugin whose options a section holds.
 fn plugin_reading(section: &str) -> Option<String> {
     let plugin = match section {
-        "plugins" | "external_plugins" | "owners" | "repo_config" => return None,
+        "plugins" | "external_plugins" | "owners" | "repo_config" | "shadow" => return None,
         "blockades" => "blockade",
         "branch_cleaner" => "branchcleaner",
         "invalid_commit_msg" => "invalidcommitmsg",

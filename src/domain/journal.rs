@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Actor, BackportRequest, CheckRecord, CiRecord, CommentId, CommentKey, Label, Login,
-    MergeRecord, Message, NodeId, PathRecord, Revision, Sha, Source, SourceKind, Subject, UserId,
-    Verdict,
+    MergeRecord, Message, NodeId, OldNotifier, PathRecord, Revision, Sha, Source, SourceKind,
+    Subject, UserId, Verdict,
 };
 
 /// Timeline items can appear after later ones, so each read goes back this far.
@@ -49,6 +49,9 @@ pub struct Journal {
     pub release_note_waived: bool,
     /// Reviewers have been chosen since it was last opened.
     pub reviewers_chosen: bool,
+    /// The last decision was made in shadow mode.
+    pub shadowed: bool,
+    pub old_notifier: Option<OldNotifier>,
     pub ci: CiRecord,
     pub merge: MergeRecord,
     /// Waiting for the merge.
@@ -76,7 +79,7 @@ pub struct Entry {
     pub withdrawn: bool,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
     Accepted(String),

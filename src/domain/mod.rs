@@ -38,12 +38,14 @@ pub use question::{
     Answer, BranchRules, Collaborator, Commit, FileContent, OtherThread, Profile, Question,
     ThreadRef,
 };
-pub use records::{BackportRequest, CiRecord, JobRun, MergeRecord, MergeRefusal, PathRecord};
+pub use records::{
+    BackportRequest, CiRecord, JobRun, MergeRecord, MergeRefusal, OldNotifier, PathRecord,
+};
 pub use revision::Revision;
 pub use snapshot::{ChangedFile, MergeFacts, Pull, Repository, Reread, Snapshot, Status};
 pub use state::{
-    Approval, Approver, Broken, CheckRecord, IssueRule, OwnersGroup, PathCoverage, PullState,
-    ThreadState,
+    Approval, Approver, Broken, CheckRecord, IssueRule, LabelDifference, OwnersGroup, PathCoverage,
+    PullState, ThreadState,
 };
 pub use verdict::{Blocker, BlockerKind, MergeMethod, MergeVerdict, PoolPlace};
 

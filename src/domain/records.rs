@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Addressee, CommentKey, RunId, Sha};
+use super::{Addressee, CommentId, CommentKey, RunId, Sha};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -71,6 +71,14 @@ pub struct BackportRequest {
     pub asker: Addressee,
     /// By label, so taking the label off takes the request back.
     pub by_label: bool,
+}
+
+/// The previous bot's notifier. It stands until there is something new to say.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct OldNotifier {
+    pub id: CommentId,
+    pub approved: bool,
+    pub outdated: bool,
 }
 
 /// Since when a changed path has been as it is. Both are indexes into the revisions.

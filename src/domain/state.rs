@@ -24,6 +24,18 @@ pub struct ThreadState {
     pub assignees: Vec<Login>,
     pub milestone: Option<String>,
     pub pull: Option<PullState>,
+    /// In shadow mode, how `labels` differs from what GitHub shows.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub differences: Vec<LabelDifference>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct LabelDifference {
+    pub label: Label,
+    /// Whether the bot would add it, or else remove it.
+    pub wanted: bool,
+    /// Plain text.
+    pub reason: String,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

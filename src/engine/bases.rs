@@ -31,7 +31,7 @@ impl Engine {
             return Ok(Ending::Done);
         }
         let github = self.app.installation(repo.installation);
-        let tips = github.activity(repo, None, &branches(&bases), &[]).await?.tips;
+        let tips = github.activity(repo, None, &branches(&bases), &[], None).await?.tips;
         bases.retain(|base| tips.get(&base.branch) != Some(&base.tip));
 
         let mut undecided = BTreeSet::new();

@@ -22,7 +22,7 @@ impl Engine {
         self.store.prune(now - KEEP_DELIVERIES, now - KEEP_CLOSED_THREADS).await?;
         self.learn_app_slug().await?;
         let listed = self.list_repositories(now).await;
-        let redelivered = self.redeliver(now).await;
+        let redelivered = if self.settings.shadow { Ok(()) } else { self.redeliver(now).await };
         listed?;
         // The sweeps find every command without it, so it is not worth sweeping again for.
         if let Err(error) = redelivered {

@@ -17,8 +17,11 @@ fn key(plugin: &Forward) -> i64 {
 impl Engine {
     pub(super) fn forwards(&self, repo: &Repository, event: &str, body: &[u8]) -> Vec<Change> {
         let config = self.config_for(&repo.name);
-        let plugins =
-            config.forwards.iter().filter(|plugin| plugin.wants(event) && !repo.archived).map(key);
+        let plugins = config
+            .forwards
+            .iter()
+            .filter(|plugin| plugin.wants(event) && !repo.archived && !config.shadow)
+            .map(key);
         let queue = |plugin| {
             let forward = Change::Forward {
                 repo: repo.id,

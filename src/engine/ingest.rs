@@ -66,6 +66,13 @@ impl Engine {
             Rejection::Malformed(cause)
         })?;
         let thread = occurrence.thread();
+        if let Occurrence::InRepository { repo, .. } = &occurrence
+            && self.config_for(&repo.name).repo_file_allowed
+            && let Some(known) =
+                self.store.repository(repo.id).await.map_err(|_| Rejection::Unavailable)?
+        {
+            self.adopt_own_config(&known);
+        }
         let mut changes = self.consequences(occurrence);
         if let Some(repo) =
             self.has_forwards().then(|| webhook::repository(delivery.body)).flatten()
@@ -102,7 +109,10 @@ impl Engine {
     fn consequences(&self, occurrence: Occurrence) -> Vec<Change> {
         match occurrence {
             Occurrence::InRepository { repo, sender, what } => {
-                self.in_repository(repo, &sender, what)
+                let moves_shared_config = repo.name.name() == ".github"
+                    && matches!(what, RepoOccurrence::BranchMoved { is_default: true, .. });
+                let sweeps = moves_shared_config.then_some(Change::WakeSweeps(repo.installation));
+                self.in_repository(repo, &sender, what).into_iter().chain(sweeps).collect()
             }
             Occurrence::Installed(repos) => repos
                 .into_iter()
@@ -194,8 +204,12 @@ impl Engine {
             RepoOccurrence::ChecksChanged(commit) | RepoOccurrence::StatusSet { commit, .. } => {
                 changes.extend(reads.has(Reads::CHECKS).then_some(Change::WakeHead(id, commit)))
             }
-            RepoOccurrence::BranchMoved(branch) => {
-                changes.extend(bases::matter(&config).then_some(Change::WakeBases(id, branch)))
+            RepoOccurrence::BranchMoved { name, is_default } => {
+                changes.extend(bases::matter(&config).then_some(Change::WakeBases(id, name)));
+                changes.extend(
+                    (is_default && config.repo_file_allowed)
+                        .then_some(Change::Wake(Job::Sweep(id), Priority::Live)),
+                );
             }
             RepoOccurrence::SettingsChanged => changes.push(Change::ExpireFacts(installation)),
             RepoOccurrence::Changed => changes.push(rediscover),

@@ -8,6 +8,7 @@ mod facts;
 mod forward;
 mod ingest;
 mod inspect;
+mod policy;
 mod reconcile;
 mod settings;
 mod sweep;
@@ -22,8 +23,8 @@ pub use ingest::{Delivery, Rejection};
 pub use settings::Settings;
 
 use crate::clock::Clock;
-use crate::config::{Config, RepoConfig};
-use crate::domain::{RepoId, RepoName, Sha};
+use crate::config::Config;
+use crate::domain::{RepoId, Sha};
 use crate::github::webhook::Secret;
 use crate::github::{self, ApiUrl, App, AppKey, Outbound};
 use crate::metrics::Metrics;
@@ -52,7 +53,7 @@ pub struct Engine {
     app: App,
     webhook_secret: Secret,
     outbound: Outbound,
-    policy: RwLock<Arc<Policy>>,
+    policy: RwLock<Arc<policy::Policy>>,
     settings: Settings,
     /// Tells the bot's own doings from everybody else's.
     app_slug: RwLock<Option<Arc<str>>>,
@@ -62,18 +63,6 @@ pub struct Engine {
     facts: facts::FactCache,
     /// Only cuts latency: the workers poll as well.
     work_arrived: Notify,
-}
-
-/// A config, and what has been resolved from it. The two are replaced together.
-struct Policy {
-    config: Config,
-    by_repo: Cache<RepoName, Arc<RepoConfig>>,
-}
-
-impl Policy {
-    fn new(config: Config) -> Arc<Self> {
-        Arc::new(Self { config, by_repo: Cache::new(1000) })
-    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -101,7 +90,7 @@ impl Engine {
             app: App::new(api, key, clock.clone(), metrics.github_requests.clone())?,
             app_slug: RwLock::new(store.setting(APP_SLUG).await?.map(Arc::from)),
             outbound: Outbound::new(settings.sink.clone())?,
-            policy: RwLock::new(Policy::new(config)),
+            policy: RwLock::new(policy::Policy::new(config)),
             conflict_reads: Cache::new(1000),
             changes: changes::ChangeCache::default(),
             facts: facts::FactCache::default(),
@@ -115,31 +104,8 @@ impl Engine {
         }))
     }
 
-    /// Has every open pull request judged again, if `fingerprint` is not that of the last start.
-    pub async fn adopt_policy(&self, fingerprint: &str) -> store::Result<()> {
-        if self.store.setting(POLICY).await?.as_deref() != Some(fingerprint) {
-            self.store.change(&[Change::WakeAll], self.clock.now()).await?;
-            self.store.set_setting(POLICY, fingerprint).await?;
-        }
-        Ok(())
-    }
-
     pub async fn request_sweep(&self) -> store::Result<()> {
         self.store.change(&[Change::Wake(Job::Discovery, Priority::Sweep)], self.clock.now()).await
-    }
-
-    /// Follow it with [`Self::adopt_policy`] and a sweep.
-    pub fn replace_config(&self, config: Config) {
-        *self.policy.write().unwrap_or_else(PoisonError::into_inner) = Policy::new(config);
-    }
-
-    pub fn config_for(&self, repo: &RepoName) -> Arc<RepoConfig> {
-        let policy = Arc::clone(&self.policy.read().unwrap_or_else(PoisonError::into_inner));
-        policy.by_repo.get_with_by_ref(repo, || Arc::new(policy.config.for_repo(repo)))
-    }
-
-    fn has_forwards(&self) -> bool {
-        self.policy.read().unwrap_or_else(PoisonError::into_inner).config.has_external_plugins()
     }
 
     fn known_app_slug(&self) -> Option<Arc<str>> {

@@ -12,7 +12,7 @@ use crate::domain::{
 };
 use crate::github::{self, Fence, Installation, SnapshotRequest, Writer};
 use crate::rules::{self, Input, Reads, Sibling};
-use crate::store::{Change, Decided, Ending, KnownRepository, Lease, Priority, StoredThread};
+use crate::store::{Change, Decided, Ending, Job, KnownRepository, Lease, Priority, StoredThread};
 
 /// A snapshot may predate its `Date` by the time the request took, and by GitHub's own lag.
 const READ_MARGIN: SignedDuration = SignedDuration::from_secs(15);
@@ -43,6 +43,11 @@ impl Engine {
         let (now, config) = (self.clock.now(), self.config_for(&known.repo.name));
         if !rules::is_served(&config) {
             return Ok(Ending::Done);
+        }
+        if config.repo_file_allowed && known.own_config.is_none() {
+            // Nothing is decided under rules that may not be the repository's.
+            self.store.change(&[Change::Wake(Job::Sweep(key.repo), Priority::Live)], now).await?;
+            return Ok(Ending::Again { at: now + LOOK_AGAIN, priority: lease.priority });
         }
         let mut stored = self.store.thread(key).await?;
         let journal = stored.journal.take().unwrap_or_else(|| Journal {
@@ -76,9 +81,6 @@ impl Engine {
             }
             Ok(_) if stored.turn_on.is_some() => self.store.end_turn(lease, key, false).await?,
             _ => {}
-        }
-        if config.tide.is_some() {
-            self.store.advance_pools(key.repo, self.clock.now()).await?;
         }
         result.map(|(ending, _)| ending)
     }
@@ -119,6 +121,10 @@ impl Run<'_> {
             )
             .await?;
         log_judgements(&plan, self.journal.entries.len());
+        if self.config.shadow {
+            let is_sure = plan.unconfirmed_notes.is_empty();
+            return Ok((if is_sure { Ending::Done } else { again(now + LOOK_AGAIN) }, false));
+        }
 
         let writer = Writer {
             installation: self.github,

@@ -26,6 +26,8 @@ pub struct Settings {
     /// Per installation. 0 turns pacing off.
     pub comments_per_hour: u32,
     pub previous_bots: Vec<Login>,
+    /// In every repository, whatever the config says.
+    pub shadow: bool,
     /// Takes the place of every address in the config, so that a simulation calls nothing real.
     pub sink: Option<String>,
 }
@@ -46,6 +48,7 @@ impl Default for Settings {
             lease: Duration::from_secs(30),
             comments_per_hour: Self::DEFAULT_COMMENTS_PER_HOUR,
             previous_bots: Vec::new(),
+            shadow: false,
             sink: None,
         }
     }

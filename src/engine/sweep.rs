@@ -3,6 +3,7 @@
 use jiff::{SignedDuration, Timestamp};
 
 use super::{Engine, Result, bases};
+use crate::config::RepoFile;
 use crate::domain::{Number, ThreadKey};
 use crate::github::Listed;
 use crate::rules::{self, Reads};
@@ -15,7 +16,8 @@ const HEADS_PER_SWEEP: i64 = 50;
 impl Engine {
     pub(super) async fn sweep(&self, known: &KnownRepository) -> Result<Ending> {
         let (repo, now) = (&known.repo, self.clock.now());
-        if !rules::is_served(&self.config_for(&repo.name)) {
+        let config = self.config_for(&repo.name);
+        if !rules::is_served(&config) {
             return Ok(Ending::Done);
         }
         let github = self.app.installation(repo.installation);
@@ -30,7 +32,7 @@ impl Engine {
         }
 
         let bases = self.bases_that_matter(known).await?;
-        let sample = match rules::reads(&self.config_for(&repo.name)).has(Reads::CHECKS) {
+        let sample = match rules::reads(&config).has(Reads::CHECKS) {
             true => self.store.sample_for_checks(repo.id, HEADS_PER_SWEEP).await?,
             false => Vec::new(),
         };
@@ -40,7 +42,13 @@ impl Engine {
         let since = known
             .swept_to
             .map_or(known.taken_over_at, |swept_to| (swept_to - OVERLAP).max(known.taken_over_at));
-        let activity = github.activity(repo, Some(since), &bases::branches(&bases), &heads).await?;
+        let config_path = config.repo_file_allowed.then_some(RepoFile::PATH);
+        let activity = github
+            .activity(repo, Some(since), &bases::branches(&bases), &heads, config_path)
+            .await?;
+        if config.repo_file_allowed {
+            self.follow_own_config(known, activity.config_file).await?;
+        }
 
         let rechecked = sample.iter().filter(|(_, pull)| {
             activity

@@ -117,6 +117,10 @@ impl Engine {
         };
         let number = lease.job.number().map(|number| format!("#{number}")).unwrap_or_default();
         tracing::Span::current().record("thread", format!("{}{number}", known.repo.name));
+        self.adopt_own_config(&known);
+        if self.config_for(&known.repo.name).shadow {
+            fence.shut();
+        }
         match lease.job {
             Job::Thread(key) => self.reconcile(&known, key, lease, fence).await,
             Job::Timer(key) => {
@@ -179,9 +183,14 @@ impl Engine {
         match self.store.release(lease, &ending).await {
             // Our last write may have landed after the new holder's read, so it must look again.
             Err(store::Error::LeaseLost) => {
-                self.store.change(&[Change::Wake(lease.job, lease.priority)], now).await
+                self.store.change(&[Change::Wake(lease.job, lease.priority)], now).await?;
             }
-            other => other,
+            other => other?,
+        }
+        // After the release, as a pool waits for work that is due. A sweep makes up for a crash here.
+        match lease.job {
+            Job::Thread(key) if self.merges_anywhere() => self.store.advance_pools(key.repo, now).await,
+            _ => Ok(()),
         }
     }
 

@@ -9,7 +9,7 @@ use super::checks::{HEAD_FRAGMENT, Head};
 use super::graphql::{Data, Query};
 use super::wire::{self, Connection, Ref};
 use super::{Installation, Result};
-use crate::domain::{Checks, Number, Repository, Sha};
+use crate::domain::{Checks, Number, RepoName, Repository, Sha};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -25,6 +25,14 @@ pub struct Activity {
     /// The tips of those branches that still exist.
     pub tips: BTreeMap<String, Sha>,
     pub checks: BTreeMap<Sha, Checks>,
+    /// The repository that holds the config file, and the file's blob and size.
+    pub config_file: Option<(RepoName, Sha, u64)>,
+}
+
+/// The blob and size of the file in what the sweep's query says of a repository.
+fn config_file_in(repo: &serde_json::Value) -> Option<(Sha, u64)> {
+    let entry = &repo["config"]["target"]["maybeFile"];
+    Some((Sha(entry["oid"].as_str()?.to_owned()), entry["object"]["byteSize"].as_u64()?))
 }
 
 /// How far one of the two lists has been read: not at all, to a cursor, or far enough.
@@ -32,13 +40,14 @@ type Progress = Option<Option<String>>;
 
 impl Installation {
     /// Threads updated from `since` on (none without it), the tips of `branches`, and the checks
-    /// of `heads`.
+    /// of `heads`. `config_path` is looked for here, then in the organisation's `.github` repository.
     pub async fn activity(
         &self,
         repo: &Repository,
         since: Option<Timestamp>,
         branches: &[&str],
         heads: &[&Sha],
+        config_path: Option<&str>,
     ) -> Result<Activity> {
         let start: Progress = since.map(|_| None);
         let mut lists = [("pullRequests", start.clone()), ("issues", start)];
@@ -55,13 +64,31 @@ impl Installation {
                 head,
             );
         }
+        if let Some(path) = config_path {
+            let file = format!(
+                "maybeFile: file(path: {}) {{ oid object {{ ... on Blob {{ byteSize }} }} }}",
+                query.variable("String!", path)
+            );
+            let field =
+                format!("config: defaultBranchRef {{ target {{ ... on Commit {{ {file} }} }} }}");
+            query.insert("repo", &field);
+            let shared =
+                format!("maybeShared: repository(owner: $?, name: \".github\") {{ {field} }}");
+            query.select("root", &shared, "String!", repo.name.org());
+        }
         let mut data = self.query(query).await?;
+        let shared = RepoName::new(&format!("{}/.github", repo.name.org()));
+        let places = [(repo.name.clone(), data.repo()), (shared, &data.root["maybeShared"])];
+        let config_file = places
+            .into_iter()
+            .find_map(|(name, found)| config_file_in(found).map(|(blob, size)| (name, blob, size)));
 
         let mut activity = Activity {
             read_at: data.date,
             threads: Vec::new(),
             tips: BTreeMap::new(),
             checks: BTreeMap::new(),
+            config_file,
         };
         for (index, branch) in branches.iter().enumerate() {
             let tip: Option<Ref> = data.field(data.repo(), &format!("tip{index}"))?;

@@ -16,6 +16,8 @@ pub enum Error {
     Unreachable { request: String, cause: String },
     #[error("the lease on this work ran out before a write")]
     Fenced,
+    #[error("nothing is written in shadow mode")]
+    Shadowed,
 }
 
 impl Error {

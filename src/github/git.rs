@@ -305,7 +305,7 @@ impl Installation {
         Ok(files)
     }
 
-    async fn blob(&self, repo: &Repository, sha: &Sha) -> Result<Vec<u8>> {
+    pub async fn blob(&self, repo: &Repository, sha: &Sha) -> Result<Vec<u8>> {
         #[derive(Deserialize)]
         struct Encoded {
             content: String,

@@ -17,6 +17,7 @@ pub struct RestRepository {
     full_name: RepoName,
     private: Option<bool>,
     archived: Option<bool>,
+    pub default_branch: Option<String>,
 }
 
 impl RestRepository {

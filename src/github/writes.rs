@@ -1,5 +1,6 @@
 //! Every change that the bot makes to a thread.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -22,11 +23,17 @@ use crate::domain::{
 pub struct Fence {
     pub(super) write_timeout: Duration,
     leased_until: Mutex<Instant>,
+    shut: AtomicBool,
 }
 
 impl Fence {
     pub fn new(write_timeout: Duration, leased_until: Instant) -> Self {
-        Self { write_timeout, leased_until: Mutex::new(leased_until) }
+        Self { write_timeout, leased_until: Mutex::new(leased_until), shut: AtomicBool::new(false) }
+    }
+
+    /// For shadow mode: no write passes from here on.
+    pub fn shut(&self) {
+        self.shut.store(true, Ordering::SeqCst);
     }
 
     pub fn extend(&self, leased_until: Instant) {
@@ -34,6 +41,9 @@ impl Fence {
     }
 
     pub(super) fn check(&self) -> Result<()> {
+        if self.shut.load(Ordering::SeqCst) {
+            return Err(Error::Shadowed);
+        }
         let leased_until = *self.leased_until.lock().unwrap_or_else(PoisonError::into_inner);
         if Instant::now() + self.write_timeout < leased_until { Ok(()) } else { Err(Error::Fenced) }
     }

@@ -71,7 +71,10 @@ fn new_texts(input: Input, events: &[&Event]) -> News {
     let snapshot = input.snapshot;
     let seen: BTreeSet<Source> = input.journal.seen.iter().map(|seen| seen.source).collect();
     let is_new = |comment: &Comment| {
-        !seen.contains(&comment.source) && !comment.author.is_app(input.app_slug)
+        // The old bot's comments are answers, and it edits and deletes them as it goes.
+        let is_old_bots =
+            comment.source != Source::BODY && input.previous_bots.contains(&comment.author.login);
+        !seen.contains(&comment.source) && !comment.author.is_app(input.app_slug) && !is_old_bots
     };
     let mut texts: BTreeMap<Source, (Comment, bool)> = (snapshot.comments.iter())
         .chain([&snapshot.opening])

@@ -8,7 +8,7 @@ use super::conversation::{self, Item, News};
 use super::cue::Cue;
 use super::feature::{Reads, enabled, reads};
 use super::turn::{Input, Turn};
-use super::{hearing, history, jobs, outbox, revisions, verdict};
+use super::{hearing, history, jobs, outbox, revisions, takeover, verdict};
 use crate::domain::{
     Action, Actor, Comment, Edit, Event, Happening, Plan, Pull, PullState, Reread, Source,
     SourceKind, Subject, ThreadState,
@@ -22,6 +22,7 @@ pub fn decide(input: Input) -> Plan {
     let mut turn = Turn::new(input);
     let mut news = conversation::gather(&mut turn);
     outbox::resume(&mut turn);
+    takeover::leave_shadow(&mut turn);
     compare_with_last_turn(&mut turn);
     if let Some(pull) = &input.snapshot.pull
         && revisions::follow(&mut turn, pull, &mut news)
@@ -53,8 +54,11 @@ pub fn decide(input: Input) -> Plan {
         turn.verdict = Some(verdict::advise(&turn, pull));
     }
     outbox::finish(&mut turn);
+    takeover::follow_old_notifier(&mut turn);
+    let differences =
+        if input.config.shadow { takeover::stay_in_shadow(&mut turn) } else { Vec::new() };
     Plan {
-        state: state(&mut turn),
+        state: ThreadState { differences, ..state(&mut turn) },
         paths: turn.paths,
         journal: turn.journal,
         derived_labels: turn.derived_labels,
@@ -106,9 +110,9 @@ fn rewind(turn: &mut Turn, news: &News) {
             _ => {}
         }
     }
-    for action in turn.input.outbox {
+    for action in turn.outbox.clone() {
         if let Action::Switch { subject, on, .. } = action {
-            turn.set(subject, *on);
+            turn.set(&subject, on);
         }
     }
 }
@@ -171,8 +175,7 @@ fn note_label_by_hand(turn: &mut Turn, event: &Event, subject: &Subject, on: boo
     let Some(label) = subject.label().filter(|label| label.has_prefix("do-not-merge")) else {
         return;
     };
-    let by_person =
-        event.actor.is_person() && !turn.input.previous_bots.contains(&event.actor.login);
+    let by_person = event.actor.is_person() && !turn.is_previous_bot(&event.actor);
     let since_push = turn.revision().is_none_or(|it| !it.timed || event.at >= it.pushed_by);
     if on && by_person && since_push && event.at >= turn.input.live_from {
         turn.journal.added_by_hand.insert(label.clone());
@@ -184,6 +187,9 @@ fn note_label_by_hand(turn: &mut Turn, event: &Event, subject: &Subject, on: boo
 /// Matches a nameless deletion with a comment that we have read and that is now gone.
 fn account_for_deletion(turn: &mut Turn, author: &Actor, withdrawn: &BTreeSet<Source>) -> bool {
     let Input { facts, app_slug, .. } = turn.input;
+    if author.is_app(app_slug) || turn.is_previous_bot(author) {
+        return true;
+    }
     let mut candidates: Vec<_> = (turn.journal.seen.iter_mut())
         .filter(|seen| {
             seen.source.kind == SourceKind::Comment && seen.author == *author && !seen.accounted_for
@@ -194,7 +200,7 @@ fn account_for_deletion(turn: &mut Turn, author: &Actor, withdrawn: &BTreeSet<So
     if let Some(index) = gone {
         candidates[index].accounted_for = true;
     }
-    gone.is_some() || author.is_app(app_slug)
+    gone.is_some()
 }
 
 fn withdraw_grants(turn: &mut Turn, withdrawn: &BTreeSet<Source>) {
@@ -233,6 +239,7 @@ fn state(turn: &mut Turn) -> ThreadState {
         labels: turn.labels().cloned().collect(),
         assignees: logins(Subject::assignee),
         milestone: turn.milestone.clone(),
+        differences: Vec::new(),
         pull: snapshot.pull.as_ref().map(|pull| PullState {
             head: pull.head.clone(),
             base_branch: pull.base_branch.clone(),

@@ -13,6 +13,7 @@ mod marks;
 mod outbox;
 mod people;
 mod revisions;
+mod takeover;
 mod turn;
 mod verdict;
 

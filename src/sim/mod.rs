@@ -109,6 +109,19 @@ impl Sim {
         self.world().perform(repo, number, action)
     }
 
+    /// The author opens the same head against another base.
+    pub fn open_twin(&self, repo: &RepoName, number: u64, base: &str) -> Result<u64, SimError> {
+        let mut world = self.world();
+        let index = world.index_of(repo)?;
+        let scene = world.scene_at(index, number)?;
+        let (tip, author) = (scene.repo.branch(base)?, scene.thread.author.clone());
+        let mut pull = world::Pull::new(scene.repo, scene.thread.pull()?.head, base, tip);
+        pull.list_files(scene.repo);
+        let twin = world.next_number(index);
+        let thread = world::Thread::new(&mut world.site, twin, author, "A twin", "");
+        world.open(index, world::Thread { pull: Some(pull), ..thread })
+    }
+
     pub fn install(&self, repo: &RepoName) -> Result<(), SimError> {
         self.world().install(repo)
     }

@@ -36,6 +36,8 @@ pub enum Change {
     /// The open pull requests whose verdict names this one, in any repository.
     WakeDependents(ThreadRef),
     WakeRepository(RepoId),
+    /// Of those repositories that have a config file of their own, or could have.
+    WakeSweeps(InstallationId),
     /// Those in the pool that passed on an older tip.
     WakePool {
         repo: RepoId,
@@ -195,6 +197,9 @@ impl Writing<'_> {
             Change::WakeDependents(pull) => self
                 .wake_pulls("LOWER(state) LIKE $4", "$2", Priority::Live)
                 .bind(format!("%\"subject\":\"{pull}\"%").to_ascii_lowercase()),
+            Change::WakeSweeps(id) => self
+                .wake("id, 'sweep', 0, $2 FROM repositories WHERE installation_id = $4 AND active = 1 AND own_config IS NOT NULL ORDER BY id", Priority::Sweep)
+                .bind(id.0),
             Change::WakeRepository(repo) => self.wake_pulls("repo_id = $4", APPROVED_FIRST, Priority::Backfill).bind(repo.0),
             Change::WakePool { repo, branch, tip } => self
                 .wake_pulls("repo_id = $4 AND base_branch = $5 AND base_tip = $6 AND pool IN (0, 3)", "$2", Priority::Sweep)

@@ -23,7 +23,7 @@ pub use job::{Job, Priority};
 pub use open::Durability;
 pub use pacing::Rate;
 pub use queue::{Claim, Ending, Lease, QueuedWork};
-pub use repositories::KnownRepository;
+pub use repositories::{KnownRepository, OwnConfig};
 pub use threads::{BaseInUse, Decided, StoredThread};
 pub use upkeep::Moment;
 

@@ -1,10 +1,14 @@
 //! The repositories that the bot serves.
 
+use std::sync::Arc;
+
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 use sqlx::AssertSqlSafe;
 
-use super::{Result, Store, millis, timestamp};
-use crate::domain::{InstallationId, NodeId, RepoId, Repository};
+use super::changes::Writing;
+use super::{Change, Result, Store, millis, timestamp};
+use crate::domain::{InstallationId, NodeId, RepoId, Repository, Sha};
 
 #[derive(Clone, Debug)]
 pub struct KnownRepository {
@@ -13,14 +17,37 @@ pub struct KnownRepository {
     pub updated_at: Timestamp,
     pub swept_to: Option<Timestamp>,
     pub facts_epoch: i64,
+    /// Absent until the file has been looked for.
+    pub own_config: Option<Arc<OwnConfig>>,
 }
 
-const ACTIVE: &str = "SELECT id, node, installation_id, name, private, taken_over_at, updated_at, swept_to, facts_epoch FROM repositories WHERE active = 1";
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct OwnConfig {
+    /// Absent if there is no such file.
+    pub blob: Option<Sha>,
+    /// The last one that could be read.
+    pub text: Option<String>,
+    /// Why `blob` cannot be.
+    pub problem: Option<String>,
+}
 
-type Row = (i64, String, i64, String, i64, i64, i64, Option<i64>, i64);
+const ACTIVE: &str = "SELECT id, node, installation_id, name, private, taken_over_at, updated_at, swept_to, facts_epoch, own_config FROM repositories WHERE active = 1";
+
+type Row = (i64, String, i64, String, i64, i64, i64, Option<i64>, i64, Option<String>);
 
 fn known(
-    (id, node, installation, name, private, taken_over_at, updated_at, swept_to, facts_epoch): Row,
+    (
+        id,
+        node,
+        installation,
+        name,
+        private,
+        taken_over_at,
+        updated_at,
+        swept_to,
+        facts_epoch,
+        own_config,
+    ): Row,
 ) -> KnownRepository {
     KnownRepository {
         repo: Repository {
@@ -35,6 +62,7 @@ fn known(
         updated_at: timestamp(updated_at),
         swept_to: swept_to.map(timestamp),
         facts_epoch,
+        own_config: own_config.and_then(|json| serde_json::from_str(&json).ok()),
     }
 }
 
@@ -47,6 +75,22 @@ impl Store {
 
     pub async fn repositories(&self) -> Result<Vec<KnownRepository>> {
         Ok(sqlx::query_as(ACTIVE).fetch_all(&self.reader).await?.into_iter().map(known).collect())
+    }
+
+    /// Also has the repository's open pull requests judged again.
+    pub async fn set_own_config(
+        &self,
+        repo: RepoId,
+        own: &OwnConfig,
+        now: Timestamp,
+    ) -> Result<()> {
+        let mut transaction = self.writer.begin().await?;
+        let update = sqlx::query("UPDATE repositories SET own_config = $2 WHERE id = $1");
+        update.bind(repo.0).bind(serde_json::to_string(own)?).execute(&mut *transaction).await?;
+        Writing { now: millis(now), delivery: None }
+            .write(&mut transaction, &Change::WakeRepository(repo))
+            .await?;
+        Ok(transaction.commit().await?)
     }
 
     /// Does nothing if the repository has been taken over anew since `known` was read.

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
+use sqlx::AssertSqlSafe;
 
 use super::changes::Writing;
 use super::{Change, Lease, Result, Store, millis, storable, timestamp};
@@ -167,6 +168,19 @@ impl Store {
         let rows: Vec<(i64, i64)> =
             sqlx::query_as(sql).bind(repo.0).bind(branch).fetch_all(&self.reader).await?;
         Ok(rows.into_iter().map(|(number, conflicts)| (Number(number), conflicts == 1)).collect())
+    }
+
+    /// The open threads whose labels differ in shadow mode, and how many open threads there are.
+    pub async fn shadow_differences(&self) -> Result<(Vec<ThreadState>, i64)> {
+        const OPEN: &str = "FROM threads t JOIN repositories r ON r.id = t.repo_id WHERE t.open = 1 AND r.active = 1";
+        let sql = format!(
+            "SELECT t.state {OPEN} AND t.state LIKE '%\"differences\":[%' ORDER BY r.name, t.number"
+        );
+        let mut differing =
+            states(sqlx::query_scalar(AssertSqlSafe(sql)).fetch_all(&self.reader).await?)?;
+        differing.retain(|state| !state.differences.is_empty());
+        let all = sqlx::query_scalar(AssertSqlSafe(format!("SELECT COUNT(*) {OPEN}")));
+        Ok((differing, all.fetch_one(&self.reader).await?))
     }
 
     /// The other open pull requests that have this head.

@@ -6,6 +6,7 @@ mod lifecycle;
 mod mistakes;
 mod outages;
 mod relay;
+mod reload;
 mod rig;
 mod soak_tally;
 mod support;

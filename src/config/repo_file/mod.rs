@@ -24,6 +24,8 @@ pub struct RepoFile {
 impl RepoFile {
     /// From the repository's root.
     pub const PATH: &str = ".github/bowsprit.yaml";
+    /// Checks pull requests that change it. On wherever such a file is allowed.
+    pub const PLUGIN: &str = "repo-config";
     pub const MAX_BYTES: usize = 256 << 10;
 
     pub fn parse(file: &str, text: &str) -> Result<Self, Broken> {

@@ -1,4 +1,4 @@
-//! The notifier, notices and replies.
+//! Notices and replies.
 
 use std::collections::BTreeSet;
 
@@ -9,25 +9,6 @@ use crate::domain::{Action, Addressee, CommentKey, Posted, UserId};
 use crate::engine::settings::REPLIES_PER_USER;
 
 impl Applier<'_> {
-    pub(super) async fn notifier(&mut self) -> Result<()> {
-        let Some(approval) = self.plan.state.pull.as_ref().and_then(|pull| pull.approval.as_ref())
-        else {
-            return Ok(());
-        };
-        let thread = format!("{}/{}", self.snapshot.repo.name, self.snapshot.key.number);
-        let body = self.engine.templates.notifier(approval, &thread)?;
-        let key = CommentKey::notifier();
-        let Some(posted) = self.plan.journal.posted_as(&key).next().cloned() else {
-            return self.post(key, &body).await.map(drop);
-        };
-        if self.snapshot.text_of(&posted.node) != Some(&body) {
-            // If it has just been deleted, that deletion wakes the thread, or the sweep does.
-            let edited = self.writer.edit_comment(posted.id, &body).await;
-            self.tolerate(edited)?;
-        }
-        Ok(())
-    }
-
     pub(super) async fn notices(&mut self) -> Result<()> {
         for notice in self.plan.journal.notices.clone().into_values() {
             let body = self.engine.templates.notice(&notice)?;
@@ -101,7 +82,7 @@ impl Applier<'_> {
         Ok(self.engine.store.take_token(installation, Some(user), REPLIES_PER_USER, now).await?)
     }
 
-    async fn post(&mut self, key: CommentKey, body: &str) -> Result<bool> {
+    pub(super) async fn post(&mut self, key: CommentKey, body: &str) -> Result<bool> {
         if !self.may_create_content().await? {
             return Ok(false);
         }

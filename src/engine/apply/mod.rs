@@ -6,6 +6,7 @@ mod comments;
 mod edits;
 mod labels;
 mod merging;
+mod notifier;
 mod people;
 
 use jiff::Timestamp;

@@ -84,7 +84,10 @@ pub enum RepoOccurrence {
         context: String,
         pending: bool,
     },
-    BranchMoved(String),
+    BranchMoved {
+        name: String,
+        is_default: bool,
+    },
     /// Labels, milestones or the protection of branches.
     SettingsChanged,
     /// Renamed, transferred, archived, or made public or private.

@@ -220,7 +220,12 @@ impl Payload {
             "push" => {
                 let branch =
                     self.git_ref.as_deref().and_then(|name| name.strip_prefix("refs/heads/"));
-                branch.map(|branch| RepoOccurrence::BranchMoved(branch.to_owned()))
+                let default =
+                    self.repository.as_ref().and_then(|repo| repo.default_branch.as_deref());
+                branch.map(|name| RepoOccurrence::BranchMoved {
+                    name: name.to_owned(),
+                    is_default: default == Some(name),
+                })
             }
             "repository" => Some(RepoOccurrence::Changed),
             _ if !THREAD_EVENTS.contains(&event) => Some(RepoOccurrence::SettingsChanged),

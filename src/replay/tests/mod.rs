@@ -1,8 +1,13 @@
 //! The whole engine against the simulated GitHub.
 
+mod backports;
 mod chaos;
 mod faults;
 mod fixtures;
 mod healing;
+mod merging;
+mod merging_chaos;
+mod own_config;
 mod scale;
 mod scene;
+mod takeover;

@@ -56,9 +56,23 @@ impl Scene {
         scene
     }
 
+    /// `more` holds further keys of the fixture's `repo`.
+    pub async fn configured(more: &str, plugins: &str, config: &str) -> Self {
+        let mut setup = setup(plugins, Settings::default());
+        setup.config.prow = yaml::parse(config).unwrap();
+        let scene = Self::of(more, setup).await;
+        scene.sim.install(&scene.repo).unwrap();
+        scene.wait_a_minute().await;
+        scene
+    }
+
     pub async fn uninstalled(setup: Setup) -> Self {
+        Self::of("", setup).await
+    }
+
+    async fn of(more: &str, setup: Setup) -> Self {
         let stage = Stage::new(KEY.clone(), setup).await.unwrap();
-        let spec: RepoSpec = read(REPO);
+        let spec: RepoSpec = read(&format!("{REPO}{more}"));
         stage.sim.create_repo(&spec).unwrap();
         Self { sim: stage.sim.clone(), stage, repo: spec.name }
     }
@@ -78,6 +92,16 @@ impl Scene {
     pub async fn step(&self, step: &str) {
         self.perform(1, step);
         self.wait_a_minute().await;
+    }
+
+    pub async fn step_on(&self, number: u64, step: &str) -> u64 {
+        let number = self.perform(number, step);
+        self.wait_a_minute().await;
+        number
+    }
+
+    pub fn view_of(&self, number: u64) -> ThreadView {
+        self.sim.view(&self.repo, number).unwrap()
     }
 
     pub async fn say(&self, user: &str, body: &str) {

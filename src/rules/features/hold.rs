@@ -84,8 +84,8 @@ impl Feature for Hold {
         }
         match on {
             // The old bot's label only echoes a command, which has its own holder.
-            true if !holders(turn).is_empty()
-                && turn.input.previous_bots.contains(&actor.login) => {}
+            true if !holders(turn).is_empty() && turn.is_previous_bot(actor) => {}
+            false if cue.live && turn.input.config.hold.owned && turn.is_previous_bot(actor) => {}
             true => turn.take_stance(cue, Stance::Hold, "the label was added by hand"),
             false if turn.input.config.hold.owned && cue.live => {
                 lift(turn, cue, actor, may_lift_all(turn, actor))

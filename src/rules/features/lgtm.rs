@@ -108,6 +108,10 @@ impl Feature for Lgtm {
         if subject.label() != Some(&Label::lgtm()) {
             return;
         }
+        if cue.live && cue.actor.as_ref().is_some_and(|actor| turn.is_previous_bot(actor)) {
+            // It echoes a command or a push, which we judge for ourselves.
+            return;
+        }
         if *on {
             // Untouched since the takeover, so the label was standing on this very head.
             let inherited = !cue.live && snapshot.updated_at <= turn.input.live_from;
@@ -260,9 +264,7 @@ fn givers(turn: &Turn) -> BTreeSet<Login> {
     if turn.input.config.lgtm.minimum_reviewers > 1 {
         // Neither the author's own label nor a bot's is a reviewer.
         standing.retain(|(_, actor, _)| {
-            actor.is_person()
-                && *actor != turn.author()
-                && !turn.input.previous_bots.contains(&actor.login)
+            actor.is_person() && *actor != turn.author() && !turn.is_previous_bot(actor)
         });
     }
     // By id, so that a new login does not make one person two.

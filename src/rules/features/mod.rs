@@ -23,6 +23,7 @@ mod needs_rebase;
 mod overrides;
 mod owners_label;
 mod release_note;
+mod repo_config;
 mod require_matching_label;
 mod retitle;
 mod sig_mention;
@@ -65,6 +66,7 @@ pub const ALL: &[&dyn Feature] = &[
     &invalid_commit_msg::InvalidCommitMsg,
     &dco::Dco,
     &cla::Cla,
+    &repo_config::RepoConfigCheck,
     &needs_rebase::NeedsRebase,
     &cherry_pick_approved::CherryPickApproved,
     &cherry_pick_unapproved::CherryPickUnapproved,

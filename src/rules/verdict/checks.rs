@@ -1,14 +1,9 @@
 //! Which checks must pass, and which have not.
 
-use jiff::SignedDuration;
-
 use crate::config::{ContextPolicy, Presubmit, Tide};
 use crate::domain::{Blocker, BlockerKind as Kind, CheckState, Checks, Pull};
 use crate::rules::jobs;
 use crate::rules::turn::Turn;
-
-/// One quick status must not pass for all of CI while the rest is still being queued.
-pub const TIME_TO_QUEUE: SignedDuration = SignedDuration::from_secs(20);
 
 pub struct Demands<'a> {
     tide: Option<&'a Tide>,
@@ -85,28 +80,13 @@ impl<'a> Demands<'a> {
         blockers.extend(self.of_others(turn, checks));
         let Some(tide) = self.tide else { return blockers };
 
-        let has_reported = checks
-            .contexts()
-            .iter()
-            .any(|it| !it.is_named(&tide.status_context) && !it.is_named("dco"));
-        let is_new = turn
-            .revision()
-            .is_some_and(|it| turn.input.snapshot.read_at < it.pushed_by + TIME_TO_QUEUE);
-        if blockers.is_empty() && (is_new || !has_reported && !tide.allow_no_checks) {
-            blockers.push(match has_reported || tide.allow_no_checks {
-                true => Blocker::new(
-                    Kind::NoChecks,
-                    "new commit",
-                    "The commit is new, and more checks may start.".to_owned(),
-                    "A few seconds pass.",
-                ),
-                false => Blocker::new(
-                    Kind::NoChecks,
-                    "checks",
-                    "No check has reported on the latest commit.".to_owned(),
-                    "CI reports, or the operator sets tide.allow_no_checks.",
-                ),
-            });
+        // The bot's own statuses are no sign that CI has run.
+        let own = [tide.status_context.as_str(), "dco", "bowsprit/config"];
+        let has_reported =
+            checks.contexts().iter().any(|it| !own.iter().any(|name| it.is_named(name)));
+        if blockers.is_empty() && !has_reported && !tide.allow_no_checks {
+            let reason = "No check has reported on the latest commit.".to_owned();
+            blockers.push(Blocker::new(Kind::NoChecks, "checks", reason, "CI reports, or the operator sets tide.allow_no_checks."));
         }
         let is_behind =
             turn.input.changes.is_some_and(|changes| changes.merge_base != pull.base_tip);

@@ -5,11 +5,16 @@ mod elsewhere;
 mod query;
 mod status;
 
-pub use self::checks::{Demands, TIME_TO_QUEUE, stale_jobs};
+use jiff::SignedDuration;
+
+pub use self::checks::{Demands, stale_jobs};
 pub use self::status::summary;
 use super::turn::Turn;
 use crate::config::{MergeBlocks, Tide};
 use crate::domain::{Blocker, BlockerKind as Kind, MergeFacts, MergeMethod, MergeVerdict, Pull};
+
+/// One quick status must not pass for all of CI while the rest is still being queued.
+pub const TIME_TO_QUEUE: SignedDuration = SignedDuration::from_secs(20);
 
 /// Where nothing merges by itself: what a person would wait for.
 pub fn advise(turn: &Turn, pull: &Pull) -> MergeVerdict {
@@ -33,6 +38,11 @@ pub fn assess(turn: &Turn, pull: &Pull, tide: &Tide) -> MergeVerdict {
     let method = method(turn, pull, tide, &mut blockers);
     if let Some(github) = &pull.merging {
         by_github(turn, tide, github, demands.include_own_status, &mut blockers);
+    }
+    let is_new = turn.revision().is_some_and(|it| turn.input.snapshot.read_at < it.pushed_by + TIME_TO_QUEUE);
+    if is_new && blockers.is_empty() {
+        let reason = "The commit is new, and more checks may start.".to_owned();
+        blockers.push(Blocker::new(Kind::NoChecks, "new commit", reason, "A few seconds pass."));
     }
     blockers.sort_by_key(|blocker| blocker.kind);
     let tier = tide.priority.iter().position(|needs| query::has_all(turn, needs));

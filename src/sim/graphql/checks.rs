@@ -32,14 +32,22 @@ pub fn status(repo: &Repo, commit: Oid) -> Output<'_> {
 }
 
 pub fn suites<'w>(repo: &'w Repo, commit: Oid, arguments: &Arguments) -> Resolved<'w> {
+    listing(names!("CheckSuite"), suites_by_id(repo, commit), arguments, |(_, suite)| suite)
+}
+
+pub fn suites_by_id(repo: &Repo, commit: Oid) -> Vec<(String, Output<'_>)> {
     let mut of_apps = BTreeMap::new();
     for run in repo.checks.check_runs(commit) {
         let fresh = AppSuite { repo, first: run, runs: Vec::new() };
         of_apps.entry(run.app.id).or_insert(fresh).runs.push(run);
     }
-    let of_workflows = repo.checks.runs(commit).map(|run| object(WorkflowSuite { repo, run }));
-    let all = of_workflows.chain(of_apps.into_values().map(object));
-    listing(names!("CheckSuite"), all, arguments, |suite| suite)
+    let of_workflows = repo
+        .checks
+        .runs(commit)
+        .map(|run| (opaque_id(run.id), object(WorkflowSuite { repo, run })));
+    of_workflows
+        .chain(of_apps.into_values().map(|it| (opaque_id(it.first.suite_id()), object(it))))
+        .collect()
 }
 
 fn app<'w>(id: u64, slug: &str) -> Output<'w> {

@@ -2,10 +2,10 @@
 
 use super::arguments::Arguments;
 use super::output::{Object, Output, Resolved, object};
-use super::people;
 use super::repository::Repository;
 use super::search::search;
 use super::thread::ThreadNode;
+use super::{checks, people};
 use crate::domain::RepoName;
 use crate::sim::world::{Caller, NodeKind, World, parse_node_id};
 
@@ -57,7 +57,23 @@ impl<'w> Root<'w> {
     }
 
     fn node(&self, id: &str) -> Output<'w> {
-        self.find(id).unwrap_or_else(|| unresolved(id))
+        self.find(id).or_else(|| self.find_check_suite(id)).unwrap_or_else(|| unresolved(id))
+    }
+
+    /// Its id does not say where it is, so each open head is searched. The ids of comments, which
+    /// are often asked for after they are gone, spare that.
+    fn find_check_suite(&self, id: &str) -> Option<Output<'w>> {
+        let projects = (0..self.world.projects.len()).filter(|_| parse_node_id(id).is_none());
+        projects.filter_map(|at| self.repository(Some(at))).find_map(
+            |Repository { project, .. }| {
+                let heads =
+                    project.present_threads().filter_map(|thread| Some(thread.pull.as_ref()?.head));
+                heads
+                    .flat_map(|head| checks::suites_by_id(&project.repo, head))
+                    .find(|it| it.0 == id)
+                    .map(|it| it.1)
+            },
+        )
     }
 
     fn find(&self, id: &str) -> Option<Output<'w>> {

@@ -125,6 +125,7 @@ fn write(world: &mut World, index: usize, route: &[&str], request: &Request) -> 
         ("PATCH", ["labels", name]) => {
             labels::update(site, &mut world.projects[index], name, request)
         }
+        ("POST", ["issues"]) => pulls::create_issue(world, index, request),
         ("POST", ["pulls"]) => pulls::create(world, index, request),
         ("POST", ["statuses", sha]) => checks::create_status(world, index, sha, request),
         ("POST", ["check-runs"]) => checks::create_check_run(world, index, request),

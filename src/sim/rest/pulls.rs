@@ -1,4 +1,4 @@
-//! Opening, updating and merging pull requests.
+//! Opening issues, and opening, updating and merging pull requests.
 
 use serde::Deserialize;
 use serde_json::json;
@@ -66,6 +66,21 @@ pub fn create(world: &mut World, index: usize, request: &Request) -> Answer {
     scene.note_effect(EffectKind::PullRequestOpened { number, base, title, body });
     let pull = scene.thread.pull().map_err(|_| Reply::not_found())?;
     Ok(Reply::json(201, scene.payloads().pull_request(scene.thread, pull)))
+}
+
+pub fn create_issue(world: &mut World, index: usize, request: &Request) -> Answer {
+    #[derive(Deserialize)]
+    struct NewIssue {
+        title: String,
+        body: Option<String>,
+    }
+    let NewIssue { title, body } = request.json()?;
+    check_texts(Some(&title), body.as_deref())?;
+    let (number, bot) = (world.next_number(index), world.site.bot.clone());
+    let thread = Thread::new(&mut world.site, number, bot, &title, &body.unwrap_or_default());
+    world.open(index, thread).map_err(|error| refusal(&error.to_string()))?;
+    let scene = super::scene(world, index, number)?;
+    Ok(Reply::json(201, scene.payloads().issue(scene.thread)))
 }
 
 fn refusal(message: &str) -> Reply {

@@ -20,7 +20,7 @@ use crate::sim::{EffectKind, Fault, ThreadView, Webhook};
 
 const STEPS: usize = 24;
 const GRANTS: [&str; 2] = ["lgtm", "approved"];
-const FAULTS: [Fault; 7] = [
+pub const FAULTS: [Fault; 7] = [
     Fault::ErrorBefore,
     Fault::ErrorAfter,
     Fault::ErrorAfter,
@@ -30,8 +30,8 @@ const FAULTS: [Fault; 7] = [
     Fault::PrimaryLimit { reset_in: Duration::from_secs(200) },
 ];
 
-fn seeds() -> Range<u64> {
-    let Ok(range) = std::env::var("BOWSPRIT_TEST_SEEDS") else { return 0..30 };
+pub fn seeds(by_default: Range<u64>) -> Range<u64> {
+    let Ok(range) = std::env::var("BOWSPRIT_TEST_SEEDS") else { return by_default };
     let (start, end) = range.split_once("..").expect("a range such as 100..600");
     start.parse().unwrap()..end.parse().unwrap()
 }
@@ -204,7 +204,7 @@ fn assert_nothing_posted_twice(scene: &Scene, story: &str) {
 
 #[tokio::test]
 async fn the_result_is_the_undisturbed_one_whenever_github_still_shows_what_happened() {
-    for seed in seeds() {
+    for seed in seeds(0..30) {
         assert!(!check(seed, false).await);
     }
 }
@@ -212,7 +212,7 @@ async fn the_result_is_the_undisturbed_one_whenever_github_still_shows_what_happ
 #[tokio::test]
 async fn where_it_does_not_the_bot_withholds_and_asks_again() {
     let mut withheld = 0;
-    for seed in seeds() {
+    for seed in seeds(0..30) {
         withheld += usize::from(check(seed, true).await);
     }
     assert!(withheld > 0, "no seed lost any evidence that mattered");

@@ -80,7 +80,7 @@ impl Feature for Approve {
         }
         if !on {
             turn.take_stance(cue, Stance::CancelOverride, "from here on the label follows OWNERS");
-        } else if !actor.is_person() || turn.input.previous_bots.contains(&actor.login) {
+        } else if !actor.is_person() || turn.is_previous_bot(actor) {
             turn.ignore(cue, "only a person's label overrides OWNERS");
         } else if standing::may_override(turn, actor) {
             turn.take_stance(cue, Stance::OverrideApproval, "a person's label overrides OWNERS");

@@ -79,8 +79,7 @@ impl Standing {
                 Stance::Approve { via: Via::Review, .. } if options.ignore_review_state => {}
                 Stance::Approve { via: Via::Lgtm, .. } if !options.lgtm_acts_as_approve => {}
                 Stance::OverrideApproval
-                    if turn.input.previous_bots.contains(&actor.login)
-                        || !may_override(turn, actor) => {}
+                    if turn.is_previous_bot(actor) || !may_override(turn, actor) => {}
                 Stance::Approve { no_issue, files, commit, .. } => {
                     let word = words.entry(actor.id).or_insert_with(|| Word::new(actor, ""));
                     (word.actor, word.url) = (actor.clone(), entry.url.clone());

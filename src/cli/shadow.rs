@@ -1,0 +1,79 @@
+//! `bowsprit shadow report`: what would change if the bot were let loose.
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::Database;
+use crate::domain::ThreadState;
+use crate::store::Store;
+use crate::terminal::{self, printable};
+
+/// Show what shadow mode has found
+#[derive(Debug, clap::Args)]
+#[command(
+    after_help = "Examples:\n  bowsprit serve --shadow --previous-bot prow-robot\n  bowsprit shadow report"
+)]
+pub struct Args {
+    #[command(flatten)]
+    database: Database,
+
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Debug, clap::Subcommand)]
+enum Command {
+    /// List each open thread whose labels would differ from the present ones, and why
+    #[command(after_help = "Example:\n  bowsprit shadow report --json")]
+    Report {
+        /// Print one JSON object
+        #[arg(long)]
+        json: bool,
+    },
+}
+
+pub async fn run(args: Args) -> Result<ExitCode> {
+    let Command::Report { json } = args.command;
+    let store = Store::open_existing(&args.database.url()?).await?;
+    let ((differing, open), (pending, _)) =
+        (store.shadow_differences().await?, store.backlog().await?);
+    terminal::print(&report(&differing, open, pending, json))?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn report(differing: &[ThreadState], open: i64, pending: i64, as_json: bool) -> String {
+    if as_json {
+        let thread = |it: &ThreadState| json!({"repo": it.repo, "number": it.number, "url": it.url, "title": it.title, "differences": it.differences});
+        return format!(
+            "{:#}\n",
+            json!({"open": open, "pending": pending, "threads": differing.iter().map(thread).collect::<Vec<_>>()})
+        );
+    }
+    let mut lines = Vec::new();
+    for thread in differing {
+        lines.push(format!("{}#{}  {}", thread.repo, thread.number, thread.title));
+        for difference in &thread.differences {
+            let verb = if difference.wanted { "add" } else { "remove" };
+            lines.push(format!("  would {verb} {}: {}", difference.label, difference.reason));
+        }
+    }
+    lines.push(format!("{} of {open} open threads would have other labels.", differing.len()));
+    lines.extend((pending > 0).then(|| {
+        format!("{pending} more are waiting to be judged, so this is not yet the whole picture.")
+    }));
+    lines.iter().map(|line| printable(line) + "\n").collect()
+}
+
+#[test]
+fn the_report_gives_each_difference_with_its_reason() {
+    let state = json!({
+        "repo": "acme/widgets", "number": 7, "url": "", "title": "Fix\u{1b}[2J", "author": "ada", "status": "open",
+        "labels": [], "assignees": [], "created_at": "2026-01-01T00:00:00Z", "updated_at": "2026-01-01T00:00:00Z",
+        "differences": [{"label": "approved", "wanted": false, "reason": "It needs approval from OWNERS."}],
+    });
+    let text = report(&[serde_json::from_value(state).unwrap()], 3, 0, false);
+    assert!(text.starts_with("acme/widgets#7  Fix") && !text.contains('\u{1b}'), "{text}");
+    assert!(text.ends_with("  would remove approved: It needs approval from OWNERS.\n1 of 3 open threads would have other labels.\n"));
+}

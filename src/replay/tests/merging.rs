@@ -1,0 +1,173 @@
+//! What takes more than one pull request, or a look at git, to see.
+
+use super::scene::{Scene, comment};
+use crate::domain::MergeMethod;
+use crate::sim::Fault;
+
+const QUERY: &str =
+    "queries: [{orgs: [acme], labels: [lgtm, approved], missingLabels: [do-not-merge/hold]}]";
+const UNIT: &str = "presubmits: {acme/widgets: [{name: unit, always_run: true}]}";
+const PASS: &str = "status: {context: unit, state: success}";
+
+async fn scene(repo: &str, tide: &str, rest: &str) -> Scene {
+    Scene::configured(repo, "", &format!("tide: {{{QUERY}, {tide}}}\n{rest}")).await
+}
+
+impl Scene {
+    /// Its test has passed, and it waits for review.
+    async fn open_green(&self, file: &str, more: &str) -> u64 {
+        let number =
+            self.step_on(0, &format!("open: {{author: author, files: [{file}], {more}}}")).await;
+        self.step_on(number, PASS).await
+    }
+
+    fn review(&self, number: u64) {
+        self.perform(number, &comment("root", "/lgtm\n/approve"));
+    }
+
+    fn merged(&self) -> Vec<u64> {
+        self.sim.merges().iter().map(|merge| merge.number).collect()
+    }
+
+    fn tide(&self, number: u64) -> String {
+        let view = self.view_of(number);
+        format!("{}: {}", view.statuses["tide"], view.status_descriptions["tide"])
+    }
+}
+
+#[tokio::test]
+async fn a_blocker_issue_stops_the_pool_and_priority_decides_who_goes_first() {
+    let scene = scene("", "blocker_label: blocker, priority: [{labels: [kind/bug]}]", "").await;
+    let (first, urgent) =
+        (scene.open_green("a.go", "").await, scene.open_green("b.go", "body: /kind bug").await);
+    let issue = scene.step_on(0, "open_issue: {author: root, title: 'CI lies branch:main'}").await;
+    scene.step_on(issue, "label: {user: root, name: blocker}").await;
+    scene.review(first);
+    scene.review(urgent);
+    scene.wait_a_minute().await;
+    assert_eq!(scene.tide(first), "error: Not mergeable. Blocked by #3.");
+
+    scene.step_on(issue, "close: {}").await;
+    assert_eq!(scene.merged(), [urgent, first]);
+}
+
+#[tokio::test]
+async fn a_blocker_issue_that_we_have_not_heard_of_stops_the_merge() {
+    let scene = scene("", "blocker_label: blocker", "").await;
+    scene.open_green("a.go", "").await;
+    let issue = scene.perform(0, "open_issue: {author: root, title: Freeze}");
+    scene.perform(issue, "label: {user: root, name: blocker}");
+    scene.lose_webhooks();
+    scene.say("root", "/lgtm\n/approve").await;
+    assert_eq!(
+        (scene.merged(), scene.tide(1)),
+        (vec![], "error: Not mergeable. Blocked by #2.".to_owned())
+    );
+}
+
+#[tokio::test]
+async fn each_merge_has_the_next_tested_again_one_at_a_time() {
+    let scene = scene("lazy_mergeability: true", "", UNIT).await;
+    for file in ["a.go", "b.go", "c.go"] {
+        let number = scene.open_green(file, "").await;
+        scene.sim.take_jobs(&scene.repo, number);
+    }
+    (1..=3).for_each(|number| scene.review(number));
+    scene.wait_a_minute().await;
+    let started = || [2, 3].map(|number| scene.sim.take_jobs(&scene.repo, number).len());
+    assert_eq!((scene.merged(), started()), (vec![1], [1, 0]));
+    assert_eq!(scene.tide(3), "pending: Not mergeable. To be run on the latest base: unit.");
+
+    scene.step_on(2, "status: {context: unit, state: failure}").await;
+    assert_eq!((scene.merged(), started()), (vec![1], [0, 1]));
+    scene.step_on(3, PASS).await;
+    assert_eq!(scene.merged(), [1, 3]);
+}
+
+#[tokio::test]
+async fn a_refused_pull_request_steps_aside_with_the_reason_and_is_tried_again() {
+    let scene = scene("", "", "").await;
+    let (refused, next) = (scene.open_green("a.go", "").await, scene.open_green("b.go", "").await);
+    scene
+        .sim
+        .set_faults(|request| request.path.ends_with("/1/merge").then_some(Fault::Status(405)));
+    scene.review(refused);
+    scene.review(next);
+    scene.wait_a_minute().await;
+    assert_eq!(scene.merged(), [next]);
+    assert_eq!(scene.tide(refused), "error: Not mergeable. GitHub refused: Injected failure");
+
+    scene.wait_minutes(15).await;
+    assert_eq!(scene.replies().len(), 1, "one notice, however often it is refused");
+    scene.sim.clear_faults();
+    scene.wait_minutes(20).await;
+    assert_eq!((scene.merged(), scene.replies()), (vec![next, refused], vec![]));
+}
+
+#[tokio::test]
+async fn a_thread_that_keeps_failing_does_not_hold_the_pool() {
+    let scene = scene("", "", "").await;
+    let (stuck, next) = (scene.open_green("a.go", "").await, scene.open_green("b.go", "").await);
+    scene
+        .sim
+        .set_faults(|request| request.path.ends_with("/1/merge").then_some(Fault::ErrorBefore));
+    scene.review(stuck);
+    scene.review(next);
+    scene.wait_a_minute().await;
+    assert_eq!(scene.merged(), [next]);
+}
+
+#[tokio::test]
+async fn a_pull_request_waits_for_the_one_it_depends_on() {
+    let scene = scene("", "", "").await;
+    let needed = scene.open_green("a.go", "").await;
+    let waiting = scene.open_green("b.go", "body: 'Depends-on: #1'").await;
+    scene.step_on(waiting, &comment("root", "/lgtm\n/approve")).await;
+    assert_eq!(scene.tide(waiting), "pending: Not mergeable. Depends on acme/widgets#1.");
+    scene.say("root", "/lgtm\n/approve").await;
+    assert_eq!(scene.merged(), [needed, waiting]);
+}
+
+#[tokio::test]
+async fn pull_requests_that_share_a_head_get_the_worst_verdict() {
+    let scene = scene("branches: [release-1]", "merge: false", "").await;
+    scene.open_green("a.go", "branch: fix").await;
+    scene.say("root", "/lgtm\n/approve").await;
+    assert_eq!(scene.tide(1), "success: Ready to merge.");
+
+    let twin = scene.sim.open_twin(&scene.repo, 1, "release-1").unwrap();
+    scene.wait_a_minute().await;
+    scene.say("reviewer", "/kind bug").await;
+    assert_eq!(scene.tide(1), "pending: #2: Not mergeable. Needs lgtm, approved.");
+    scene.step_on(twin, "close: {}").await;
+    assert_eq!((scene.merged(), scene.tide(1)), (vec![], "success: Ready to merge.".to_owned()));
+}
+
+#[tokio::test]
+async fn a_label_picks_the_method_and_a_template_writes_the_commit() {
+    let template = "merge_commit_template: {acme: {title: '{{ .Title }} (#{{ .Number }})', body: 'By {{ .AuthorLogin }}'}}";
+    let scene = scene("", &format!("squash_label: squash, {template}"), "").await;
+    scene.open_green("a.go", "title: Fix it").await;
+    scene.step("label: {user: root, name: squash}").await;
+    scene.say("root", "/lgtm\n/approve").await;
+    let merge = scene.sim.merges().remove(0);
+    assert_eq!(format!("{:?}", merge.method), format!("{:?}", MergeMethod::Squash));
+    assert_eq!(
+        (merge.commit_title.as_str(), merge.commit_message.trim()),
+        ("Fix it (#1)", "By author")
+    );
+}
+
+#[tokio::test]
+async fn a_job_whose_check_run_is_on_a_later_page_counts() {
+    let scene = scene("", "", "").await;
+    scene.open_green("a.go", "").await;
+    for index in 0..130 {
+        let state = if index == 120 { "failure" } else { "success" };
+        scene.perform(1, &format!("check: {{name: job-{index}, state: {state}}}"));
+        scene.perform(1, &format!("workflow: {{name: flow-{index}, state: success}}"));
+    }
+    scene.lose_webhooks();
+    scene.say("root", "/lgtm\n/approve").await;
+    assert_eq!(scene.tide(1), "pending: Not mergeable. Failed: job-120.");
+}
