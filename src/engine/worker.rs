@@ -189,7 +189,9 @@ impl Engine {
         }
         // After the release, as a pool waits for work that is due. A sweep makes up for a crash here.
         match lease.job {
-            Job::Thread(key) if self.merges_anywhere() => self.store.advance_pools(key.repo, now).await,
+            Job::Thread(key) if self.merges_anywhere() => {
+                self.store.advance_pools(key.repo, now).await
+            }
             _ => Ok(()),
         }
     }

@@ -20,7 +20,9 @@ impl Store {
         let best = sqlx::query_scalar(sql)
             .bind(repo.0)
             .bind(PoolPlace::Ready as i64)
-            .bind(PoolPlace::Stale as i64).bind(millis(now)).bind(Priority::Sweep as i64);
+            .bind(PoolPlace::Stale as i64)
+            .bind(millis(now))
+            .bind(Priority::Sweep as i64);
         let best: Vec<i64> = best.fetch_all(&self.reader).await?;
         for number in best {
             let mut transaction = self.writer.begin().await?;

@@ -114,7 +114,8 @@ impl World {
         for effect in &effects[self.effects_seen..] {
             if let EffectKind::Dispatched { payload, .. } = &effect.kind {
                 let pull = self.pulls.get_mut(&payload["pull_request"].as_u64().unwrap()).unwrap();
-                self.story += &format!("  the bot starts {payload}\n");
+                self.story +=
+                    &format!("  the bot starts {} on {}\n", payload["id"], payload["base_sha"]);
                 pull.running.extend(
                     (payload["head_sha"] == pull.head.as_str())
                         .then(|| payload["base_sha"].as_str().unwrap().to_owned()),

@@ -6,7 +6,7 @@ use serde_json::json;
 use crate::config::{self, MergeBlocks, RepoConfig};
 use crate::domain::{
     BlockerKind as Kind, MergeRefusal, MergeStep, MergeVerdict, Message, Note, PoolPlace, Pull,
-    Stance, Status, StatusOrder, StatusState,
+    Stance, Status, StatusOrder, StatusState, Subject,
 };
 use crate::rules::cue::Said;
 use crate::rules::feature::{Feature, Reads};
@@ -198,7 +198,11 @@ fn act(turn: &mut Turn, pull: &Pull, tide: &config::Tide, verdict: &MergeVerdict
             // Something announced may be a hold, and a merge cannot be taken back.
             let is_unsure = pull.conflicts.is_none()
                 && turn.journal.merge.unknown_reads <= CONFLICT_READS_IN_TURN;
-            turn.keeps_turn = is_unsure || turn.lags;
+            let awaits_labels = !shows_labels(turn, tide);
+            if awaits_labels {
+                turn.wake_in(SignedDuration::from_secs(1));
+            }
+            turn.keeps_turn = is_unsure || awaits_labels || turn.lags;
             if !turn.keeps_turn {
                 turn.merge_step = Some(merge(turn, pull, tide, verdict));
             }
@@ -227,6 +231,16 @@ fn act(turn: &mut Turn, pull: &Pull, tide: &config::Tide, verdict: &MergeVerdict
         _ => {}
     }
     false
+}
+
+/// Whether GitHub already shows the labels that the verdict rests on, and not just our plan.
+fn shows_labels(turn: &Turn, tide: &config::Tide) -> bool {
+    let mut named =
+        tide.queries.iter().flat_map(|it| it.labels.iter().flatten().chain(&it.missing_labels));
+    named.all(|label| {
+        turn.has_label(label)
+            == turn.input.snapshot.subjects.contains(&Subject::Label(label.clone()))
+    })
 }
 
 fn merge(turn: &Turn, pull: &Pull, tide: &config::Tide, verdict: &MergeVerdict) -> MergeStep {

@@ -86,7 +86,12 @@ impl<'a> Demands<'a> {
             checks.contexts().iter().any(|it| !own.iter().any(|name| it.is_named(name)));
         if blockers.is_empty() && !has_reported && !tide.allow_no_checks {
             let reason = "No check has reported on the latest commit.".to_owned();
-            blockers.push(Blocker::new(Kind::NoChecks, "checks", reason, "CI reports, or the operator sets tide.allow_no_checks."));
+            blockers.push(Blocker::new(
+                Kind::NoChecks,
+                "checks",
+                reason,
+                "CI reports, or the operator sets tide.allow_no_checks.",
+            ));
         }
         let is_behind =
             turn.input.changes.is_some_and(|changes| changes.merge_base != pull.base_tip);

@@ -39,7 +39,9 @@ pub fn assess(turn: &Turn, pull: &Pull, tide: &Tide) -> MergeVerdict {
     if let Some(github) = &pull.merging {
         by_github(turn, tide, github, demands.include_own_status, &mut blockers);
     }
-    let is_new = turn.revision().is_some_and(|it| turn.input.snapshot.read_at < it.pushed_by + TIME_TO_QUEUE);
+    let is_new = turn
+        .revision()
+        .is_some_and(|it| turn.input.snapshot.read_at < it.pushed_by + TIME_TO_QUEUE);
     if is_new && blockers.is_empty() {
         let reason = "The commit is new, and more checks may start.".to_owned();
         blockers.push(Blocker::new(Kind::NoChecks, "new commit", reason, "A few seconds pass."));
