@@ -15,6 +15,7 @@ mod owners;
 mod render;
 mod replay;
 mod rules;
+mod setup;
 mod sim;
 mod store;
 mod terminal;

@@ -1,9 +1,10 @@
-//! Printing text that other people wrote.
+//! Printing text that other people wrote, and showing progress.
 
 use std::fmt::Display;
 use std::io::{ErrorKind, Write};
 
 use anyhow::Context;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 /// Colours are dropped where the output is no terminal. A reader that has left is no error.
 pub fn print(text: &str) -> anyhow::Result<()> {
@@ -12,6 +13,20 @@ pub fn print(text: &str) -> anyhow::Result<()> {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error).context("cannot print"),
         _ => Ok(()),
     }
+}
+
+/// On standard error, and only if that is a terminal. It is wiped when dropped.
+pub fn progress(what: &'static str, steps: usize) -> ProgressBar {
+    let style = ProgressStyle::with_template("{prefix} {bar:30} {pos}/{len} {wide_msg}");
+    ProgressBar::new(steps as u64)
+        .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+        .with_prefix(what)
+        .with_finish(ProgressFinish::AndClear)
+}
+
+/// `1 label`, `2 labels`.
+pub fn count(number: usize, one: &str, many: &str) -> String {
+    format!("{number} {}", if number == 1 { one } else { many })
 }
 
 /// One line, with whatever could steer a terminal spelt out.

@@ -16,11 +16,11 @@ use crate::{rules, yaml};
 pub struct ConfigFiles {
     /// Prow's plugins.yaml [default: approve, lgtm, hold, assign, label, owners-label and trigger, everywhere]
     #[arg(long, env = "BOWSPRIT_PLUGIN_CONFIG", value_name = "FILE")]
-    plugin_config: Option<PathBuf>,
+    pub plugin_config: Option<PathBuf>,
 
     /// Prow's config.yaml
     #[arg(long, env = "BOWSPRIT_CONFIG", value_name = "FILE")]
-    config: Option<PathBuf>,
+    pub config: Option<PathBuf>,
 }
 
 #[derive(Debug, clap::Args)]

@@ -2,13 +2,18 @@
 
 mod backup;
 mod check_config;
+mod completions;
+mod credentials;
 mod demo;
+mod doctor;
 mod files;
+mod labels;
 mod owners;
 mod queue;
 mod reload;
 mod replay;
 mod serve;
+mod setup;
 mod shadow;
 
 use std::path::PathBuf;
@@ -23,8 +28,15 @@ use crate::terminal::printable;
 /// Exit code 1 is for a check that ran and failed.
 const BAD_INPUT: u8 = 2;
 
+const EXAMPLES: &str = "\
+Examples:
+  bowsprit demo                  # look around, with no credentials
+  bowsprit setup --org acme --public-url https://bowsprit.acme.example
+  bowsprit serve
+  bowsprit doctor";
+
 #[derive(Parser)]
-#[command(version, about)]
+#[command(version, about, after_help = EXAMPLES)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -32,7 +44,10 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Setup(setup::Args),
     Serve(Box<serve::Args>),
+    Doctor(doctor::Args),
+    Labels(labels::Args),
     Demo(demo::Args),
     Replay(replay::Args),
     CheckConfig(check_config::Args),
@@ -40,6 +55,7 @@ enum Command {
     Shadow(shadow::Args),
     Queue(queue::Args),
     Backup(backup::Args),
+    Completions(completions::Args),
 }
 
 #[derive(Debug, clap::Args)]
@@ -76,6 +92,10 @@ impl Database {
 /// Runs the command line that the process was started with.
 pub fn run() -> ExitCode {
     let result = match Cli::parse().command {
+        Command::Setup(args) => block_on(setup::run(args)),
+        Command::Doctor(args) => block_on(doctor::run(args)),
+        Command::Labels(args) => block_on(labels::run(args)),
+        Command::Completions(args) => completions::run(&args),
         Command::Serve(args) => block_on(serve::run(*args)),
         Command::Demo(args) => block_on(demo::run(args)),
         Command::Replay(args) => block_on(replay::run(args)),
@@ -103,4 +123,21 @@ fn describe(error: &anyhow::Error) -> String {
 
 fn block_on(command: impl Future<Output = anyhow::Result<ExitCode>>) -> anyhow::Result<ExitCode> {
     tokio::runtime::Runtime::new()?.block_on(command)
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    fn lacking_examples(command: &clap::Command) -> Vec<String> {
+        let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+        let own = (!help.contains("  bowsprit ")).then(|| command.get_name().to_owned());
+        own.into_iter().chain(command.get_subcommands().flat_map(lacking_examples)).collect()
+    }
+
+    #[test]
+    fn every_command_is_well_formed_and_has_examples() {
+        super::Cli::command().debug_assert();
+        assert_eq!(lacking_examples(&super::Cli::command()), [""; 0]);
+    }
 }

@@ -24,12 +24,14 @@ pub struct Args {
 #[derive(Debug, clap::Subcommand)]
 enum Command {
     /// List unfinished work with its last error, parked work first
+    #[command(after_help = "Examples:\n  bowsprit queue list\n  bowsprit queue list --json")]
     List {
         /// Print one JSON array
         #[arg(long)]
         json: bool,
     },
     /// Make work due now
+    #[command(after_help = "Examples:\n  bowsprit queue retry\n  bowsprit queue retry acme/api#12")]
     Retry {
         /// org/repo#N or org/repo [default: all work that has failed]
         #[arg(value_name = "THREAD")]

@@ -46,6 +46,10 @@ impl Enabled {
         entries.flat_map(|entry| &entry.0.plugins).map(|name| name.value.current().into()).collect()
     }
 
+    pub fn scopes(&self) -> impl Iterator<Item = &Scope> {
+        self.0.iter().flat_map(ScopeMap::entries).map(|(scope, _)| scope)
+    }
+
     /// Each mention of a plugin.
     pub fn mentions(&self) -> impl Iterator<Item = Located<&str>> {
         let names = self.0.iter().flat_map(ScopeMap::values).flat_map(|entry| &entry.0.plugins);

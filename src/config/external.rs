@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::scope::ScopeMap;
+use super::scope::{Scope, ScopeMap};
 use super::values::check_http_url;
 use crate::domain::RepoName;
 use crate::yaml::{Located, Problem, near_miss};
@@ -88,6 +88,10 @@ impl ExternalPlugins {
                 plugin.events.is_empty() && plugin.endpoint == default_endpoint(&plugin.name);
             plugin.is_built_in() && !is_bare
         })
+    }
+
+    pub fn scopes(&self) -> impl Iterator<Item = &Scope> {
+        self.0.entries().map(|(scope, _)| scope)
     }
 
     pub fn forwards_any(&self) -> bool {

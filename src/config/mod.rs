@@ -11,6 +11,7 @@ mod presubmit;
 mod prow;
 mod repo_file;
 mod runner;
+mod samples;
 mod scope;
 mod section;
 mod split;

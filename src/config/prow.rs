@@ -171,6 +171,12 @@ impl ProwFile {
         self.top.read.tide.for_repo(repo, self.protection())
     }
 
+    /// Those that have jobs or a Tide query.
+    pub(super) fn scopes(&self) -> impl Iterator<Item = Scope> {
+        let with_jobs = self.top.read.presubmits.0.keys().map(|repo| Scope::named(repo.as_str()));
+        with_jobs.chain(self.top.read.tide.scopes().cloned())
+    }
+
     pub(super) fn protection(&self) -> &Protection {
         &self.top.read.protection
     }

@@ -117,13 +117,13 @@ impl App {
         Arc::clone(known.entry(id).or_insert_with(create))
     }
 
-    async fn call(&self, method: Method, path: &str) -> Result<Response> {
+    pub(super) async fn call(&self, method: Method, path: &str) -> Result<Response> {
         let request = Request::rest(&self.connection.api, method, path, None);
         self.connection.send_as_app(&request, &self.throttle).await
     }
 
     /// Pages while `wanted` holds for the last item read.
-    async fn list<T: DeserializeOwned>(
+    pub(super) async fn list<T: DeserializeOwned>(
         &self,
         path: &str,
         wanted: impl Fn(&T) -> bool,

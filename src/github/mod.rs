@@ -1,6 +1,7 @@
 //! The GitHub client and webhook decoder. It never retries: the queue owns that policy.
 
 mod activity;
+pub mod admin;
 mod app;
 mod backport;
 mod checks;

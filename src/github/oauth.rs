@@ -65,7 +65,7 @@ fn from_seconds<'de, D: serde::Deserializer<'de>>(
 }
 
 /// The site that people use, which is `HOST` for both `api.HOST` and `HOST/api/v3`.
-fn web_root(api: &ApiUrl) -> String {
+pub fn web_root(api: &ApiUrl) -> String {
     let root = api.rest("");
     root.strip_suffix("/api/v3").map_or_else(|| root.replacen("://api.", "://", 1), String::from)
 }

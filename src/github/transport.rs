@@ -105,6 +105,14 @@ impl Transport {
     }
 
     pub async fn send(&self, request: &Request, bearer: &SecretString) -> Result<Response> {
+        self.send_as(request, Some(bearer)).await
+    }
+
+    pub async fn send_as(
+        &self,
+        request: &Request,
+        bearer: Option<&SecretString>,
+    ) -> Result<Response> {
         let exchange = tokio::time::timeout(request.timeout, self.exchange(request, bearer));
         match exchange.await {
             Ok(Ok(response)) => Ok(response),
@@ -116,17 +124,22 @@ impl Transport {
         }
     }
 
-    async fn exchange(&self, request: &Request, bearer: &SecretString) -> anyhow::Result<Response> {
-        let mut authorization =
-            HeaderValue::try_from(format!("Bearer {}", bearer.expose_secret()))?;
-        authorization.set_sensitive(true);
-        let builder = http::Request::builder()
+    async fn exchange(
+        &self,
+        request: &Request,
+        bearer: Option<&SecretString>,
+    ) -> anyhow::Result<Response> {
+        let mut builder = http::Request::builder()
             .method(request.method.clone())
             .uri(&request.url)
-            .header(header::AUTHORIZATION, authorization)
             .header(header::ACCEPT, "application/vnd.github+json")
             .header(header::USER_AGENT, USER_AGENT)
             .header("x-github-api-version", API_VERSION);
+        if let Some(bearer) = bearer {
+            let mut value = HeaderValue::try_from(format!("Bearer {}", bearer.expose_secret()))?;
+            value.set_sensitive(true);
+            builder = builder.header(header::AUTHORIZATION, value);
+        }
         let response = self.0.send(self.0.build_request(builder, request.body.as_ref())?).await?;
         let (parts, body) = response.into_parts();
         let body = Limited::new(body, MAX_RESPONSE_BYTES)

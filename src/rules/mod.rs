@@ -10,6 +10,7 @@ mod help;
 mod history;
 mod jobs;
 mod marks;
+pub mod needs;
 mod outbox;
 mod people;
 mod revisions;

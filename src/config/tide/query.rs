@@ -111,6 +111,10 @@ impl Display for AnyLabel {
 pub struct Reach(ReachEntry);
 
 impl Reach {
+    pub fn scopes(&self) -> impl Iterator<Item = &Scope> {
+        self.0.orgs.iter().chain(&self.0.repos)
+    }
+
     pub fn holds(&self, repo: &RepoName) -> bool {
         let ReachEntry { orgs, repos, excluded_repos } = &self.0;
         (scope::is_listed(orgs, repo) || scope::is_listed(repos, repo))

@@ -10,7 +10,7 @@ use super::tree::Tree;
 use super::{MergeBlocks, Tide, TideQuery};
 use crate::config::GoTemplate;
 use crate::config::findings::{Finding, Kind};
-use crate::config::scope::ScopeMap;
+use crate::config::scope::{Scope, ScopeMap};
 use crate::config::section::{Partial, Section};
 use crate::config::split::Split;
 use crate::config::values::{Link, unless_empty};
@@ -170,6 +170,10 @@ impl TideSection {
     pub fn check(&self) -> Result<(), Problem> {
         self.0.own.check(self.0.line)?;
         self.0.rest.read.context_options.all_layers().iter().try_for_each(|it| it.check_classes())
+    }
+
+    pub fn scopes(&self) -> impl Iterator<Item = &Scope> {
+        self.0.rest.read.queries.iter().flat_map(|query| query.own.scopes())
     }
 
     pub fn has_queries(&self) -> bool {
