@@ -1,0 +1,224 @@
+import assert from "node:assert/strict";
+import { after, before, test } from "node:test";
+import { Ajv2020 } from "ajv/dist/2020.js";
+import formats from "ajv-formats";
+import axe from "axe-core";
+import { DESKTOP, PHONE, everyPage, pathOf, signIn, startBrowser, startDemo } from "./harness.js";
+
+/** @typedef {import("playwright-core").Page} Page */
+
+/** @type {Awaited<ReturnType<typeof startDemo>>} */
+let demo;
+/** @type {import("playwright-core").Browser} */
+let browser;
+
+before(async () => {
+  demo = await startDemo();
+  browser = await startBrowser();
+});
+
+after(async () => {
+  await browser?.close();
+  assert.equal(await demo?.stop(), 0, "the demo stops cleanly");
+});
+
+/**
+ * A test in a browser of its own. A console error, or a request to another site, fails it.
+ * @param {string} name
+ * @param {(page: Page) => Promise<void>} body
+ * @param {import("playwright-core").BrowserContextOptions} [options]
+ */
+function inBrowser(name, body, options) {
+  test(name, async () => {
+    const context = await browser.newContext({ baseURL: demo.url, viewport: DESKTOP, ...options });
+    /** @type {string[]} */
+    const problems = [];
+    context.on("console", (message) => message.type() === "error" && problems.push(message.text()));
+    context.on("weberror", (error) => problems.push(String(error.error())));
+    context.on("request", (request) => request.url().startsWith(demo.url) || problems.push(request.url()));
+    try {
+      await body(await context.newPage());
+      assert.deepEqual(problems, []);
+    } finally {
+      await context.close();
+    }
+  });
+}
+
+/** @param {Page} page */
+const titles = (page) => page.locator("tbody .title").allTextContents();
+
+/**
+ * @param {Page} page
+ * @param {string} user
+ * @param {string} text
+ */
+async function comment(page, user, text) {
+  await page.getByRole("combobox", { name: "Comment as" }).selectOption(user);
+  await page.getByRole("textbox", { name: "Comment" }).fill(text);
+  await page.getByRole("button", { name: "Comment", exact: true }).click();
+}
+
+inBrowser("filters narrow the list and live in the address", async (page) => {
+  await page.goto("/");
+  assert.equal((await titles(page)).length, 25);
+  await page.getByRole("combobox", { name: "Repository" }).selectOption("demo-fleet/harbor-ui");
+  await page.getByText("1–7 of 7").waitFor();
+  await page.getByRole("heading", { name: "Pull requests" }).click();
+  await page.keyboard.press("/");
+  await page.keyboard.type("MAP");
+  await page.getByText("1–2 of 2").waitFor();
+  assert.equal(await page.locator(":focus").getAttribute("name"), "q", "typing goes on");
+
+  await page.getByRole("link", { name: "Needs author" }).click();
+  await page.waitForURL("/?q=MAP&repo=demo-fleet%2Fharbor-ui&state=author");
+  await page.reload();
+  assert.deepEqual(await titles(page), ["Upgrade the map library"]);
+  assert.equal(await page.getByRole("searchbox").inputValue(), "MAP");
+});
+
+inBrowser(
+  "filtering and paging work without scripts",
+  async (page) => {
+    await page.goto("/");
+    await page.getByRole("link", { name: "Next" }).click();
+    await page.getByText(/^26–\d+ of \d+$/).waitFor();
+    await page.getByRole("combobox", { name: "Author" }).fill("ivo-isopod");
+    await page.getByRole("combobox", { name: "Order" }).selectOption("oldest");
+    await page.getByRole("button", { name: "Apply" }).click();
+    await page.getByText("1–2 of 2").waitFor();
+    assert.match((await titles(page))[0] ?? "", /southern hemisphere/);
+  },
+  { javaScriptEnabled: false },
+);
+
+inBrowser("an approval in the demo box changes the row in another tab, without a reload", async (list) => {
+  await list.goto("/?repo=demo-fleet/logbook");
+  const row = list.getByRole("row").filter({ hasText: "anchoring overnight" });
+  assert.equal(await row.getAttribute("data-state"), "approval");
+  await row.locator(".title").focus();
+  let loads = 0;
+  list.on("load", () => loads++);
+
+  const pull = await list.context().newPage();
+  await pull.goto(await pathOf(demo.url, "anchoring overnight"));
+  await pull.locator("#verdict").getByRole("button", { name: "/approve" }).waitFor();
+  await comment(pull, "fay-flounder", "/approve");
+  await pull.getByRole("heading", { name: "Ready to merge" }).waitFor();
+  assert.match(await pull.locator("#paths").innerText(), /Approved by fay-flounder/);
+
+  await list.bringToFront();
+  // Sooner than the refresh that happens in any case.
+  await row.getByText("Ready", { exact: true }).waitFor({ timeout: 15_000 });
+  assert.equal(await row.getByText("Approved", { exact: true }).count(), 1);
+  assert.match(await list.locator(":focus").innerText(), /anchoring overnight/);
+  assert.equal(loads, 0);
+});
+
+inBrowser("the last approval merges a pull request", async (page) => {
+  await page.goto(await pathOf(demo.url, "night mode"));
+  await comment(page, "dov-dolphin", "/approve");
+  await page.getByRole("heading", { name: /^Merged/ }).waitFor({ timeout: 60_000 });
+});
+
+inBrowser("a refusal is explained, and a draft comment survives the update", async (page) => {
+  await page.goto(await pathOf(demo.url, "magnetic model"));
+  await comment(page, "cleo-cuttlefish", "/lgtm");
+  await page.getByText("Sent to the simulated GitHub").waitFor();
+  await page.getByRole("textbox", { name: "Comment" }).fill("half a thought");
+  await page.locator("#timeline .refused").getByText(/your own pull request/).waitFor();
+  await page.locator(".reply").getByText(/your own pull request/).waitFor();
+  assert.equal(await page.getByRole("textbox", { name: "Comment" }).inputValue(), "half a thought");
+});
+
+inBrowser("markup in a title stays text through a live update", async (page) => {
+  const title = `<img src=x onerror="console.error(1)"><b id=made>bold</b>`;
+  await page.goto(await pathOf(demo.url, "become a reviewer"));
+  await comment(page, "ada-albatross", `/retitle ${title}`);
+  await page.getByRole("heading", { name: title }).waitFor();
+  assert.equal(await page.locator("#made, main img").count(), 0);
+  await page.goto("/?q=onerror");
+  assert.deepEqual(await titles(page), [title]);
+});
+
+inBrowser("signing in shows the private repository, and signing out hides it", async (page) => {
+  await page.goto("/?q=mooring");
+  await page.getByText("No pull request matches").waitFor();
+  await signIn(page, "ben-barnacle");
+  assert.deepEqual(await titles(page), ["Round mooring fees to the cent"]);
+  await page.getByRole("button", { name: "Sign out" }).click();
+  await page.waitForURL("/");
+  await signIn(page, "hana-heron");
+  assert.doesNotMatch(await page.content(), /treasury|mooring/);
+});
+
+inBrowser(
+  "rows, commands and the theme answer to the keyboard",
+  async (page) => {
+    await page.goto("/?q=storms");
+    await page.keyboard.press("j");
+    await page.keyboard.press("Enter");
+    await page.locator("#verdict").getByRole("button", { name: "/lgtm" }).press("Enter");
+    await page.getByText("Copied /lgtm").waitFor();
+    assert.equal(await page.evaluate(() => navigator.clipboard.readText()), "/lgtm");
+    await page.getByRole("button", { name: "Switch between light and dark" }).press("Enter");
+    await page.reload();
+    assert.equal(await page.evaluate(() => getComputedStyle(document.body).colorScheme), "dark");
+  },
+  { permissions: ["clipboard-read", "clipboard-write"] },
+);
+
+inBrowser("every page passes axe in both themes, and fits a phone", async (page) => {
+  await page.goto("/");
+  await signIn(page, "ada-albatross");
+  for (const [name, path] of await everyPage(demo.url)) {
+    assert.equal((await page.goto(path))?.status(), 200, name);
+    await page.evaluate(axe.source);
+    for (const [colorScheme, viewport] of /** @type {const} */ ([["light", DESKTOP], ["dark", PHONE]])) {
+      await page.emulateMedia({ colorScheme });
+      await page.setViewportSize(viewport);
+      /** @type {import("axe-core").AxeResults} */
+      const { violations } = await page.evaluate(`axe.run({ runOnly: ["wcag2a", "wcag2aa", "wcag21aa"], preload: false })`);
+      const found = violations.map(({ id, nodes }) => `${id}: ${nodes[0]?.html} ${nodes[0]?.failureSummary}`);
+      assert.deepEqual(found, [], `${name}, ${colorScheme}`);
+      assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), viewport.width, name);
+    }
+  }
+});
+
+/**
+ * Makes a schema demand exactly the properties that it lists.
+ * @param {string} _key
+ * @param {any} schema
+ */
+function exactly(_key, schema) {
+  if (!schema?.properties) return schema;
+  return { ...schema, required: Object.keys(schema.properties), additionalProperties: false };
+}
+
+inBrowser("the API answers as its description says", async (page) => {
+  await page.goto("/");
+  await signIn(page, "ada-albatross");
+  const api = JSON.parse(await (await page.request.get("/api/v1/openapi.json")).text(), exactly);
+  const ajv = new Ajv2020({ strict: false }).addSchema({ components: api.components }, "api");
+  formats.default(ajv);
+  const { pulls } = await (await page.request.get("/api/v1/pulls?per_page=100")).json();
+  /** @type {Record<string, string[]>} */
+  const examples = {
+    "/pulls": ["/pulls", "/pulls?state=merged&page=2&per_page=5", "/pulls?sort=sideways"],
+    "/pulls/{org}/{repo}/{number}": [...pulls, { repo: "demo-fleet/compass", number: 1 }, { repo: "no/such", number: 1 }].map(
+      ({ repo, number }) => `/pulls/${repo}/${number}`,
+    ),
+    "/users/{login}": ["/users/ada-albatross"],
+    "/repos/{org}/{repo}": ["/repos/demo-fleet/compass", "/repos/demo-fleet/logbook"],
+  };
+  for (const [template, { get }] of Object.entries(api.paths)) {
+    for (const path of examples[template] ?? [template]) {
+      const response = await page.request.get(`/api/v1${path}`);
+      assert.equal(response.ok(), !/sideways|no\/such/.test(path), path);
+      const { content } = get.responses[response.status()] ?? get.responses.default;
+      const isValid = ajv.validate(`api${content["application/json"].schema.$ref}`, await response.json());
+      assert.ok(isValid, `${path}: ${ajv.errorsText()}`);
+    }
+  }
+});
