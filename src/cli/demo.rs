@@ -42,7 +42,7 @@ pub async fn run(args: Args) -> Result<ExitCode> {
     let mut signal = Box::pin(stop_signal()?);
     anstream::eprintln!("Playing eight weeks of pull requests through the bot...");
     let demo = tokio::select! {
-        demo = Demo::start(templates, show_progress) => demo?,
+        demo = Demo::start(templates, None, show_progress) => demo?,
         () = &mut signal => return Ok(ExitCode::SUCCESS),
     };
     let router = demo.router(url.parse()?)?;

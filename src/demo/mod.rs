@@ -5,8 +5,9 @@ mod rig;
 mod routes;
 mod script;
 
+use std::collections::HashSet;
 use std::convert::Infallible;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use anyhow::Result;
@@ -15,17 +16,20 @@ use jiff::{SignedDuration, Timestamp};
 pub use rig::Rig;
 
 use self::script::{Fleet, Member, Step};
+use crate::clock::Clock;
 use crate::config::{Config, PluginsFile, ProwFile};
 use crate::domain::RepoName;
 use crate::engine::Engine;
 use crate::render::Templates;
-use crate::sim::{Action, AppKey, Workflow, WorkflowState};
+use crate::sim::{Action, Sim, Workflow, WorkflowState};
 
 const TICK: Duration = Duration::from_millis(50);
 /// Long enough to see a job running.
 const JOB_TIME: SignedDuration = SignedDuration::from_secs(5);
 /// Between the steps of one beat, since GitHub's times have no fractions.
 const STEP_TIME: SignedDuration = SignedDuration::from_secs(2);
+/// A timer of the bot's that is due this soon fires before the next beat.
+const SHORT_TIMER: SignedDuration = SignedDuration::from_secs(10);
 /// A merge can have the next pull request tested again, and so on down the pool.
 const MAX_JOB_ROUNDS: usize = 20;
 
@@ -34,12 +38,15 @@ pub struct Demo {
     fleet: Fleet,
     /// Each story's repository and number, once it has opened.
     threads: Vec<Option<(RepoName, u64)>>,
+    /// The commits that CI has seen.
+    heads: Mutex<HashSet<String>>,
 }
 
 impl Demo {
     /// Plays every story from its beginning up to now. `progress` gets the beats done, and all.
     pub async fn start(
         templates: Arc<Templates>,
+        database_url: Option<&str>,
         progress: impl Fn(usize, usize),
     ) -> Result<Arc<Self>> {
         let config = Config {
@@ -51,15 +58,17 @@ impl Demo {
         let beats = script::in_order(&stories);
         let now = Timestamp::now();
         let longest_ago = beats.first().map(|beat| beat.ago).unwrap_or_default();
-        let start = now - longest_ago - SignedDuration::from_hours(1);
-        let rig = Rig::start(config, templates, AppKey::generate()?, start).await?;
+        let clock = Clock::manual(now - longest_ago - SignedDuration::from_hours(1));
+        let sim = Sim::start(clock.clone()).await?;
+        let rig = Rig::start(sim, clock, database_url, config, templates).await?;
         for project in &fleet.projects {
             rig.sim.create_repo(&project.repo)?;
             rig.sim.install(&project.repo.name)?;
         }
         rig.settle().await?;
 
-        let mut demo = Self { rig, fleet, threads: vec![None; stories.len()] };
+        let mut demo =
+            Self { rig, fleet, threads: vec![None; stories.len()], heads: Mutex::default() };
         for (index, beat) in beats.iter().enumerate() {
             let repo = &stories[beat.story].repo;
             demo.rig.clock.advance_to(now - beat.ago);
@@ -109,11 +118,13 @@ impl Demo {
     async fn settle(&self, passes: impl Fn(usize) -> bool) -> Result<()> {
         for _ in 0..MAX_JOB_ROUNDS {
             self.rig.settle().await?;
-            let jobs = self.started_jobs(&passes);
-            if jobs.is_empty() {
+            let (jobs, now) = (self.started_jobs(&passes), self.rig.clock.now());
+            let timer = self.rig.engine.store.next_timer(now).await?;
+            let timer = timer.filter(|at| *at < now + SHORT_TIMER);
+            if jobs.is_empty() && timer.is_none() {
                 break;
             }
-            self.rig.clock.advance(JOB_TIME);
+            self.rig.clock.advance_to(timer.unwrap_or(now + JOB_TIME));
             jobs.into_iter().try_for_each(|job| self.finish(job))?;
         }
         Ok(())
@@ -124,10 +135,26 @@ impl Demo {
         let mut jobs = Vec::new();
         for (story, thread) in self.threads.iter().enumerate() {
             let Some((repo, number)) = thread else { continue };
-            let names = self.rig.sim.take_jobs(repo, *number).into_iter();
-            jobs.extend(names.filter(|_| wanted(story)).map(|name| (repo, *number, name)));
+            let mut names = self.rig.sim.take_jobs(repo, *number);
+            names.extend(self.start_on_new_head(repo, *number));
+            jobs.extend(
+                names.into_iter().filter(|_| wanted(story)).map(|name| (repo, *number, name)),
+            );
         }
         jobs
+    }
+
+    /// As Actions would, where no story has said how the jobs went. Returns their names.
+    fn start_on_new_head(&self, repo: &RepoName, number: u64) -> Vec<String> {
+        let (sim, mut seen) =
+            (&self.rig.sim, self.heads.lock().unwrap_or_else(PoisonError::into_inner));
+        let is_untested = sim.head_sha(repo, number).is_ok_and(|head| seen.insert(head))
+            && sim.view(repo, number).is_ok_and(|view| {
+                view.checks.is_empty()
+                    && view.labels.iter().all(|label| label != "needs-ok-to-test")
+            });
+        let queue = || self.play(repo, number, &Step::AllJobs(WorkflowState::Queued)).is_ok();
+        if is_untested && queue() { self.fleet.jobs_of(repo).to_vec() } else { Vec::new() }
     }
 
     fn finish(&self, (repo, number, name): (&RepoName, u64, String)) -> Result<()> {

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
-use jiff::Timestamp;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use tempfile::TempDir;
 
@@ -14,7 +13,7 @@ use crate::github::oauth::OAuth;
 use crate::github::webhook::Secret;
 use crate::github::{ApiUrl, AppKey};
 use crate::render::Templates;
-use crate::sim::{self, Sim};
+use crate::sim::Sim;
 use crate::store::{Durability, Store};
 
 /// Far more than any sound step needs.
@@ -24,37 +23,25 @@ pub struct Rig {
     pub sim: Sim,
     pub engine: Arc<Engine>,
     pub clock: Clock,
-    _database_folder: Option<TempDir>,
+    _folder: TempDir,
 }
 
 impl Rig {
-    /// On a temporary database.
+    /// The simulator's address is the only one that the engine is ever given. Without a URL, the
+    /// database is a temporary one.
     pub async fn start(
+        sim: Sim,
+        clock: Clock,
+        database_url: Option<&str>,
         config: Config,
         templates: Arc<Templates>,
-        key: sim::AppKey,
-        at: Timestamp,
     ) -> Result<Self> {
         let folder = tempfile::tempdir()?;
         let file = folder.path().join("bowsprit.db");
-        let url =
+        let temporary =
             format!("sqlite:{}", utf8_percent_encode(&file.to_string_lossy(), NON_ALPHANUMERIC));
-        let clock = Clock::manual(at);
-        let sim = Sim::start_with(clock.clone(), key).await?;
-        let rig = Self::join(sim, clock, &url, config, templates).await?;
-        Ok(Self { _database_folder: Some(folder), ..rig })
-    }
-
-    /// The simulator's address is the only one that this engine is ever given.
-    pub async fn join(
-        sim: Sim,
-        clock: Clock,
-        database_url: &str,
-        config: Config,
-        templates: Arc<Templates>,
-    ) -> Result<Self> {
         let engine = Engine::new(Parts {
-            store: Store::open(database_url, Durability::Scratch).await?,
+            store: Store::open(database_url.unwrap_or(&temporary), Durability::Scratch).await?,
             api: api_url(&sim)?,
             key: AppKey::new(sim.app_id(), sim.private_key_pem().as_bytes())?,
             webhook_secret: Secret::new(sim.webhook_secret().as_bytes()),
@@ -64,7 +51,7 @@ impl Rig {
             settings: Settings::default(),
         })
         .await?;
-        Ok(Self { sim, engine, clock, _database_folder: None })
+        Ok(Self { sim, engine, clock, _folder: folder })
     }
 
     pub fn oauth(&self) -> Result<OAuth> {

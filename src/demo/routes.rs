@@ -76,9 +76,9 @@ impl Demo {
     ) -> Result<Response, Refusal> {
         visit.require_own_site()?;
         let repo = visit.repo(&format!("{org}/{name}").into()).await?.name;
-        let steps = match (form.r#do.as_str(), self.member(&form.user)) {
-            ("push", _) => vec![Step::Push, Step::Green],
-            ("pass", _) => vec![Step::Green],
+        let step = match (form.r#do.as_str(), self.member(&form.user)) {
+            ("push", _) => Step::Push,
+            ("pass", _) => Step::Green,
             ("comment", None) => return Err(Refusal::bad("Choose one of the cast.")),
             ("comment", _) if form.body.trim().is_empty() => {
                 return Err(Refusal::bad("Write a comment first, such as /lgtm."));
@@ -86,14 +86,12 @@ impl Demo {
             ("comment", _) if form.body.len() > MAX_COMMENT_BYTES => {
                 return Err(Refusal::bad("That comment is too long."));
             }
-            ("comment", Some(member)) => vec![Step::Say((member.login.clone(), form.body))],
+            ("comment", Some(member)) => Step::Say((member.login.clone(), form.body)),
             _ => return Err(Refusal::bad("The demo can comment, push, or pass the checks.")),
         };
         // A grant must be a whole second later than the push that it covers.
         self.rig.clock.advance(STEP_TIME / 2);
-        for step in &steps {
-            self.play(&repo, number, step).map_err(|error| Refusal::bad(error.to_string()))?;
-        }
+        self.play(&repo, number, &step).map_err(|error| Refusal::bad(error.to_string()))?;
         Ok(Redirect::to(&format!("/pr/{repo}/{number}")).into_response())
     }
 

@@ -20,8 +20,4 @@ impl Engine {
     pub async fn policy(&self) -> store::Result<Option<String>> {
         self.store.setting(POLICY).await
     }
-
-    pub fn plugins_of(&self, repo: &crate::domain::RepoName) -> Vec<String> {
-        self.config_for(repo).plugins.iter().cloned().collect()
-    }
 }

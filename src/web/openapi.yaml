@@ -126,11 +126,11 @@ components:
         labels: *texts
         lgtm:
           type: [object, "null"]
-          description: Null where the plugin is off
+          description: Null where the plugin is off, and once it is closed
           properties: {given: &bool {type: boolean}, by: *texts}
         approval:
           type: [object, "null"]
-          description: Null where the plugin is off
+          description: Null where the plugin is off, and once it is closed
           properties:
             approved: *bool
             by: *texts
@@ -140,7 +140,7 @@ components:
         hold: {type: object, properties: {held: *bool, by: *texts}}
         checks:
           type: [object, "null"]
-          description: Null if none has reported. The state is the worst of them.
+          description: Null if none has reported, and once it is closed. The state is the worst of them.
           properties: {state: {$ref: "#/components/schemas/CheckState"}, passed: *int, total: *int}
         blocker: {description: The most telling one, anyOf: [{$ref: "#/components/schemas/Blocker"}, {type: "null"}]}
         blocker_count: *int
@@ -299,4 +299,25 @@ components:
             comments_per_hour: *int
             previous_bots: *texts
             admins: *texts
-            groups: {type: array, items: {type: object, properties: {repos: *texts, plugins: *texts}}}
+            groups:
+              type: array
+              description: Repositories that these rules are the same for
+              items:
+                type: object
+                properties:
+                  repos: *texts
+                  plugins: *texts
+                  presubmits: *int
+                  merges: *bool
+                  queries:
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        labels: *texts
+                        missing_labels: *texts
+                        branches: *texts
+                        excluded_branches: *texts
+                        milestone: *maybe_text
+                        author: *maybe_text
+                        needs_review: *bool

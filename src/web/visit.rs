@@ -182,6 +182,7 @@ impl Visit {
         }
         let Dashboard { engine, options, root, assets, .. } = &*self.dashboard;
         let here = self.uri.path_and_query().map(|here| here.as_str());
+        let live = self.live.get().filter(|_| data.get("error").is_none());
         data["site"] = json!({
             "root": root,
             "here": here.filter(|here| !here.starts_with("/auth/")).unwrap_or("/"),
@@ -191,7 +192,7 @@ impl Visit {
             "can_sign_in": self.dashboard.oauth().is_some(),
             "is_admin": self.is_admin(),
             "is_demo": options.playground.is_some(),
-            "live": self.live.get().map(|(url, version)| json!({"url": url, "version": version})),
+            "live": live.map(|(url, version)| json!({"url": url, "version": version})),
         });
         Ok(Html(engine.templates.page(template, &data)?).into_response())
     }

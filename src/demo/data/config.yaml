@@ -1,5 +1,6 @@
 tide:
   merge_method: {demo-fleet: squash}
+  update_branch: true
   queries:
   - repos: [demo-fleet/compass, demo-fleet/harbor-ui, demo-fleet/treasury]
     labels: [lgtm, approved]

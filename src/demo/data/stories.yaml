@@ -16,7 +16,15 @@
     40m: [push, jobs: {e2e: failure}]
     6m: [say: [eli-eel, "/lgmt"]]
 
-# The merge pool.
+# The merge pool. This one merges first, and so leaves the others behind their base.
+- repo: demo-fleet/compass
+  beats:
+    25h:
+    - do: {open: {author: gus-gull, title: "Round arrival times to the minute", body: "/kind bug",
+        files: [{path: routing/arrival.rs, lines: 6}]}}
+    - green
+    22h: [say: [ben-barnacle, "/lgtm\n/approve"]]
+
 - repo: demo-fleet/compass
   slow_jobs: true
   beats:
@@ -25,30 +33,27 @@
         files: [{path: routing/bearing.rs, lines: 18}, {path: routing/tests/bearing.rs, lines: 44}]}}
     - green
     20h: [say: [gus-gull, "/lgtm"]]
-    3h: [push, jobs: {e2e: queued}]
-    2h: [say: [gus-gull, "/lgtm"], say: [ben-barnacle, "/approve"]]
+    18m: [say: [ben-barnacle, "/approve"]]
+    9m: [jobs: {e2e: queued}]
 
 - repo: demo-fleet/compass
-  slow_jobs: true
   beats:
     44h:
     - do: {open: {author: ben-barnacle, title: "Cache harmonic constants per station", body: "/kind feature",
         files: [{path: tides/harmonics.rs, lines: 75}]}}
-    - jobs: {integration: queued, e2e: queued}
+    - green
     21h: [say: [gus-gull, "/lgtm"]]
-    95m: [say: [cleo-cuttlefish, "/approve"]]
+    14m: [say: [cleo-cuttlefish, "/approve"]]
 
 - repo: demo-fleet/compass
-  slow_jobs: true
   beats:
     27h:
     - do: {open: {author: cleo-cuttlefish, title: "Drop the unused Loran decoder", body: "/kind cleanup",
         files: [{path: routing/loran.rs, lines: 310}]}}
-    - jobs: {e2e: queued}
-    55m: [say: [eli-eel, "/lgtm"], say: [ben-barnacle, "/approve"]]
+    - green
+    12m: [say: [eli-eel, "/lgtm"], say: [ben-barnacle, "/approve"]]
 
 - repo: demo-fleet/compass
-  slow_jobs: true
   beats:
     9h:
     - do: {open: {author: ben-barnacle, title: "Backport the antimeridian fix to 2.4", body: "/kind bug", base: release-2.4,
@@ -63,7 +68,8 @@
     - do: {open: {author: dov-dolphin, title: "Page the list of harbours", body: "/kind feature\n/assign @cleo-cuttlefish",
         files: [{path: api/harbours.rs, lines: 64}, {path: docs/api.md, lines: 12}]}}
     - green
-    7h: [say: [eli-eel, "/lgtm"], say: [fay-flounder, "/approve"]]
+    7h: [say: [eli-eel, "/lgtm"]]
+    8m: [say: [fay-flounder, "/approve"]]
 
 - repo: demo-fleet/compass
   beats:
@@ -93,6 +99,7 @@
     - do: {open: {author: ivo-isopod, title: "Support tide tables from the southern hemisphere", body: "/cc @gus-gull",
         files: [{path: tides/tables.rs, lines: 220}, {path: tides/tests/south.rs, lines: 95}]}}
     - green
+    191h: [say: [gus-gull, "/ok-to-test"]]
     190h: [do: {review: {user: gus-gull, state: changes_requested, body: "The datum is off by a metre."}}]
 
 - repo: demo-fleet/compass
@@ -109,6 +116,7 @@
     - do: {open: {author: eli-eel, title: "Search routes in parallel", body: "/kind feature\n/cc @ben-barnacle",
         files: [{path: routing/search.rs, lines: 260}, {path: routing/pool.rs, lines: 120}]}}
     - jobs: {unit: failure, e2e: failure}
+    13m: [say: [eli-eel, "/cc @gus-gull"]]
 
 - repo: demo-fleet/compass
   beats:
@@ -170,7 +178,7 @@
     - do: {open: {author: hana-heron, title: "Add a Portuguese translation", body: "/kind feature\n/assign @fay-flounder",
         files: [{path: locales/pt.json, lines: 240}]}}
     - green
-    45h: [say: [dov-dolphin, "/lgtm"]]
+    45h: [say: [dov-dolphin, "/ok-to-test\n/lgtm"]]
 
 - repo: demo-fleet/harbor-ui
   beats:

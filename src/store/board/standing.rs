@@ -125,7 +125,9 @@ pub fn duties(thread: &ThreadState, paths: &[PathCoverage]) -> BTreeSet<(Login, 
 
     let asked = || pull.reviewers.iter().chain(&thread.assignees);
     let reviews = blockers(pull, &[BlockerKind::Lgtm, BlockerKind::Review]);
-    for login in reviews.flat_map(|blocker| blocker.people.iter().chain(asked())) {
+    // Reviewing ends a review request, but whoever reviewed an older head is waited for again.
+    let involved = || asked().chain(pull.reviews.iter().map(|(login, _)| login));
+    for login in reviews.flat_map(|blocker| blocker.people.iter().chain(involved())) {
         if *login != thread.author && !reviewers_of_head(pull).any(|done| done == login) {
             duties.insert((login.clone(), Duty::Review));
         }

@@ -4,6 +4,7 @@ use axum::response::Response;
 use serde_json::{Value, json};
 
 use crate::domain::RepoName;
+use crate::rules;
 use crate::web::{Refusal, Visit};
 
 pub async fn show(visit: Visit) -> Response {
@@ -19,8 +20,7 @@ async fn help(visit: &Visit) -> Result<Value, Refusal> {
         }
         None => repos.first(),
     };
-    let plugins = repo.map(|repo| visit.dashboard.engine.plugins_of(repo)).unwrap_or_default();
-    let plugins: Vec<_> =
-        plugins.iter().map(|name| json!({"plugin": name, "about": "", "commands": []})).collect();
+    let config = repo.map(|repo| visit.dashboard.engine.config_for(repo));
+    let plugins = config.map(|config| rules::help(&config)).unwrap_or_default();
     Ok(json!({"repo": repo, "repos": repos, "plugins": plugins}))
 }

@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use axum::response::Response;
 use serde_json::{Map, Value, json};
 
+use super::rows;
 use crate::domain::{Label, Login, RepoName};
 use crate::store::board::{Filter, Order, Stage};
-use crate::web::view::rows;
 use crate::web::{Refusal, Visit};
 
 const ORDERS: [(&str, Order); 4] = [
@@ -85,7 +85,7 @@ async fn list(visit: &Visit) -> Result<Value, Refusal> {
         "next": (page < last_page).then(|| to_page(page + 1)),
         "counts": by_stage.map(|(name, count)| (name.to_owned(), json!(count))).collect::<Map<_, _>>(),
     });
-    data["pulls"] = rows(&pulls);
+    data["pulls"] = rows(visit, &pulls);
     if !visit.wants_json() {
         data["repos"] = visible.iter().map(|repo| json!(repo.name)).collect();
         data["labels"] = json!(pulls.iter().flat_map(|pull| &pull.labels).collect::<BTreeSet<_>>());

@@ -11,10 +11,10 @@ use std::sync::Arc;
 
 use axum::Router;
 use axum::routing::get;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::{Dashboard, Refusal, Visit};
-use crate::domain::RepoName;
+use super::{Dashboard, Refusal, Visit, view};
+use crate::domain::{RepoName, ThreadState};
 
 pub fn routes() -> Router<Arc<Dashboard>> {
     let twins = [
@@ -35,6 +35,14 @@ pub fn routes() -> Router<Arc<Dashboard>> {
         .route("/user", get(person::find))
         .route("/api/v1/version", get(version))
         .fallback(async |visit: Visit| visit.refuse(Refusal::not_found()))
+}
+
+fn rows(visit: &Visit, threads: &[ThreadState]) -> Value {
+    let row = |thread: &ThreadState| {
+        let config = visit.dashboard.engine.config_for(&thread.repo);
+        Some(view::row(thread, thread.pull.as_ref()?, &config))
+    };
+    threads.iter().filter_map(row).collect()
 }
 
 async fn version(visit: Visit) -> axum::response::Response {

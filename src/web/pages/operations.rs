@@ -8,7 +8,8 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use http::StatusCode;
 use serde_json::{Value, json};
 
-use crate::domain::InstallationId;
+use crate::config::{RepoConfig, TideQuery};
+use crate::domain::{InstallationId, Label};
 use crate::store::QueuedWork;
 use crate::store::board::BoardRepo;
 use crate::web::{Dashboard, Refusal, Visit};
@@ -82,11 +83,18 @@ async fn budget(visit: &Visit, id: InstallationId, account: String) -> Result<Va
 
 async fn config(visit: &Visit, repos: &[BoardRepo]) -> Result<Value, Refusal> {
     let engine = &visit.dashboard.engine;
-    let mut alike: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    let mut groups: Vec<(Value, Vec<_>)> = Vec::new();
     for repo in repos {
-        alike.entry(engine.plugins_of(&repo.name)).or_default().push(&repo.name);
+        let rules = rules(&engine.config_for(&repo.name));
+        match groups.iter_mut().find(|(known, _)| *known == rules) {
+            Some((_, names)) => names.push(&repo.name),
+            None => groups.push((rules, vec![&repo.name])),
+        }
     }
-    let groups = alike.iter().map(|(plugins, repos)| json!({"repos": repos, "plugins": plugins}));
+    let groups = groups.into_iter().map(|(mut group, names)| {
+        group["repos"] = json!(names);
+        group
+    });
     let (settings, _) = engine.pace();
     let policy = engine.policy().await?;
     Ok(json!({
@@ -99,4 +107,27 @@ async fn config(visit: &Visit, repos: &[BoardRepo]) -> Result<Value, Refusal> {
         "admins": visit.dashboard.options.admins,
         "groups": groups.collect::<Vec<_>>(),
     }))
+}
+
+fn rules(config: &RepoConfig) -> Value {
+    let query = |query: &TideQuery| {
+        let any_of =
+            |labels: &Vec<Label>| labels.iter().map(Label::as_str).collect::<Vec<_>>().join(" or ");
+        json!({
+            "labels": query.labels.iter().map(any_of).collect::<Vec<_>>(),
+            "missing_labels": query.missing_labels,
+            "branches": query.included_branches,
+            "excluded_branches": query.excluded_branches,
+            "milestone": query.milestone,
+            "author": query.author,
+            "needs_review": query.review_approved_required,
+        })
+    };
+    let tide = config.tide.as_ref();
+    json!({
+        "plugins": config.plugins,
+        "presubmits": config.presubmits.len(),
+        "merges": tide.is_some_and(|tide| tide.merge),
+        "queries": tide.iter().flat_map(|tide| &tide.queries).map(query).collect::<Vec<_>>(),
+    })
 }

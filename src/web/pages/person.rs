@@ -4,8 +4,8 @@ use axum::extract::Path;
 use axum::response::{IntoResponse, Redirect, Response};
 use serde_json::{Value, json};
 
+use super::rows;
 use crate::domain::Login;
-use crate::web::view::rows;
 use crate::web::{Refusal, Visit};
 
 const MAX_ROWS: i64 = 50;
@@ -37,7 +37,7 @@ async fn duties(visit: &Visit, login: &Login) -> Result<Value, Refusal> {
     let repos = visit.repos(None).await?;
     let mut data = json!({"login": login});
     for (duty, list) in visit.store().duties_of(&repos, login, MAX_ROWS).await? {
-        data[duty.name()] = json!({"total": list.total, "pulls": rows(&list.threads)});
+        data[duty.name()] = json!({"total": list.total, "pulls": rows(visit, &list.threads)});
     }
     Ok(data)
 }

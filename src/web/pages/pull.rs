@@ -21,6 +21,7 @@ async fn detail(visit: &Visit, name: &RepoName, number: &str) -> Result<Value, R
     let PullDetail { state, history, paths } =
         visit.store().pull_detail(&repo, number).await?.ok_or_else(Refusal::not_found)?;
     let pull = state.pull.as_ref().ok_or_else(Refusal::not_found)?;
+    let config = visit.dashboard.engine.config_for(&repo.name);
     let verdict = pull.verdict.as_ref();
     let mut data = json!({
         "head": pull.head,
@@ -31,8 +32,8 @@ async fn detail(visit: &Visit, name: &RepoName, number: &str) -> Result<Value, R
         "merge_method": verdict.map(|verdict| verdict.method),
         "blockers": verdict.map_or(&[][..], |verdict| &verdict.blockers),
     });
-    data["pull"] = view::row(&state, pull);
-    data["checks"] = view::checks(pull, &history.check_history);
+    data["pull"] = view::row(&state, pull, &config);
+    data["checks"] = view::checks(pull, &config, &history.check_history);
     data["timeline"] = view::timeline(&history.entries, &visit.dashboard.engine.templates);
     if visit.wants_json() {
         data["paths"] = json!(paths);

@@ -4,9 +4,10 @@ use axum::extract::Path;
 use axum::response::Response;
 use serde_json::{Value, json};
 
+use super::rows;
 use crate::domain::{RepoName, ThreadState};
 use crate::store::board::{BoardRepo, Stage};
-use crate::web::view::{self, insights};
+use crate::web::view::insights;
 use crate::web::{Refusal, Visit};
 
 const MAX_POOL_ROWS: i64 = 100;
@@ -49,19 +50,19 @@ async fn detail(visit: &Visit, name: &RepoName) -> Result<Value, Refusal> {
     let threads: Vec<_> = triage.threads.iter().map(untriaged).collect();
     Ok(json!({
         "repo": summaries(visit, std::slice::from_ref(&repo)).await?.pop(),
-        "merges_automatically": visit.dashboard.engine.plugins_of(&repo.name).iter().any(|name| name == "tide"),
-        "pool": {"total": pool.total, "branches": by_branch(pool.threads)},
+        "merges_automatically": visit.dashboard.engine.config_for(&repo.name).tide.is_some(),
+        "pool": {"total": pool.total, "branches": by_branch(visit, pool.threads)},
         "triage": {"total": triage.total, "labels": labels, "threads": threads},
         "insights": insights::insights(&records, &awaited, visit.now),
     }))
 }
 
-fn by_branch(mut pool: Vec<ThreadState>) -> Vec<Value> {
+fn by_branch(visit: &Visit, mut pool: Vec<ThreadState>) -> Vec<Value> {
     let branch = |thread: &ThreadState| thread.pull.as_ref().map(|pull| pull.base_branch.clone());
     pool.sort_by_cached_key(branch);
     let branches = pool.chunk_by(|a, b| branch(a) == branch(b));
     branches
-        .map(|pulls| json!({"name": pulls.first().and_then(branch), "pulls": view::rows(pulls)}))
+        .map(|pulls| json!({"name": pulls.first().and_then(branch), "pulls": rows(visit, pulls)}))
         .collect()
 }
 

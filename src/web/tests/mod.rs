@@ -1,1 +1,18 @@
+//! The dashboard over HTTP, filled by the real engine from the simulated GitHub.
 
+mod benchmark;
+#[allow(
+    clippy::duplicate_mod,
+    dead_code,
+    reason = "the store's tests include it too, and use more"
+)]
+#[path = "../../../tests/service/support/database.rs"]
+mod database;
+mod demo;
+mod inert;
+mod lists;
+mod operations;
+mod privacy;
+mod sign_in;
+mod site;
+mod views;

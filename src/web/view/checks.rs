@@ -4,19 +4,36 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use crate::domain::{CheckRecord, CheckState, PullState, Sha};
+use crate::config::RepoConfig;
+use crate::domain::{CheckRecord, CheckState, Context, PullState, Sha};
+
+/// What has reported on the head, less the bot's own merge status, which only repeats the verdict.
+pub fn reported<'a>(pull: &'a PullState, config: &RepoConfig) -> Vec<Context<'a>> {
+    let own = config.tide.as_ref().map(|tide| tide.status_context.as_str());
+    let all = pull.checks.iter().flat_map(|checks| checks.contexts());
+    all.filter(|context| own.is_none_or(|own| !context.is_named(own))).collect()
+}
 
 /// Those that need attention come first.
-pub fn checks(pull: &PullState, history: &[CheckRecord]) -> Value {
-    let names: BTreeSet<_> = history.iter().map(|record| record.name.as_str()).collect();
+pub fn checks(pull: &PullState, config: &RepoConfig, history: &[CheckRecord]) -> Value {
+    let mut now = reported(pull, config);
+    now.sort_by_key(|context| urgency(Some(context.state)));
+    // A workflow stands in for its jobs while it waits, and is no check of its own afterwards.
+    let past = history
+        .iter()
+        .filter(|record| !record.state.is_awaited())
+        .map(|record| record.name.as_str());
+    let names: BTreeSet<_> = now.iter().map(|context| context.name).chain(past).collect();
     let check = |name: &str| {
         let own: Vec<_> = history.iter().filter(|record| record.name == name).collect();
-        let latest = own.iter().rfind(|record| record.head == pull.head);
-        let state = latest.map(|record| record.state);
+        let worst = now.iter().find(|context| context.name == name);
+        // A closed pull request's checks are no longer read.
+        let last = own.last().filter(|record| pull.checks.is_none() && record.head == pull.head);
+        let state = worst.map(|context| context.state).or(last.map(|record| record.state));
         let shown = json!({
             "name": name,
             "state": state,
-            "url": latest.and_then(|record| record.url.as_ref()),
+            "url": worst.and_then(|context| context.url),
             "rerun_command": own.last().and_then(|record| record.rerun_command.as_ref()),
             "commits": commits(&own),
         });
@@ -39,13 +56,11 @@ fn urgency(state: Option<CheckState>) -> u8 {
 
 /// Oldest first. A wait is shown only while no result has followed it.
 fn commits(records: &[&CheckRecord]) -> Vec<Value> {
-    let is_result =
-        |record: &CheckRecord| matches!(record.state, CheckState::Passed | CheckState::Failed);
     let commit = |head: &Sha, records: &[&CheckRecord]| {
         let runs = records
             .iter()
             .enumerate()
-            .filter(|(at, record)| is_result(record) || at + 1 == records.len());
+            .filter(|(at, record)| !record.state.is_awaited() || at + 1 == records.len());
         let runs = runs
             .map(|(_, record)| json!({"state": record.state, "at": record.at, "url": record.url}));
         let mut after_failure =

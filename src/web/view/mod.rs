@@ -7,6 +7,6 @@ mod timeline;
 mod tree;
 
 pub use checks::checks;
-pub use row::{row, rows};
+pub use row::row;
 pub use timeline::{plain_text, timeline};
 pub use tree::tree;

@@ -2,14 +2,12 @@
 
 use serde_json::{Value, json};
 
-use crate::domain::{Approval, CheckState, Checks, Label, PullState, ThreadState};
+use super::checks::reported;
+use crate::config::RepoConfig;
+use crate::domain::{Approval, CheckState, Context, Label, PullState, ThreadState};
 use crate::store::board::Stage;
 
-pub fn rows(threads: &[ThreadState]) -> Value {
-    threads.iter().filter_map(|thread| Some(row(thread, thread.pull.as_ref()?))).collect()
-}
-
-pub fn row(thread: &ThreadState, pull: &PullState) -> Value {
+pub fn row(thread: &ThreadState, pull: &PullState, config: &RepoConfig) -> Value {
     let verdict = pull.verdict.as_ref();
     let blockers = verdict.map_or(&[][..], |verdict| &verdict.blockers);
     let has = |label: Label| thread.labels.contains(&label);
@@ -25,10 +23,10 @@ pub fn row(thread: &ThreadState, pull: &PullState) -> Value {
         "updated_at": thread.updated_at,
         "merged_at": pull.merged_at,
         "labels": thread.labels,
-        "lgtm": pull.lgtm.as_ref().map(|by| json!({"given": !by.is_empty() || has(Label::lgtm()), "by": by})),
+        "lgtm": pull.lgtm.as_ref().map(|by| json!({"given": has(Label::lgtm()), "by": by})),
         "approval": pull.approval.as_ref().map(approval),
         "hold": {"held": has(Label::hold()), "by": pull.holders},
-        "checks": pull.checks.as_ref().and_then(tally),
+        "checks": tally(&reported(pull, config)),
         "blocker": blockers.first(),
         "blocker_count": blockers.len(),
         "pool": verdict.and_then(|verdict| verdict.place),
@@ -46,9 +44,9 @@ fn approval(approval: &Approval) -> Value {
     })
 }
 
-fn tally(checks: &Checks) -> Option<Value> {
+fn tally(checks: &[Context]) -> Option<Value> {
     use CheckState::{Failed, Passed, Pending, Unreleased};
-    let states: Vec<_> = checks.states().collect();
+    let states: Vec<_> = checks.iter().map(|check| check.state).collect();
     let worst =
         [Failed, Unreleased, Pending, Passed].into_iter().find(|state| states.contains(state))?;
     let passed = states.iter().filter(|state| **state == Passed).count();

@@ -1,6 +1,6 @@
 //! The journal, as a person reads it.
 
-use pulldown_cmark::{Event, Parser, Tag, TagEnd};
+use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use serde_json::{Value, json};
 
 use crate::domain::{Entry, Outcome};
@@ -36,7 +36,7 @@ pub fn timeline(entries: &[Entry], templates: &Templates) -> Value {
 /// The words of a Markdown text, without links or HTML. Code keeps its backticks.
 pub fn plain_text(markdown: &str) -> String {
     let mut text = String::new();
-    for event in Parser::new(markdown) {
+    for event in Parser::new_ext(markdown, Options::ENABLE_STRIKETHROUGH) {
         match event {
             Event::Text(words) => text += &words,
             Event::Code(code) => text.extend(["`", &code, "`"]),
