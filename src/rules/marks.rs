@@ -144,6 +144,16 @@ impl Turn<'_> {
         }
     }
 
+    /// Drops all that has been decided about the conversation so far.
+    pub fn forget_commands(&mut self) {
+        let snapshot = self.input.snapshot;
+        self.outbox.clear();
+        self.journal.notices.clear();
+        self.title.clone_from(&snapshot.title);
+        self.milestone.clone_from(&snapshot.milestone);
+        self.open = snapshot.is_open();
+    }
+
     pub fn expect_edit(&mut self, edit: &Edit) {
         match edit {
             Edit::Title(title) => self.title.clone_from(title),

@@ -1,7 +1,7 @@
 //! Changes to the thread itself, and to its branch.
 
 use super::{Applier, Result};
-use crate::domain::{Action, Addressee, Edit, Message};
+use crate::domain::{Action, Addressee, Edit, Facts, Message, Question};
 
 impl Applier<'_> {
     pub(super) async fn edits(&mut self) -> Result<()> {
@@ -9,16 +9,25 @@ impl Applier<'_> {
             match action {
                 Action::Edit { edit: Edit::Transfer { .. }, .. } => {}
                 Action::Edit { edit, asker } => self.edit(&edit, asker.as_ref()).await?,
-                Action::DeleteBranch { name } => {
-                    if let Some(reason) = Self::refusal_of(self.writer.delete_branch(&name).await)?
-                    {
-                        self.report(None, Message::new("github_refused").with("reason", reason));
-                    }
-                    self.finish(|action| matches!(action, Action::DeleteBranch { .. }));
-                }
+                Action::DeleteBranch { name } => self.delete_branch(name).await?,
                 _ => {}
             }
         }
+        Ok(())
+    }
+
+    /// The rules may have seen a cached tip, and a deletion loses whatever has been pushed since.
+    async fn delete_branch(&mut self, name: String) -> Result<()> {
+        let question = vec![Question::Branch(name.clone())];
+        let mut facts = Facts::default();
+        facts.learn(self.writer.installation.answer(&self.snapshot.repo, question).await?);
+        let ends = facts.branch(&name).zip(self.snapshot.pull.as_ref());
+        if ends.is_some_and(|(branch, pull)| branch.tip == pull.head)
+            && let Some(reason) = Self::refusal_of(self.writer.delete_branch(&name).await)?
+        {
+            self.report(None, Message::new("github_refused").with("reason", reason));
+        }
+        self.finish(|action| matches!(action, Action::DeleteBranch { .. }));
         Ok(())
     }
 

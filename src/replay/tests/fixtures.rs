@@ -1,10 +1,14 @@
 //! Every shipped fixture holds, and a fixture that should not, does not.
 
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use walkdir::WalkDir;
 
-use super::scene::{KEY, TEMPLATES};
+use super::scene::{KEY, TEMPLATES, read};
+use crate::domain::Message;
+use crate::render::{Override, Templates};
 use crate::replay::play::Played;
 use crate::replay::{Fixture, play, timeline};
 
@@ -22,29 +26,73 @@ fn refusal(text: &str) -> String {
     Fixture::parse_all("t.yaml", text).unwrap_err().to_string()
 }
 
+fn files_in(folder: &str) -> impl Iterator<Item = (PathBuf, String)> {
+    let entries = WalkDir::new(folder).sort_by_file_name().into_iter().map(Result::unwrap);
+    let files = entries.filter(|entry| entry.file_type().is_file());
+    files.map(|file| (file.path().to_owned(), std::fs::read_to_string(file.path()).unwrap()))
+}
+
+fn tag(template: &str) -> String {
+    format!("<!-- from {template} -->")
+}
+
+/// The built-in messages, each ending in a tag that shows where it was posted, and their names.
+fn tagged_templates() -> (Arc<Templates>, BTreeSet<String>) {
+    let (mut overrides, mut names) = (Vec::new(), BTreeSet::new());
+    for (path, text) in files_in("templates/messages") {
+        let name = path.file_stem().unwrap().to_string_lossy().into_owned();
+        let text = format!("{}{}", text.trim_end(), tag(&name));
+        overrides.push(Override { name: format!("messages/{name}.md"), text });
+        names.insert(name);
+    }
+    (Arc::new(Templates::new(overrides, None).unwrap()), names)
+}
+
+/// Messages that take something a fixture cannot stage: variables, and a part of the text.
+const UNSTAGED: &[(&str, &str, &str)] = &[
+    ("backport_issue", "{number: 1, target: v1}", "#1 conflicts with `v1`"),
+    ("backport_untraceable", "{target: v1}", "onto `v1`"),
+    ("body_changed", "{}", "description changed"),
+    ("github_refused", "{reason: Locked}", "`Locked`"),
+    ("merge_refused", "{reason: Locked, expires: true}", "`Locked`"),
+    ("repo_config_broken", "{problem: {file: a.yaml, line: 3, cause: Odd}}", "Odd"),
+];
+
+#[test]
+fn the_messages_that_no_fixture_reaches_render() {
+    for (template, variables, part) in UNSTAGED {
+        let message = Message { template: (*template).to_owned(), variables: read(variables) };
+        assert!(TEMPLATES.message(&message).unwrap().contains(part), "{template}");
+    }
+}
+
 #[tokio::test]
-async fn every_shipped_fixture_holds() {
+async fn every_shipped_fixture_holds_and_every_message_is_posted() {
+    let (templates, mut unposted) = tagged_templates();
+    unposted.retain(|name| UNSTAGED.iter().all(|(unstaged, ..)| unstaged != name));
     let (mut threads, mut failures) = (0, Vec::new());
-    for entry in WalkDir::new("fixtures")
-        .into_iter()
-        .map(Result::unwrap)
-        .filter(|entry| entry.file_type().is_file())
-    {
-        let text = std::fs::read_to_string(entry.path()).unwrap();
-        for fixture in Fixture::parse_all(&entry.path().to_string_lossy(), &text).unwrap() {
+    for (path, text) in files_in("fixtures") {
+        for fixture in Fixture::parse_all(&path.to_string_lossy(), &text).unwrap() {
             assert!(
                 fixture.steps.iter().any(|step| step.expect.is_some()),
                 "{} expects nothing",
                 fixture.title()
             );
-            for (step, played) in fixture.steps.iter().zip(played(&fixture).await) {
+            let steps = play(&fixture, KEY.clone(), Arc::clone(&templates)).await.unwrap();
+            for (step, played) in fixture.steps.iter().zip(steps) {
                 let problems = played.unmet.iter().chain(&played.errors);
                 failures.extend(problems.map(|problem| fixture.blame(step, problem).to_string()));
+                let written = format!("{:?}", played.effects);
+                unposted.retain(|name| !written.contains(&tag(name)));
             }
             threads += 1;
         }
     }
-    assert!(threads > 20 && failures.is_empty(), "{threads} threads:\n{}", failures.join("\n"));
+    assert!(threads > 100 && failures.is_empty(), "{threads} threads:\n{}", failures.join("\n"));
+    assert!(
+        unposted.is_empty(),
+        "add a fixture that posts these, or list them in UNSTAGED: {unposted:?}"
+    );
 }
 
 #[tokio::test]

@@ -8,6 +8,8 @@ mod healing;
 mod merging;
 mod merging_chaos;
 mod own_config;
+mod plugins;
+mod runners;
 mod scale;
 mod scene;
 mod takeover;

@@ -64,7 +64,8 @@ impl Feature for Dco {
             let notice = Message::new("dco_missing")
                 .with("commits", shown)
                 .with("more", lacking.len() - shown.len())
-                .with("guide", &guide);
+                .with("guide", &guide)
+                .with("merge_base", turn.input.changes.map(|it| it.merge_base.short()));
             ("a commit is not signed off", notice)
         });
         turn.flag_with_notice(Label::new("dco-signoff: no"), problem);

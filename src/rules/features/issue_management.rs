@@ -146,9 +146,10 @@ fn transfer(turn: &mut Turn, cue: &Cue, target: &str) {
         true => RepoName::new(target),
         false => RepoName::new(&format!("{}/{target}", turn.org())),
     };
-    let is_other = name.is_well_formed()
-        && name.org().eq_ignore_ascii_case(turn.org())
-        && name != turn.input.snapshot.repo.name;
+    if name == turn.input.snapshot.repo.name {
+        return arrive(turn, cue);
+    }
+    let is_other = name.is_well_formed() && name.org().eq_ignore_ascii_case(turn.org());
     let Some(node) = is_other.then(|| turn.input.facts.repository(&name)).flatten() else {
         return turn.refuse(cue, Message::new("transfer_unknown").with("org", turn.org()));
     };
@@ -159,4 +160,13 @@ fn transfer(turn: &mut Turn, cue: &Cue, target: &str) {
         .clone()
         .map(|to| Addressee { key: CommentKey::about("transfer", cue.source), ..to });
     turn.edit(&Cue { reply_to, ..cue.clone() }, Edit::Transfer { name, node: node.clone() });
+}
+
+/// A transferred issue is a new thread with an old conversation. All that was said up to the
+/// command that brought it here has been acted on, and an earlier transfer would send it back.
+fn arrive(turn: &mut Turn, cue: &Cue) {
+    turn.ignore(cue, "it is in that repository already");
+    if turn.input.journal.opened_at.is_none() {
+        turn.forget_commands();
+    }
 }

@@ -100,6 +100,7 @@ impl Feature for Trigger {
 
     fn settle(&self, turn: &mut Turn) {
         let Some(pull) = turn.open_pull() else { return };
+        trust::gate_reopened(turn);
         let cue = turn.cue_for_author("automatic jobs", "jobs");
         if (turn.pushed || turn.readied) && turn.trusts_pull() {
             if turn.is_ok_to_test() {

@@ -7,6 +7,7 @@ use crate::rules::feature::has_keyword;
 use crate::rules::turn::{Turn, Wish};
 use crate::rules::{jobs, revisions};
 
+const GREETING: &str = "greeting";
 const WORKFLOWS: &str = ".github/workflows/";
 
 pub fn is_cancel(line: &CommandLine) -> bool {
@@ -53,12 +54,25 @@ pub fn gate(turn: &mut Turn) {
         turn.accept(&cue, "ok-to-test came off, as it was for an earlier commit");
         swap_labels(turn, &cue, false);
     } else if turn.open && !turn.is_ok_to_test() {
-        turn.accept(&cue, "the author is not trusted, so tests wait for somebody who is");
-        if !options.ignore_ok_to_test {
-            turn.switch_label(&cue, Label::needs_ok_to_test(), true);
-        }
-        turn.post_notice("greeting", greeting(turn));
+        ask_for_vouching(turn, &cue);
     }
+}
+
+/// One that was closed when we first saw it has not been gated yet.
+pub fn gate_reopened(turn: &mut Turn) {
+    let is_gated =
+        turn.has_label(&Label::needs_ok_to_test()) || turn.journal.notices.contains_key(GREETING);
+    if turn.reopened && !is_gated && !turn.trusts_pull() {
+        ask_for_vouching(turn, &turn.own_cue("trust"));
+    }
+}
+
+fn ask_for_vouching(turn: &mut Turn, cue: &Cue) {
+    turn.accept(cue, "the author is not trusted, so tests wait for somebody who is");
+    if !turn.input.config.trigger.ignore_ok_to_test {
+        turn.switch_label(cue, Label::needs_ok_to_test(), true);
+    }
+    turn.post_notice(GREETING, greeting(turn));
 }
 
 fn greeting(turn: &Turn) -> Message {
