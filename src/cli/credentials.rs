@@ -115,6 +115,21 @@ impl AppFlags {
     }
 }
 
+impl Credentials {
+    pub fn webhook_secret(&self, file: Option<&Path>) -> Result<String> {
+        let given = file.map(|file| secret_in(file, "webhook secret")).transpose()?;
+        let secret = given.or_else(|| self.saved.webhook_secret.clone());
+        secret.context("the App's webhook secret is not known; pass it as --webhook-secret-file")
+    }
+}
+
+pub fn secret_in(file: &Path, what: &str) -> Result<String> {
+    match files::read_text(file)?.trim() {
+        "" => bail!("{}: the {what} is empty", file.display()),
+        secret => Ok(secret.to_owned()),
+    }
+}
+
 fn key_in(file: &Path, app_id: u64) -> Result<AppKey> {
     let key = AppKey::new(app_id, files::read_text(file)?.as_bytes());
     key.with_context(|| file.display().to_string())

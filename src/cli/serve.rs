@@ -16,6 +16,7 @@ use tokio_util::sync::CancellationToken;
 use tracing_subscriber::EnvFilter;
 use url::Url;
 
+use super::credentials::{AppFlags, Credentials, secret_in, web_url};
 use super::files::{self, ConfigFiles, TemplateFiles};
 use super::{Database, reload};
 use crate::clock::Clock;
@@ -23,18 +24,21 @@ use crate::domain::Login;
 use crate::engine::{Engine, Parts, Settings};
 use crate::github::oauth::OAuth;
 use crate::github::webhook::Secret;
-use crate::github::{ApiUrl, AppKey};
 use crate::store::{Durability, Store};
 use crate::web::{self, Dashboard};
 
 /// Inside the 30 seconds that Kubernetes allows by default. What is cut off is done after a restart.
 const DRAIN_TIMEOUT: Duration = Duration::from_secs(25);
 
+const EXAMPLES: &str = "\
+Examples:
+  bowsprit serve                 # as the App that `bowsprit setup` saved
+  bowsprit serve --plugin-config plugins.yaml --config config.yaml
+  bowsprit serve --app-id 123456 --private-key-file app.pem --webhook-secret-file secret";
+
 /// Run the GitHub App: webhooks, workers and the dashboard
 #[derive(Debug, clap::Args)]
-#[command(
-    after_help = "Example:\n  bowsprit serve --app-id 123456 --private-key-file app.pem --webhook-secret-file secret"
-)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// Where to take webhooks and serve pages
     #[arg(long, env = "BOWSPRIT_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:8888")]
@@ -43,26 +47,12 @@ pub struct Args {
     #[command(flatten)]
     database: Database,
 
-    /// For Enterprise Server, https://HOST/api/v3
-    #[arg(
-        long,
-        env = "BOWSPRIT_GITHUB_API_URL",
-        value_name = "URL",
-        default_value = "https://api.github.com"
-    )]
-    github_api_url: ApiUrl,
+    #[command(flatten)]
+    app: AppFlags,
 
-    /// The App's id, from its settings page
-    #[arg(long, env = "BOWSPRIT_APP_ID", value_name = "ID")]
-    app_id: u64,
-
-    /// The App's private key, as PEM
-    #[arg(long, env = "BOWSPRIT_PRIVATE_KEY_FILE", value_name = "FILE")]
-    private_key_file: PathBuf,
-
-    /// Holds the App's webhook secret
+    /// Holds the App's webhook secret [default: as saved]
     #[arg(long, env = "BOWSPRIT_WEBHOOK_SECRET_FILE", value_name = "FILE")]
-    webhook_secret_file: PathBuf,
+    webhook_secret_file: Option<PathBuf>,
 
     #[command(flatten)]
     config: ConfigFiles,
@@ -74,7 +64,7 @@ pub struct Args {
     #[command(flatten)]
     templates: TemplateFiles,
 
-    /// Where people reach the dashboard; the notifier links to it
+    /// Where people reach the dashboard; the notifier links to it [default: as saved]
     #[arg(long, env = "BOWSPRIT_PUBLIC_URL", value_name = "URL", value_parser = web_url)]
     public_url: Option<Url>,
 
@@ -109,40 +99,32 @@ pub struct Args {
 #[derive(Debug, clap::Args)]
 struct SignIn {
     /// The App's client id. With it, people sign in to see the private repositories they can read
-    #[arg(long, env = "BOWSPRIT_CLIENT_ID", value_name = "ID", requires_all = ["client_secret_file", "public_url"])]
+    #[arg(long, env = "BOWSPRIT_CLIENT_ID", value_name = "ID", requires = "client_secret_file")]
     client_id: Option<String>,
 
     /// Holds one of the App's client secrets
-    #[arg(long, env = "BOWSPRIT_CLIENT_SECRET_FILE", value_name = "FILE", requires = "client_id")]
+    #[arg(long, env = "BOWSPRIT_CLIENT_SECRET_FILE", value_name = "FILE")]
     client_secret_file: Option<PathBuf>,
 
     /// Who may open the dashboard's operations page
-    #[arg(
-        long,
-        env = "BOWSPRIT_ADMIN",
-        value_name = "LOGIN",
-        value_delimiter = ',',
-        requires = "client_id"
-    )]
+    #[arg(long, env = "BOWSPRIT_ADMIN", value_name = "LOGIN", value_delimiter = ',')]
     admin: Vec<Login>,
 }
 
 impl SignIn {
-    fn oauth(&self, api: &ApiUrl) -> Result<Option<OAuth>> {
-        let Some((id, file)) = self.client_id.as_ref().zip(self.client_secret_file.as_ref()) else {
-            return Ok(None);
-        };
-        let secret = files::read_text(file)?;
-        if secret.trim().is_empty() {
-            bail!("{}: the client secret is empty", file.display());
+    fn oauth(&self, app: &Credentials, public_url: Option<&Url>) -> Result<Option<OAuth>> {
+        let (saved_id, saved_secret) = app.saved.client.clone().unzip();
+        let given = self.client_secret_file.as_ref().map(|file| secret_in(file, "client secret"));
+        let (id, secret) =
+            (self.client_id.clone().or(saved_id), given.transpose()?.or(saved_secret));
+        match (id, secret, public_url) {
+            (Some(id), Some(secret), Some(_)) => {
+                OAuth::new(app.api.clone(), id, secret.into()).map(Some)
+            }
+            (None, None, _) if self.admin.is_empty() => Ok(None),
+            _ => bail!("signing in needs --client-id, --client-secret-file and --public-url"),
         }
-        OAuth::new(api.clone(), id.clone(), secret.trim().into()).map(Some)
     }
-}
-
-fn web_url(text: &str) -> Result<Url, String> {
-    let url = Url::parse(text).ok().filter(|url| ["http", "https"].contains(&url.scheme()));
-    url.ok_or_else(|| "expected a URL such as https://bowsprit.example".to_owned())
 }
 
 fn interval(text: &str) -> Result<SignedDuration, String> {
@@ -153,18 +135,15 @@ fn interval(text: &str) -> Result<SignedDuration, String> {
 
 pub async fn run(args: Args) -> Result<ExitCode> {
     let filter = EnvFilter::try_new(&args.log).context("--log")?;
-    let key = AppKey::new(args.app_id, files::read_text(&args.private_key_file)?.as_bytes());
-    let key = key.with_context(|| args.private_key_file.display().to_string())?;
-    let secret = files::read_text(&args.webhook_secret_file)?;
-    if secret.trim().is_empty() {
-        bail!("{}: the webhook secret is empty", args.webhook_secret_file.display());
-    }
+    let app = args.app.load()?;
+    let secret = app.webhook_secret(args.webhook_secret_file.as_deref())?;
+    let public_url = args.public_url.or(app.saved.public_url.clone());
     let stamps = args.config.stamps(args.job_config.as_deref());
     let loaded = args.config.load(args.job_config.as_deref())?;
-    let templates = Arc::new(args.templates.load(args.public_url.clone().map(String::from))?);
+    let templates = Arc::new(args.templates.load(public_url.clone().map(String::from))?);
     let options = web::Options {
-        public_url: args.public_url,
-        oauth: args.sign_in.oauth(&args.github_api_url)?,
+        oauth: args.sign_in.oauth(&app, public_url.as_ref())?,
+        public_url,
         admins: args.sign_in.admin,
         playground: None,
     };
@@ -186,11 +165,11 @@ pub async fn run(args: Args) -> Result<ExitCode> {
         sink: None,
     };
     let (api, config, webhook_secret) =
-        (args.github_api_url, loaded.config, Secret::new(secret.trim().as_bytes()));
+        (app.api, loaded.config, Secret::new(secret.trim().as_bytes()));
     let engine = Engine::new(Parts {
         store,
         api,
-        key,
+        key: app.key,
         webhook_secret,
         config,
         templates,
