@@ -2,8 +2,12 @@
 
 #![cfg(unix)]
 
+mod doctor;
+mod first_run;
+mod labels;
 mod lifecycle;
 mod mistakes;
+mod newcomer;
 mod outages;
 mod relay;
 mod reload;

@@ -21,11 +21,15 @@ pub struct GitHub {
 
 impl GitHub {
     pub async fn start() -> Self {
-        let sim = Sim::start_with(Clock::System, KEY.clone()).await.unwrap();
-        let folder = tempfile::tempdir().unwrap();
-        let github = Self { sim, repo: RepoName::new("acme/widgets"), folder };
+        let github = Self::empty().await;
         github.add_repo(github.repo.as_str(), false);
         github
+    }
+
+    /// Before there is a repository or an installation.
+    pub async fn empty() -> Self {
+        let sim = Sim::start_with(Clock::System, KEY.clone()).await.unwrap();
+        Self { sim, repo: RepoName::new("acme/widgets"), folder: tempfile::tempdir().unwrap() }
     }
 
     /// `dora` owns `docs/`, `paul` owns `pkg/`, and `rita` and `rob` own nothing.

@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 
 use axum::body::Body;
 use bowsprit::internal::Webhook;
-use http::Request;
+use http::{HeaderMap, Request};
 use http_body_util::BodyExt;
 use hyper_util::client::legacy::Client;
 use hyper_util::rt::TokioExecutor;
@@ -14,14 +14,15 @@ pub struct Answer {
     /// 0 when there was no answer, as in GitHub's log of deliveries.
     pub status: u16,
     pub body: String,
+    pub headers: HeaderMap,
 }
 
-async fn send(request: Request<Body>) -> Answer {
+pub async fn send(request: Request<Body>) -> Answer {
     let exchange = async {
         let client = Client::builder(TokioExecutor::new()).build_http();
         let (head, body) = client.request(request).await.ok()?.into_parts();
         let body = String::from_utf8_lossy(&body.collect().await.ok()?.to_bytes()).into_owned();
-        Some(Answer { status: head.status.as_u16(), body })
+        Some(Answer { status: head.status.as_u16(), body, headers: head.headers })
     };
     tokio::time::timeout(super::PATIENCE, exchange).await.ok().flatten().unwrap_or_default()
 }

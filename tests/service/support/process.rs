@@ -12,7 +12,7 @@ use super::{PATIENCE, POLL, eventually};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_bowsprit");
 
-/// Without any `BOWSPRIT_*` setting of whoever runs the tests.
+/// Without any `BOWSPRIT_*` setting or saved credentials of whoever runs the tests.
 pub fn command(program: &str) -> Command {
     let mut command = Command::new(program);
     for (name, _) in std::env::vars_os() {
@@ -20,6 +20,7 @@ pub fn command(program: &str) -> Command {
             command.env_remove(name);
         }
     }
+    command.env_remove("XDG_CONFIG_HOME").env("HOME", env!("CARGO_TARGET_TMPDIR"));
     command.stdin(Stdio::null());
     command
 }
