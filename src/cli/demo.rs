@@ -1,6 +1,5 @@
 //! `bowsprit demo`: the real service, on a simulated GitHub and a temporary database.
 
-use std::io::IsTerminal;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -38,6 +37,12 @@ pub async fn run(args: Args) -> Result<ExitCode> {
     let templates = Arc::new(args.templates.load(Some(url.clone()))?);
     start_logging(EnvFilter::new("warn"));
 
+    let bar = terminal::progress("Playing", 0);
+    let show_progress = move |done: usize, all: usize| {
+        bar.set_length(all as u64);
+        bar.set_position(done as u64);
+    };
+
     // Taken first, so that an early Ctrl-C removes the database too.
     let mut signal = Box::pin(stop_signal()?);
     anstream::eprintln!("Playing eight weeks of pull requests through the bot...");
@@ -52,11 +57,5 @@ pub async fn run(args: Args) -> Result<ExitCode> {
     tokio::select! {
         served = serve(demo.engine(), listener, router, signal) => served,
         never = demo.keep_going() => match never {},
-    }
-}
-
-fn show_progress(done: usize, all: usize) {
-    if std::io::stderr().is_terminal() {
-        anstream::eprint!("\r{done} of {all} steps{}", if done == all { "\n" } else { "" });
     }
 }
