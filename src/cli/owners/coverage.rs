@@ -14,9 +14,16 @@ use crate::terminal::printable;
 /// Per gap, in the text. JSON has them all.
 const SHOWN_PATHS: usize = 5;
 
+const EXAMPLES: &str = "\
+Examples:
+  bowsprit owners coverage
+  bowsprit owners coverage --min-approvers 2 --json
+
+Exits with 1 if a file has fewer approvers than --min-approvers.";
+
 /// List the files that have no approver, or only one
 #[derive(Debug, clap::Args)]
-#[command(after_help = "Exits with 1 if a file has fewer approvers than --min-approvers.")]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// How many approvers each file must have. A team counts as two
     #[arg(long, value_name = "N", default_value_t = 1)]

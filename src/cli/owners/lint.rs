@@ -9,9 +9,16 @@ use super::output::{Answer, ERROR, WARNING, counted};
 use crate::owners::{Layout, Lint, LintKind, lint};
 use crate::terminal::printable;
 
+const EXAMPLES: &str = "\
+Examples:
+  bowsprit owners lint
+  bowsprit owners lint --repo ../widgets --strict --json
+
+Exits with 1 if a file is broken.";
+
 /// Find broken files, filters that do nothing, and unknown aliases
 #[derive(Debug, clap::Args)]
-#[command(after_help = "Exits with 1 if a file is broken.")]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// Exit with 1 for warnings too
     #[arg(long)]
