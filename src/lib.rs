@@ -9,6 +9,7 @@ mod config;
 mod demo;
 mod domain;
 mod engine;
+mod export;
 mod github;
 mod metrics;
 mod owners;

@@ -46,7 +46,7 @@ pub fn read_text(path: &Path) -> Result<String> {
 }
 
 /// Hidden entries are left out: a mounted ConfigMap keeps a second copy of everything in them.
-fn files_below(root: &Path) -> Result<Vec<PathBuf>> {
+pub fn files_below(root: &Path) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     let walk = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
     for entry in walk.filter_entry(|entry| {
@@ -60,7 +60,7 @@ fn files_below(root: &Path) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-fn job_files(root: &Path) -> Result<Vec<PathBuf>> {
+pub fn job_files(root: &Path) -> Result<Vec<PathBuf>> {
     let is_yaml = |path: &Path| {
         let extension = path.extension().unwrap_or_default();
         extension.eq_ignore_ascii_case("yaml") || extension.eq_ignore_ascii_case("yml")

@@ -6,6 +6,7 @@ mod completions;
 mod credentials;
 mod demo;
 mod doctor;
+mod export;
 mod files;
 mod labels;
 mod owners;
@@ -49,7 +50,8 @@ enum Command {
     Doctor(doctor::Args),
     Labels(labels::Args),
     Demo(demo::Args),
-    Replay(replay::Args),
+    Replay(Box<replay::Args>),
+    Export(Box<export::Args>),
     CheckConfig(check_config::Args),
     Owners(owners::Args),
     Shadow(shadow::Args),
@@ -98,7 +100,8 @@ pub fn run() -> ExitCode {
         Command::Completions(args) => completions::run(&args),
         Command::Serve(args) => block_on(serve::run(*args)),
         Command::Demo(args) => block_on(demo::run(args)),
-        Command::Replay(args) => block_on(replay::run(args)),
+        Command::Replay(args) => block_on(replay::run(*args)),
+        Command::Export(args) => block_on(export::run(*args)),
         Command::CheckConfig(args) => check_config::run(&args),
         Command::Owners(args) => owners::run(args),
         Command::Shadow(args) => block_on(shadow::run(args)),

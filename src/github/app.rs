@@ -16,7 +16,7 @@ use super::transport::{ApiUrl, Request, Response, Transport};
 use super::{Error, Result};
 use crate::clock::Clock;
 use crate::domain::InstallationId;
-use crate::metrics::Tally;
+use crate::metrics::{Metrics, Tally};
 
 pub struct AppKey {
     id: u64,
@@ -44,13 +44,21 @@ pub struct Connection {
     pub api: ApiUrl,
     pub clock: Clock,
     pub requests: Tally,
-    key: AppKey,
+    /// Absent for a person's token.
+    key: Option<AppKey>,
     transport: Transport,
 }
 
 impl Connection {
+    pub(super) fn without_app(api: ApiUrl) -> anyhow::Result<Self> {
+        let transport =
+            Transport::new(&api).context("cannot set up TLS; are CA certificates installed?")?;
+        let requests = Metrics::default().github_requests;
+        Ok(Self { api, clock: Clock::System, requests, key: None, transport })
+    }
+
     pub fn app_id(&self) -> u64 {
-        self.key.id
+        self.key.as_ref().map_or(0, |key| key.id)
     }
 
     pub async fn send(
@@ -77,7 +85,10 @@ impl Connection {
     }
 
     pub async fn send_as_app(&self, request: &Request, throttle: &Throttle) -> Result<Response> {
-        self.send(request, &self.key.jwt()?, throttle).await?.into_success()
+        // Without a key, this is reached only to replace a token that was turned down.
+        let rejected = || Error::unclear("signing in", "GitHub rejected the token");
+        let key = self.key.as_ref().ok_or_else(rejected)?;
+        self.send(request, &key.jwt()?, throttle).await?.into_success()
     }
 }
 
@@ -106,7 +117,7 @@ impl App {
     pub fn new(api: ApiUrl, key: AppKey, clock: Clock, requests: Tally) -> anyhow::Result<Self> {
         let transport =
             Transport::new(&api).context("cannot set up TLS; are CA certificates installed?")?;
-        let connection = Arc::new(Connection { api, clock, requests, key, transport });
+        let connection = Arc::new(Connection { api, clock, requests, key: Some(key), transport });
         Ok(Self { connection, throttle: Throttle::default(), installations: Mutex::default() })
     }
 

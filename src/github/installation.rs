@@ -77,6 +77,13 @@ impl Installation {
         Self { id, connection, throttle: Throttle::default(), token: tokio::sync::Mutex::default() }
     }
 
+    /// Reads as the person whose token this is.
+    pub fn with_token(api: super::ApiUrl, token: SecretString) -> anyhow::Result<Self> {
+        let mut client = Self::new(InstallationId(0), Arc::new(Connection::without_app(api)?));
+        *client.token.get_mut() = Some((token, Timestamp::MAX));
+        Ok(client)
+    }
+
     /// Until when what is left of the hour's requests should be kept for live commands.
     pub fn take_low_budget(&self) -> Option<Timestamp> {
         self.throttle.limits().budget_low_until.take()

@@ -8,6 +8,7 @@ mod checks;
 mod error;
 mod git;
 mod graphql;
+pub mod history;
 mod installation;
 mod lookups;
 pub mod oauth;

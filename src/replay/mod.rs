@@ -1,5 +1,6 @@
 //! Plays thread fixtures through the real engine, client and store against the simulated GitHub.
 
+mod diff;
 mod expect;
 mod fixture;
 mod play;
@@ -8,6 +9,9 @@ mod stage;
 mod tests;
 mod timeline;
 
+pub use diff::Diff;
 pub use fixture::Fixture;
-pub use play::{json_lines, play};
+pub use play::{json_lines, play, play_under};
+#[cfg(test)]
+pub use stage::{Setup, Stage};
 pub use timeline::timeline;

@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::fixture::{Fixture, Mishap};
 use super::stage::{Setup, Stage};
+use crate::config::Config;
 use crate::domain::{Entry, Number, ThreadKey};
 use crate::engine::Settings;
 use crate::render::Templates;
@@ -34,6 +35,9 @@ pub struct Played {
     pub errors: Vec<String>,
     #[serde(skip)]
     pub unmet: Vec<String>,
+    /// Why the step was skipped, if it was.
+    #[serde(skip)]
+    pub impossible: Option<String>,
 }
 
 pub async fn play(
@@ -41,11 +45,22 @@ pub async fn play(
     key: AppKey,
     templates: Arc<Templates>,
 ) -> Result<Vec<Played>> {
-    let stage = Stage::new(
-        key,
-        Setup { config: fixture.config(), templates, settings: Settings::default() },
-    )
-    .await?;
+    let setup = Setup { config: fixture.config(), templates, settings: Settings::default() };
+    run(fixture, Stage::new(key, setup).await?, false).await
+}
+
+/// Skips a step that cannot happen under this config, such as a push after an earlier merge.
+pub async fn play_under(
+    fixture: &Fixture,
+    config: Config,
+    key: AppKey,
+    templates: Arc<Templates>,
+) -> Result<Vec<Played>> {
+    let setup = Setup { config, templates, settings: Settings::default() };
+    run(fixture, Stage::new(key, setup).await?, true).await
+}
+
+async fn run(fixture: &Fixture, stage: Stage, may_skip: bool) -> Result<Vec<Played>> {
     let (sim, repo) = (&stage.sim, &fixture.repo.name);
     sim.create_repo(&fixture.repo)
         .and_then(|()| sim.install(repo))
@@ -58,10 +73,13 @@ pub async fn play(
     let (mut entries_seen, mut effects_seen) = (0, 0);
     for step in &fixture.steps {
         let at = stage.clock.now();
-        match &step.action {
-            Some(action) => drop(
-                sim.perform(repo, THREAD, action).map_err(|error| fixture.blame(step, error))?,
-            ),
+        let mut impossible = None;
+        match step.action.as_ref().map(|action| sim.perform(repo, THREAD, action)) {
+            Some(Ok(_)) => {}
+            Some(Err(error)) if may_skip && !played.is_empty() => {
+                impossible = Some(error.to_string());
+            }
+            Some(Err(error)) => return Err(fixture.blame(step, error).into()),
             None => stage.engine.request_sweep().await?,
         }
         let (hooks, overdue) = (sim.take_webhooks(), std::mem::take(&mut delayed));
@@ -104,6 +122,7 @@ pub async fn play(
             effects,
             errors,
             unmet,
+            impossible,
         });
     }
     stage.close().await?;

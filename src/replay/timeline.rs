@@ -14,11 +14,11 @@ use crate::render::Templates;
 use crate::sim::{Action, EffectKind, FileSpec};
 use crate::terminal::printable;
 
-const BOLD: Style = Style::new().bold();
-const DIM: Style = Style::new().dimmed();
-const GOOD: Style = AnsiColor::Green.on_default();
+pub(super) const BOLD: Style = Style::new().bold();
+pub(super) const DIM: Style = Style::new().dimmed();
+pub(super) const GOOD: Style = AnsiColor::Green.on_default();
 const WARNING: Style = AnsiColor::Yellow.on_default();
-const BAD: Style = AnsiColor::Red.on_default().bold();
+pub(super) const BAD: Style = AnsiColor::Red.on_default().bold();
 const BOT: Style = AnsiColor::Cyan.on_default();
 const INDENT: &str = "       ";
 const FILES_SHOWN: usize = 5;
@@ -33,11 +33,17 @@ pub fn timeline(fixture: &Fixture, steps: &[Played], templates: &Templates) -> R
     )?;
     for (step, played) in fixture.steps.iter().zip(steps) {
         write_step(&mut out, step, played)?;
+        if let Some(why) = &played.impossible {
+            line(&mut out, WARNING, "!", format!("skipped, as it cannot happen here: {why}"))?;
+        }
         for entry in &played.judged {
-            write_judgement(&mut out, entry, templates)?;
+            let (style, mark, text) = judgement(entry, templates)?;
+            line(&mut out, style, mark, text)?;
         }
         for effect in &played.effects {
-            write_effect(&mut out, effect)?;
+            let (what, body) = deed(effect);
+            line(&mut out, BOT, "bowsprit", what)?;
+            body.iter().try_for_each(|text| line(&mut out, BOT, "  │", text))?;
         }
         for error in &played.errors {
             line(&mut out, BAD, "!", format!("the bot will try again: {error}"))?;
@@ -64,12 +70,17 @@ pub fn timeline(fixture: &Fixture, steps: &[Played], templates: &Templates) -> R
     Ok(out)
 }
 
-fn line(out: &mut String, style: Style, mark: &str, text: impl Display) -> std::fmt::Result {
+pub(super) fn line(
+    out: &mut String,
+    style: Style,
+    mark: &str,
+    text: impl Display,
+) -> std::fmt::Result {
     writeln!(out, "{INDENT}{style}{mark}{style:#} {}", printable(text))
 }
 
 fn write_step(out: &mut String, step: &Step, played: &Played) -> std::fmt::Result {
-    let (headline, body) = step.action.as_ref().map_or(("the sweep runs".to_owned(), ""), describe);
+    let (headline, body) = headline(step);
     let mishap = match step.webhooks {
         None => "",
         Some(Mishap::Lost) => " (webhooks lost)",
@@ -88,6 +99,11 @@ fn write_step(out: &mut String, step: &Step, played: &Played) -> std::fmt::Resul
     };
     let mut said = body.lines().chain(inline.iter().flat_map(|comment| comment.lines()));
     said.try_for_each(|text| line(out, DIM, ">", text))
+}
+
+/// What happens, and the text that comes with it.
+pub(super) fn headline(step: &Step) -> (String, &str) {
+    step.action.as_ref().map_or(("the sweep runs".to_owned(), ""), describe)
 }
 
 fn describe(action: &Action) -> (String, &str) {
@@ -187,17 +203,21 @@ fn paths(files: &[FileSpec]) -> String {
     }
 }
 
-fn write_judgement(out: &mut String, entry: &Entry, templates: &Templates) -> Result<()> {
+pub(super) fn judgement(
+    entry: &Entry,
+    templates: &Templates,
+) -> Result<(Style, &'static str, String)> {
     let (style, mark, why) = match &entry.outcome {
         Outcome::Accepted(why) => (GOOD, "✓", why.clone()),
         Outcome::Ignored(why) => (DIM, "-", why.clone()),
         Outcome::Refused(message) => (WARNING, "✗", readable(&templates.message(message)?)),
     };
     let who = entry.actor.as_ref().map(|actor| format!(" ({})", actor.login)).unwrap_or_default();
-    Ok(line(out, style, mark, format!("{}{who}: {why}", entry.text))?)
+    Ok((style, mark, format!("{}{who}: {why}", entry.text)))
 }
 
-fn write_effect(out: &mut String, effect: &EffectKind) -> std::fmt::Result {
+/// What the bot does, and the lines that it writes.
+pub(super) fn deed(effect: &EffectKind) -> (String, Vec<String>) {
     let review;
     let (what, body) = match effect {
         EffectKind::CommentPosted { body, .. } => ("comments".to_owned(), body.as_str()),
@@ -249,11 +269,7 @@ fn write_effect(out: &mut String, effect: &EffectKind) -> std::fmt::Result {
         EffectKind::Unpinned => ("unpins it".to_owned(), ""),
         EffectKind::Transferred(repo) => (format!("transfers it to {repo}"), ""),
     };
-    line(out, BOT, "bowsprit", what)?;
-    readable(body)
-        .lines()
-        .filter(|text| !text.trim().is_empty())
-        .try_for_each(|text| line(out, BOT, "  │", text))
+    (what, readable(body).lines().filter(|it| !it.trim().is_empty()).map(String::from).collect())
 }
 
 /// Without link targets, hidden comments and escapes, which GitHub does not show either.

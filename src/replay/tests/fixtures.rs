@@ -71,7 +71,7 @@ async fn every_shipped_fixture_holds_and_every_message_is_posted() {
     let (templates, mut unposted) = tagged_templates();
     unposted.retain(|name| UNSTAGED.iter().all(|(unstaged, ..)| unstaged != name));
     let (mut threads, mut failures) = (0, Vec::new());
-    for (path, text) in files_in("fixtures") {
+    for (path, text) in files_in("fixtures").filter(|it| !it.0.starts_with("fixtures/events")) {
         for fixture in Fixture::parse_all(&path.to_string_lossy(), &text).unwrap() {
             assert!(
                 fixture.steps.iter().any(|step| step.expect.is_some()),
