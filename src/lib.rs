@@ -11,6 +11,8 @@ mod domain;
 mod engine;
 mod export;
 mod github;
+#[cfg(test)]
+mod layers;
 mod metrics;
 mod owners;
 mod render;

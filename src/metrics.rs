@@ -29,6 +29,7 @@ pub struct Metrics {
     pub jobs: Tally,
     pub github_requests: Tally,
     pub job_seconds: Histogram,
+    pub decision_seconds: Histogram,
 }
 
 impl Default for Metrics {
@@ -60,6 +61,12 @@ impl Default for Metrics {
             "1 while the config files cannot be loaded",
             config_broken.clone(),
         );
+        let decision_seconds = Histogram::new(exponential_buckets(0.0001, 4.0, 8));
+        registry.register(
+            "decision_seconds",
+            "Time that the rules take over one thread",
+            decision_seconds.clone(),
+        );
         registry.register("job_seconds", "Time taken by a job", job_seconds.clone());
         Self {
             registry,
@@ -70,6 +77,7 @@ impl Default for Metrics {
             jobs,
             github_requests,
             job_seconds,
+            decision_seconds,
         }
     }
 }

@@ -1,5 +1,7 @@
 //! One thread, once: read, decide, commit, apply.
 
+use std::time::{Duration, Instant};
+
 use jiff::{SignedDuration, Timestamp};
 
 use super::apply::{Applier, Next};
@@ -210,7 +212,9 @@ impl Run<'_> {
         let siblings: Vec<_> = siblings.into_iter().filter_map(sibling).collect();
         let has_turn = pull.is_some_and(|pull| stored.turn_on.as_ref() == Some(&pull.base_branch));
         let place = pull_of(stored.state.as_ref()).and_then(|pull| pull.verdict.as_ref()?.place);
+        let mut spent = Duration::ZERO;
         loop {
+            let started = Instant::now();
             let plan = rules::decide(Input {
                 snapshot,
                 journal,
@@ -230,7 +234,9 @@ impl Run<'_> {
                 now: self.now,
             });
             let unanswered = facts.unanswered();
+            spent += started.elapsed();
             if unanswered.is_empty() {
+                engine.metrics.decision_seconds.observe(spent.as_secs_f64());
                 engine.facts.expect(key, &facts);
                 return Ok(plan);
             }

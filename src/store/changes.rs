@@ -84,40 +84,6 @@ pub(super) struct Writing<'a> {
 }
 
 impl Store {
-    /// Commits a delivery with all that follows from it. False if it had been accepted before.
-    pub async fn accept(&self, guid: &str, changes: &[Change], now: Timestamp) -> Result<bool> {
-        let mut transaction = self.writer.begin().await?;
-        let inserted = sqlx::query(
-            "INSERT INTO deliveries (guid, received_at) VALUES ($1, $2) ON CONFLICT DO NOTHING",
-        )
-        .bind(guid)
-        .bind(millis(now))
-        .execute(&mut *transaction)
-        .await?;
-        let is_new = inserted.rows_affected() == 1;
-        let writing = Writing { now: millis(now), delivery: Some(guid) };
-        for change in changes {
-            match change {
-                _ if is_new => writing.write(&mut transaction, change).await?,
-                // Redelivering is how people ask for another try.
-                Change::Wake(job, priority) => {
-                    let (repo, kind, number) = job.key();
-                    let rows = "repo_id, kind, number, $2 FROM work WHERE repo_id = $4 AND kind = $5 AND number = $6 AND parked = 1";
-                    writing
-                        .wake(rows, *priority)
-                        .bind(repo)
-                        .bind(kind)
-                        .bind(number)
-                        .execute(&mut *transaction)
-                        .await?;
-                }
-                _ => {}
-            }
-        }
-        transaction.commit().await?;
-        Ok(is_new)
-    }
-
     pub async fn change(&self, changes: &[Change], now: Timestamp) -> Result<()> {
         // In batches, so that webhooks are not kept waiting for the database.
         for batch in changes.chunks(200) {
@@ -155,6 +121,15 @@ impl Writing<'_> {
             "repo_id, 'thread', number, {rank} FROM threads WHERE open = 1 AND head IS NOT NULL AND {condition} ORDER BY repo_id, number"
         );
         self.wake(&rows, priority)
+    }
+
+    /// Redelivering a webhook is how people ask for another try.
+    pub async fn revive(&self, connection: &mut AnyConnection, change: &Change) -> Result<()> {
+        let Change::Wake(job, priority) = change else { return Ok(()) };
+        let (repo, kind, number) = job.key();
+        let rows = "repo_id, kind, number, $2 FROM work WHERE repo_id = $4 AND kind = $5 AND number = $6 AND parked = 1";
+        self.wake(rows, *priority).bind(repo).bind(kind).bind(number).execute(connection).await?;
+        Ok(())
     }
 
     pub async fn write(&self, connection: &mut AnyConnection, change: &Change) -> Result<()> {

@@ -4,6 +4,7 @@
 pub mod board;
 mod changes;
 mod forwards;
+mod intake;
 mod job;
 mod open;
 mod pacing;
@@ -14,6 +15,8 @@ mod repositories;
 mod tests;
 mod threads;
 mod upkeep;
+
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use sqlx::AnyPool;
@@ -51,6 +54,7 @@ pub struct Store {
     writer: AnyPool,
     reader: AnyPool,
     dialect: Dialect,
+    intake: Arc<intake::Intake>,
 }
 
 impl Dialect {

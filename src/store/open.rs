@@ -1,5 +1,6 @@
 //! Connecting, and bringing the schema up to date.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, bail};
@@ -126,7 +127,7 @@ async fn sqlite(url: &str, mode: &str, durability: Durability) -> sqlx::Result<S
         writer.execute("PRAGMA journal_mode = WAL").await?;
     }
     let reader = pool(&url, SQLITE_READERS, "PRAGMA query_only = ON").await?;
-    Ok(Store { writer, reader, dialect: Dialect::Sqlite })
+    Ok(Store { writer, reader, dialect: Dialect::Sqlite, intake: Arc::default() })
 }
 
 async fn postgres(url: &str) -> sqlx::Result<Store> {
@@ -134,7 +135,12 @@ async fn postgres(url: &str) -> sqlx::Result<Store> {
     let setup = "SET idle_in_transaction_session_timeout = '5s'; SET client_min_messages = warning";
     probe(url).await?;
     let pool = pool(url, POSTGRES_CONNECTIONS, setup).await?;
-    Ok(Store { writer: pool.clone(), reader: pool, dialect: Dialect::Postgres })
+    Ok(Store {
+        writer: pool.clone(),
+        reader: pool,
+        dialect: Dialect::Postgres,
+        intake: Arc::default(),
+    })
 }
 
 /// A pool retries in silence and then reports a timeout. A lone connection reports the cause.

@@ -88,6 +88,18 @@ impl Service {
         lines.filter_map(|line| serde_json::from_str(line).ok()).collect()
     }
 
+    /// Resident memory in megabytes, now and at its peak. Linux only.
+    #[allow(dead_code, reason = "for the benchmark")]
+    pub fn memory(&self) -> Option<(f64, f64)> {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.child.id())).ok()?;
+        let field = |name: &str| {
+            status.lines().find_map(|line| {
+                line.strip_prefix(name)?.split_whitespace().next()?.parse::<f64>().ok()
+            })
+        };
+        Some((field("VmRSS:")? / 1024.0, field("VmHWM:")? / 1024.0))
+    }
+
     pub fn is_running(&mut self) -> bool {
         self.child.try_wait().unwrap().is_none()
     }
