@@ -77,12 +77,14 @@ impl Store {
         filter: &Filter,
     ) -> Result<BTreeMap<Stage, i64>> {
         let (matching, texts) = self.matching(repos, filter);
+        // Texts are in no index. With `+`, SQLite reads the table through instead of row by row.
+        let scan = if self.dialect == Dialect::Sqlite && !texts.is_empty() { "+" } else { "" };
         let count = |condition: &str| {
             format!(
-                "SELECT c.stage, COUNT(*) FROM cards c WHERE {matching} AND {condition} GROUP BY c.stage"
+                "SELECT {scan}c.stage, COUNT(*) FROM cards c WHERE {matching} AND {condition} GROUP BY 1"
             )
         };
-        let mut sql = count("c.open = 1");
+        let mut sql = count(&format!("{scan}c.open = 1"));
         if let Some(closed) = filter.stage.filter(|stage| !stage.is_open()) {
             sql += &format!(" UNION ALL {}", count(&at_stage(closed)));
         }

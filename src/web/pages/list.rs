@@ -65,14 +65,15 @@ async fn list(visit: &Visit) -> Result<Value, Refusal> {
     let chosen: Vec<_> = chosen.cloned().collect();
 
     let offset = (page - 1) * per_page;
-    let (counts, pulls) = tokio::try_join!(
-        visit.store().count_pulls(&chosen, &filter),
-        visit.store().list_pulls(&chosen, &filter, order, (offset, per_page)),
-    )?;
+    let counts = visit.store().count_pulls(&chosen, &filter).await?;
     let count = |stage: Stage| counts.get(&stage).copied().unwrap_or(0);
     let open_stages = || Stage::ALL.into_iter().filter(|stage| stage.is_open());
     let open: i64 = open_stages().map(count).sum();
     let total = filter.stage.map_or(open, count);
+    let pulls = match offset < total {
+        true => visit.store().list_pulls(&chosen, &filter, order, (offset, per_page)).await?,
+        false => Vec::new(),
+    };
     let by_stage = open_stages().map(|stage| (stage.name(), count(stage))).chain([("open", open)]);
     let to_page =
         |page: i64| visit.link(&[("page", (page > 1).then(|| page.to_string()).as_deref())]);
