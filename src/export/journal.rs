@@ -64,8 +64,24 @@ fn add_revisions(story: &mut Story, state: &ThreadState, journal: &Journal) {
     add_earlier_results(story, journal, &checks);
     story.add_checks(&pull.head, &checks);
     story.stand_in_paths = journal.paths.keys().cloned().collect();
-    if let Some(approval) = &pull.approval {
-        add_stand_ins(story, approval);
+    match pull.approval.as_ref().filter(|approval| !approval.groups.is_empty()) {
+        Some(approval) => add_stand_ins(story, approval),
+        None => add_one_stand_in(story, state, journal),
+    }
+}
+
+/// A closed pull request keeps no verdict by path, only its labels and who approved.
+fn add_one_stand_in(story: &mut Story, state: &ThreadState, journal: &Journal) {
+    let stances = journal.stances().into_iter();
+    let approvals = stances.filter(|(.., stance)| matches!(stance, Stance::Approve { .. }));
+    let mut others = approvals.map(|(_, by, _)| &by.login).filter(|login| **login != state.author);
+    let approver = match state.labels.contains(&Label::approved()) {
+        true => others.next_back().unwrap_or(&state.author).as_str(),
+        false => SOMEBODY,
+    };
+    story.stand_in_files.insert("OWNERS".to_owned(), format!("approvers: {}\n", json!([approver])));
+    if story.stand_in_paths.is_empty() {
+        story.stand_in_paths.push("changed-file".to_owned());
     }
 }
 

@@ -84,6 +84,7 @@ async fn a_mistake_is_named_with_its_line_and_a_gap_with_its_remedy() {
         ("name: a fixture".to_owned(), "e.jsonl, line 1: this is not JSON"),
         (format!("{SAMPLE}{{\"a\": 1}}"), "e.jsonl, line 9: this is no webhook payload"),
         (format!("{SAMPLE}{{\"action\": \"ope"), "e.jsonl, line 9: "),
+        (SAMPLE.replace(": 12,", ": NaN,"), "e.jsonl, line 1: not valid JSON at column"),
         (SAMPLE.replace("2026-03-02T10:09", "noon"), "e.jsonl, line 5: "),
         (SAMPLE.replace("acme/widgets", "../x"), "e.jsonl, line 1: `../x` is not"),
     ] {
