@@ -6,8 +6,8 @@ use super::story::{Access, Deed, Notes, Story, What};
 use crate::config::RepoConfig;
 use crate::domain::{Login, Sha};
 use crate::sim::{
-    Action, EditComment, Open, OpenIssue, Push, Remark, Retraction, Review, ReviewState,
-    StatusState,
+    Action, Assignment, EditComment, Open, OpenIssue, Push, Remark, Retraction, Review,
+    ReviewState, StatusState,
 };
 
 /// A comment or review that stands, and the step that made it.
@@ -158,13 +158,11 @@ impl Script<'_> {
                 return None;
             }
             Action::Merge(_) => self.is_merged = true,
-            Action::Assign(it) if !self.taking_part.contains(&it.login) => {
-                if !self.access.has(&it.login) {
-                    let login = &it.login;
-                    self.notes
-                        .add(format!("@{login} was assigned, but lacks the access for that."));
-                    return None;
-                }
+            Action::Assign(Assignment { login, .. })
+                if !self.taking_part.contains(login) && !self.access.has(login) =>
+            {
+                self.notes.add(format!("@{login} was assigned, but lacks the access for that."));
+                return None;
             }
             _ => {}
         }
