@@ -30,8 +30,14 @@ pub struct CiRecord {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct JobRun {
     pub name: String,
-    /// What a result that names no base is taken to be about.
+    /// What the present result is taken to be about, if it names no base.
     pub base: Sha,
+    /// The base of each start whose result is still to come, oldest first.
+    pub owed: Vec<Sha>,
+    /// The time of the last result that was matched with a start.
+    pub matched: Option<Timestamp>,
+    /// The next result to show is our own copy of one that has been matched.
+    pub copied: bool,
     pub started_at: Timestamp,
     /// The time of the result that stood when it started.
     pub supersedes: Option<Timestamp>,

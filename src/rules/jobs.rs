@@ -14,6 +14,9 @@ use crate::domain::{
 const BASE_MARKERS: [&str; 2] = [" BaseSHA:", " Basesha:"];
 pub const ANY_BASE_MARKER: &str = "[prow:skip-retest]";
 
+/// Each repeat that never happened costs one more run once the base has moved.
+const MAX_REPEATS_OWED: usize = 4;
+
 pub struct JobResult {
     pub state: CheckState,
     pub url: Option<String>,
@@ -102,12 +105,14 @@ pub fn is_starting(turn: &Turn, job: &Presubmit) -> bool {
 pub fn start(turn: &mut Turn, cue: &Cue, job: &Presubmit) {
     let Some(pull) = turn.open_pull().filter(|_| !is_starting(turn, job)) else { return };
     let (snapshot, before) = (turn.input.snapshot, result(turn, job));
-    // While an earlier start is still out, a result that names no base may be that one's.
-    let earlier =
-        record(turn, job).filter(|_| before.as_ref().is_some_and(|it| it.state.is_awaited()));
+    let earlier = record(turn, job);
+    let owed: Vec<_> = earlier.iter().flat_map(|run| &run.owed).chain([&pull.base_tip]).cloned().collect();
     let run = JobRun {
         name: job.name.clone(),
-        base: earlier.map_or(&pull.base_tip, |run| &run.base).clone(),
+        base: owed[0].clone(),
+        owed,
+        matched: None,
+        copied: false,
         started_at: snapshot.read_at,
         supersedes: before.filter(|it| !it.state.is_awaited()).map(|it| it.at),
     };
@@ -142,6 +147,14 @@ pub fn start(turn: &mut Turn, cue: &Cue, job: &Presubmit) {
     turn.outbox.push(Action::StartJob { job: order, asker: cue.reply_to.clone() });
 }
 
+/// The runner may have got the order before, and would then report twice.
+pub fn expect_repeat(turn: &mut Turn, order: &JobOrder) {
+    let mut runs = turn.journal.ci.jobs.iter_mut();
+    if let Some(run) = runs.find(|run| run.name == order.name && run.owed.len() < MAX_REPEATS_OWED) {
+        run.owed.push(order.base.clone());
+    }
+}
+
 /// Stops waiting for the job's result.
 pub fn forget(turn: &mut Turn, job: &Presubmit) {
     turn.journal.ci.jobs.retain(|run| run.name != job.name);
@@ -167,7 +180,7 @@ pub fn expect_run(turn: &mut Turn, id: RunId, start: RunStart) {
 /// Copies results that came as check runs to the job's status, and gives up on silent jobs.
 pub fn watch(turn: &mut Turn, pull: &Pull) {
     for job in presubmits(turn).into_iter().filter(|job| !job.skip_report) {
-        let Some((run, now)) = record(turn, job).cloned().zip(result(turn, job)) else { continue };
+        let Some((mut run, now)) = record(turn, job).cloned().zip(result(turn, job)) else { continue };
         let mut check_runs = turn.checks.iter().flat_map(|checks| &checks.check_runs);
         let finished = check_runs.find(|check| {
             let is_news = now.state.is_awaited() || check.at > now.at && check.state != now.state;
@@ -178,10 +191,19 @@ pub fn watch(turn: &mut Turn, pull: &Pull) {
                 && is_news
                 && Some(check.at) > run.supersedes
         });
+        let finished = finished.map(|check| (check.state, check.url.clone()));
+        let is_new_result = !now.state.is_awaited() && Some(now.at) > run.matched;
+        let is_our_copy = is_new_result && std::mem::take(&mut run.copied);
+        // Results are taken to come in the order of their starts.
+        if (finished.is_some() || is_new_result && !is_our_copy) && !run.owed.is_empty() {
+            run.base = run.owed.remove(0);
+        }
+        run.matched = if is_new_result { Some(now.at) } else { run.matched };
+        run.copied |= finished.is_some();
         let status = |state, text| {
             StatusOrder::new(&pull.head, &job.context, state, &with_base(text, &run.base))
         };
-        match finished.map(|check| (check.state, check.url.clone())) {
+        match finished {
             Some((CheckState::Passed, url)) => {
                 turn.set_status(status(StatusState::Success, "Passed.").linking(url.as_deref()))
             }
@@ -196,8 +218,11 @@ pub fn watch(turn: &mut Turn, pull: &Pull) {
                     status(StatusState::Error, "No result came in time.")
                         .linking(now.url.as_deref()),
                 );
+                run.owed.clear();
             }
             None => {}
         }
+        forget(turn, job);
+        turn.journal.ci.jobs.push(run);
     }
 }

@@ -19,6 +19,7 @@ pub fn resume(turn: &mut Turn) {
             | Action::StartJob { job: JobOrder { pending: Some(status), .. }, .. } => {
                 turn.expect_status(&status);
             }
+            Action::StartJob { job, .. } => jobs::expect_repeat(turn, &job),
             Action::SetCheck { head, name, passed, .. } => turn.expect_check(&head, &name, passed),
             Action::Workflow { run, start, .. } => jobs::expect_run(turn, run, start),
             _ => {}
