@@ -32,10 +32,16 @@ fn sources() -> Vec<(String, String, String)> {
     let source = |path: std::path::PathBuf| {
         let name = path.strip_prefix(&root).unwrap().to_string_lossy().replace('\\', "/");
         let module = name.split(['/', '.']).next().unwrap().to_owned();
-        let is_product = name.ends_with(".rs") && !name.contains("tests") && !["lib", "main", "layers"].contains(&module.as_str());
+        let is_product = name.ends_with(".rs")
+            && !name.contains("tests")
+            && !["lib", "main", "layers"].contains(&module.as_str());
         let text = is_product.then(|| std::fs::read_to_string(&path).unwrap())?;
         let code = text.split("\n#[cfg(test)]\nmod tests {").next().unwrap().lines();
-        Some((name, module, code.filter(|line| !line.trim_start().starts_with("//")).collect::<Vec<_>>().join("\n")))
+        Some((
+            name,
+            module,
+            code.filter(|line| !line.trim_start().starts_with("//")).collect::<Vec<_>>().join("\n"),
+        ))
     };
     files.filter_map(source).collect()
 }
@@ -49,7 +55,10 @@ fn each_layer_uses_only_those_below_it() {
         let own = layer(&module).unwrap_or_else(|| panic!("{module} has no layer"));
         for path in paths.captures_iter(&code) {
             let used = word.find_iter(&path[1]).map(|it| it.as_str()).filter(|it| *it != module);
-            faults.extend(used.filter(|it| layer(it).is_some_and(|it| it <= own)).map(|it| format!("{name} uses {it}")));
+            faults.extend(
+                used.filter(|it| layer(it).is_some_and(|it| it <= own))
+                    .map(|it| format!("{name} uses {it}")),
+            );
         }
     }
     assert_eq!(faults, [""; 0]);
@@ -59,9 +68,14 @@ fn each_layer_uses_only_those_below_it() {
 fn from_the_rules_down_nothing_touches_the_world() {
     let impure = Regex::new(r"\b(async|await|tokio|sqlx|axum|octocrab|fastrand)\b[ :;.?]|std::(fs|net|env|process|thread)\b|\b(Timestamp|Instant|SystemTime|Zoned)::now\b").unwrap();
     let strings = Regex::new(r#""(?:[^"\\\n]|\\.)*""#).unwrap();
-    let pure: Vec<_> = sources().into_iter().filter(|(_, module, _)| layer(module) >= layer("rules")).collect();
+    let pure: Vec<_> =
+        sources().into_iter().filter(|(_, module, _)| layer(module) >= layer("rules")).collect();
     assert!(pure.len() > 50);
     for (name, _, code) in pure {
-        assert_eq!(impure.find(&strings.replace_all(&code, "")).map(|it| it.as_str()), None, "in {name}");
+        assert_eq!(
+            impure.find(&strings.replace_all(&code, "")).map(|it| it.as_str()),
+            None,
+            "in {name}"
+        );
     }
 }

@@ -39,6 +39,7 @@ pub async fn run(args: Args) -> Result<ExitCode> {
     let store = Store::open_existing(&args.database.url()?).await?;
     let ((differing, open), (pending, _)) =
         (store.shadow_differences().await?, store.backlog().await?);
+    let differing: Vec<_> = differing.into_iter().map(|(_, state)| state).collect();
     terminal::print(&report(&differing, open, pending, json))?;
     Ok(ExitCode::SUCCESS)
 }

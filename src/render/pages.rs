@@ -54,7 +54,7 @@ pub fn samples() -> Vec<(&'static str, Value)> {
     let page = |viewer: Option<&str>| {
         let site = json!({
             "root": "", "here": "/", "now": "2026-01-05T09:00:00Z", "assets": "0", "viewer": viewer,
-            "can_sign_in": true, "is_admin": viewer.is_some(), "is_demo": false,
+            "can_sign_in": true, "is_admin": viewer.is_some(), "is_demo": false, "is_shadow": true,
             "live": {"url": "/api/v1/version", "version": "0"},
         });
         ("pages/error.html", json!({"site": site, "status": 404, "error": "Not found."}))

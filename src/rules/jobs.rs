@@ -106,7 +106,8 @@ pub fn start(turn: &mut Turn, cue: &Cue, job: &Presubmit) {
     let Some(pull) = turn.open_pull().filter(|_| !is_starting(turn, job)) else { return };
     let (snapshot, before) = (turn.input.snapshot, result(turn, job));
     let earlier = record(turn, job);
-    let owed: Vec<_> = earlier.iter().flat_map(|run| &run.owed).chain([&pull.base_tip]).cloned().collect();
+    let owed: Vec<_> =
+        earlier.iter().flat_map(|run| &run.owed).chain([&pull.base_tip]).cloned().collect();
     let run = JobRun {
         name: job.name.clone(),
         base: owed[0].clone(),
@@ -150,7 +151,8 @@ pub fn start(turn: &mut Turn, cue: &Cue, job: &Presubmit) {
 /// The runner may have got the order before, and would then report twice.
 pub fn expect_repeat(turn: &mut Turn, order: &JobOrder) {
     let mut runs = turn.journal.ci.jobs.iter_mut();
-    if let Some(run) = runs.find(|run| run.name == order.name && run.owed.len() < MAX_REPEATS_OWED) {
+    if let Some(run) = runs.find(|run| run.name == order.name && run.owed.len() < MAX_REPEATS_OWED)
+    {
         run.owed.push(order.base.clone());
     }
 }
@@ -180,7 +182,9 @@ pub fn expect_run(turn: &mut Turn, id: RunId, start: RunStart) {
 /// Copies results that came as check runs to the job's status, and gives up on silent jobs.
 pub fn watch(turn: &mut Turn, pull: &Pull) {
     for job in presubmits(turn).into_iter().filter(|job| !job.skip_report) {
-        let Some((mut run, now)) = record(turn, job).cloned().zip(result(turn, job)) else { continue };
+        let Some((mut run, now)) = record(turn, job).cloned().zip(result(turn, job)) else {
+            continue;
+        };
         let mut check_runs = turn.checks.iter().flat_map(|checks| &checks.check_runs);
         let finished = check_runs.find(|check| {
             let is_news = now.state.is_awaited() || check.at > now.at && check.state != now.state;

@@ -171,14 +171,18 @@ impl Store {
     }
 
     /// The open threads whose labels differ in shadow mode, and how many open threads there are.
-    pub async fn shadow_differences(&self) -> Result<(Vec<ThreadState>, i64)> {
+    pub async fn shadow_differences(&self) -> Result<(Vec<(RepoId, ThreadState)>, i64)> {
         const OPEN: &str = "FROM threads t JOIN repositories r ON r.id = t.repo_id WHERE t.open = 1 AND r.active = 1";
+        // Quotes in users' text are escaped, so only the key itself matches.
         let sql = format!(
-            "SELECT t.state {OPEN} AND t.state LIKE '%\"differences\":[%' ORDER BY r.name, t.number"
+            "SELECT r.id, t.state {OPEN} AND t.state LIKE '%,\"differences\":[%' ORDER BY r.name, t.number"
         );
-        let mut differing =
-            states(sqlx::query_scalar(AssertSqlSafe(sql)).fetch_all(&self.reader).await?)?;
-        differing.retain(|state| !state.differences.is_empty());
+        let rows: Vec<(i64, String)> =
+            sqlx::query_as(AssertSqlSafe(sql)).fetch_all(&self.reader).await?;
+        let differing = rows
+            .iter()
+            .map(|(id, state)| Ok((RepoId(*id), serde_json::from_str(state)?)))
+            .collect::<Result<_>>()?;
         let all = sqlx::query_scalar(AssertSqlSafe(format!("SELECT COUNT(*) {OPEN}")));
         Ok((differing, all.fetch_one(&self.reader).await?))
     }

@@ -68,6 +68,39 @@ paths:
       responses:
         "200": {description: By plugin, content: {application/json: {schema: {$ref: "#/components/schemas/Help"}}}}
         default: *error
+  /shadow:
+    get:
+      operationId: getShadowReport
+      summary: The open threads whose labels would differ, in repositories that are in shadow mode
+      responses:
+        "200":
+          description: The first 500, by repository and number
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [repos, total, threads]
+                properties:
+                  repos: {type: array, items: {type: string}}
+                  total: {type: integer}
+                  threads:
+                    type: array
+                    items:
+                      type: object
+                      required: [repo, number, title, url, is_pull, differences]
+                      properties:
+                        repo: {type: string}
+                        number: {type: integer}
+                        title: {type: string}
+                        url: {type: string}
+                        is_pull: {type: boolean}
+                        differences:
+                          type: array
+                          items:
+                            type: object
+                            required: [label, wanted, reason]
+                            properties: {label: {type: string}, wanted: {type: boolean}, reason: {type: string}}
+        default: *error
   /operations:
     get:
       operationId: getOperations

@@ -191,6 +191,7 @@ impl Visit {
             "viewer": self.viewer.as_ref().map(|person| &person.login),
             "can_sign_in": self.dashboard.oauth().is_some(),
             "is_admin": self.is_admin(),
+            "is_shadow": engine.pace().0.shadow,
             "is_demo": options.playground.is_some(),
             "live": live.map(|(url, version)| json!({"url": url, "version": version})),
         });

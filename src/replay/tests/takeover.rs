@@ -33,7 +33,7 @@ async fn differences(scene: &Scene) -> Vec<String> {
     let (threads, _) = scene.stage.engine.store.shadow_differences().await.unwrap();
     let each = threads
         .iter()
-        .flat_map(|thread| thread.differences.iter().map(move |it| (thread.number, it)));
+        .flat_map(|(_, thread)| thread.differences.iter().map(move |it| (thread.number, it)));
     each.map(|(number, it)| {
         format!("#{number} {}{}: {}", if it.wanted { '+' } else { '-' }, it.label, it.reason)
     })

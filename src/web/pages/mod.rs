@@ -6,6 +6,7 @@ mod operations;
 mod person;
 mod pull;
 mod repository;
+mod shadow;
 
 use std::sync::Arc;
 
@@ -24,6 +25,7 @@ pub fn routes() -> Router<Arc<Dashboard>> {
         ("/repos", "/repos", get(repository::index)),
         ("/repo/{org}/{repo}", "/repos/{org}/{repo}", get(repository::show)),
         ("/command-help", "/command-help", get(help::show)),
+        ("/shadow", "/shadow", get(shadow::show)),
         ("/operations", "/operations", get(operations::show)),
     ];
     let add = |router: Router<_>, (page, api, handler): (_, _, axum::routing::MethodRouter<_>)| {

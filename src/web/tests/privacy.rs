@@ -167,3 +167,21 @@ async fn a_repository_made_private_or_uninstalled_disappears() {
         assert_ne!(site.anonymous.json("/version").await, version, "open pages are told");
     }
 }
+
+#[tokio::test]
+async fn the_shadow_report_shows_only_what_the_visitor_may_read() {
+    let site = Site::start(None).await;
+    let plugins = crate::config::PluginsFile::parse("plugins", "shadow: [acme]").unwrap();
+    site.rig.engine.replace_config(crate::config::Config { plugins, ..Default::default() });
+    site.add_repo(VAULT, true).await;
+    for (repo, title) in [(VAULT, SECRET), (WIDGETS, "<b>Bold</b>")] {
+        let open =
+            json!({"open": {"author": "dov", "title": title, "files": ["a.txt"], "body": "/hold"}});
+        site.act_now(repo, 0, open).await;
+    }
+    let page = site.anonymous.get("/shadow").await.body;
+    assert!(page.contains("Would add") && page.contains("&lt;b&gt;Bold"), "{page}");
+    assert!(!page.contains(SECRET) && !page.contains("vault"));
+    assert_eq!(site.anonymous.json("/api/v1/shadow").await["total"], 1);
+    assert_eq!(site.sign_in("ben").await.json("/api/v1/shadow").await["total"], 2);
+}
