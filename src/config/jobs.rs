@@ -122,6 +122,9 @@ impl JobKeys {
     fn command(&self) -> Result<Option<CustomCommand>, String> {
         match (self.trigger.clone(), self.rerun_command.clone()) {
             (None, None) => Ok(None),
+            (Some(_), Some(shown)) if !shown.starts_with('/') => Err(format!(
+                "`rerun_command` {shown:?} must start with `/`, as only such lines are read"
+            )),
             (Some(trigger), Some(shown)) if trigger.is_match(&shown) => {
                 Ok(Some(CustomCommand { trigger, shown }))
             }

@@ -53,6 +53,8 @@ pub struct MergeRecord {
     pub enqueued: Option<Sha>,
     /// The head that we asked GitHub to bring up to date, and when.
     pub updating: Option<(Sha, Timestamp)>,
+    /// The commits that those updates made.
+    pub own_merges: Vec<Sha>,
     /// GitHub's last word on this head.
     pub conflicts: Option<bool>,
     /// Reads in a row in which GitHub had not worked out whether there is a conflict.

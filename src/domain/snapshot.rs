@@ -39,6 +39,8 @@ pub struct Snapshot {
     /// GitHub's clock when it answered.
     pub read_at: Timestamp,
     pub updated_at: Timestamp,
+    /// When an issue came from another repository, with a conversation that has been acted on there.
+    pub transferred_at: Option<Timestamp>,
     pub title: String,
     pub milestone: Option<String>,
     /// Name and tip. An empty repository has none.

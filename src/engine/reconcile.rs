@@ -212,6 +212,8 @@ impl Run<'_> {
         let siblings: Vec<_> = siblings.into_iter().filter_map(sibling).collect();
         let has_turn = pull.is_some_and(|pull| stored.turn_on.as_ref() == Some(&pull.base_branch));
         let place = pull_of(stored.state.as_ref()).and_then(|pull| pull.verdict.as_ref()?.place);
+        let floors = [journal.forgotten_before, snapshot.transferred_at];
+        let live_from = floors.into_iter().flatten().fold(known.taken_over_at, Timestamp::max);
         let mut spent = Duration::ZERO;
         loop {
             let started = Instant::now();
@@ -228,9 +230,7 @@ impl Run<'_> {
                 siblings: &siblings,
                 turn_for: place.filter(|_| has_turn),
                 public_url: engine.templates.public_url.as_deref(),
-                live_from: known
-                    .taken_over_at
-                    .max(journal.forgotten_before.unwrap_or(Timestamp::MIN)),
+                live_from,
                 now: self.now,
             });
             let unanswered = facts.unanswered();

@@ -95,6 +95,7 @@ impl Installation {
             opening: thread.opening(),
             subjects: thread.subjects(),
             pull,
+            transferred_at: thread.transfers.and_then(|mut it| Some(it.nodes.pop()?.created_at)),
             milestone: thread.milestone.map(|milestone| milestone.title),
             default_branch: fields.default_branch_ref.map(|it| (it.name, it.target.oid)),
             title: thread.title,

@@ -35,6 +35,12 @@ pub struct NamedRef {
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Dated {
+    pub created_at: Timestamp,
+}
+
+#[derive(Deserialize)]
 pub struct Titled {
     pub title: String,
 }
@@ -87,6 +93,7 @@ pub struct Thread {
     pub labels: Connection<Named>,
     assignees: Connection<Person>,
     review_requests: Option<Connection<ReviewRequest>>,
+    pub transfers: Option<Connection<Dated>>,
     pub timeline_items: Connection<Item>,
     pub reviews: Option<Connection<Review>>,
 }

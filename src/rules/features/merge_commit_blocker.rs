@@ -1,7 +1,7 @@
 //! Keeps merge commits out of pull requests.
 
 use crate::config::RepoConfig;
-use crate::domain::{Label, Message, Sha};
+use crate::domain::{Label, Message};
 use crate::rules::feature::{Feature, Reads};
 use crate::rules::turn::Turn;
 
@@ -20,15 +20,20 @@ impl Feature for MergeCommitBlocker {
         Reads::FILES
     }
 
+    fn revised(&self, turn: &mut Turn) {
+        let journal = &mut turn.journal;
+        if let ([.., old, new], Some((from, _))) = (&journal.revisions[..], &journal.merge.updating)
+            && old.head == *from
+        {
+            journal.merge.own_merges.push(new.head.clone());
+        }
+    }
+
     fn settle(&self, turn: &mut Turn) {
         let Some(pull) = turn.open_pull() else { return };
-        let is_ours = |sha: &Sha| {
-            let mut revisions = turn.journal.revisions.iter();
-            revisions.any(|it| {
-                it.head == *sha && it.keeps_lgtm.as_deref() == Some(super::lgtm::OUR_UPDATE)
-            })
-        };
-        let merge = turn.commits().iter().find(|commit| commit.is_merge && !is_ours(&commit.sha));
+        let own = &turn.journal.merge.own_merges;
+        let merge =
+            turn.commits().iter().find(|commit| commit.is_merge && !own.contains(&commit.sha));
         let problem = merge.map(|commit| {
             let notice = Message::new("merge_commits")
                 .with("commit", commit.sha.short())

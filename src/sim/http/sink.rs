@@ -9,7 +9,7 @@ use crate::sim::world::World;
 
 pub fn accept(world: &mut World, sunk: &mut Vec<Sunk>, request: &Request) -> Reply {
     if let Ok(body) = request.json::<Value>()
-        && let Some(repo) = body["repo"].as_str()
+        && let Some(repo) = body["repository"].as_str()
         && let Ok(index) = world.index_of(&RepoName::new(repo))
     {
         world.start_job(index, &body);

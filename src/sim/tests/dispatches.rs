@@ -41,7 +41,7 @@ async fn a_workflow_dispatch_takes_a_branch_and_strings() {
 async fn the_sink_is_not_github_but_obeys_faults() {
     let hub = Hub::with_pull_request().await;
     hub.sim.take_requests();
-    let body = json!({"job": "unit", "repo": "acme/widgets", "pull_request": 1});
+    let body = json!({"job": "unit", "repository": "acme/widgets", "pull_request": 1});
     let post = async |body: &Value| {
         hub.raw("POST /_sink/ci/run", &[("X-Token", "t")], body.clone()).await.unwrap().status
     };
