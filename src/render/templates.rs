@@ -42,7 +42,8 @@ impl Engines {
         let (mut markdown, mut html) = (Tera::new(), Tera::new());
         markdown.autoescape_on([".md"]);
         markdown.set_escape_fn(escape::text);
-        let filters: [(_, fn(&str) -> String); 5] = [
+        type Escape = fn(&str) -> String;
+        let filters: [(_, Escape); 5] = [
             ("cell", escape::cell),
             ("code", escape::code),
             ("fenced", escape::fenced),

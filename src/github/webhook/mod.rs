@@ -39,6 +39,7 @@ impl Secret {
 }
 
 #[derive(Debug)]
+#[allow(clippy::large_enum_variant, reason = "there is one at a time, and mostly the large one")]
 pub enum Occurrence {
     InRepository {
         repo: Repository,
