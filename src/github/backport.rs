@@ -111,12 +111,11 @@ impl MergedPull {
     fn before(&self) -> Option<&Sha> {
         let MergeCommit { parents, history } = &self.merge_commit;
         let first_parent = parents.nodes.first().map(|parent| &parent.oid);
-        // A rebase drops merge commits, and keeps the message of every other.
+        // A rebase drops merge commits and empty ones, and keeps the message of every other.
         let commits = self.commits.nodes.iter().rev().map(|listed| &listed.commit);
-        let own: Vec<_> = commits.filter(|commit| commit.parents.total_count < 2).collect();
-        let same =
-            |(own, landed): &(&&Written, &Landed)| own.message.trim() == landed.message.trim();
-        let rebased = own.iter().zip(&history.nodes).take_while(same).count();
+        let mut own = commits.filter(|commit| commit.parents.total_count < 2);
+        let is_own = |landed: &&Landed| own.any(|own| own.message.trim() == landed.message.trim());
+        let rebased = history.nodes.iter().take_while(is_own).count();
         match rebased {
             _ if parents.total_count > 1 => first_parent,
             0 | 1 => first_parent,
@@ -232,5 +231,26 @@ impl Writer<'_> {
             self.send(Method::POST, "git/refs", Some(created)).await?;
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_rebase_that_dropped_empty_commits_is_traced_to_its_start() {
+        let own = ["First", "Run CI again", "Second", "Run CI again"]
+            .map(|message| json!({"commit": {"message": message, "parents": {"totalCount": 1}}}));
+        let landed = ["Second", "First", "Older"].map(|it| json!({"oid": it, "message": it}));
+        let pull: MergedPull = serde_json::from_value(json!({
+            "commits": {"totalCount": 4, "nodes": own},
+            "mergeCommit": {
+                "parents": {"totalCount": 1, "nodes": [{"oid": "First"}]},
+                "history": {"nodes": landed},
+            },
+        }))
+        .unwrap();
+        assert_eq!(pull.before().unwrap().0, "Older");
     }
 }

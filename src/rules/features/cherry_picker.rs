@@ -4,8 +4,8 @@ use super::release_note;
 use crate::command::CommandLine;
 use crate::config::RepoConfig;
 use crate::domain::{
-    Action, Actor, Addressee, BackportOrder, BackportRequest, CommentKey, Happening, Message,
-    Status,
+    Action, Actor, Addressee, BackportOrder, BackportRequest, CommentKey, Happening, Message, Note,
+    SourceKind, Status,
 };
 use crate::rules::cue::{Command, Cue, Said};
 use crate::rules::feature::{Feature, Sway};
@@ -93,6 +93,13 @@ impl Feature for CherryPicker {
 
     fn settle(&self, turn: &mut Turn) {
         let (snapshot, options) = (turn.input.snapshot, &turn.input.config.cherrypicker);
+        for received in turn.input.notes {
+            if let Note::Withdrawn(deleted) = &received.note
+                && deleted.source.kind != SourceKind::Review
+            {
+                turn.journal.backports.retain(|it| it.by_label || it.asker.url != deleted.url);
+            }
+        }
         let Some((pull, (commit, _))) =
             snapshot.pull.as_ref().and_then(|pull| Some((pull, pull.merged.as_ref()?)))
         else {
