@@ -10,8 +10,8 @@ use super::feature::{Reads, enabled, reads};
 use super::turn::{Input, Turn};
 use super::{hearing, history, jobs, outbox, revisions, takeover, verdict};
 use crate::domain::{
-    Action, Actor, Comment, Edit, Event, Happening, Plan, Pull, PullState, Reread, Source,
-    SourceKind, Subject, ThreadState,
+    Action, Actor, Comment, Edit, Entry, Event, Happening, Plan, Pull, PullState, Reread, Source,
+    SourceKind, Stance, Subject, ThreadState, Via,
 };
 
 /// How often GitHub is asked again whether there is a conflict, each time after a longer wait.
@@ -205,12 +205,29 @@ fn account_for_deletion(turn: &mut Turn, author: &Actor, withdrawn: &BTreeSet<So
 
 fn withdraw_grants(turn: &mut Turn, withdrawn: &BTreeSet<Source>) {
     let reread = &turn.input.snapshot.reread;
+    let is_gone = |entry: &Entry| {
+        entry.rests_on.as_ref().is_some_and(|node| {
+            withdrawn.contains(&entry.source)
+                || matches!(reread.get(node), Some(Reread::Gone | Reread::Dismissed))
+        })
+    };
+    // On GitHub a verdict replaces its author's last one, which a dismissal does not bring back.
+    let is_verdict = |entry: &Entry| {
+        matches!(
+            entry.stance,
+            Some(Stance::Approve { via: Via::Review, .. } | Stance::Lgtm { via: Via::Review, .. })
+        )
+    };
+    let dismissed: Vec<_> = (turn.journal.entries.iter())
+        .filter(|entry| !entry.withdrawn && is_verdict(entry) && is_gone(entry))
+        .map(|entry| (entry.actor.clone(), entry.at))
+        .collect();
+    let is_replaced = |entry: &Entry| {
+        is_verdict(entry) && dismissed.iter().any(|(by, at)| *by == entry.actor && entry.at < *at)
+    };
     let mut lapsed = Vec::new();
     for entry in turn.journal.entries.iter_mut().filter(|entry| !entry.withdrawn) {
-        let Some(node) = &entry.rests_on else { continue };
-        if withdrawn.contains(&entry.source)
-            || matches!(reread.get(node), Some(Reread::Gone | Reread::Dismissed))
-        {
+        if is_gone(entry) || is_replaced(entry) {
             entry.withdrawn = true;
             let whose = entry.actor.as_ref().map(|actor| actor.login.as_str()).unwrap_or_default();
             let how = if entry.source.kind == SourceKind::Review { "dismissed" } else { "deleted" };

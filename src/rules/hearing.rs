@@ -40,12 +40,25 @@ fn recognise(body: &str, config: &RepoConfig) -> Vec<(CommandLine, Option<String
     let lines = command::scan(body).into_iter();
     lines
         .filter_map(|line| match command::spelling(&line, &known) {
+            Spelling::Exact if hides_cancel(&line, &known) => {
+                let meant = format!("/{} cancel", line.name);
+                Some((line, Some(meant)))
+            }
             Spelling::Exact => Some((line, None)),
             _ if enabled(config).any(|feature| feature.claims(&line, config)) => Some((line, None)),
             Spelling::NearMiss(meant) => Some((line, Some(meant))),
             Spelling::Unknown => None,
         })
         .collect()
+}
+
+/// Read as prose, `cancel...` or a quoted `cancel` would grant what it was meant to take back.
+fn hides_cancel(line: &CommandLine, known: &[(&str, &[&str])]) -> bool {
+    let first = line.words().next().unwrap_or_default();
+    let bare = first.trim_matches(|c: char| !c.is_alphanumeric());
+    bare != first
+        && bare.eq_ignore_ascii_case("cancel")
+        && known.iter().any(|(name, keywords)| *name == line.name && keywords.contains(&"cancel"))
 }
 
 fn owns(feature: &dyn Feature, name: &str, config: &RepoConfig) -> bool {

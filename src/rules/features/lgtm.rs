@@ -90,7 +90,7 @@ impl Feature for Lgtm {
 
     fn hear(&self, turn: &mut Turn, said: &Said) {
         for command in &said.commands {
-            let pin = command.line.names().next().filter(|word| looks_like_a_commit(word));
+            let pin = command.line.names().next().and_then(commit_in);
             obey(turn, &command.cue, said.comment, Via::Command, !cancels(&command.line), pin);
         }
         if let Some((verdict, cue)) =
@@ -162,11 +162,15 @@ impl Feature for Lgtm {
     }
 }
 
-fn looks_like_a_commit(word: &str) -> bool {
-    // Without a digit it is more likely a word, such as "defaced".
-    (7..=64).contains(&word.len())
-        && word.bytes().all(|b| b.is_ascii_hexdigit())
-        && word.bytes().any(|b| b.is_ascii_digit())
+/// Bare, quoted, or at the end of a link.
+fn commit_in(word: &str) -> Option<&str> {
+    let word = word.trim_matches(|c: char| c.is_ascii_punctuation());
+    let word =
+        word.rsplit_once("/commits/").or(word.rsplit_once("/commit/")).map_or(word, |it| it.1);
+    // Seven letters without a digit are more likely a word, such as "defaced".
+    let shortest = if word.bytes().any(|b| b.is_ascii_digit()) { 7 } else { 8 };
+    let is_hex = word.bytes().all(|b| b.is_ascii_hexdigit());
+    (is_hex && (shortest..=64).contains(&word.len())).then_some(word)
 }
 
 fn obey(turn: &mut Turn, cue: &Cue, comment: &Comment, via: Via, gives: bool, pin: Option<&str>) {
