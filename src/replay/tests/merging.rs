@@ -171,3 +171,46 @@ async fn a_job_whose_check_run_is_on_a_later_page_counts() {
     scene.say("root", "/lgtm\n/approve").await;
     assert_eq!(scene.tide(1), "pending: Not mergeable. Failed: job-120.");
 }
+
+#[tokio::test]
+async fn a_job_that_somebody_else_left_pending_holds_the_pool_only_until_its_timeout() {
+    let jobs = "[{name: unit, always_run: true}, {name: manual, timeout: 10m}]";
+    let scene = scene("", "", &format!("presubmits: {{acme/widgets: {jobs}}}")).await;
+    let next = scene.open_green("a.go", "").await;
+    scene.step("base_push: {files: {c.md: x}}").await;
+    let stuck = scene.open_green("b.go", "").await;
+    scene.step_on(stuck, "status: {context: manual, state: pending}").await;
+    scene.step_on(stuck, &comment("root", "/lgtm\n/approve")).await;
+    scene.sim.take_jobs(&scene.repo, next);
+    scene.say("root", "/lgtm\n/approve").await;
+    assert_eq!(scene.sim.take_jobs(&scene.repo, next).len(), 0);
+    scene.wait_minutes(10).await;
+    assert_eq!(scene.sim.take_jobs(&scene.repo, next), ["unit"]);
+}
+
+#[tokio::test]
+async fn a_workflow_that_does_not_run_for_the_bots_update_is_not_awaited_for_ever() {
+    const BUILT: &str = "workflow: {name: build, state: success}";
+    let scene = scene("", "update_branch: true", "").await;
+    scene.open_green("a.go", "").await;
+    scene.step(BUILT).await;
+    scene.step("workflow: {name: greet, state: success}").await;
+    scene.step("base_push: {files: {b.md: x}}").await;
+    scene.say("root", "/lgtm\n/approve").await;
+    scene.step(BUILT).await;
+    assert_eq!(scene.tide(1), "pending: Not mergeable. Not reported: greet.");
+    scene.wait_minutes(15).await;
+    assert_eq!(scene.merged(), [1]);
+}
+
+#[tokio::test]
+async fn workflows_get_a_moment_to_start_when_it_leaves_draft() {
+    let scene = scene("", "", "").await;
+    scene.open_green("a.go", "draft: true").await;
+    scene.say("root", "/lgtm\n/approve").await;
+    scene.perform(1, "ready: {}");
+    scene.stage.pass(jiff::SignedDuration::from_secs(5)).await.unwrap();
+    assert!(scene.merged().is_empty());
+    scene.wait_a_minute().await;
+    assert_eq!(scene.merged(), [1]);
+}

@@ -5,8 +5,8 @@ use serde_json::json;
 
 use crate::config::{self, MergeBlocks, RepoConfig};
 use crate::domain::{
-    BlockerKind as Kind, MergeRefusal, MergeStep, MergeVerdict, Message, Note, PoolPlace, Pull,
-    Stance, Status, StatusOrder, StatusState, Subject,
+    BlockerKind as Kind, CheckState, Journal, MergeRefusal, MergeStep, MergeVerdict, Message, Note,
+    PoolPlace, Pull, Stance, Status, StatusOrder, StatusState, Subject,
 };
 use crate::rules::cue::Said;
 use crate::rules::feature::{Feature, Reads};
@@ -20,8 +20,11 @@ const FIRST_RETRY: SignedDuration = SignedDuration::from_mins(10);
 /// For GitHub to push an update, and then for its checks to finish.
 const UPDATE_TIME: SignedDuration = SignedDuration::from_mins(5);
 const TESTING_TIME: SignedDuration = SignedDuration::from_hours(2);
+/// For the checks of the head before our update to show on the new one.
+const REAPPEARING_TIME: SignedDuration = SignedDuration::from_mins(15);
+const UPDATE_TRIES: u32 = 3;
 /// How often to look at what sends us no webhook that we act on.
-const DEPENDENCY_POLL: SignedDuration = SignedDuration::from_mins(15);
+const SLOW_POLL: SignedDuration = SignedDuration::from_mins(15);
 const QUEUE_POLL: SignedDuration = SignedDuration::from_mins(5);
 const CONFLICT_READS_IN_TURN: u32 = 2;
 
@@ -72,7 +75,12 @@ impl Feature for Tide {
             turn.remove_notice(REFUSAL);
             return watch_blocker_issue(turn, tide);
         };
+        if turn.readied {
+            let cue = turn.own_cue(verdict::READIED);
+            turn.accept(&cue, "checks that skip drafts get a moment to start");
+        }
         remember_checks(turn);
+        follow_update(turn, pull);
         review_refusal(turn, pull);
         let mut verdict = verdict::assess(turn, pull, tide);
         verdict.place = place(turn, pull, tide, &verdict);
@@ -122,6 +130,33 @@ fn remember_checks(turn: &mut Turn) {
     turn.journal.ci.seen.extend(checks.runs.iter().map(|run| &run.name).chain(of_apps).cloned());
 }
 
+/// Ends the waits that our own update of the branch could otherwise keep up for ever.
+fn follow_update(turn: &mut Turn, pull: &Pull) {
+    let Some((from, at)) = turn.journal.merge.updating.clone() else { return };
+    if from == pull.head {
+        if !turn.waits(at, UPDATE_TIME) {
+            let record = &mut turn.journal.merge;
+            (record.updating, record.refusals) = (None, record.refusals.saturating_add(1));
+            if record.refusals >= UPDATE_TRIES {
+                let reason = "it did not update the branch".to_owned();
+                let at = turn.input.snapshot.read_at;
+                record.refusal = Some(MergeRefusal { reason, at, expires: true });
+            }
+        }
+        return;
+    }
+    // A workflow that ran on `opened` or on a label never comes for the update. That some other
+    // has passed shows that Actions is not simply down.
+    let runs = turn.checks.as_ref().map(|checks| checks.runs.clone()).unwrap_or_default();
+    if runs.iter().any(|run| run.state == CheckState::Passed) && !turn.waits(at, REAPPEARING_TIME) {
+        let Journal { ci, check_history, .. } = &mut turn.journal;
+        ci.seen.retain(|name| {
+            runs.iter().any(|run| run.name == *name)
+                || check_history.iter().any(|it| it.head == pull.head && it.name == *name)
+        });
+    }
+}
+
 fn is_in_queue(pull: &Pull) -> bool {
     pull.merging.as_ref().is_some_and(|github| github.in_queue)
 }
@@ -161,8 +196,17 @@ fn place(
     verdict: &MergeVerdict,
 ) -> Option<PoolPlace> {
     let has = |kind| verdict.blockers.iter().any(|it| it.kind == kind);
-    let is_presubmit =
-        |name: &str| turn.input.config.presubmits.iter().any(|job| job.context == name);
+    // A job that somebody else started is never marked as timed out, and must not hold the pool.
+    let mut running = jobs::presubmits(turn);
+    running.retain(|job| {
+        let result = jobs::result(turn, job).filter(|it| it.state.is_awaited());
+        result.is_some_and(|result| turn.waits(result.at, job.timeout))
+    });
+    let is_presubmit = |name: &str| running.iter().any(|job| job.context == name);
+    let has_unrun_jobs = || {
+        verdict::stale_jobs(turn, pull, tide).iter().any(|job| jobs::result(turn, job).is_none())
+    };
+    let is_queued_untested = is_in_queue(pull) && has_unrun_jobs();
     let updating = turn.journal.merge.updating.clone();
     let is_updating = updating.is_some_and(|(from, at)| {
         turn.waits(at, if from == pull.head { UPDATE_TIME } else { TESTING_TIME })
@@ -178,6 +222,8 @@ fn place(
     let is_running = has(Kind::CheckPending) || has(Kind::CheckMissing) || has(Kind::NoChecks);
     Some(match verdict.blockers.is_empty() {
         _ if !lacks_only_tests => return None,
+        // The queue stands in for a test on the latest base, not for the head's own results.
+        _ if is_in_queue(pull) && is_running || is_queued_untested => return None,
         _ if is_in_queue(pull) => PoolPlace::HandedOver,
         true if tide.merge => PoolPlace::Ready,
         true => PoolPlace::HandedOver,
@@ -270,15 +316,15 @@ fn merge(turn: &Turn, pull: &Pull, tide: &config::Tide, verdict: &MergeVerdict) 
 
 fn set_timers(turn: &mut Turn, pull: &Pull, verdict: &MergeVerdict) {
     let has = |kind| verdict.blockers.iter().any(|it| it.kind == kind);
-    if let Some(pushed_by) = turn
-        .revision()
-        .map(|it| it.pushed_by)
-        .filter(|_| verdict.blockers.len() == 1 && has(Kind::NoChecks))
+    let is_all_that_is_left = |kind| verdict.blockers.len() == 1 && has(kind);
+    if let Some(at) = verdict::checks_due_from(turn).filter(|_| is_all_that_is_left(Kind::NoChecks))
     {
-        turn.waits(pushed_by, verdict::TIME_TO_QUEUE);
+        turn.waits(at, verdict::TIME_TO_QUEUE);
     }
-    if has(Kind::Dependency) {
-        turn.wake_in(DEPENDENCY_POLL);
+    let awaits_settings = is_all_that_is_left(Kind::Method)
+        || is_all_that_is_left(Kind::Refused) && turn.journal.merge.refusal.is_none();
+    if has(Kind::Dependency) || awaits_settings {
+        turn.wake_in(SLOW_POLL);
     }
     if is_in_queue(pull) || matches!(turn.merge_step, Some(MergeStep::Enqueue)) {
         turn.wake_in(QUEUE_POLL);

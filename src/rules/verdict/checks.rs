@@ -1,7 +1,7 @@
 //! Which checks must pass, and which have not.
 
 use crate::config::{ContextPolicy, Presubmit, Tide};
-use crate::domain::{Blocker, BlockerKind as Kind, CheckState, Checks, Pull};
+use crate::domain::{Blocker, BlockerKind as Kind, CheckState, Checks, Context, Pull};
 use crate::rules::jobs;
 use crate::rules::turn::Turn;
 
@@ -80,10 +80,10 @@ impl<'a> Demands<'a> {
         blockers.extend(self.of_others(turn, checks));
         let Some(tide) = self.tide else { return blockers };
 
-        // The bot's own statuses are no sign that CI has run.
+        // The bot's own statuses are no sign that CI has run, nor is a job that has only started.
         let own = [tide.status_context.as_str(), "dco", "bowsprit/config"];
-        let has_reported =
-            checks.contexts().iter().any(|it| !own.iter().any(|name| it.is_named(name)));
+        let has_reported = (checks.contexts().iter())
+            .any(|it| !it.state.is_awaited() && !own.iter().any(|name| it.is_named(name)));
         if blockers.is_empty() && !has_reported && !tide.allow_no_checks {
             let reason = "No check has reported on the latest commit.".to_owned();
             blockers.push(Blocker::new(
@@ -140,11 +140,18 @@ impl<'a> Demands<'a> {
         };
         let can_rerun =
             turn.input.config.runs_workflows && turn.input.config.plugins.contains("trigger");
-        let reported =
-            contexts.iter().filter(|context| is_other(context.name)).filter_map(|context| {
-                let command = context.run.filter(|_| can_rerun).map(|_| "/retest".to_owned());
-                unless_passed(turn, context.name, Some(context.state), command)
-            });
+        // The pull request's own workflow is no presubmit's result, so it is judged beside it.
+        let is_namesake = |context: &Context| {
+            checks.runs.iter().any(|run| Some(run.id) == context.run && run.of_pull)
+                && self.minds(context.name)
+                && (presubmits.iter())
+                    .any(|job| context.is_named(&job.context) && !job.optional && !job.skip_report)
+        };
+        let minded = contexts.iter().filter(|it| is_other(it.name) || is_namesake(it));
+        let reported = minded.filter_map(|context| {
+            let command = context.run.filter(|_| can_rerun).map(|_| "/retest".to_owned());
+            unless_passed(turn, context.name, Some(context.state), command)
+        });
         let is_there = |name: &str| contexts.iter().any(|it| it.is_named(name));
         let vanished = turn
             .journal

@@ -30,13 +30,14 @@ pub fn blocker_issues(turn: &Turn, pull: &Pull, tide: &Tide) -> Vec<Blocker> {
 
 /// `branch:NAME` in the title narrows it.
 fn blocks(title: &str, branch: &str) -> bool {
-    let named = title
-        .split_whitespace()
-        .filter_map(|word| word.trim_start_matches(['[', '(']).split_once(':'));
-    let named = named.filter(|(key, name)| key.eq_ignore_ascii_case("branch") && !name.is_empty());
-    let named: Vec<_> =
-        named.map(|(_, name)| name.trim_matches(['"', ']', ')', ',', ':'])).collect();
-    named.is_empty() || named.contains(&branch)
+    static NAMED: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?i)\bbranch:([^\s,;]+)").expect("a fixed pattern"));
+    fn bare(name: &str) -> &str {
+        name.trim_matches(|c: char| !c.is_alphanumeric())
+    }
+    let named = NAMED.captures_iter(title).filter_map(|found| Some(bare(found.get(1)?.as_str())));
+    let named: Vec<_> = named.filter(|name| !name.is_empty()).collect();
+    named.is_empty() || named.contains(&bare(branch))
 }
 
 pub fn dependencies(turn: &Turn) -> Vec<Blocker> {
@@ -78,12 +79,14 @@ pub fn dependencies(turn: &Turn) -> Vec<Blocker> {
 /// A template's example in an HTML comment or a code block is none.
 fn named_dependencies(body: &str) -> Vec<&str> {
     static LINE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?ism)<!--.*?-->|```.*?```|^[ \t*-]*depends[- ]on\**:\**([^\n<]*)")
-            .expect("a fixed pattern")
+        let key = r"^[ \t*+_.)\d-]*(?:\[[ x]\][ \t*_]*)?depends[- ]on[*_]*:[*_]*";
+        // The rest of the line up to any HTML, or else a list that starts on the next.
+        let names = r"(?:[ \t\r]*\n[ \t]*[*+-][ \t][^\n<]*)+|(?:<https:|[^\n<])*";
+        Regex::new(&format!(r"(?ism)<!--.*?-->|```.*?```|{key}({names})")).expect("a fixed pattern")
     });
     let lines = LINE.captures_iter(body).filter_map(|found| Some(found.get(1)?.as_str()));
     let words = lines
-        .flat_map(|line| line.split([' ', '\t', ',', '\r', '(', ')', '[', ']']))
+        .flat_map(|line| line.split(|c: char| c.is_whitespace() || ",()[]<>`".contains(c)))
         .map(|word| word.trim_end_matches(['.', ';']));
     words
         .filter(|word| {
@@ -101,6 +104,8 @@ mod tests {
     fn dependencies_are_read_from_prose_only() {
         let body = "Depends-on: #1, acme/gears#2.\r\n<!--\nDepends-on: #3\n-->\n- depends on: none\n```\nDepends-on: #4\n```";
         assert_eq!(named_dependencies(body), ["#1", "acme/gears#2"]);
+        let listed = "1. **Depends on:**\r\n- #1\r\n- `#2`\r\n\r\n- #3";
+        assert_eq!(named_dependencies(listed), ["#1", "#2"]);
     }
 
     #[test]
@@ -108,5 +113,6 @@ mod tests {
         assert!(blocks("CI is down", "main"));
         assert!(blocks("Freeze branch:main Branch:\"release-1\"", "release-1"));
         assert!(!blocks("Freeze branch:release-1", "main"));
+        assert!(blocks("Freeze (branch:v1.2,branch:`main`).", "main"));
     }
 }

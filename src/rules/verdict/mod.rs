@@ -5,7 +5,7 @@ mod elsewhere;
 mod query;
 mod status;
 
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
 
 pub use self::checks::{Demands, stale_jobs};
 pub use self::status::summary;
@@ -15,6 +15,16 @@ use crate::domain::{Blocker, BlockerKind as Kind, MergeFacts, MergeMethod, Merge
 
 /// One quick status must not pass for all of CI while the rest is still being queued.
 pub const TIME_TO_QUEUE: SignedDuration = SignedDuration::from_secs(20);
+/// The journal's text for leaving draft.
+pub const READIED: &str = "ready for review";
+
+/// The last thing that sets workflows going: a push, a retarget, a reopening or leaving draft.
+pub fn checks_due_from(turn: &Turn) -> Option<Timestamp> {
+    let (revision, journal) = (turn.revision()?, &turn.journal);
+    let readied = journal.entries.iter().rfind(|it| it.actor.is_none() && it.text == READIED);
+    let others = [revision.retargeted_at, journal.opened_at, readied.map(|entry| entry.at)];
+    others.into_iter().flatten().chain([revision.pushed_by]).max()
+}
 
 /// Where nothing merges by itself: what a person would wait for.
 pub fn advise(turn: &Turn, pull: &Pull) -> MergeVerdict {
@@ -39,11 +49,10 @@ pub fn assess(turn: &Turn, pull: &Pull, tide: &Tide) -> MergeVerdict {
     if let Some(github) = &pull.merging {
         by_github(turn, tide, github, demands.include_own_status, &mut blockers);
     }
-    let is_new = turn
-        .revision()
-        .is_some_and(|it| turn.input.snapshot.read_at < it.pushed_by + TIME_TO_QUEUE);
+    let is_new =
+        checks_due_from(turn).is_some_and(|at| turn.input.snapshot.read_at < at + TIME_TO_QUEUE);
     if is_new && blockers.is_empty() {
-        let reason = "The commit is new, and more checks may start.".to_owned();
+        let reason = "More checks may be about to start.".to_owned();
         blockers.push(Blocker::new(Kind::NoChecks, "new commit", reason, "A few seconds pass."));
     }
     blockers.sort_by_key(|blocker| blocker.kind);
@@ -131,17 +140,23 @@ fn by_github(
     waits_for_us: bool,
     blockers: &mut Vec<Blocker>,
 ) {
-    if github.review_required
+    // A request for changes is the decision even where no rule makes it binding.
+    let is_objected_to = github.review_approved == Some(false) && github.blocked;
+    if (github.review_required || is_objected_to)
         && tide.merge_blocks != MergeBlocks::Ignore
         && !blockers.iter().any(|it| it.kind == Kind::Review)
     {
-        let reason = "The branch's rules need an approving GitHub review.".to_owned();
-        blockers.push(Blocker::new(
-            Kind::Review,
-            "review",
-            reason,
-            "Somebody with write access approves it on GitHub.",
-        ));
+        let (reason, remedy) = match github.review_required {
+            true => (
+                "The branch's rules need an approving GitHub review.",
+                "Somebody with write access approves it on GitHub.",
+            ),
+            false => (
+                "A reviewer has requested changes.",
+                "That reviewer approves it, or the review is dismissed.",
+            ),
+        };
+        blockers.push(Blocker::new(Kind::Review, "review", reason.to_owned(), remedy));
     }
     // Where GitHub requires our own status, it says "blocked" for as long as we do.
     if github.blocked
