@@ -7,6 +7,7 @@ use serde_json::json;
 
 use crate::bench::{self, Bench, percentile};
 use crate::support::database::Database;
+use crate::support::http;
 use crate::tree::Tree;
 
 /// The median time that the rules take over a command, in milliseconds.
@@ -91,5 +92,31 @@ pub async fn backlog() {
         bench.open_pulls(count).await;
         let rate = count as f64 / started.elapsed().as_secs_f64();
         println!("{count} pull requests opened at once: {rate:.0} a second; {}", bench.memory());
+        pages(&bench, count).await;
     }
+}
+
+async fn pages(bench: &Bench, pulls: u64) {
+    // `N` is another pull request each time. Each filter matches all of them, or none.
+    let pages = [
+        "/",
+        "/?state=review&sort=oldest&page=30",
+        "/?q=change",
+        "/?q=kraken",
+        "/api/v1/pulls",
+        "/pr/acme/widgets/N",
+        "/user/paul",
+        "/repo/acme/widgets",
+    ];
+    for page in pages {
+        let mut times = Vec::new();
+        for _ in 0..100 {
+            let path = page.replace('N', &fastrand::u64(1..=pulls).to_string());
+            let started = Instant::now();
+            assert_eq!(http::get(bench.services[0].address, &path).await.status, 200, "{path}");
+            times.push(started.elapsed());
+        }
+        println!("  {page}: p95 {:.1} ms", percentile(&mut times, 95));
+    }
+    println!("  After these pages: {}", bench.memory());
 }

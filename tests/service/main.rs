@@ -3,6 +3,7 @@
 #![cfg(unix)]
 
 mod doctor;
+mod export;
 mod first_run;
 mod labels;
 mod lifecycle;

@@ -33,7 +33,7 @@ impl Feature for Size {
         let others: Vec<_> =
             turn.labels().filter(|it| it.has_prefix("size/") && **it != wanted).cloned().collect();
         others.into_iter().for_each(|label| turn.derive_label(label, false));
-        turn.flag(wanted, Some(&format!("{lines} lines change")));
+        turn.flag(wanted, Some(&format!("the count of changed lines is {lines}")));
     }
 }
 

@@ -1,6 +1,5 @@
 //! The dashboard over HTTP, filled by the real engine from the simulated GitHub.
 
-mod benchmark;
 #[allow(
     clippy::duplicate_mod,
     dead_code,
