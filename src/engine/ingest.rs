@@ -211,6 +211,10 @@ impl Engine {
                         .then_some(Change::Wake(Job::Sweep(id), Priority::Live)),
                 );
             }
+            RepoOccurrence::ProtectionChanged => {
+                changes.push(Change::ExpireFacts(installation));
+                changes.extend(config.tide.is_some().then_some(Change::WakeRepository(id)));
+            }
             RepoOccurrence::SettingsChanged => changes.push(Change::ExpireFacts(installation)),
             RepoOccurrence::Changed => changes.push(rediscover),
         }

@@ -11,11 +11,16 @@ use super::wire::{Connection, Oid, in_path};
 use super::{Result, Writer};
 use crate::domain::{BackportOrder, Number, Repository, Sha};
 
+/// `[skip ci]` keeps workflows off a commit that is no real state of the project.
+const SCRATCH: &str = "Scratch commit for a cherry-pick [skip ci]";
+
 pub enum Picked {
     /// The branch holds the change, and has no pull request yet.
     Pushed,
     AlreadyOpen(Number),
     NoSuchTarget,
+    /// The backport's branch holds somebody else's work.
+    BranchTaken,
     Conflicts,
     /// The target has the change already.
     Empty,
@@ -27,6 +32,7 @@ pub enum Picked {
 #[serde(rename_all = "camelCase")]
 struct Surroundings {
     target: Option<Target>,
+    own: Option<Value>,
     pull_requests: Connection<OpenPull>,
     pull_request: MergedPull,
 }
@@ -144,6 +150,7 @@ impl Writer<'_> {
         let query = Query::new("Merged", &[include_str!("queries/merged.graphql")], repo)
             .with("number", self.number)
             .with("target", format!("refs/heads/{}", order.target))
+            .with("own", format!("refs/heads/{}", order.branch))
             .with("branch", &order.branch)
             .with("base", &order.target);
         let data = self.installation.query(query).await?;
@@ -153,14 +160,19 @@ impl Writer<'_> {
             return Ok(Picked::AlreadyOpen(open.number));
         }
         let Some(Target { target: tip }) = found.target else { return Ok(Picked::NoSuchTarget) };
+        let picked_from =
+            format!("{}\n\n(cherry picked from commit {})", order.title, order.merge_commit);
+        let is_ours =
+            |message: &str| message.starts_with(&picked_from) || message.starts_with(SCRATCH);
+        if found.own.is_some_and(|own| !own["target"]["message"].as_str().is_some_and(is_ours)) {
+            return Ok(Picked::BranchTaken);
+        }
         let Some(before) = found.pull_request.before() else { return Ok(Picked::Untraceable) };
 
-        // `[skip ci]` keeps workflows off a commit that is no real state of the project.
-        let scratch = self
-            .commit("Scratch commit for a cherry-pick [skip ci]", &tip.tree.oid, before)
-            .await?;
+        let scratch = self.commit(SCRATCH, &tip.tree.oid, before).await?;
         self.point(&order.branch, &scratch).await?;
-        let merge = json!({"base": order.branch, "head": order.merge_commit, "commit_message": "Scratch merge for a cherry-pick [skip ci]"});
+        let merge =
+            json!({"base": order.branch, "head": order.merge_commit, "commit_message": SCRATCH});
         let tree = match none_if(self.send(Method::POST, "merges", Some(merge)).await, &[409])? {
             None => Err(Picked::Conflicts),
             Some(response) if response.body.is_empty() => Err(Picked::Empty),
@@ -175,12 +187,7 @@ impl Writer<'_> {
                 return Ok(outcome);
             }
         };
-        let message = format!(
-            "{}\n\n(cherry picked from commit {})\n\n{}",
-            order.title,
-            order.merge_commit,
-            found.pull_request.trailers().join("\n")
-        );
+        let message = format!("{picked_from}\n\n{}", found.pull_request.trailers().join("\n"));
         let picked = self.commit(message.trim_end(), &tree, &tip.oid).await?;
         self.point(&order.branch, &picked).await?;
         Ok(Picked::Pushed)

@@ -35,7 +35,7 @@ fn a_file_that_is_empty_or_not_allowed_changes_nothing() {
 fn a_section_replaces_the_operators_whole_and_the_others_stay() {
     let config =
         with_file("plugins: [cherrypicker]\napprove: {covers: seen_files}\nowners: {}", "acme/a");
-    assert_eq!(spaced(&config.plugins), "cherrypicker issue-management tide");
+    assert_eq!(spaced(&config.plugins), "cherrypicker issue-management repo-config tide");
     assert_eq!((config.approve.covers, config.approve.issue_required), (Covers::SeenFiles, false));
     assert_eq!(config.layout.owners_file, "OWNERS");
     assert!(config.lgtm.store_tree_hash);

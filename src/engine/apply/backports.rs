@@ -38,6 +38,9 @@ impl Applier<'_> {
             Picked::AlreadyOpen(number) => number,
             Picked::NoSuchTarget => return Ok(Message::new("backport_no_branch")),
             Picked::Empty => return Ok(Message::new("backport_empty")),
+            Picked::BranchTaken => {
+                return Ok(Message::new("backport_branch_taken").with("branch", &order.branch));
+            }
             Picked::Untraceable => return Ok(Message::new("backport_untraceable")),
             Picked::Conflicts => {
                 return Ok(Message::new("backport_conflicts")

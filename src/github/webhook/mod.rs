@@ -89,8 +89,10 @@ pub enum RepoOccurrence {
         name: String,
         is_default: bool,
     },
-    /// Labels, milestones or the protection of branches.
+    /// The repository's own labels or milestones.
     SettingsChanged,
+    /// Branch protection or a ruleset.
+    ProtectionChanged,
     /// Renamed, transferred, archived, or made public or private.
     Changed,
 }

@@ -228,7 +228,8 @@ impl Payload {
                 })
             }
             "repository" => Some(RepoOccurrence::Changed),
-            _ if !THREAD_EVENTS.contains(&event) => Some(RepoOccurrence::SettingsChanged),
+            "label" | "milestone" => Some(RepoOccurrence::SettingsChanged),
+            _ if !THREAD_EVENTS.contains(&event) => Some(RepoOccurrence::ProtectionChanged),
             _ => {
                 let numbered = self
                     .issue

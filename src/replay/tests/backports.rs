@@ -118,3 +118,14 @@ async fn what_cannot_be_picked_is_refused_with_the_reason() {
     scene.step("merge: {}").await;
     assert_eq!(threads(&scene), 1);
 }
+
+#[tokio::test]
+async fn a_branch_of_that_name_with_somebodys_own_work_is_left_alone() {
+    let scene = scene("").await;
+    scene.step("merge: {}").await;
+    scene.step("base_push: {branch: cherry-pick-1-to-release-1, files: {a.go: by hand}}").await;
+    let branches = scene.sim.branches(&scene.repo).unwrap();
+    scene.say("reviewer", "/cherry-pick release-1").await;
+    assert!(scene.replies()[0].contains("own work"), "{:?}", scene.replies());
+    assert_eq!((threads(&scene), scene.sim.branches(&scene.repo).unwrap()), (1, branches));
+}

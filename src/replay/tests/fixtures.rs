@@ -50,6 +50,7 @@ fn tagged_templates() -> (Arc<Templates>, BTreeSet<String>) {
 
 /// Messages that take something a fixture cannot stage: variables, and a part of the text.
 const UNSTAGED: &[(&str, &str, &str)] = &[
+    ("backport_branch_taken", "{branch: pick}", "`pick` holds"),
     ("backport_issue", "{number: 1, target: v1}", "#1 conflicts with `v1`"),
     ("backport_untraceable", "{target: v1}", "onto `v1`"),
     ("body_changed", "{}", "description changed"),

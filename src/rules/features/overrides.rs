@@ -125,7 +125,9 @@ fn eligible(turn: &Turn, pull: &Pull, cancelling: bool) -> BTreeSet<String> {
             .into_iter()
             .filter(|job| job.always_runs() && !job.skip_report)
             .map(|job| job.context.clone());
-        let required = protected.chain(configured).chain(automatic);
+        let is_running = |name: &&String| checks.runs.iter().any(|run| run.name == **name);
+        let vanished = turn.journal.ci.seen.iter().filter(|name| !is_running(name)).cloned();
+        let required = protected.chain(configured).chain(automatic).chain(vanished);
         eligible.extend(required.filter(|name| !contexts.iter().any(|it| it.is_named(name))));
     }
     // The verdict is not a check, and would be written again at once.

@@ -182,6 +182,6 @@ async fn the_shadow_report_shows_only_what_the_visitor_may_read() {
     let page = site.anonymous.get("/shadow").await.body;
     assert!(page.contains("Would add") && page.contains("&lt;b&gt;Bold"), "{page}");
     assert!(!page.contains(SECRET) && !page.contains("vault"));
-    assert_eq!(site.anonymous.json("/api/v1/shadow").await["total"], 1);
-    assert_eq!(site.sign_in("ben").await.json("/api/v1/shadow").await["total"], 2);
+    assert_eq!(site.anonymous.json("/shadow").await["total"], 1);
+    assert_eq!(site.sign_in("ben").await.json("/shadow").await["total"], 2);
 }
