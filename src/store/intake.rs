@@ -4,6 +4,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use jiff::Timestamp;
+use sqlx::{Connection, Executor};
 use tokio::sync::oneshot;
 
 use super::changes::Writing;
@@ -22,7 +23,11 @@ struct Delivery {
 }
 
 #[derive(Default)]
-pub(super) struct Intake(Mutex<Line>);
+pub(super) struct Intake {
+    line: Mutex<Line>,
+    /// SQLite flushes a commit only when told to.
+    asks_for_flush: bool,
+}
 
 #[derive(Default)]
 struct Line {
@@ -31,8 +36,12 @@ struct Line {
 }
 
 impl Intake {
+    pub fn new(asks_for_flush: bool) -> Self {
+        Self { line: Mutex::default(), asks_for_flush }
+    }
+
     fn line(&self) -> MutexGuard<'_, Line> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.line.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Nothing once the line is empty, which also ends its service.
@@ -91,7 +100,11 @@ impl Store {
     }
 
     async fn commit_batch(&self, batch: &[Delivery]) -> Result<Vec<bool>> {
-        let mut transaction = self.writer.begin().await?;
+        let mut connection = self.writer.acquire().await?;
+        if self.intake.asks_for_flush {
+            connection.execute("PRAGMA synchronous = FULL").await?;
+        }
+        let mut transaction = connection.begin().await?;
         let (mut are_new, mut served) = (Vec::new(), Vec::new());
         for Delivery { guid, changes, now, .. } in batch {
             let insert = sqlx::query(
@@ -118,6 +131,9 @@ impl Store {
             are_new.push(is_new);
         }
         transaction.commit().await?;
+        if self.intake.asks_for_flush {
+            connection.execute("PRAGMA synchronous = NORMAL").await?;
+        }
         Ok(are_new)
     }
 }

@@ -8,6 +8,7 @@ use sqlx::any::AnyPoolOptions;
 use sqlx::migrate::{MigrateError, Migrator};
 use sqlx::{AnyPool, Executor};
 
+use super::intake::Intake;
 use super::{Dialect, Store};
 
 pub(super) static MIGRATOR: Migrator = sqlx::migrate!();
@@ -19,7 +20,8 @@ const SQLITE_READERS: u32 = 3;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Durability {
-    /// A commit survives a power cut.
+    /// An accepted delivery survives a power cut. On SQLite, work done since the last one may not,
+    /// and is then done again.
     Durable,
     /// For a SQLite database that is thrown away afterwards.
     Scratch,
@@ -117,7 +119,7 @@ async fn sqlite(url: &str, mode: &str, durability: Durability) -> sqlx::Result<S
         (false, false) => format!("{url}?mode={mode}"),
     };
     let setup = match durability {
-        Durability::Durable => "PRAGMA synchronous = FULL",
+        Durability::Durable => "PRAGMA synchronous = NORMAL",
         Durability::Scratch => "PRAGMA synchronous = OFF",
     };
     probe(&url).await?;
@@ -127,7 +129,12 @@ async fn sqlite(url: &str, mode: &str, durability: Durability) -> sqlx::Result<S
         writer.execute("PRAGMA journal_mode = WAL").await?;
     }
     let reader = pool(&url, SQLITE_READERS, "PRAGMA query_only = ON").await?;
-    Ok(Store { writer, reader, dialect: Dialect::Sqlite, intake: Arc::default() })
+    Ok(Store {
+        writer,
+        reader,
+        dialect: Dialect::Sqlite,
+        intake: Arc::new(Intake::new(durability == Durability::Durable)),
+    })
 }
 
 async fn postgres(url: &str) -> sqlx::Result<Store> {
