@@ -39,6 +39,7 @@ pub struct Journal {
     pub was_closed: bool,
     pub was_merged: bool,
     pub was_draft: bool,
+    pub has_timer: bool,
     /// When it was last opened.
     pub opened_at: Option<Timestamp>,
     /// Each person's latest review, and the first of all.

@@ -33,7 +33,7 @@ macro_rules! caseless_name {
 
         impl PartialEq for $name {
             fn eq(&self, other: &Self) -> bool {
-                self.cmp(other).is_eq()
+                self.0.eq_ignore_ascii_case(&other.0)
             }
         }
 
@@ -41,7 +41,7 @@ macro_rules! caseless_name {
 
         impl Ord for $name {
             fn cmp(&self, other: &Self) -> Ordering {
-                folded(&self.0).cmp(folded(&other.0))
+                if Arc::ptr_eq(&self.0, &other.0) { Ordering::Equal } else { compare_folded(&self.0, &other.0) }
             }
         }
 
@@ -53,7 +53,12 @@ macro_rules! caseless_name {
 
         impl Hash for $name {
             fn hash<H: Hasher>(&self, state: &mut H) {
-                folded(&self.0).for_each(|byte| state.write_u8(byte));
+                for chunk in self.0.as_bytes().chunks(32) {
+                    let mut folded = [0; 32];
+                    folded[..chunk.len()].copy_from_slice(chunk);
+                    folded.make_ascii_lowercase();
+                    state.write(&folded[..chunk.len()]);
+                }
             }
         }
 
@@ -66,8 +71,11 @@ macro_rules! caseless_name {
 }
 
 /// ASCII only: Unicode folding would let the Kelvin sign pass for a `k`.
-fn folded(text: &str) -> impl Iterator<Item = u8> {
-    text.bytes().map(|byte| byte.to_ascii_lowercase())
+#[inline]
+fn compare_folded(a: &str, b: &str) -> Ordering {
+    let pairs =
+        a.bytes().zip(b.bytes()).map(|(a, b)| (a.to_ascii_lowercase(), b.to_ascii_lowercase()));
+    pairs.into_iter().find(|(a, b)| a != b).map_or(a.len().cmp(&b.len()), |(a, b)| a.cmp(&b))
 }
 
 caseless_name!(

@@ -134,9 +134,17 @@ impl Run<'_> {
             number: key.number,
             fence,
         };
+        let people = |state: &ThreadState| {
+            (state.assignees.len(), state.pull.as_ref().map(|it| it.reviewers.len()))
+        };
+        // All of the dashboard's data that a write can change.
+        let shown = (plan.journal.entries.len(), people(&plan.state));
         let mut applier = Applier::new(engine, writer, lease, self.config, &snapshot, &mut plan);
         let applied = applier.run().await;
-        if applier.changed_plan {
+        let changed_plan = applier.changed_plan;
+        if changed_plan && shown == (plan.journal.entries.len(), people(&plan.state)) {
+            engine.store.save_progress(lease, key, &plan).await?;
+        } else if changed_plan {
             let consequences = (&[][..], now);
             engine
                 .store
@@ -254,7 +262,9 @@ impl Run<'_> {
 
     /// Committed with the decision, so that a crash cannot come between them.
     fn consequences(&self, plan: &Plan) -> Vec<Change> {
-        let mut changes = vec![Change::SetTimer(self.key, plan.wake_at)];
+        let has_timer = plan.wake_at.is_some() || self.journal.has_timer;
+        let mut changes =
+            Vec::from_iter(has_timer.then_some(Change::SetTimer(self.key, plan.wake_at)));
         if plan.changes_verdicts {
             changes.extend(self.verdicts_changed());
         }

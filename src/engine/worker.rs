@@ -1,6 +1,6 @@
 //! Claims work, keeps its lease alive, and decides what a failure means.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -29,20 +29,29 @@ impl Engine {
     /// Works until `stop`, then finishes the jobs in hand. What is left waits in the database.
     pub async fn work(self: Arc<Self>, stop: CancellationToken) {
         let mut running: JoinSet<Option<InstallationId>> = JoinSet::new();
-        let mut load: HashMap<InstallationId, usize> = HashMap::new();
+        let mut load: BTreeMap<InstallationId, usize> = BTreeMap::new();
         let mut database_is_up = true;
+        // Passing over a busy installation's work takes as long as its backlog is, so a search that
+        // found nothing else is not repeated at once.
+        let mut fruitless: Option<(Vec<InstallationId>, Instant)> = None;
         while !stop.is_cancelled() {
-            if running.len() < WORKERS {
-                let busy: Vec<_> = load
-                    .iter()
-                    .filter(|(_, jobs)| **jobs >= WORKERS_PER_INSTALLATION)
-                    .map(|(id, _)| *id)
-                    .collect();
+            let busy = load.iter().filter(|(_, jobs)| **jobs >= WORKERS_PER_INSTALLATION);
+            let busy: Vec<_> = busy.map(|(id, _)| *id).collect();
+            let rests_until = fruitless
+                .as_ref()
+                .filter(|(those, until)| *those == busy && Instant::now() < *until)
+                .map(|it| it.1);
+            if running.len() < WORKERS && rests_until.is_none() {
+                let started = Instant::now();
                 let claimed = self.claim(&busy).await;
                 if let (Err(error), true) = (&claimed, database_is_up) {
                     tracing::error!(%error, "cannot claim work; trying again until the database answers");
                 }
                 database_is_up = claimed.is_ok();
+                if matches!(claimed, Ok(None)) && !busy.is_empty() {
+                    fruitless =
+                        Some((busy, Instant::now() + (started.elapsed() * 30).min(POLL_INTERVAL)));
+                }
                 if let Ok(Some((lease, fence))) = claimed {
                     let (engine, installation) = (Arc::clone(&self), lease.installation);
                     installation.inspect(|id| *load.entry(*id).or_default() += 1);
@@ -60,7 +69,7 @@ impl Engine {
                     }
                 }
                 () = self.work_arrived.notified() => {}
-                () = tokio::time::sleep(POLL_INTERVAL) => {}
+                () = tokio::time::sleep_until(rests_until.unwrap_or(Instant::now() + POLL_INTERVAL).into()) => {}
                 () = stop.cancelled() => {}
             }
         }

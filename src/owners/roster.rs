@@ -8,6 +8,9 @@ use crate::domain::Login;
 
 pub(super) type People = Arc<BTreeSet<Login>>;
 
+/// Keeps a file with hundreds of matching filters from costing their square.
+const MAX_SHARED_DEPTH: usize = 16;
+
 pub(super) struct Roster<'a> {
     aliases: Option<&'a Aliases>,
     people: &'a dyn Fn(&Login) -> Vec<Login>,
@@ -41,14 +44,24 @@ impl<'a> Roster<'a> {
 
     /// The sets must come from [`Self::expand`], which keeps them at their addresses.
     pub fn union(&mut self, sets: &[&People]) -> People {
-        if let [only] = sets {
-            return Arc::clone(only);
+        let addresses: Vec<_> = sets.iter().map(|set| Arc::as_ptr(set)).collect();
+        let mut union = sets.last().map(|set| Arc::clone(set)).unwrap_or_default();
+        // From the root down, so that directories share the work for what is above them.
+        for index in (0..sets.len().saturating_sub(1)).rev() {
+            let is_kept = sets.len() - index <= MAX_SHARED_DEPTH;
+            if let Some(known) = is_kept.then(|| self.unions.get(&addresses[index..])).flatten() {
+                union = Arc::clone(known);
+                continue;
+            }
+            for login in sets[index].iter() {
+                if !union.contains(login) {
+                    Arc::make_mut(&mut union).insert(login.clone());
+                }
+            }
+            if is_kept {
+                self.unions.insert(addresses[index..].to_vec(), Arc::clone(&union));
+            }
         }
-        let key = sets.iter().map(|set| Arc::as_ptr(set)).collect();
-        let union = self
-            .unions
-            .entry(key)
-            .or_insert_with(|| Arc::new(sets.iter().flat_map(|set| set.iter().cloned()).collect()));
-        Arc::clone(union)
+        union
     }
 }

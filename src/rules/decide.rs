@@ -54,6 +54,7 @@ pub fn decide(input: Input) -> Plan {
         turn.verdict = Some(verdict::advise(&turn, pull));
     }
     outbox::finish(&mut turn);
+    turn.journal.has_timer = turn.wake_at.is_some();
     takeover::follow_old_notifier(&mut turn);
     let differences =
         if input.config.shadow { takeover::stay_in_shadow(&mut turn) } else { Vec::new() };

@@ -25,7 +25,7 @@ pub struct Lease {
     pub attempts: u32,
     /// The latest webhook to wake it.
     pub delivery: Option<String>,
-    epoch: i64,
+    pub(super) epoch: i64,
     wakes: i64,
 }
 

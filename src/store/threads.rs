@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use sqlx::AssertSqlSafe;
 
 use super::changes::Writing;
-use super::{Change, Lease, Result, Store, millis, storable, timestamp};
+use super::{Change, Dialect, Error, Lease, Result, Store, millis, storable, timestamp};
 use crate::domain::{
     Action, Journal, Number, Plan, ReceivedNote, RepoId, Sha, Status, ThreadKey, ThreadState,
 };
@@ -114,6 +114,20 @@ impl Store {
         }
         super::board::write(&mut transaction, *key, plan).await?;
         Ok(transaction.commit().await?)
+    }
+
+    /// After a run whose writes have left the state and the journal's entries as they were.
+    pub async fn save_progress(&self, lease: &Lease, key: ThreadKey, plan: &Plan) -> Result<()> {
+        // One statement, which locks the work's row as a commit does.
+        let lock = if self.dialect == Dialect::Postgres { "FOR UPDATE" } else { "" };
+        let sql = format!("UPDATE threads SET outbox = $3, journal = $4 WHERE repo_id = $1 AND number = $2 AND EXISTS (
+            SELECT 1 FROM work WHERE repo_id = $1 AND kind = 'thread' AND number = $2 AND lease_epoch = $5 {lock})");
+        let update = sqlx::query(AssertSqlSafe(sql)).bind(key.repo.0).bind(key.number.0);
+        let update = update
+            .bind(serde_json::to_string(&plan.outbox)?)
+            .bind(serde_json::to_string(&plan.journal)?);
+        let saved = update.bind(lease.epoch).execute(&self.writer).await?.rows_affected() == 1;
+        saved.then_some(()).ok_or(Error::LeaseLost)
     }
 
     /// For a thread that was deleted or moved. Its journal stays until it is pruned.

@@ -1,11 +1,12 @@
 //! Derives a thread's dashboard rows from its plan.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use aws_lc_rs::digest;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use sqlx::AnyConnection;
+use sqlx::{AnyConnection, AssertSqlSafe};
 
 use super::standing::duties;
 use super::{Stage, folded};
@@ -46,12 +47,23 @@ impl Record {
 }
 
 fn grouped(paths: &[PathCoverage]) -> Vec<PathGroup> {
-    let mut groups = BTreeMap::new();
+    // By address first: thousands of paths share a few sets, which are slow to compare.
+    let mut sharing = BTreeMap::new();
     for path in paths {
+        let sets = [&path.nearest_approvers, &path.approvers].map(Arc::as_ptr);
+        sharing
+            .entry((path.needs_approval, &path.approved_by, sets))
+            .or_insert_with(Vec::new)
+            .push(path);
+    }
+    let mut groups = BTreeMap::new();
+    for alike in sharing.into_values() {
+        let path = alike[0];
         let key =
             (path.needs_approval, &path.approved_by, &path.nearest_approvers, &path.approvers);
-        groups.entry(key).or_insert_with(Vec::new).push(path.path.clone());
+        groups.entry(key).or_insert_with(Vec::new).extend(alike.iter().map(|it| it.path.clone()));
     }
+    groups.values_mut().for_each(|paths| paths.sort_unstable());
     let groups = groups.into_iter().map(|((needs_approval, approved_by, nearest, all), paths)| {
         let approvers = nearest.iter().chain(all.difference(nearest)).cloned().collect();
         PathGroup { needs_approval, approved_by: approved_by.clone(), approvers, paths }
@@ -111,9 +123,20 @@ pub async fn write(connection: &mut AnyConnection, key: ThreadKey, plan: &Plan) 
     }
 
     let mut statements = vec![keyed("DELETE FROM duties WHERE repo_id = $1 AND number = $2")];
-    for (login, duty) in duties(thread, &plan.paths) {
-        let insert = "INSERT INTO duties (repo_id, number, login, duty) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING";
-        statements.push(keyed(insert).bind(folded(login.as_str())).bind(duty.name()));
+    // In few statements, as each is a round trip to the database.
+    for some in Vec::from_iter(duties(thread, &plan.paths)).chunks(8) {
+        let rows = (0..some.len())
+            .map(|index| format!("($1, $2, ${}, ${})", 3 + 2 * index, 4 + 2 * index));
+        let sql = format!(
+            "INSERT INTO duties (repo_id, number, login, duty) VALUES {} ON CONFLICT DO NOTHING",
+            Vec::from_iter(rows).join(", ")
+        );
+        let insert = sqlx::query(AssertSqlSafe(sql)).bind(key.repo.0).bind(key.number.0);
+        statements.push(
+            some.iter().fold(insert, |it, (login, duty)| {
+                it.bind(folded(login.as_str())).bind(duty.name())
+            }),
+        );
     }
     let store_paths = "INSERT INTO changed_paths (repo_id, number, path_groups) VALUES ($1, $2, $3)
         ON CONFLICT (repo_id, number) DO UPDATE SET path_groups = $3 WHERE changed_paths.path_groups <> $3";
