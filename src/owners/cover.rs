@@ -9,7 +9,7 @@ use crate::domain::Login;
 
 /// Set members that the exact search may look at. It bounds the recursion's depth too, to about
 /// its square root.
-const SEARCH_BUDGET: usize = 1_000_000;
+const SEARCH_BUDGET: usize = 300_000;
 
 /// A smallest set that holds one of each non-empty set, in order of name. Past the search's
 /// budget it is the best found, and never larger than the greedy choice. Ties go to `preferred`,
@@ -36,6 +36,7 @@ pub fn smallest_cover(
     needs.sort_by_key(Vec::len);
 
     let mut search = Search {
+        people: ranked.len(),
         preferred_ranks: ranked.partition_point(|login| preferred.contains(login)),
         best: greedy(&needs, ranked.len()),
         chosen: Vec::new(),
@@ -75,6 +76,7 @@ fn greedy(needs: &[Vec<usize>], people: usize) -> Vec<usize> {
 
 /// Branch and bound over people's ranks, in which the preferred come first.
 struct Search {
+    people: usize,
     preferred_ranks: usize,
     best: Vec<usize>,
     chosen: Vec<usize>,
@@ -86,8 +88,10 @@ impl Search {
     fn extend(&mut self, unmet: &[&[usize]]) {
         let work: usize = unmet.iter().map(|need| need.len()).sum();
         self.budget = self.budget.saturating_sub(work);
-        let least_cost =
-            (self.chosen.len() + disjoint_count(unmet), self.unpreferred(&self.chosen));
+        let least_cost = (
+            self.chosen.len() + disjoint_count(unmet, self.people),
+            self.unpreferred(&self.chosen),
+        );
         if least_cost >= (self.best.len(), self.unpreferred(&self.best)) {
             return;
         }
@@ -113,12 +117,12 @@ impl Search {
 }
 
 /// Needs with nobody in common each take a person of their own.
-fn disjoint_count(needs: &[&[usize]]) -> usize {
-    let mut taken = HashSet::new();
+fn disjoint_count(needs: &[&[usize]], people: usize) -> usize {
+    let mut taken = vec![false; people];
     let mut count = 0;
     for need in needs {
-        if !need.iter().any(|person| taken.contains(person)) {
-            taken.extend(need.iter().copied());
+        if !need.iter().any(|&person| taken[person]) {
+            need.iter().for_each(|&person| taken[person] = true);
             count += 1;
         }
     }

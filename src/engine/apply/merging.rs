@@ -38,6 +38,8 @@ impl Applier<'_> {
             self.looks_again = true;
             return Ok(());
         }
+        // GitHub counts a merge as new content. It is paid for, but does not wait behind comments.
+        self.may_create_content().await?;
         let reason =
             match self.writer.take_merge_step(&step, &self.snapshot.opening.node, &pull.head).await
             {
