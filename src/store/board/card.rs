@@ -34,16 +34,21 @@ pub struct Record {
     pub flaky: Vec<String>,
 }
 
-impl Record {
-    fn of(thread: &ThreadState) -> Self {
-        thread.pull.as_ref().map_or_else(Self::default, |pull| Self {
-            created_at: thread.created_at,
-            first_review_at: pull.first_review_at,
-            merged_at: pull.merged_at,
-            reviews: pull.reviews.clone(),
-            flaky: pull.flaky.clone(),
-        })
-    }
+/// Empty while there is nothing to chart.
+fn record(thread: &ThreadState) -> Result<String> {
+    let pull = thread.pull.as_ref().filter(|pull| {
+        pull.first_review_at.or(pull.merged_at).is_some()
+            || !pull.reviews.is_empty()
+            || !pull.flaky.is_empty()
+    });
+    let Some(pull) = pull else { return Ok(String::new()) };
+    Ok(serde_json::to_string(&Record {
+        created_at: thread.created_at,
+        first_review_at: pull.first_review_at,
+        merged_at: pull.merged_at,
+        reviews: pull.reviews.clone(),
+        flaky: pull.flaky.clone(),
+    })?)
 }
 
 fn grouped(paths: &[PathCoverage]) -> Vec<PathGroup> {
@@ -117,7 +122,7 @@ pub async fn write(connection: &mut AnyConnection, key: ThreadKey, plan: &Plan) 
         .bind(millis(thread.created_at))
         .bind(millis(thread.updated_at))
         .bind(digest(plan, &paths)?)
-        .bind(serde_json::to_string(&Record::of(thread))?);
+        .bind(record(thread)?);
     if upsert.execute(&mut *connection).await?.rows_affected() == 0 {
         return Ok(());
     }

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use sqlx::AssertSqlSafe;
 
 use super::{BoardRepo, Listing, Record, Stage, within};
-use crate::domain::{Label, Login, RepoId, ThreadState};
+use crate::domain::{Label, Login, RepoId};
 use crate::store::{Result, Store, millis};
 
 impl Store {
@@ -44,40 +44,52 @@ impl Store {
         &self,
         repo: &BoardRepo,
         limit: i64,
-    ) -> Result<(Listing, BTreeMap<Label, usize>)> {
+    ) -> Result<(Listing, BTreeMap<Label, i64>)> {
         let from = format!(
             "FROM cards c WHERE c.repo_id = {} AND c.open = 1 AND c.needs_triage = 1",
             repo.id
         );
-        let labels = sqlx::query_scalar(AssertSqlSafe(format!("SELECT c.labels {from}")));
-        let labels: Vec<String> = labels.fetch_all(&self.reader).await?;
+        let sql = format!("SELECT c.labels, COUNT(*) {from} GROUP BY c.labels");
+        let alike: Vec<(String, i64)> =
+            sqlx::query_as(AssertSqlSafe(sql)).fetch_all(&self.reader).await?;
         let mut counts = BTreeMap::new();
-        for label in labels.iter().flat_map(|lines| lines.lines()) {
-            if label.starts_with("needs-") {
-                *counts.entry(Label::new(label)).or_default() += 1;
+        for (labels, threads) in &alike {
+            for label in labels.lines().filter(|label| label.starts_with("needs-")) {
+                *counts.entry(Label::new(label)).or_default() += threads;
             }
         }
         let order = "c.created_at, c.number";
         let picked = format!("{from} ORDER BY {order} LIMIT {limit}");
-        let threads: Vec<ThreadState> = self.states(&picked, order, &[]).await?;
-        Ok((Listing { threads, total: labels.len() as i64 }, counts))
+        let total = alike.iter().map(|(_, threads)| threads).sum();
+        let threads =
+            if total == 0 { Vec::new() } else { self.states(&picked, order, &[]).await? };
+        Ok((Listing { threads, total }, counts))
     }
 
     /// Of the pull requests that have changed since then.
     pub async fn records(&self, repo: &BoardRepo, since: Timestamp) -> Result<Vec<Record>> {
-        let sql = "SELECT record FROM cards WHERE repo_id = $1 AND pull = 1 AND updated_at >= $2";
+        // As one row, since the driver spends more on a row than the database does.
+        let sql = "SELECT '[' || COALESCE(string_agg(record, ','), '') || ']' FROM cards
+            WHERE repo_id = $1 AND pull = 1 AND updated_at >= $2 AND record <> ''";
         let query = sqlx::query_scalar(sql).bind(repo.id.0).bind(millis(since));
-        let records: Vec<String> = query.fetch_all(&self.reader).await?;
-        records.iter().map(|record| Ok(serde_json::from_str(record)?)).collect()
+        let records: String = query.fetch_one(&self.reader).await?;
+        Ok(serde_json::from_str(&records)?)
     }
 
     /// How many pull requests wait for each person's review or approval.
     pub async fn reviews_awaited(&self, repo: &BoardRepo) -> Result<Vec<(Login, i64)>> {
-        let sql = "SELECT d.login, COUNT(DISTINCT d.number) FROM duties d
-            JOIN cards c ON c.repo_id = d.repo_id AND c.number = d.number
-            WHERE d.repo_id = $1 AND c.open = 1 AND d.duty IN ('review', 'approve') GROUP BY d.login";
+        // Closing ends its duties, but vanishing does not. Those few are quicker to list than the open.
+        let unclosed = Stage::ALL.into_iter().filter(|stage| stage.is_open());
+        let unclosed: Vec<_> = unclosed.map(|stage| format!("'{}'", stage.name())).collect();
+        let sql = format!(
+            "SELECT login, COUNT(DISTINCT number) FROM duties
+            WHERE repo_id = $1 AND duty IN ('review', 'approve') AND number NOT IN (
+                SELECT c.number FROM cards c WHERE +c.repo_id = $1 AND c.pull = 1 AND c.open = 0 AND c.stage IN ({})
+            ) GROUP BY login",
+            unclosed.join(", ")
+        );
         let rows: Vec<(String, i64)> =
-            sqlx::query_as(sql).bind(repo.id.0).fetch_all(&self.reader).await?;
+            sqlx::query_as(AssertSqlSafe(sql)).bind(repo.id.0).fetch_all(&self.reader).await?;
         Ok(rows.into_iter().map(|(login, count)| (login.into(), count)).collect())
     }
 }
