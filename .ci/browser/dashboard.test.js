@@ -77,6 +77,49 @@ inBrowser("filters narrow the list and live in the address", async (page) => {
   assert.equal(await page.getByRole("searchbox").inputValue(), "MAP");
 });
 
+inBrowser("a filter applies when its field is left, and survives signing in", async (page) => {
+  await page.goto("/?state=merged");
+  await page.getByRole("combobox", { name: "Author" }).fill("nobody");
+  await page.keyboard.press("Tab");
+  await page.getByText("No pull request matches").waitFor();
+  await signIn(page, "ben-barnacle");
+  assert.equal(new URL(page.url()).search, "?author=nobody&state=merged");
+});
+
+// These two provoke failed requests, which the console reports.
+test("a search that is refused never becomes the address", async () => {
+  const page = await browser.newPage({ baseURL: demo.url });
+  await page.goto("/?q=storms");
+  await page.getByRole("searchbox").fill("a b c d e f g h i j k l m");
+  await page.getByText("Search for at most 12 words.").waitFor();
+  assert.equal(new URL(page.url()).search, "?q=storms");
+  await page.close();
+});
+
+test("a proxy's page counts as offline, and a filter chosen meanwhile is applied afterwards", async () => {
+  const page = await browser.newPage({ baseURL: demo.url });
+  await page.goto("/");
+  await page.route("**", (route) => route.fulfill({ contentType: "text/html", body: "<main>Log in</main>" }));
+  await page.getByRole("searchbox").fill("storms");
+  await page.getByText("Offline").waitFor();
+  assert.equal((await titles(page)).length, 25);
+  await page.unrouteAll();
+  await page.getByText("1–1 of 1").waitFor({ timeout: 15_000 });
+  await page.getByText("Live", { exact: true }).waitFor();
+  await page.close();
+});
+
+inBrowser("blockers with one remedy give it once, and every approver is within the keyboard's reach", async (page) => {
+  await page.goto(await pathOf(demo.url, "Ushant"));
+  assert.equal(await page.locator("#verdict").getByText("waits for permission").count(), 4);
+  assert.equal(await page.locator("#verdict").getByRole("button", { name: "/ok-to-test" }).count(), 1);
+
+  await page.goto(await pathOf(demo.url, "Portuguese"));
+  assert.doesNotMatch(await page.locator("#paths").innerText(), /dov-dolphin/);
+  await page.getByText("and 1 more").press("Enter");
+  assert.match(await page.locator("#paths").innerText(), /dov-dolphin/);
+});
+
 inBrowser(
   "filtering and paging work without scripts",
   async (page) => {
@@ -182,6 +225,38 @@ inBrowser("every page passes axe in both themes, and fits a phone", async (page)
       const found = violations.map(({ id, nodes }) => `${id}: ${nodes[0]?.html} ${nodes[0]?.failureSummary}`);
       assert.deepEqual(found, [], `${name}, ${colorScheme}`);
       assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), viewport.width, name);
+    }
+  }
+});
+
+/** Runs in the page: makes the names of people, repositories, checks and labels as long as a login can be. */
+function lengthenNames() {
+  const names = /ada-albatross|cleo-cuttlefish|gus-gull|demo-fleet\/compass|e2e|area\/routing|needs-kind/g;
+  const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
+  while (texts.nextNode()) {
+    texts.currentNode.nodeValue = texts.currentNode.nodeValue?.replace(names, "m".repeat(39)) ?? "";
+  }
+}
+
+/** Runs in the page: what reaches past its cell, its card or the window. */
+function overflowing() {
+  const shown = [...document.querySelectorAll("main *, .tools *")].filter((each) => !each.closest("svg, select, .reason"));
+  const isOver = (/** @type {Element} */ each) => {
+    const frame = each.parentElement?.closest("td, .card") ?? document.documentElement;
+    return each.getBoundingClientRect().right > frame.getBoundingClientRect().right + 1;
+  };
+  return shown.filter(isOver).map((each) => each.outerHTML.slice(0, 80));
+}
+
+inBrowser("long names overflow nothing, at any width", async (page) => {
+  await page.goto("/");
+  await signIn(page, "ada-albatross");
+  for (const [name, path] of await everyPage(demo.url)) {
+    await page.goto(path);
+    await page.evaluate(lengthenNames);
+    for (const width of [320, 700, 1000, 1260]) {
+      await page.setViewportSize({ width, height: 800 });
+      assert.deepEqual(await page.evaluate(overflowing), [], `${name}, ${width}`);
     }
   }
 });

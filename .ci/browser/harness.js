@@ -55,12 +55,15 @@ export async function everyPage(url) {
     pulls: "/",
     "no-match": "/?q=kraken",
     pull: await pathOf(url, "around storms"),
+    untrusted: await pathOf(url, "Ushant"),
+    "many-owners": await pathOf(url, "Portuguese"),
     merged: "/pr/demo-fleet/compass/1",
     user: "/user/ada-albatross",
     repos: "/repos",
     repo: "/repo/demo-fleet/compass",
     "quiet-repo": "/repo/demo-fleet/logbook",
     help: "/command-help?repo=demo-fleet/compass",
+    shadow: "/shadow",
     operations: "/operations",
   });
 }

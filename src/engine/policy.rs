@@ -59,6 +59,13 @@ impl Engine {
         policy.by_repo.get_with_by_ref(repo, || (None, self.resolve(&policy, repo, None))).1
     }
 
+    /// With this file, whether or not this process has adopted it. It changes nothing for a job.
+    pub fn config_with(&self, repo: &RepoName, own: Option<&OwnConfig>) -> Arc<RepoConfig> {
+        let policy = self.current_policy();
+        let adopted = policy.by_repo.get(repo).filter(|(adopted, _)| adopted.as_deref() == own);
+        adopted.map_or_else(|| self.resolve(&policy, repo, own), |(_, config)| config)
+    }
+
     pub(super) fn merges_anywhere(&self) -> bool {
         self.current_policy().merges.load(Ordering::Relaxed)
     }

@@ -1,5 +1,6 @@
 //! Calls made as one installation: its token and its rate limits.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use http::{Method, StatusCode};
@@ -9,7 +10,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::app::Connection;
-use super::transport::{Request, Response};
+use super::transport::{Budget, Request, Response};
 use super::wire::RestRepository;
 use super::writes::Fence;
 use super::{Error, Result};
@@ -29,6 +30,7 @@ struct Limits {
     /// Limits in a row that came without a time to wait.
     strikes: u32,
     budget_low_until: Option<Timestamp>,
+    budgets: BTreeMap<&'static str, Budget>,
 }
 
 impl Throttle {
@@ -89,6 +91,14 @@ impl Installation {
         self.throttle.limits().budget_low_until.take()
     }
 
+    /// What GitHub's latest answers to this process said, of the hours that are still running.
+    pub fn budgets(&self) -> BTreeMap<&'static str, Budget> {
+        let (mut budgets, now) =
+            (self.throttle.limits().budgets.clone(), self.connection.clock.now());
+        budgets.retain(|_, budget| budget.resets_at > now);
+        budgets
+    }
+
     async fn token(&self, rejected: Option<&SecretString>) -> Result<SecretString> {
         #[derive(Deserialize)]
         struct Issued {
@@ -127,6 +137,7 @@ impl Installation {
             let token = self.token(rejected.as_ref()).await?;
             fence.map_or(Ok(()), Fence::check)?;
             let response = self.connection.send(request, &token, &self.throttle).await?;
+            self.throttle.limits().budgets.extend(response.budget(self.connection.clock.now()));
             match (response.status, &rejected) {
                 (StatusCode::UNAUTHORIZED, None) => rejected = Some(token),
                 (StatusCode::UNAUTHORIZED, Some(_)) => {

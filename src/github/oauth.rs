@@ -1,7 +1,4 @@
-//! What the dashboard asks of GitHub: who a visitor is, what they may read, and what is left of an
-//! installation's rate limits.
-
-use std::collections::BTreeMap;
+//! What the dashboard asks of GitHub: who a visitor is, and what they may read.
 
 use anyhow::{Context, anyhow, bail};
 use aws_lc_rs::digest::{SHA256, digest};
@@ -11,10 +8,9 @@ use http::{Method, header};
 use http_body_util::{BodyExt, Limited};
 use hyper_util::client::legacy::Client;
 use hyper_util::rt::TokioExecutor;
-use jiff::Timestamp;
 use octocrab::{AuthState, Octocrab, OctocrabBuilder};
 use secrecy::{ExposeSecret, SecretString};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::json;
 
 use super::error::none_if;
@@ -48,20 +44,6 @@ pub struct Attempt<'a> {
 pub struct Account {
     pub id: UserId,
     pub login: Login,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct RateLimit {
-    pub limit: i64,
-    pub remaining: i64,
-    #[serde(rename(deserialize = "reset"), deserialize_with = "from_seconds")]
-    pub resets_at: Timestamp,
-}
-
-fn from_seconds<'de, D: serde::Deserializer<'de>>(
-    d: D,
-) -> std::result::Result<Timestamp, D::Error> {
-    Timestamp::from_second(i64::deserialize(d)?).map_err(serde::de::Error::custom)
 }
 
 /// The site that people use, which is `HOST` for both `api.HOST` and `HOST/api/v3`.
@@ -164,25 +146,6 @@ impl Installation {
         let Access { permission, user } = answer.json()?;
         let reads = ["admin", "write", "read"].contains(&permission.as_str());
         Ok(reads && user.is_some_and(|user| user.id == id))
-    }
-
-    /// By API: `rest` and `graphql`. Asking is free. Empty where GitHub sets no limits.
-    pub async fn rate_limits(&self) -> Result<BTreeMap<&'static str, RateLimit>> {
-        #[derive(Deserialize)]
-        struct Overview {
-            resources: Resources,
-        }
-        #[derive(Deserialize)]
-        struct Resources {
-            core: Option<RateLimit>,
-            graphql: Option<RateLimit>,
-        }
-        let Some(answer) = none_if(self.get("/rate_limit").await, &[404])? else {
-            return Ok(BTreeMap::new());
-        };
-        let Resources { core, graphql } = answer.json::<Overview>()?.resources;
-        let limits = [("rest", core), ("graphql", graphql)];
-        Ok(limits.into_iter().filter_map(|(api, limit)| Some((api, limit?))).collect())
     }
 }
 

@@ -155,6 +155,13 @@ impl Transport {
     }
 }
 
+#[derive(Clone, Copy, serde::Serialize)]
+pub struct Budget {
+    limit: i64,
+    remaining: i64,
+    pub resets_at: Timestamp,
+}
+
 impl Response {
     pub fn json<T: DeserializeOwned>(&self) -> Result<T> {
         serde_json::from_slice(&self.body)
@@ -221,6 +228,21 @@ impl Response {
     pub fn budget_low_for(&self) -> Option<SignedDuration> {
         let low = self.number("x-ratelimit-remaining")? < self.number("x-ratelimit-limit")? / 5;
         Some(SignedDuration::from_secs(self.seconds_to_reset().filter(|_| low)?.clamp(0, 3600)))
+    }
+
+    /// The budget that paid for this answer, by our name for its API.
+    pub fn budget(&self, now: Timestamp) -> Option<(&'static str, Budget)> {
+        let api = match self.header("x-ratelimit-resource")? {
+            "core" => "rest",
+            "graphql" => "graphql",
+            _ => return None,
+        };
+        let budget = Budget {
+            limit: self.number("x-ratelimit-limit")?,
+            remaining: self.number("x-ratelimit-remaining")?,
+            resets_at: now + SignedDuration::from_secs(self.seconds_to_reset()?.clamp(0, 3600)),
+        };
+        Some((api, budget))
     }
 
     /// Measured on GitHub's clock, which ours may not match.

@@ -1,19 +1,16 @@
 //! What every page shares.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::Duration;
 
-use moka::future::Cache;
 use serde_json::Value;
 use url::Url;
 
 use super::access::Access;
 use super::assets::Assets;
 use super::cookies::Cookies;
-use crate::domain::{InstallationId, Login, Number, RepoName};
+use crate::domain::{Login, Number, RepoName};
 use crate::engine::Engine;
-use crate::github::oauth::{OAuth, RateLimit};
+use crate::github::oauth::OAuth;
 
 /// Gives the variables of the demo's comment box on a pull request's page.
 pub type Playground = Box<dyn Fn(&RepoName, Number) -> Value + Send + Sync>;
@@ -35,8 +32,6 @@ pub struct Dashboard {
     pub(super) access: Access,
     pub(super) assets: Assets,
     pub(super) cookies: Cookies,
-    /// Nothing for an installation about which GitHub did not answer.
-    pub(super) rate_limits: Cache<InstallationId, Option<BTreeMap<&'static str, RateLimit>>>,
 }
 
 impl Dashboard {
@@ -47,7 +42,6 @@ impl Dashboard {
             access: Access::default(),
             assets: Assets::new(&engine.templates)?,
             cookies: Cookies { secure: url.is_some_and(|url| url.scheme() == "https") },
-            rate_limits: Cache::builder().time_to_live(Duration::from_secs(60)).build(),
             engine,
             options,
         }))

@@ -6,6 +6,7 @@ mod cookies;
 mod dashboard;
 mod health;
 mod hook;
+mod in_force;
 mod pages;
 mod sign_in;
 #[cfg(test)]
@@ -47,6 +48,12 @@ pub fn router(dashboard: Arc<Dashboard>, extra: Router<Arc<Dashboard>>) -> Route
         .merge(assets::routes())
         .merge(sign_in::routes())
         .merge(extra)
+        .method_not_allowed_fallback(async |visit: Visit| {
+            visit.refuse(Refusal::new(
+                StatusCode::METHOD_NOT_ALLOWED,
+                "This address does not take that method.",
+            ))
+        })
         .with_state(dashboard)
         .merge(service)
         .layer(header(header::CONTENT_SECURITY_POLICY, CONTENT_POLICY))

@@ -13,7 +13,7 @@ paths:
       operationId: listPulls
       summary: Pull requests, filtered, sorted and paged
       parameters:
-      - {name: q, in: query, schema: {type: string}, description: "Up to 12 words, each found in the title, #number, author or labels"}
+      - {name: q, in: query, schema: {type: string}, description: "Up to 12 words, each found in the title, #number, author or labels, or else naming it as repo#number or by its address"}
       - {name: repo, in: query, schema: {type: string}, description: org/name}
       - {name: author, in: query, schema: {type: string}}
       - {name: label, in: query, schema: {type: string}}
@@ -41,6 +41,11 @@ paths:
       summary: What waits on one person
       parameters:
       - {name: login, in: path, required: true, schema: {type: string}}
+      - {name: review, in: query, description: "The page of this list, as for each of the others", schema: &page {type: integer, minimum: 1, maximum: 4294967295, default: 1}}
+      - {name: approve, in: query, schema: *page}
+      - {name: act, in: query, schema: *page}
+      - {name: release, in: query, schema: *page}
+      - {name: wait, in: query, schema: *page}
       responses:
         "200": {description: Five lists, content: {application/json: {schema: {$ref: "#/components/schemas/User"}}}}
         default: *error
@@ -73,33 +78,7 @@ paths:
       operationId: getShadowReport
       summary: The open threads whose labels would differ, in repositories that are in shadow mode
       responses:
-        "200":
-          description: The first 500, by repository and number
-          content:
-            application/json:
-              schema:
-                type: object
-                required: [repos, total, threads]
-                properties:
-                  repos: {type: array, items: {type: string}}
-                  total: {type: integer}
-                  threads:
-                    type: array
-                    items:
-                      type: object
-                      required: [repo, number, title, url, is_pull, differences]
-                      properties:
-                        repo: {type: string}
-                        number: {type: integer}
-                        title: {type: string}
-                        url: {type: string}
-                        is_pull: {type: boolean}
-                        differences:
-                          type: array
-                          items:
-                            type: object
-                            required: [label, wanted, reason]
-                            properties: {label: {type: string}, wanted: {type: boolean}, reason: {type: string}}
+        "200": {description: "The first 500, by repository and number", content: {application/json: {schema: {$ref: "#/components/schemas/ShadowReport"}}}}
         default: *error
   /operations:
     get:
@@ -129,6 +108,12 @@ components:
         error: &text {type: string}
     Version: {type: object, properties: {version: *text}}
     State: {enum: [draft, author, review, approval, checks, blocked, ready, merged, closed]}
+    Merging:
+      description: >-
+        What becomes of a pull request that nothing blocks. Only `automatic` merges it: `manual`
+        reports it as mergeable, `off` has no merge query, `shadow` writes nothing, and `stopped`
+        lasts while the repository's own config file cannot be read.
+      enum: [automatic, manual, "off", shadow, stopped]
     CheckState: {enum: [unreleased, pending, passed, failed]}
     Counts:
       type: object
@@ -196,7 +181,7 @@ components:
         assignees: *texts
         reviewers: *texts
         milestone: *maybe_text
-        merges_automatically: *bool
+        merging: {$ref: "#/components/schemas/Merging"}
         merge_method: {enum: [merge, squash, rebase, null]}
         blockers: {type: array, items: {$ref: "#/components/schemas/Blocker"}}
         paths:
@@ -232,7 +217,10 @@ components:
               sha: *text
               flaky: *bool
               runs: {type: array, items: {type: object, properties: {state: {$ref: "#/components/schemas/CheckState"}, at: *time, url: *maybe_text}}}
-    Duty: {type: object, description: The 50 oldest, properties: {total: *int, pulls: *pulls}}
+    Duty:
+      type: object
+      description: A page of 50, oldest first
+      properties: {total: *int, offset: *int, previous: *maybe_text, next: *maybe_text, pulls: *pulls}
     User:
       type: object
       properties:
@@ -256,7 +244,7 @@ components:
       type: object
       properties:
         repo: {$ref: "#/components/schemas/Repo"}
-        merges_automatically: *bool
+        merging: {$ref: "#/components/schemas/Merging"}
         pool:
           type: object
           description: The first 100, in the order they merge
@@ -293,6 +281,22 @@ components:
               plugin: *text
               about: *text
               commands: {type: array, items: {type: object, properties: {usage: *text, summary: *text, who: *text, examples: *texts}}}
+    ShadowReport:
+      type: object
+      properties:
+        repos: *texts
+        total: *int
+        threads:
+          type: array
+          items:
+            type: object
+            properties:
+              repo: *text
+              number: *int
+              title: *text
+              url: *text
+              is_pull: *bool
+              differences: {type: array, items: {type: object, properties: {label: *text, wanted: *bool, reason: *text}}}
     Operations:
       type: object
       properties:
@@ -318,8 +322,8 @@ components:
               account: *text
               paused_until: *maybe_time
               rate_limits:
-                type: [object, "null"]
-                description: Under rest and graphql. Null if GitHub did not answer.
+                type: object
+                description: Under rest and graphql, as GitHub last told this replica within their hour
                 additionalProperties: {type: object, properties: {limit: *int, remaining: *int, resets_at: *time}}
               comments: {type: [object, "null"], properties: {limit: *int, remaining: *int}}
         config:
@@ -327,6 +331,11 @@ components:
           properties:
             release: *text
             fingerprint: *maybe_text
+            reload_failed: {type: boolean, description: "The operator's files cannot be loaded, so the last good ones are in force"}
+            broken_files:
+              type: array
+              description: Repositories whose own file cannot be read. The problem is null if the caller cannot read that file's repository.
+              items: {type: object, properties: {repo: *text, problem: *maybe_text}}
             sweep_seconds: *maybe_int
             lease_seconds: *int
             comments_per_hour: *int
@@ -340,6 +349,7 @@ components:
                 properties:
                   repos: *texts
                   plugins: *texts
+                  shadow: *bool
                   presubmits: *int
                   merges: *bool
                   queries:

@@ -35,7 +35,7 @@ fn random_token() -> Result<String, Refusal> {
 }
 
 /// A path on this site, never an address that a browser would take for another host.
-fn local(path: Option<&str>) -> &str {
+pub fn local(path: Option<&str>) -> &str {
     let is_plain = |path: &str| path.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'\\');
     path.filter(|path| path.starts_with('/') && !path.starts_with("//"))
         .filter(|path| path.len() <= MAX_RETURN_BYTES && is_plain(path))

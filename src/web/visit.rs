@@ -9,6 +9,7 @@ use axum::response::{Html, IntoResponse, Response};
 use http::request::Parts;
 use http::{HeaderMap, StatusCode, Uri, header};
 use jiff::Timestamp;
+use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 
 use super::cookies::SESSION;
@@ -22,10 +23,12 @@ pub struct Visit {
     pub(super) viewer: Option<Person>,
     pub(super) now: Timestamp,
     pub(super) headers: HeaderMap,
-    uri: Uri,
+    pub(super) uri: Uri,
     parameters: Vec<(String, String)>,
     /// What the page polls, and the answer that means nothing has changed.
     live: OnceLock<(String, String)>,
+    /// Some repository that the page draws on is in shadow mode.
+    has_shadow: OnceLock<bool>,
 }
 
 /// Why there is no answer, in words for the visitor.
@@ -76,6 +79,7 @@ impl FromRequestParts<Arc<Dashboard>> for Visit {
             uri: parts.uri.clone(),
             parameters: form_urlencoded::parse(query.as_bytes()).into_owned().collect(),
             live: OnceLock::new(),
+            has_shadow: OnceLock::new(),
         };
         // Turning sign-in off ends every session.
         if let Some(token) = dashboard.oauth().and(dashboard.cookies.read(&parts.headers, SESSION))
@@ -83,7 +87,11 @@ impl FromRequestParts<Arc<Dashboard>> for Visit {
             let viewer = visit.store().session(token, visit.now).await;
             visit.viewer = viewer.map_err(|error| visit.refuse(error.into()))?;
         }
-        Ok(visit)
+        // Before `Path` can refuse it, in neither of our forms.
+        match percent_decode_str(visit.uri.path()).decode_utf8() {
+            Ok(_) => Ok(visit),
+            Err(_) => Err(visit.refuse(Refusal::not_found())),
+        }
     }
 }
 
@@ -97,6 +105,12 @@ impl Visit {
     pub fn parameter(&self, name: &str) -> Option<&str> {
         let (_, value) = self.parameters.iter().find(|(key, _)| key == name)?;
         Some(value.trim()).filter(|value| !value.is_empty())
+    }
+
+    pub(super) fn number(&self, name: &str, default: u32, max: u32) -> Result<i64, Refusal> {
+        let given = self.parameter(name).map_or(Some(default), |text| text.parse().ok());
+        let given = given.filter(|number| (1..=max).contains(number)).map(i64::from);
+        given.ok_or_else(|| Refusal::bad(format!("`{name}` is a number from 1 to {max}.")))
     }
 
     pub(super) fn wants_json(&self) -> bool {
@@ -135,6 +149,17 @@ impl Visit {
         let Dashboard { engine, access, .. } = &*self.dashboard;
         let served = self.store().board_repos(only).await?;
         let repos = access.readable(engine, self.viewer.as_ref(), served).await;
+        if only.is_some() && repos.is_empty() && self.viewer.is_some() {
+            // A hidden one has cost a request to GitHub, which shows in the time taken and in the
+            // metrics. With every check made, a missing one has cost the same.
+            access
+                .readable(engine, self.viewer.as_ref(), self.store().board_repos(None).await?)
+                .await;
+        }
+        if !self.wants_json() {
+            self.has_shadow
+                .get_or_init(|| repos.iter().any(|repo| engine.config_for(&repo.name).shadow));
+        }
         let scope = only.map(|name| format!("?{}", query([("repo", name.as_str())])));
         // Taken before the page's data, so that a change in between is fetched again, not missed.
         self.live.get_or_init(|| {
@@ -191,11 +216,24 @@ impl Visit {
             "viewer": self.viewer.as_ref().map(|person| &person.login),
             "can_sign_in": self.dashboard.oauth().is_some(),
             "is_admin": self.is_admin(),
-            "is_shadow": engine.pace().0.shadow,
+            "is_shadow": engine.pace().0.shadow || self.has_shadow.get() == Some(&true),
             "is_demo": options.playground.is_some(),
             "live": live.map(|(url, version)| json!({"url": url, "version": version})),
         });
         Ok(Html(engine.templates.page(template, &data)?).into_response())
+    }
+
+    /// The addresses of the pages before and after, where the parameter `name` counts them.
+    pub(super) fn turns(
+        &self,
+        name: &str,
+        page: i64,
+        per_page: i64,
+        total: i64,
+    ) -> [Option<String>; 2] {
+        let to = |page: i64| self.link(&[(name, (page > 1).then(|| page.to_string()).as_deref())]);
+        let last = (total + per_page - 1) / per_page;
+        [(page > 1).then(|| to((page - 1).min(last))), (page < last).then(|| to(page + 1))]
     }
 
     /// This page's address with some parameters replaced, or with `None` removed.

@@ -5,10 +5,14 @@ const POLL_MS = 2000;
 // Ages move on even when nothing else does.
 const REFRESH_MS = 30000;
 const TYPING_MS = 200;
+// A connection that hangs, as after sleep, must not pass for a live one.
+const TIMEOUT_MS = 15000;
 
 const root = document.documentElement;
 let refreshedAt = Date.now();
 let latestRefresh = 0;
+// Filters that have been chosen, and become the address once the server has accepted them.
+let chosen = "";
 let toastTimer = 0;
 let typingTimer = 0;
 
@@ -98,20 +102,32 @@ function morphChildren(old, fresh) {
   }
 }
 
-/** @param {boolean} [isFiltering] */
-async function refresh(isFiltering) {
+/** @param {string} address */
+function get(address) {
+  return fetch(address, { signal: AbortSignal.timeout(TIMEOUT_MS) });
+}
+
+async function refresh() {
   const turn = ++latestRefresh;
-  const response = await fetch(location.href);
-  if (response.status >= 500) throw new Error(`the page answered ${response.status}`);
+  const filtered = chosen;
+  const response = await get(filtered || location.href);
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  const [main, fresh] = [document.querySelector("main"), page.querySelector("main")];
-  if (turn !== latestRefresh || !main || !fresh) return;
+  const [main, fresh] = [document.querySelector("main"), page.querySelector("main[data-assets]")];
+  if (turn !== latestRefresh || !main) return;
+  // A proxy's own page is no answer either.
+  if (response.status >= 500 || !(fresh instanceof HTMLElement)) throw new Error(`no page: ${response.status}`);
   refreshedAt = Date.now();
-  if (isFiltering && !response.ok) return say(fresh.querySelector("p")?.textContent ?? "");
-  // Access or the session has ended, which changes more than the content.
-  if (!response.ok || fresh.dataset.viewer !== main.dataset.viewer) return location.reload();
+  chosen = "";
+  if (filtered && !response.ok) return say(fresh.querySelector("p")?.textContent ?? "");
+  if (filtered) history.replaceState(null, "", filtered);
+  // Lost access, an ended session and a new release each change more than the content.
+  const isAlike = ["viewer", "assets"].every((name) => fresh.dataset[name] === main.dataset[name]);
+  if (!response.ok || !isAlike) return location.reload();
   document.title = page.title;
   morph(main, fresh);
+  // It leads back to the address.
+  const [signIn, freshSignIn] = [document, page].map((each) => each.getElementById("sign-in"));
+  if (signIn && freshSignIn) morph(signIn, freshSignIn);
 }
 
 async function poll() {
@@ -119,10 +135,10 @@ async function poll() {
   if (!live) return;
   try {
     // A tab in the background keeps up only slowly, for the count in its title.
-    if (Date.now() - refreshedAt > REFRESH_MS * (document.hidden ? 10 : 1)) {
+    if (chosen || Date.now() - refreshedAt > REFRESH_MS * (document.hidden ? 10 : 1)) {
       await refresh();
     } else if (!document.hidden) {
-      const response = await fetch(live);
+      const response = await get(live);
       if (!response.ok) throw new Error(`the poll answered ${response.status}`);
       if ((await response.json()).version !== version) await refresh();
     }
@@ -144,8 +160,8 @@ function applyFilters(form) {
   clearTimeout(typingTimer);
   const address = new URL(form.action);
   address.search = encoded(new FormData(form)).toString();
-  history.replaceState(null, "", address);
-  refresh(true).catch(() => showLink(false));
+  chosen = address.href;
+  refresh().catch(() => showLink(false));
 }
 
 /**
@@ -209,16 +225,21 @@ document.addEventListener("submit", (event) => {
   event.preventDefault();
 });
 
-document.addEventListener("input", ({ target }) => {
+/** @param {Event} event */
+function onFilterInput({ target, type }) {
   if (!(target instanceof HTMLInputElement || target instanceof HTMLSelectElement)) return;
   const form = target.form;
   if (!form || !("filters" in form.dataset)) return;
-  // Half of a login or a label matches nothing, so those wait until they are whole.
+  // Half of a login or a label matches nothing, so those wait until they are known, or left.
   const known = target instanceof HTMLInputElement ? target.list?.options : undefined;
-  if (known && target.value && ![...known].some(({ value }) => value === target.value)) return;
+  const isPartial = known && target.value && ![...known].some(({ value }) => value === target.value);
+  if (type !== (isPartial ? "change" : "input")) return;
   clearTimeout(typingTimer);
   typingTimer = window.setTimeout(() => applyFilters(form), TYPING_MS);
-});
+}
+
+document.addEventListener("input", onFilterInput);
+document.addEventListener("change", onFilterInput);
 
 document.addEventListener("keydown", (event) => {
   const isTyping = event.target instanceof Element && event.target.closest("input, select, textarea");

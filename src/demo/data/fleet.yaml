@@ -52,7 +52,7 @@ projects:
     labels: *labels
     files:
       OWNERS: "approvers: [dov-dolphin, ada-albatross]\nreviewers: [eli-eel, gus-gull]\n"
-      locales/OWNERS: "approvers: [fay-flounder]\n"
+      locales/OWNERS: "approvers: [fay-flounder, cleo-cuttlefish, ben-barnacle]\n"
   jobs: [lint, unit, visual]
   merged:
   - [Show berth numbers on hover, src/map/Berth.tsx, dov-dolphin]

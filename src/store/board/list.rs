@@ -11,7 +11,7 @@ use crate::store::{Dialect, Result, Store, storable};
 
 #[derive(Clone, Debug, Default)]
 pub struct Filter {
-    /// Each must occur in the title, number, author or labels.
+    /// Each must occur in the title, number, author or labels, or be a reference to the pull request.
     pub words: Vec<String>,
     pub author: Option<Login>,
     pub label: Option<Label>,
@@ -40,7 +40,7 @@ impl Order {
     }
 }
 
-/// The start of a list, and the length of the whole.
+/// A part of a list, and the length of the whole.
 #[derive(Debug, Default)]
 pub struct Listing {
     pub threads: Vec<ThreadState>,
@@ -61,11 +61,26 @@ impl Store {
             texts.push(folded(author.as_str()));
             sql += " AND c.author = $1";
         }
-        let label = filter.label.iter().map(|label| ("labels", label_line(label.as_str())));
-        let words = filter.words.iter().map(|word| ("words", storable(word).to_lowercase()));
-        for (column, text) in label.chain(words) {
+        let mut holds = |column: &str, text: String| {
             texts.push(text);
-            sql += &format!(" AND {find}(c.{column}, ${}) > 0", texts.len());
+            format!("{find}(c.{column}, ${}) > 0", texts.len())
+        };
+        if let Some(label) = &filter.label {
+            sql += &format!(" AND {}", holds("labels", label_line(label.as_str())));
+        }
+        for word in &filter.words {
+            let word = storable(word).to_lowercase();
+            let is_it = reference(&word).map(|(name, number)| {
+                let is_named = |repo: &&BoardRepo| {
+                    [repo.name.as_str(), repo.name.name()]
+                        .iter()
+                        .any(|own| own.eq_ignore_ascii_case(name))
+                };
+                format!(" OR c.number = {number} AND {}", within(repos.iter().filter(is_named)))
+            });
+            let text = word.strip_prefix('@').filter(|login| !login.is_empty()).unwrap_or(&word);
+            sql +=
+                &format!(" AND ({}{})", holds("words", text.to_owned()), is_it.unwrap_or_default());
         }
         (sql, texts)
     }
@@ -109,11 +124,12 @@ impl Store {
         self.states(&picked, order, &texts).await
     }
 
-    /// For each duty, the `limit` pull requests that have been open longest.
+    /// For each duty, `limit` pull requests from its offset on, oldest first.
     pub async fn duties_of(
         &self,
         repos: &[BoardRepo],
         login: &Login,
+        offset: impl Fn(Duty) -> i64,
         limit: i64,
     ) -> Result<BTreeMap<Duty, Listing>> {
         let login = [folded(login.as_str())];
@@ -129,7 +145,10 @@ impl Store {
         for duty in Duty::ALL {
             let mut list = Listing::default();
             if let Some((name, total)) = totals.iter().find(|(name, _)| name == duty.name()) {
-                let picked = format!("{from} AND d.duty = '{name}' ORDER BY {order} LIMIT {limit}");
+                let picked = format!(
+                    "{from} AND d.duty = '{name}' ORDER BY {order} LIMIT {limit} OFFSET {}",
+                    offset(duty)
+                );
                 list =
                     Listing { threads: self.states(&picked, order, &login).await?, total: *total };
             }
@@ -137,6 +156,18 @@ impl Store {
         }
         Ok(lists)
     }
+}
+
+/// The repository and number in `repo#7`, `org/repo#7`, or an address such as `https://HOST/org/repo/pull/7/files`.
+fn reference(word: &str) -> Option<(&str, u32)> {
+    let (name, number) = match word.split_once("://") {
+        Some((_, address)) => {
+            let (name, rest) = address.split_once('/')?.1.rsplit_once("/pull/")?;
+            (name, rest.split(['/', '?', '#']).next()?)
+        }
+        None => word.split_once('#').filter(|(name, _)| !name.is_empty())?,
+    };
+    Some((name, number.parse().ok()?))
 }
 
 fn at_stage(stage: Stage) -> String {

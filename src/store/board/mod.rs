@@ -121,8 +121,8 @@ impl Store {
 }
 
 /// The condition that confines the cards `c`. The `+` keeps SQLite on the index that gives the order.
-fn within(repos: &[BoardRepo]) -> String {
-    let ids: Vec<_> = repos.iter().map(|repo| repo.id.to_string()).collect();
+fn within<'a>(repos: impl IntoIterator<Item = &'a BoardRepo>) -> String {
+    let ids: Vec<_> = repos.into_iter().map(|repo| repo.id.to_string()).collect();
     if ids.is_empty() { "1 = 0".to_owned() } else { format!("+c.repo_id IN ({})", ids.join(", ")) }
 }
 

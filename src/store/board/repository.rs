@@ -1,4 +1,4 @@
-//! One repository's merge pool, triage backlog and records.
+//! A repository's merge pool, triage backlog, records and own config.
 
 use std::collections::BTreeMap;
 
@@ -7,7 +7,7 @@ use sqlx::AssertSqlSafe;
 
 use super::{BoardRepo, Listing, Record, Stage, within};
 use crate::domain::{Label, Login, RepoId};
-use crate::store::{Result, Store, millis};
+use crate::store::{OwnConfig, Result, Store, millis};
 
 impl Store {
     /// How many open pull requests each repository has at each stage.
@@ -91,5 +91,19 @@ impl Store {
         let rows: Vec<(String, i64)> =
             sqlx::query_as(AssertSqlSafe(sql)).bind(repo.id.0).fetch_all(&self.reader).await?;
         Ok(rows.into_iter().map(|(login, count)| (login.into(), count)).collect())
+    }
+
+    pub async fn own_configs(&self, repos: &[&BoardRepo]) -> Result<BTreeMap<RepoId, OwnConfig>> {
+        if repos.is_empty() {
+            return Ok(BTreeMap::new());
+        }
+        let ids: Vec<_> = repos.iter().map(|repo| repo.id.to_string()).collect();
+        let sql = format!(
+            "SELECT id, own_config FROM repositories WHERE own_config IS NOT NULL AND id IN ({})",
+            ids.join(", ")
+        );
+        let rows: Vec<(i64, String)> =
+            sqlx::query_as(AssertSqlSafe(sql)).fetch_all(&self.reader).await?;
+        rows.into_iter().map(|(id, own)| Ok((RepoId(id), serde_json::from_str(&own)?))).collect()
     }
 }

@@ -4,7 +4,11 @@ use std::collections::BTreeSet;
 
 use serde::{Serialize, Serializer};
 
-use crate::domain::{Blocker, BlockerKind, Login, PathCoverage, PullState, Status, ThreadState};
+use crate::domain::{
+    Blocker, BlockerKind, Label, Login, PathCoverage, PullState, Status, ThreadState,
+};
+
+const WIP: &str = "do-not-merge/work-in-progress";
 
 /// Each pull request is at exactly one, named after its most telling blocker.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -62,7 +66,11 @@ impl Stage {
         match (thread.status, pull.and_then(|pull| pull.verdict.as_ref())) {
             (Status::Merged, _) => Self::Merged,
             (Status::Closed, _) => Self::Closed,
-            _ if pull.is_some_and(|pull| pull.draft) => Self::Draft,
+            _ if pull.is_some_and(|pull| pull.draft)
+                || thread.labels.contains(&Label::new(WIP)) =>
+            {
+                Self::Draft
+            }
             // Not judged yet, which must never pass for ready.
             (_, None) => Self::Review,
             (_, Some(verdict)) if verdict.place.is_some() => Self::Ready,
@@ -116,10 +124,11 @@ pub fn duties(thread: &ThreadState, paths: &[PathCoverage]) -> BTreeSet<(Login, 
     let Some(pull) = thread.pull.as_ref().filter(|_| thread.status == Status::Open) else {
         return BTreeSet::new();
     };
-    let own = if is_authors_move(pull) { Duty::Act } else { Duty::Wait };
+    let is_draft = Stage::of(thread) == Stage::Draft;
+    let own = if is_draft || is_authors_move(pull) { Duty::Act } else { Duty::Wait };
     let mut duties = BTreeSet::from([(thread.author.clone(), own)]);
     duties.extend(pull.holders.iter().map(|holder| (holder.clone(), Duty::Release)));
-    if Stage::of(thread) == Stage::Draft {
+    if is_draft {
         return duties;
     }
 
@@ -156,7 +165,7 @@ fn reviewers_of_head(pull: &PullState) -> impl Iterator<Item = &Login> {
 }
 
 fn is_authors_move(pull: &PullState) -> bool {
-    use BlockerKind::{CheckFailed, Conflict, Draft, ForbiddenLabel, Lgtm, Method, Review};
+    use BlockerKind::{CheckFailed, Conflict, ForbiddenLabel, Lgtm, Method, Review};
     // It takes a member to clear that label.
     let is_theirs = |blocker: &Blocker| blocker.subject != "needs-ok-to-test";
     let has_approved = |login: &Login| {
@@ -166,7 +175,5 @@ fn is_authors_move(pull: &PullState) -> bool {
     // Somebody has looked at this head, and has said yes to nothing.
     let has_feedback = blockers(pull, &[Lgtm, Review]).next().is_some()
         && reviewers_of_head(pull).any(|login| !has_approved(login));
-    pull.draft
-        || has_feedback
-        || blockers(pull, &[Conflict, Method, Draft, CheckFailed, ForbiddenLabel]).any(is_theirs)
+    has_feedback || blockers(pull, &[Conflict, Method, CheckFailed, ForbiddenLabel]).any(is_theirs)
 }

@@ -13,14 +13,17 @@ pub async fn show(visit: Visit) -> Response {
 
 /// Without a `repo`, of the first that the visitor may see.
 async fn help(visit: &Visit) -> Result<Value, Refusal> {
-    let repos: Vec<_> = visit.repos(None).await?.into_iter().map(|repo| repo.name).collect();
+    let repos = visit.repos(None).await?;
     let repo = match visit.parameter("repo").map(RepoName::new) {
         Some(name) => {
-            Some(repos.iter().find(|repo| **repo == name).ok_or_else(Refusal::not_found)?)
+            Some(repos.iter().find(|repo| repo.name == name).ok_or_else(Refusal::not_found)?)
         }
         None => repos.first(),
     };
-    let config = repo.map(|repo| visit.dashboard.engine.config_for(repo));
-    let plugins = config.map(|config| rules::help(&config)).unwrap_or_default();
-    Ok(json!({"repo": repo, "repos": repos, "plugins": plugins}))
+    let plugins = match repo {
+        Some(repo) => rules::help(&visit.in_force_at(repo).await?.config),
+        None => Vec::new(),
+    };
+    let names: Vec<_> = repos.iter().map(|repo| &repo.name).collect();
+    Ok(json!({"repo": repo.map(|repo| &repo.name), "repos": names, "plugins": plugins}))
 }

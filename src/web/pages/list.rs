@@ -50,16 +50,10 @@ fn order(visit: &Visit) -> Result<Order, Refusal> {
     ORDERS.into_iter().find(|(name, _)| *name == sort).map(|(_, order)| order).ok_or_else(known)
 }
 
-fn number(visit: &Visit, name: &str, default: u32, max: u32) -> Result<i64, Refusal> {
-    let given = visit.parameter(name).map_or(Some(default), |text| text.parse().ok());
-    let given = given.filter(|number| (1..=max).contains(number)).map(i64::from);
-    given.ok_or_else(|| Refusal::bad(format!("`{name}` is a number from 1 to {max}.")))
-}
-
 async fn list(visit: &Visit) -> Result<Value, Refusal> {
     let (filter, order) = (filter(visit)?, order(visit)?);
-    let page = number(visit, "page", 1, u32::MAX)?;
-    let per_page = number(visit, "per_page", DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE)?;
+    let page = visit.number("page", 1, u32::MAX)?;
+    let per_page = visit.number("per_page", DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE)?;
     let (visible, named) = (visit.repos(None).await?, visit.parameter("repo").map(RepoName::new));
     let chosen = visible.iter().filter(|repo| named.as_ref().is_none_or(|name| *name == repo.name));
     let chosen: Vec<_> = chosen.cloned().collect();
@@ -75,18 +69,16 @@ async fn list(visit: &Visit) -> Result<Value, Refusal> {
         false => Vec::new(),
     };
     let by_stage = open_stages().map(|stage| (stage.name(), count(stage))).chain([("open", open)]);
-    let to_page =
-        |page: i64| visit.link(&[("page", (page > 1).then(|| page.to_string()).as_deref())]);
-    let last_page = (total + per_page - 1) / per_page;
+    let [previous, next] = visit.turns("page", page, per_page, total);
     let mut data = json!({
         "total": total,
         "page": page,
         "per_page": per_page,
-        "previous": (page > 1).then(|| to_page((page - 1).min(last_page))),
-        "next": (page < last_page).then(|| to_page(page + 1)),
+        "previous": previous,
+        "next": next,
         "counts": by_stage.map(|(name, count)| (name.to_owned(), json!(count))).collect::<Map<_, _>>(),
     });
-    data["pulls"] = rows(visit, &pulls);
+    data["pulls"] = rows(visit, &chosen, &pulls).await?;
     if !visit.wants_json() {
         data["repos"] = visible.iter().map(|repo| json!(repo.name)).collect();
         data["labels"] = json!(pulls.iter().flat_map(|pull| &pull.labels).collect::<BTreeSet<_>>());

@@ -4,7 +4,6 @@
 use std::collections::BTreeMap;
 
 use axum::response::Response;
-use futures_util::{StreamExt, TryStreamExt, stream};
 use http::StatusCode;
 use serde_json::{Value, json};
 
@@ -12,10 +11,9 @@ use crate::config::{RepoConfig, TideQuery};
 use crate::domain::{InstallationId, Label};
 use crate::store::QueuedWork;
 use crate::store::board::BoardRepo;
-use crate::web::{Dashboard, Refusal, Visit};
+use crate::web::{Refusal, Visit};
 
 const MAX_FAILURES: usize = 100;
-const BUDGETS_AT_ONCE: usize = 8;
 
 pub async fn show(visit: Visit) -> Response {
     visit.answer("operations.html", operations(&visit).await)
@@ -35,8 +33,10 @@ async fn operations(visit: &Visit) -> Result<Value, Refusal> {
     let failures: Vec<_> = failures.take(MAX_FAILURES).map(|work| failure(work, &repos)).collect();
     let accounts: BTreeMap<_, _> =
         repos.iter().map(|repo| (repo.installation, repo.name.org().to_owned())).collect();
-    let budgets = stream::iter(accounts).map(|(id, account)| budget(visit, id, account));
-    let budgets: Vec<_> = budgets.buffered(BUDGETS_AT_ONCE).try_collect().await?;
+    let mut budgets = Vec::new();
+    for (id, account) in accounts {
+        budgets.push(budget(visit, id, account).await?);
+    }
     Ok(json!({
         "queue": {
             "waiting": count(&|work| work.due_at.is_some() && work.attempts == 0),
@@ -66,17 +66,15 @@ fn failure(work: &QueuedWork, repos: &[BoardRepo]) -> Value {
 }
 
 async fn budget(visit: &Visit, id: InstallationId, account: String) -> Result<Value, Refusal> {
-    let Dashboard { engine, rate_limits, .. } = &*visit.dashboard;
+    let engine = &visit.dashboard.engine;
     let (_, rate) = engine.pace();
     let allowance = visit.store().allowance(id, rate, visit.now).await?;
-    let limits =
-        rate_limits.get_with(id, async { engine.github(id).rate_limits().await.ok() }).await;
     let comments = rate.zip(allowance.comments);
     Ok(json!({
         "id": id,
         "account": account,
         "paused_until": allowance.paused_until,
-        "rate_limits": limits,
+        "rate_limits": engine.github(id).budgets(),
         "comments": comments.map(|(rate, left)| json!({"limit": rate.burst, "remaining": left})),
     }))
 }
@@ -84,22 +82,33 @@ async fn budget(visit: &Visit, id: InstallationId, account: String) -> Result<Va
 async fn config(visit: &Visit, repos: &[BoardRepo]) -> Result<Value, Refusal> {
     let engine = &visit.dashboard.engine;
     let mut groups: Vec<(Value, Vec<_>)> = Vec::new();
-    for repo in repos {
-        let rules = rules(&engine.config_for(&repo.name));
+    let in_force = visit.in_force(repos.iter().collect()).await?;
+    for (name, own) in &in_force {
+        let rules = rules(&own.config);
         match groups.iter_mut().find(|(known, _)| *known == rules) {
-            Some((_, names)) => names.push(&repo.name),
-            None => groups.push((rules, vec![&repo.name])),
+            Some((_, names)) => names.push(name),
+            None => groups.push((rules, vec![name])),
         }
     }
     let groups = groups.into_iter().map(|(mut group, names)| {
         group["repos"] = json!(names);
         group
     });
+    // It begins with the file's repository, which may be the organisation's `.github`.
+    let is_readable = |problem: &&String| {
+        repos.iter().any(|repo| problem.starts_with(&format!("{}/", repo.name)))
+    };
+    let broken = in_force.iter().filter(|(_, own)| own.problem.is_some());
+    let broken = broken.map(
+        |(name, own)| json!({"repo": name, "problem": own.problem.as_ref().filter(is_readable)}),
+    );
     let (settings, _) = engine.pace();
     let policy = engine.policy().await?;
     Ok(json!({
         "release": env!("CARGO_PKG_VERSION"),
         "fingerprint": policy.as_deref().and_then(|policy| policy.split(' ').next()),
+        "reload_failed": engine.metrics.config_broken.get() > 0,
+        "broken_files": broken.collect::<Vec<_>>(),
         "sweep_seconds": settings.sweep_interval.map(|interval| interval.as_secs()),
         "lease_seconds": settings.lease.as_secs(),
         "comments_per_hour": settings.comments_per_hour,
@@ -126,6 +135,7 @@ fn rules(config: &RepoConfig) -> Value {
     let tide = config.tide.as_ref();
     json!({
         "plugins": config.plugins,
+        "shadow": config.shadow,
         "presubmits": config.presubmits.len(),
         "merges": tide.is_some_and(|tide| tide.merge),
         "queries": tide.iter().flat_map(|tide| &tide.queries).map(query).collect::<Vec<_>>(),

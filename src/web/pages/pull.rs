@@ -1,5 +1,7 @@
 //! One pull request: why it is not merging, and how it came to this.
 
+use std::collections::BTreeSet;
+
 use axum::extract::Path;
 use axum::response::Response;
 use serde_json::{Value, json};
@@ -21,23 +23,26 @@ async fn detail(visit: &Visit, name: &RepoName, number: &str) -> Result<Value, R
     let PullDetail { state, history, paths } =
         visit.store().pull_detail(&repo, number).await?.ok_or_else(Refusal::not_found)?;
     let pull = state.pull.as_ref().ok_or_else(Refusal::not_found)?;
-    let config = visit.dashboard.engine.config_for(&repo.name);
+    let rules = visit.in_force_at(&repo).await?;
     let verdict = pull.verdict.as_ref();
     let mut data = json!({
         "head": pull.head,
         "assignees": state.assignees,
         "reviewers": pull.reviewers,
         "milestone": state.milestone,
-        "merges_automatically": verdict.is_some_and(|verdict| verdict.governed),
+        "merging": rules.merging(),
         "merge_method": verdict.map(|verdict| verdict.method),
         "blockers": verdict.map_or(&[][..], |verdict| &verdict.blockers),
     });
-    data["pull"] = view::row(&state, pull, &config);
-    data["checks"] = view::checks(pull, &config, &history.check_history);
+    data["pull"] = view::row(&state, pull, &rules.config);
+    data["checks"] = view::checks(pull, &rules.config, &history.check_history);
     data["timeline"] = view::timeline(&history.entries, &visit.dashboard.engine.templates);
     if visit.wants_json() {
         data["paths"] = json!(paths);
     } else {
+        // Not everybody who has approved: an author does so unasked, and may own nothing.
+        data["covering"] =
+            json!(paths.iter().flat_map(|group| &group.approved_by).collect::<BTreeSet<_>>());
         data["tree"] = json!(view::tree(&paths));
         let playground = visit.dashboard.options.playground.as_ref();
         data["demo"] = playground.map_or(Value::Null, |playground| playground(&repo.name, number));

@@ -4,10 +4,10 @@ use axum::extract::Path;
 use axum::response::Response;
 use serde_json::{Value, json};
 
-use super::rows;
+use crate::config::RepoConfig;
 use crate::domain::{RepoName, ThreadState};
 use crate::store::board::{BoardRepo, Stage};
-use crate::web::view::insights;
+use crate::web::view::{insights, row};
 use crate::web::{Refusal, Visit};
 
 const MAX_POOL_ROWS: i64 = 100;
@@ -39,6 +39,7 @@ async fn summaries(visit: &Visit, repos: &[BoardRepo]) -> Result<Vec<Value>, Ref
 
 async fn detail(visit: &Visit, name: &RepoName) -> Result<Value, Refusal> {
     let (repo, store) = (visit.repo(name).await?, visit.store());
+    let rules = visit.in_force_at(&repo).await?;
     let (pool, (triage, labels), records, awaited) = tokio::try_join!(
         store.merge_pool(&repo, MAX_POOL_ROWS),
         store.triage_backlog(&repo, MAX_TRIAGE_ROWS),
@@ -50,19 +51,22 @@ async fn detail(visit: &Visit, name: &RepoName) -> Result<Value, Refusal> {
     let threads: Vec<_> = triage.threads.iter().map(untriaged).collect();
     Ok(json!({
         "repo": summaries(visit, std::slice::from_ref(&repo)).await?.pop(),
-        "merges_automatically": visit.dashboard.engine.config_for(&repo.name).tide.is_some(),
-        "pool": {"total": pool.total, "branches": by_branch(visit, pool.threads)},
+        "merging": rules.merging(),
+        "pool": {"total": pool.total, "branches": by_branch(pool.threads, &rules.config)},
         "triage": {"total": triage.total, "labels": labels, "threads": threads},
         "insights": insights::insights(&records, &awaited, visit.now),
     }))
 }
 
-fn by_branch(visit: &Visit, mut pool: Vec<ThreadState>) -> Vec<Value> {
+fn by_branch(mut pool: Vec<ThreadState>, config: &RepoConfig) -> Vec<Value> {
     let branch = |thread: &ThreadState| thread.pull.as_ref().map(|pull| pull.base_branch.clone());
     pool.sort_by_cached_key(branch);
+    let rows = |pulls: &[ThreadState]| -> Value {
+        pulls.iter().filter_map(|thread| Some(row(thread, thread.pull.as_ref()?, config))).collect()
+    };
     let branches = pool.chunk_by(|a, b| branch(a) == branch(b));
     branches
-        .map(|pulls| json!({"name": pulls.first().and_then(branch), "pulls": rows(visit, pulls)}))
+        .map(|pulls| json!({"name": pulls.first().and_then(branch), "pulls": rows(pulls)}))
         .collect()
 }
 

@@ -99,7 +99,13 @@ async fn any_address_gets_a_sound_answer() {
         ("/pr/acme/widgets/1", 200),
         ("/pr/acme/widgets/-1", 404),
         ("/pr/acme/widgets/99999999999999999999", 404),
-        ("/pr/%FF/widgets/1", 400),
+        ("/pr/%FF/widgets/1", 404),
+        ("/api/v1/users/%FF", 404),
+        ("/user/dov?wait=0", 400),
+        ("/user/dov?wait=4294967295", 200),
+        ("/auth/sign-out", 405),
+        ("//elsewhere.example/", 404),
+        ("/%2Felsewhere.example/%FF/", 404),
         ("/user/a%20b", 404),
         ("/user/renovate%5Bbot%5D", 200),
         ("/user?login=%0Aa/b", 400),
@@ -110,8 +116,14 @@ async fn any_address_gets_a_sound_answer() {
         ("/api/v1/nothing", 404),
     ];
     for (path, status) in cases {
-        assert_eq!(site.anonymous.get(path).await.status, status, "{path}");
+        let answer = site.anonymous.get(path).await;
+        assert_eq!(answer.status, status, "{path}");
+        let form = if path.starts_with("/api/") { "application/json" } else { "text/html" };
+        assert!(status < 400 || answer.header("content-type").starts_with(form), "{path}");
     }
+    assert_eq!(site.anonymous.get("/repos/?a=b").await.header("location"), "/repos?a=b");
+    let write = site.anonymous.post("/api/v1/pulls", ("origin", PUBLIC_URL), "").await;
+    assert_eq!((write.header("allow"), write.body.contains(r#""status":405"#)), ("GET,HEAD", true));
     let comment =
         site.anonymous.post("/demo/pr/acme/widgets/1", ("origin", PUBLIC_URL), "do=comment").await;
     assert_eq!(comment.status, 404, "only the demo takes comments");

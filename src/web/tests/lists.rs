@@ -32,13 +32,21 @@ async fn the_address_filters_sorts_and_pages() {
         site.say(2, "cyd", "/lgtm").await;
         site.say(1, "ben", "/kind bug\n/hold").await;
 
-        let cases: [(_, &[&str]); 14] = [
+        let cases: [(_, &[&str]); 22] = [
             ("", &["Red fish", "Blue fish", "Gadget", "Old boot"]),
             ("sort=idle", &["Old boot", "Gadget", "Blue fish", "Red fish"]),
             ("sort=newest&repo=ACME/widgets", &["Old boot", "Blue fish", "Red fish"]),
             ("sort=oldest&per_page=3&page=2", &["Gadget"]),
             ("q=FISH+blue", &["Blue fish"]),
             ("q=%233", &["Old boot"]),
+            ("q=Widgets%231", &["Red fish"]),
+            ("q=acme/gadgets%231", &["Gadget"]),
+            ("q=https://github.com/acme/widgets/pull/2/files%23top", &["Blue fish"]),
+            ("q=widgets%231+boot", &[]),
+            ("q=widgets%234", &[]),
+            ("q=other/widgets%231", &[]),
+            ("q=widgets%2399999999999999999999", &[]),
+            ("q=@ben+fish", &["Blue fish"]),
             ("author=@Ben", &["Blue fish", "Gadget"]),
             ("label=Kind/Bug", &["Red fish"]),
             ("label=kind", &[]),
@@ -98,6 +106,30 @@ async fn the_next_move_passes_from_person_to_person() {
     .await;
 }
 
+#[tokio::test]
+async fn work_in_progress_is_a_draft_and_waits_on_nobody_else() {
+    let site = Site::start(None).await;
+    site.open("dov", "WIP: a change", &["docs/a.md"]).await;
+    site.say(1, "dov", "/cc @ben").await;
+    assert_eq!(site.anonymous.titles("state=draft").await, ["WIP: a change"]);
+    assert_eq!(duties(&site).await, ["DOV act"]);
+}
+
+#[tokio::test]
+async fn a_persons_long_list_is_paged() {
+    let site = Site::start(None).await;
+    for number in 1..=51 {
+        site.open("dov", &format!("Change {number}"), &["a.go"]).await;
+    }
+    let first = site.anonymous.json("/users/dov").await;
+    assert_eq!(titles(&first["wait"]).len(), 50);
+    assert_eq!(first["wait"]["next"], "/api/v1/users/dov?wait=2");
+    assert!(site.anonymous.get("/user/dov").await.body.contains("/user/dov?wait=2#wait"));
+    assert_eq!(titles(&site.anonymous.json("/users/dov?wait=2").await["wait"]), ["Change 51"]);
+    assert!(site.anonymous.get("/user/dov?wait=2").await.body.contains("51–51 of 51"));
+    assert!(site.anonymous.get("/user/dov?wait=9").await.body.contains("past the end"));
+}
+
 fn column(list: &Value, name: &str) -> Value {
     list.as_array().unwrap().iter().map(|item| item[name].clone()).collect()
 }
@@ -121,6 +153,9 @@ async fn a_pull_request_explains_itself_and_then_counts_in_the_charts() {
         );
         assert_eq!(column(&detail["paths"], "approved_by"), json!([[], ["cyd"]]));
         assert_eq!(column(&detail["paths"], "approvers"), json!([["ada"], ["cyd", "ada"]]));
+        let page = site.anonymous.get("/pr/acme/widgets/1").await.body;
+        let approval = page.split("<dt>Approval").nth(1).unwrap().split("</dd>").next().unwrap();
+        assert!(approval.contains("cyd") && !approval.contains("dov"), "{approval}");
         let refused = detail["timeline"]
             .as_array()
             .unwrap()
@@ -214,9 +249,14 @@ async fn cards_follow_their_thread_through_a_rename_its_removal_and_pruning() {
 
         let store = &site.rig.engine.store;
         let repo = store.board_repos(None).await.unwrap()[0].id;
+        let load = async || {
+            site.anonymous.json("/repos/acme/sprockets").await["insights"]["review_load"].take()
+        };
+        assert_eq!(load().await, json!([{"login": "ada", "reviewed": 0, "waiting": 1}]));
         store.mark_gone(ThreadKey { repo, number: Number(1) }).await.unwrap();
         assert_eq!(site.anonymous.json("/pulls").await["total"], 0);
         assert_eq!(duties(site).await, [""; 0]);
+        assert_eq!(load().await, json!([]));
         assert_eq!(site.anonymous.get("/pr/acme/sprockets/1").await.status, 404);
 
         store.prune(jiff::Timestamp::MAX, jiff::Timestamp::MAX).await.unwrap();

@@ -8,6 +8,7 @@
 #[path = "../../../tests/service/support/database.rs"]
 mod database;
 mod demo;
+mod in_force;
 mod inert;
 mod lists;
 mod operations;

@@ -1,13 +1,7 @@
-use axum::routing::{get, post};
-use axum::{Json, Router};
 use serde_json::json;
 
 use super::site::*;
-use crate::clock::Clock;
-use crate::domain::InstallationId;
-use crate::github::{App, AppKey};
-use crate::metrics::Metrics;
-use crate::sim::{Fault, Sim};
+use crate::sim::Fault;
 
 #[tokio::test]
 async fn only_admins_see_it_and_they_see_only_what_they_can_read() {
@@ -41,25 +35,25 @@ async fn only_admins_see_it_and_they_see_only_what_they_can_read() {
     assert!(!page.contains("vault") && !operations.to_string().contains("vault"));
 }
 
-/// The simulator has no `/rate_limit`, so this answers as GitHub's description of it does.
 #[tokio::test]
-async fn rate_limits_are_read_and_shown() {
-    let limit = |remaining| json!({"limit": 5000, "used": 5000 - remaining, "remaining": remaining, "reset": 1_780_000_600});
-    let overview = json!({"resources": {"core": limit(4999), "search": limit(1), "graphql": limit(12)}, "rate": limit(4999)});
-    let routes = Router::new()
-        .route("/app/installations/1/access_tokens", post(Json(json!({"token": "token"}))))
-        .route("/rate_limit", get(Json(overview)));
-    let api = Visitor::of(routes).await.origin.parse().unwrap();
-    let sim = Sim::start(Clock::System).await.unwrap();
-    let key = AppKey::new(sim.app_id(), sim.private_key_pem().as_bytes()).unwrap();
-    let app = App::new(api, key, Clock::System, Metrics::default().github_requests).unwrap();
-    let limits = app.installation(InstallationId(1)).rate_limits().await.unwrap();
-
+async fn the_budget_is_what_github_last_said_and_costs_no_request() {
     let site = Site::start(None).await;
-    let installation = site.rig.engine.store.board_repos(None).await.unwrap()[0].installation;
-    site.dashboard.rate_limits.insert(installation, Some(limits)).await;
-    let page = site.sign_in(ADMIN).await.get("/operations").await.body;
-    for shown in ["4999 of 5000", ">12 of 5000", "Full again in 10m"] {
-        assert!(page.contains(shown), "{shown}: {page}");
+    let admin = site.sign_in(ADMIN).await;
+    site.rig.sim.set_primary_limit(Some(500));
+    // A new hour, which also takes a new token. That is paid for from the App's own budget.
+    site.pass(2 * 3600);
+    let limits = async || admin.json("/operations").await["installations"][0]["rate_limits"].take();
+    assert_eq!(limits().await, json!({}));
+
+    site.open("dov", "A change", &["a.go"]).await;
+    site.pass(50 * 60);
+    site.rig.sim.take_requests();
+    let (limits, page) = (limits().await, admin.get("/operations").await.body);
+    assert_eq!(site.rig.sim.take_requests().reads, 0);
+    for api in ["rest", "graphql"] {
+        let remaining = limits[api]["remaining"].as_i64().unwrap();
+        assert!((450..500).contains(&remaining), "{limits}");
+        assert!(page.contains(&format!(">{remaining} of 500<")), "{page}");
     }
+    assert!(page.contains("Full again in 10m"), "{page}");
 }

@@ -13,6 +13,7 @@ fn routes() -> Vec<String> {
     let lists = [
         "",
         "?q=nuclear",
+        "?q=vault%231",
         "?repo=acme/vault",
         "?author=dov",
         "?label=needs-triage",
@@ -106,6 +107,19 @@ async fn a_view_costs_github_only_one_cached_access_check() {
     assert_eq!(site.rig.sim.take_requests().reads, 0);
     tokio::join!(everything(&member), everything(&member));
     assert_eq!(site.rig.sim.take_requests().reads, 1);
+}
+
+#[tokio::test]
+async fn asking_for_a_hidden_repository_costs_what_asking_for_a_missing_one_does() {
+    let site = Site::start(None).await;
+    site.add_repo(VAULT, true).await;
+    let outsider = site.sign_in("mallory").await;
+    for path in ["/repo/acme/vault", "/repo/acme/nothing"] {
+        site.pass(10 * 60);
+        site.rig.sim.take_requests();
+        assert_eq!(outsider.get(path).await.status, 404);
+        assert_eq!(site.rig.sim.take_requests().reads, 1, "{path}");
+    }
 }
 
 #[tokio::test]

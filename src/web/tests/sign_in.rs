@@ -109,7 +109,7 @@ async fn without_a_client_there_is_no_sign_in_and_no_session_counts() {
 async fn under_a_path_every_link_keeps_it() {
     let site = Site::start(None).await;
     site.open("dov", "A change", &["main.go"]).await;
-    let (_, visitor) = Site::serve(&site.rig, &format!("{PUBLIC_URL}/bot/")).await;
+    let visitor = Site::serve(&site.rig, &format!("{PUBLIC_URL}/bot/")).await;
     for path in [
         "/",
         "/pr/acme/widgets/1",

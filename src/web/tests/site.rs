@@ -28,7 +28,7 @@ pub const PUBLIC_URL: &str = "https://bowsprit.example";
 /// An admin of the dashboard, with access to no repository.
 pub const ADMIN: &str = "olga";
 
-const PLUGINS: &str = "plugins: {acme: [approve, assign, hold, label, lgtm, trigger]}";
+const PLUGINS: &str = "plugins: {acme: [approve, assign, hold, label, lgtm, trigger, wip]}";
 const TIDE: &str = "tide: {queries: [{orgs: [acme], labels: [lgtm, approved], missingLabels: [do-not-merge/hold]}]}";
 
 #[derive(Debug, PartialEq)]
@@ -117,7 +117,6 @@ pub fn templates() -> Arc<Templates> {
 
 pub struct Site {
     pub rig: Rig,
-    pub dashboard: Arc<Dashboard>,
     pub anonymous: Visitor,
 }
 
@@ -145,11 +144,11 @@ impl Site {
             prow: ProwFile::parse("config", tide).unwrap(),
         };
         let rig = Rig::start(sim, clock, database_url, config, templates()).await.unwrap();
-        let (dashboard, anonymous) = Self::serve(&rig, PUBLIC_URL).await;
-        Self { rig, dashboard, anonymous }
+        let anonymous = Self::serve(&rig, PUBLIC_URL).await;
+        Self { rig, anonymous }
     }
 
-    pub async fn serve(rig: &Rig, public_url: &str) -> (Arc<Dashboard>, Visitor) {
+    pub async fn serve(rig: &Rig, public_url: &str) -> Visitor {
         let options = Options {
             public_url: Some(public_url.parse().unwrap()),
             oauth: Some(rig.oauth().unwrap()),
@@ -157,7 +156,15 @@ impl Site {
             playground: None,
         };
         let dashboard = Dashboard::new(Arc::clone(&rig.engine), options).unwrap();
-        (Arc::clone(&dashboard), Visitor::of(router(dashboard, Router::new())).await)
+        Visitor::of(router(dashboard, Router::new())).await
+    }
+
+    /// `plugins` follows the usual ones.
+    pub fn configure(&self, plugins: &str) {
+        self.rig.engine.replace_config(Config {
+            plugins: PluginsFile::parse("plugins", &format!("{PLUGINS}\n{plugins}")).unwrap(),
+            prow: ProwFile::parse("config", TIDE).unwrap(),
+        });
     }
 
     pub async fn add_repo(&self, name: &str, private: bool) {
