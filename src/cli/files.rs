@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use aws_lc_rs::digest;
 use walkdir::WalkDir;
 
@@ -52,7 +52,11 @@ pub fn files_below(root: &Path) -> Result<Vec<PathBuf>> {
     for entry in walk.filter_entry(|entry| {
         entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.')
     }) {
-        let entry = entry.with_context(|| format!("cannot read {}", root.display()))?;
+        let entry = entry.map_err(|error| {
+            let cause = error.io_error().map(ToString::to_string);
+            let cause = cause.unwrap_or("it links to a directory that holds it".to_owned());
+            anyhow!("cannot read {}: {cause}", error.path().unwrap_or(root).display())
+        })?;
         if !entry.file_type().is_dir() {
             files.push(entry.into_path());
         }
@@ -136,4 +140,20 @@ impl TemplateFiles {
         }
         Templates::new(overrides, public_url).with_context(|| format!("in {}", root.display()))
     }
+}
+
+#[cfg(all(test, unix))]
+#[test]
+fn a_walk_that_fails_names_the_entry_once() {
+    let folder = tempfile::tempdir().unwrap();
+    let (root, link) = (folder.path(), folder.path().join("link"));
+    let refusal = |path: &Path| format!("{:#}", files_below(path).unwrap_err());
+    let gone = format!("cannot read {}: No such file or directory (os error 2)", link.display());
+    assert_eq!(refusal(&link), gone);
+    std::os::unix::fs::symlink("absent", &link).unwrap();
+    assert_eq!(refusal(root), gone);
+    std::fs::remove_file(&link).unwrap();
+    std::os::unix::fs::symlink(".", &link).unwrap();
+    let circle = format!("cannot read {}: it links to a directory that holds it", link.display());
+    assert_eq!(refusal(root), circle);
 }

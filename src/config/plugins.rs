@@ -23,7 +23,7 @@ use super::triage::{
     SigMentionOptions, SizeOptions, WelcomeOptions,
 };
 use crate::domain::Broken;
-use crate::yaml::{self, Located, Node, Problem};
+use crate::yaml::{self, Located, Problem};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
@@ -91,12 +91,12 @@ pub struct PluginsFile {
 impl PluginsFile {
     pub fn parse(file: &str, text: &str) -> Result<Self, Broken> {
         let parsed: Self = yaml::parse(text).map_err(|problem| problem.in_file(file))?;
-        parsed.check_sections(None).map_err(|problem| problem.in_file(file))?;
+        parsed.check_sections().map_err(|problem| problem.in_file(file))?;
         Ok(Self { file: file.to_owned(), ..parsed })
     }
 
     /// Refuses entries that are valid alone but clash with one another.
-    pub fn check_sections(&self, _root: Option<&Node>) -> Result<(), Problem> {
+    pub fn check_sections(&self) -> Result<(), Problem> {
         self.sections().plugins.check_levels()?;
         self.sections().external_plugins.check_levels()
     }

@@ -64,7 +64,7 @@ impl Fixture {
         let section = |name| node.entry(name).map(|entry| &entry.value);
         self.file = file.to_owned();
         self.repo_line = section("repo").map(|repo| repo.line);
-        self.plugins.check_sections(section("plugins"))?;
+        self.plugins.check_sections()?;
         self.config.check_jobs().map_err(|Broken { line, cause, .. }| Problem { line, cause })?;
         for (step, node) in
             self.steps.iter_mut().zip(section("steps").map(Node::items).unwrap_or_default())

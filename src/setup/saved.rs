@@ -3,9 +3,11 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
+
+use crate::yaml::{self, Problem};
 
 /// It has no `Debug`, so that no log can show it.
 #[derive(Serialize, Deserialize)]
@@ -31,12 +33,24 @@ impl Saved {
     pub fn read(path: &Path) -> Result<Self> {
         let bytes =
             std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-        serde_json::from_slice(&bytes).map_err(|error| {
-            // Serde's other messages quote the value, which may be a secret.
-            let message = error.to_string();
-            let missing = message.split(" at line").next().filter(|it| it.starts_with("missing"));
-            let cause = missing.unwrap_or("not the JSON that `bowsprit setup` writes");
-            anyhow!("{}, line {}: {cause}", path.display(), error.line())
+        let file = path.to_string_lossy();
+        Ok(Self::parse(&bytes).map_err(|problem| problem.in_file(&file))?)
+    }
+
+    fn parse(bytes: &[u8]) -> Result<Self, Problem> {
+        let text = yaml::decode(bytes)?;
+        let foreign = || Problem::at(1, "not the JSON that `bowsprit setup` writes");
+        if text.trim().is_empty() {
+            return Err(Problem::at(1, "it is empty"));
+        }
+        if !text.trim_start().starts_with('{') {
+            return Err(foreign());
+        }
+        let [root] = <[_; 1]>::try_from(yaml::json_documents(&text)?).map_err(|_| foreign())?;
+        yaml::read(&root).map_err(|Problem { line, cause }| {
+            // What was found may be a secret.
+            let cause = cause.split(", found ").next().unwrap_or_default().to_owned();
+            Problem { line, cause }
         })
     }
 }
@@ -96,4 +110,35 @@ pub fn is_exposed(path: &Path) -> bool {
     }
     #[cfg(not(unix))]
     false
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SAVED: &str = "{\"github_api_url\": \"u\",\n\"app_id\": 7,\n\"private_key\": \"k\"}";
+
+    #[test]
+    fn a_file_saved_again_on_windows_is_read() {
+        let marked = format!("\u{feff}{}", SAVED.replace('\n', "\r\n"));
+        let wide: Vec<_> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        for bytes in [marked.as_bytes(), &wide] {
+            assert_eq!(Saved::parse(bytes).map(|saved| saved.app_id), Ok(7));
+        }
+    }
+
+    #[test]
+    fn a_mistake_is_named_without_its_value() {
+        let foreign = "line 1: not the JSON that `bowsprit setup` writes";
+        for (text, expected) in [
+            (String::new(), "line 1: it is empty"),
+            ("-----BEGIN RSA PRIVATE KEY-----".into(), foreign),
+            (SAVED.repeat(2), foreign),
+            (SAVED.replace('7', "\"hunter2\""), "line 2: app_id: expected a whole number"),
+            (SAVED.replace('}', ",}"), "line 3: not valid JSON at column 20: trailing comma"),
+            (SAVED.replace("app_id", "id"), "line 1: missing field `app_id`"),
+        ] {
+            assert_eq!(Saved::parse(text.as_bytes()).err().unwrap().to_string(), expected);
+        }
+    }
 }

@@ -72,6 +72,7 @@ impl<'a> Reader<'a> {
     fn mismatch(self, expected: &dyn de::Expected) -> Error {
         let found = match &self.0.value {
             _ if self.0.is_null() => Unexpected::Other("no value"),
+            Value::Plain(text) if text.parse::<f64>().is_ok() => Unexpected::Other(text),
             Value::Plain(text) | Value::Quoted(text) => Unexpected::Str(text),
             Value::List(_) => Unexpected::Other("a list"),
             Value::Map(_) => Unexpected::Other("a mapping"),
@@ -302,7 +303,10 @@ impl<'de> de::MapAccess<'de> for Entries<'_> {
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Error> {
         let entry = self.0.next().ok_or_else(|| de::Error::custom("a value has no key"))?;
-        let value = seed.deserialize(Reader(&entry.value));
+        // Where text is wanted, `key: null` is as empty as `key:`, and not the word.
+        let line = entry.value.line;
+        let blank = entry.value.is_null().then(|| Node { line, value: Value::Plain("".into()) });
+        let value = seed.deserialize(Reader(blank.as_ref().unwrap_or(&entry.value)));
         value.map_err(|error| error.within(&entry.value, &format!(".{}", entry.name())))
     }
 }

@@ -8,23 +8,43 @@ use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 
 use super::{Entry, MAX_DEPTH, Node, Problem, Value};
 
+pub(super) fn is_likely(text: &str) -> bool {
+    text.trim_start().starts_with(['{', '['])
+}
+
 pub(super) fn documents(text: &str) -> Result<Vec<Node>, Problem> {
     let cursor =
         Cursor { text, offset: Cell::new(0), line: Cell::new(1), token_line: Cell::new(1) };
-    if !text.trim_start().starts_with(['{', '[']) {
-        return Err(Problem::at(1, "not JSON"));
-    }
     let mut reader = serde_json::Deserializer::from_reader(&cursor);
     let mut documents = Vec::new();
     while reader.end().is_err() {
+        let first_line = cursor.token_line.get();
         let document = Builder { cursor: &cursor, depth: 0 }.deserialize(&mut reader);
-        documents.push(document.map_err(|error| {
-            let message = error.to_string();
-            let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
-            Problem::at(cursor.token_line.get(), cause)
-        })?);
+        documents.push(document.map_err(|error| problem(&error, first_line, &cursor))?);
     }
     Ok(documents)
+}
+
+fn problem(error: &serde_json::Error, first_line: usize, cursor: &Cursor) -> Problem {
+    let message = error.to_string();
+    let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
+    let (line, column) = (error.line(), error.column());
+    // In JSON Lines, a record that is cut short is only noticed where the next one starts.
+    let is_cut_short = line == first_line + 1
+        && column <= 1
+        && cursor.text.lines().skip(first_line - 1).take(2).all(|it| it.starts_with("{\""));
+    if error.is_data() {
+        Problem::at(cursor.token_line.get(), cause)
+    } else if error.is_eof() || is_cut_short {
+        Problem::at(first_line, "not valid JSON: the value that starts here is never closed")
+    } else if column == 0 {
+        Problem::at(
+            line.saturating_sub(1).max(1),
+            format!("not valid JSON at the line's end: {cause}"),
+        )
+    } else {
+        Problem::at(line, format!("not valid JSON at column {column}: {cause}"))
+    }
 }
 
 /// Hands out one byte at a time, since serde_json does not tell a visitor where it is.

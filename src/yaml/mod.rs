@@ -114,21 +114,30 @@ pub(crate) fn document(text: &str) -> Result<Option<Node>, Problem> {
     }
 }
 
+/// Every value of a text that must be JSON or JSON Lines.
+pub(crate) fn json_documents(text: &str) -> Result<Vec<Node>, Problem> {
+    json::documents(text.trim_start_matches('\u{feff}'))
+}
+
 fn documents(text: &str) -> Result<Vec<Node>, Problem> {
     let text = text.trim_start_matches('\u{feff}');
-    let mut documents = match json::documents(text) {
-        Ok(documents) => documents,
-        // The reader that got further knows better what the author meant.
-        Err(as_json) => compose::documents(text).map_err(|as_yaml| {
-            if as_json.line > as_yaml.line && text.starts_with('{') {
-                as_json
-            } else {
-                with_hint(as_yaml, text)
-            }
+    let mut documents = match json::is_likely(text).then(|| json::documents(text)) {
+        Some(Ok(documents)) => documents,
+        as_json => compose::documents(text).map_err(|as_yaml| match as_json {
+            Some(Err(as_json)) if was_meant_as_json(text, &as_json, &as_yaml) => as_json,
+            _ => with_hint(as_yaml, text),
         })?,
     };
     documents.retain(|node| !node.is_null());
     Ok(documents)
+}
+
+/// The reader that got further knows better what the author meant, unless the text is JSON Lines:
+/// YAML forgives most mistakes in a record, and then stumbles over the next one.
+fn was_meant_as_json(text: &str, as_json: &Problem, as_yaml: &Problem) -> bool {
+    let mut lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
+    let is_json_lines = lines.clone().nth(1).is_some() && lines.all(|line| line.starts_with('{'));
+    is_json_lines || (as_json.line > as_yaml.line && text.trim_start().starts_with('{'))
 }
 
 /// After a no-break space that stands for syntax, the parser may stumble many lines later.

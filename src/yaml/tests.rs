@@ -75,11 +75,46 @@ fn problems_name_line_and_path() {
         ("unknown anchor", "\njobs: *x", "line 2: `*x` refers to no earlier anchor"),
         ("self reference", "jobs: &x [*x]", "line 1: `*x` refers to no earlier anchor"),
         ("JSON value", "{\"jobs\": [\n{\"retries\": 300\n}]}", "line 2: jobs[0].retries: invalid"),
-        ("JSON syntax", "{\"jobs\": [\"\\ud83d\\ude00\"\n\n}", "line 3: expected `,` or `]`"),
+        (
+            "fraction",
+            "jobs: [{retries: 1.0}]",
+            "line 1: jobs[0].retries: expected a whole number, found 1.0",
+        ),
     ];
     for (name, text, expected) in cases {
         let problem = parse::<Config>(text).unwrap_err().to_string();
         assert!(problem.starts_with(expected) && !problem.contains("column"), "{name}: {problem}");
+    }
+}
+
+#[test]
+fn broken_json_is_blamed_on_its_own_line() {
+    let refusal = |text: &str| parse_all::<serde_json::Value>(text).unwrap_err().to_string();
+    let good = r#"{"a": 1}"#;
+    for (broken, cause) in [
+        (r#"{"a": NaN}"#, " at column 7: expected value"),
+        (r#"{"a": None}"#, " at column 7: expected value"),
+        (r#"{'a': 1}"#, " at column 2: key must be a string"),
+        (r#"{"a": 1,}"#, " at column 9: trailing comma"),
+        (r#"{"a": 1"#, ": the value that starts here is never closed"),
+        (r#"{"a": "cut"#, ": the value that starts here is never closed"),
+    ] {
+        for (line, before) in [(1, String::new()), (2, "\n".into()), (2, format!("{good}\n"))] {
+            let text = format!("{before}{broken}\n{good}\n");
+            assert_eq!(refusal(&text), format!("line {line}: not valid JSON{cause}"), "{text}");
+        }
+    }
+    let only_json_can_read = "{\"jobs\": [\"\\ud83d\\ude00\"\n\n}";
+    let expected = "line 3: not valid JSON at column 1: expected `,` or `]`";
+    assert_eq!(refusal(only_json_can_read), expected);
+    let unfinished = json_documents("{\n\"a\": tru\n}").unwrap_err().to_string();
+    assert_eq!(unfinished, "line 2: not valid JSON at the line's end: expected ident");
+}
+
+#[test]
+fn null_is_no_text_unless_it_is_quoted() {
+    for (written, name) in [("null", ""), ("~", ""), ("", ""), ("'null'", "null")] {
+        assert_eq!(parse::<Job>(&format!("name: {written}")).unwrap().name, name);
     }
 }
 

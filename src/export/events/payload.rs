@@ -171,15 +171,7 @@ impl Payloads {
             let cause = if start.is_empty() { "it is empty" } else { "this is not JSON" };
             return Err(Problem::at(1, format!("{cause}; expected a webhook payload")));
         }
-        // The YAML reader would take a broken line for YAML, and blame the next one.
-        let values = serde_json::Deserializer::from_str(text.trim_start_matches('\u{feff}'));
-        if let Some(error) = values.into_iter::<IgnoredAny>().find_map(Result::err) {
-            let message = error.to_string();
-            let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
-            let cause = format!("not valid JSON at column {}: {cause}", error.column());
-            return Err(Problem::at(error.line(), cause));
-        }
-        for (_, node) in yaml::parse_all::<IgnoredAny>(text)? {
+        for node in yaml::json_documents(text)? {
             match &node.value {
                 yaml::Value::List(items) => items.iter().try_for_each(|item| self.add_one(item))?,
                 _ => self.add_one(&node)?,
