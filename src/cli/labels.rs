@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use indicatif::ProgressBar;
 use jiff::Timestamp;
 
@@ -16,6 +16,7 @@ use crate::setup::labels;
 use crate::setup::survey::Holding;
 use crate::terminal::{self, count, printable};
 
+const UNLISTED: &str = "cannot list the installations (`bowsprit doctor` says what to fix)";
 const EXAMPLES: &str = "\
 Examples:
   bowsprit labels sync --dry-run
@@ -96,11 +97,19 @@ pub async fn run(Args { command: Command::Sync(args) }: Args) -> Result<ExitCode
 
 async fn holdings(app: &App, named: &[RepoName]) -> Result<Vec<Holding>> {
     let mut holdings = Vec::new();
-    for installed in app.installed().await? {
+    for installed in app.installed().await.context(UNLISTED)? {
         let is_named = |it: &RepoName| it.org().eq_ignore_ascii_case(installed.owner().name());
-        if installed.suspended_at.is_none() && (named.is_empty() || named.iter().any(is_named)) {
-            holdings.push(Holding::read(app, &installed).await?);
+        if !named.is_empty() && !named.iter().any(is_named) {
+            continue;
         }
+        if installed.suspended_at.is_none() {
+            holdings.push(Holding::read(app, &installed).await?);
+            continue;
+        }
+        let (owner, page) = (installed.owner(), &installed.html_url);
+        let cause = format!("the App is suspended in {}; unsuspend it at {page}", owner.name());
+        ensure!(named.is_empty(), cause);
+        anstream::eprintln!("warning: {}", printable(cause));
     }
     Ok(holdings)
 }
@@ -118,7 +127,9 @@ fn chosen<'a>(
         bail!("the App is not installed on {unknown}, or it is archived");
     }
     if repos.is_empty() {
-        bail!("the App is installed on no repository; `bowsprit doctor` says where to install it");
+        bail!(
+            "the App is installed on no repository that it can write to; `bowsprit doctor` says what to do"
+        );
     }
     repos.retain(|(_, repo)| named.is_empty() || named.iter().any(|given| covers(given, repo)));
     Ok(repos)

@@ -131,6 +131,11 @@ impl Sim {
         self.world().uninstall(repo)
     }
 
+    /// The installation of the repository's organisation. No webhook tells of it.
+    pub fn set_suspended(&self, repo: &RepoName, suspended: bool) -> Result<(), SimError> {
+        self.world().set_suspended(repo, suspended)
+    }
+
     /// `name` is `new-name` or `org/new-name`. Returns the new full name.
     pub fn rename_repo(&self, repo: &RepoName, name: &str) -> Result<RepoName, SimError> {
         self.world().rename_repo(repo, name)

@@ -6,6 +6,7 @@ use bowsprit::internal::Fault;
 use serde_json::Value;
 
 use crate::newcomer::Newcomer;
+use crate::support::database::Database;
 use crate::support::process::Service;
 
 /// A line for each finding that is not ok.
@@ -139,23 +140,61 @@ async fn one_broken_part_does_not_hide_the_others() {
 }
 
 #[tokio::test]
-async fn parked_work_is_a_problem() {
+async fn a_suspended_installation_is_a_problem_and_the_others_are_still_checked() {
     let user = Newcomer::with_app().await;
-    user.github.add_repo("acme/widgets", false);
-    user.github.open(&user.github.repo, "A change");
-    let database = crate::support::database::Database::sqlite();
-    let flag = format!("--database-url {}", database.url);
-    user.github.sim.set_faults(|request| request.is_write.then_some(Fault::ErrorBefore));
-    let service = Service::start(user.command(&format!("serve --listen 127.0.0.1:0 {flag}"))).await;
-    for hook in user.github.sim.take_webhooks() {
-        crate::support::http::post_hook(service.address, &hook).await;
-    }
-    drop(service);
-    doctor(&user, &flag).await.lacks("problem").lacks("warning database");
+    let (github, sim) = (&user.github, &user.github.sim);
+    github.add_repo("acme/widgets", false);
+    github.add_repo("other/site", false);
+    sim.set_suspended(&github.repo, true).unwrap();
+    doctor(&user, "")
+        .await
+        .has("problem installations acme is suspended", &["Unsuspend", "/installations/"])
+        .has("warning labels missing from other/site:", &[])
+        .lacks("problem permissions")
+        .lacks("problem repositories");
 
-    // Ten real failures would take a quarter of an hour.
-    database
-        .execute("UPDATE work SET due_at = NULL, parked = 1, last_error = 'no luck' WHERE kind = 'thread'")
-        .await;
-    doctor(&user, &flag).await.has("problem database 1 job is parked", &["no luck", "queue retry"]);
+    sim.set_suspended(&github.repo, false).unwrap();
+    doctor(&user, "").await.lacks("problem");
+}
+
+#[tokio::test]
+async fn parked_work_is_a_problem() {
+    for database in Database::each().await {
+        let user = Newcomer::with_app().await;
+        user.github.add_repo("acme/widgets", false);
+        user.github.open(&user.github.repo, "A change");
+        let flag = format!("--database-url {}", database.url);
+        user.github.sim.set_faults(|request| request.is_write.then_some(Fault::ErrorBefore));
+        let serve = user.command(&format!("serve --listen 127.0.0.1:0 {flag}"));
+        let service = Service::start(serve).await;
+        for hook in user.github.sim.take_webhooks() {
+            crate::support::http::post_hook(service.address, &hook).await;
+        }
+        drop(service);
+        doctor(&user, &flag).await.lacks("problem").lacks("warning database");
+
+        // Ten real failures would take a quarter of an hour.
+        database
+            .execute("UPDATE work SET due_at = NULL, parked = 1, last_error = 'no luck' WHERE kind = 'thread'")
+            .await;
+        let report = doctor(&user, &flag).await;
+        report.has("problem database 1 job is parked", &["no luck", "queue retry"]);
+    }
+}
+
+#[tokio::test]
+async fn postgres_is_left_empty_and_its_password_unsaid() {
+    let user = Newcomer::with_app().await;
+    for database in Database::each().await.iter().filter(|it| it.is_postgres()) {
+        for _ in 0..2 {
+            let report = doctor(&user, &format!("--database-url {}", database.url)).await;
+            report.has("problem database", &["not a Bowsprit database", "`bowsprit serve` starts"]);
+        }
+        let mut url: url::Url = database.url.parse().unwrap();
+        url.set_username("nobody-here").and(url.set_password(Some("hunter2"))).unwrap();
+        let report = doctor(&user, &format!("--database-url {url}")).await;
+        report.has("problem database cannot open", &["nobody-here"]);
+        let said = report.0.concat();
+        assert!(!said.contains("hunter2") && said.matches("nobody-here").count() == 1, "{said}");
+    }
 }

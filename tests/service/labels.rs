@@ -90,3 +90,16 @@ async fn it_waits_out_a_rate_limit_and_goes_on_past_a_refused_label() {
     assert!(run.stderr.contains("rate limit") && run.stderr.contains(&long), "{run:?}");
     assert_eq!((run.code, changes(&user)), (Some(1), vec!["widgets +b".to_owned()]));
 }
+
+#[tokio::test]
+async fn a_suspended_installation_is_named_as_such() {
+    let user = Newcomer::with_app().await;
+    user.write("plugins.yaml", "plugins: {'*': [lgtm]}");
+    install(&user, "acme/widgets", &[], None);
+    install(&user, "other/site", &[], None);
+    user.github.sim.set_suspended(&user.github.repo, true).unwrap();
+    user.run(&format!("{SYNC} acme/widgets")).await.assert_refused(&["suspended in acme"]);
+    let run = user.run(SYNC).await;
+    assert!(run.stderr.starts_with("warning: the App is suspended in acme"), "{run:?}");
+    assert_eq!((run.code, changes(&user)), (Some(0), vec!["site +lgtm".to_owned()]));
+}

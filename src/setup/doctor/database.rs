@@ -9,7 +9,7 @@ use crate::terminal::count;
 const CHECK: &str = "database";
 
 pub async fn examine(url: &str) -> Finding {
-    if let Some(file) = sqlite_file(url).filter(|file| is_yet_to_be_made(Path::new(file))) {
+    if let Some(file) = file_yet_to_be_made(url) {
         return Finding::warning(
             CHECK,
             format!("{file} does not exist yet"),
@@ -25,10 +25,18 @@ pub async fn examine(url: &str) -> Finding {
         ),
         Err(error) => Finding::problem(
             CHECK,
-            format!("{error}: {}", error.root_cause()),
+            match error.source() {
+                Some(_) => format!("{error}: {}", error.root_cause()),
+                None => error.to_string(),
+            },
             "Check --database-url. An empty database gets its tables when `bowsprit serve` starts.",
         ),
     }
+}
+
+/// The SQLite file that `url` names, if only its directory exists.
+pub fn file_yet_to_be_made(url: &str) -> Option<String> {
+    sqlite_file(url).filter(|file| is_yet_to_be_made(Path::new(file)))
 }
 
 fn sqlite_file(url: &str) -> Option<String> {

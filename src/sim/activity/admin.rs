@@ -141,6 +141,7 @@ impl World {
         let fresh = Installation {
             id,
             created_at,
+            suspended_at: None,
             repos: BTreeSet::new(),
             access: site.app.access.clone(),
         };
@@ -171,6 +172,15 @@ impl World {
         } else {
             let body = payload::installation_event(org, "removed", repo);
             site.send_webhook("installation_repositories", &body);
+        }
+        Ok(())
+    }
+
+    pub fn set_suspended(&mut self, name: &RepoName, suspended: bool) -> Result<(), SimError> {
+        let (org, now) = (self.projects[self.index_of(name)?].repo.org, self.site.now());
+        if let Some(installation) = &mut self.site.orgs[org].installation {
+            installation.suspended_at = suspended.then_some(now);
+            self.site.credentials.revoke(installation.id);
         }
         Ok(())
     }

@@ -49,8 +49,8 @@ pub fn installation(org: &Org, installation: &Installation) -> Value {
         "created_at": installation.created_at,
         "updated_at": installation.created_at,
         "single_file_name": null,
-        "suspended_by": null,
-        "suspended_at": null,
+        "suspended_by": installation.suspended_at.map(|_| user(&org.account)),
+        "suspended_at": installation.suspended_at,
     })
 }
 

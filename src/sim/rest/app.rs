@@ -39,7 +39,11 @@ pub fn hook_config(site: &Site) -> Reply {
 }
 
 pub fn token(site: &mut Site, installation: u64) -> Answer {
-    let permissions = find(site, installation)?.1.access.permissions.clone();
+    let (_, found) = find(site, installation)?;
+    if found.suspended_at.is_some() {
+        return Err(Reply::error(403, "This installation has been suspended"));
+    }
+    let permissions = found.access.permissions.clone();
     let (token, expires_at) = site.credentials.issue_token(installation, site.now());
     let body = json!({
         "token": token,

@@ -55,6 +55,7 @@ pub struct Team {
 pub struct Installation {
     pub id: u64,
     pub created_at: Timestamp,
+    pub suspended_at: Option<Timestamp>,
     /// Repository ids.
     pub repos: BTreeSet<u64>,
     /// Lags behind the App's until the organisation accepts a change.
