@@ -6,7 +6,6 @@ use std::process::ExitCode;
 use anyhow::{Result, bail};
 
 use super::Database;
-use crate::store::Store;
 use crate::terminal;
 
 /// Copy a SQLite database, even while the service is using it
@@ -25,7 +24,7 @@ pub async fn run(args: Args) -> Result<ExitCode> {
     if args.to.exists() {
         bail!("{} exists already, and a backup overwrites nothing", args.to.display());
     }
-    Store::open_existing(&args.database.url()?).await?.back_up(&args.to).await?;
+    args.database.open_existing().await?.back_up(&args.to).await?;
     terminal::print(&format!("Wrote {}\n", args.to.display()))?;
     Ok(ExitCode::SUCCESS)
 }

@@ -41,6 +41,7 @@ pub struct AppFlags {
         long,
         env = "BOWSPRIT_APP_ID",
         value_name = "ID",
+        value_parser = app_id,
         requires = "private_key_file",
         conflicts_with = "credentials"
     )]
@@ -128,6 +129,10 @@ pub fn secret_in(file: &Path, what: &str) -> Result<String> {
         "" => bail!("{}: the {what} is empty", file.display()),
         secret => Ok(secret.to_owned()),
     }
+}
+
+fn app_id(text: &str) -> Result<u64, &'static str> {
+    text.trim().parse().or(Err("expected the number shown as App ID, which is not the client id"))
 }
 
 fn key_in(file: &Path, app_id: u64) -> Result<AppKey> {

@@ -5,12 +5,14 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use secrecy::SecretString;
+use url::Url;
 
+use super::credentials::GITHUB_COM;
 use super::{Database, files};
 use crate::domain::{Label, Login, RepoName, ThreadRef};
 use crate::export::{self, Access, Checkout, GitHub, Policy, Sources};
 use crate::github::ApiUrl;
-use crate::store::Store;
+use crate::github::oauth::web_root;
 use crate::terminal::{self, printable};
 
 const TOKEN_VARIABLE: &str = "GITHUB_TOKEN";
@@ -27,7 +29,7 @@ The token is read from --token-file, or else from GITHUB_TOKEN. It only needs to
 pub struct Args {
     /// org/repo#N, or its address
     #[arg(value_name = "THREAD", value_parser = thread)]
-    thread: ThreadRef,
+    thread: Named,
 
     /// Which record to read [default: github if there is a token, else database]
     #[arg(long, value_enum, value_name = "RECORD")]
@@ -42,7 +44,7 @@ pub struct Args {
         long,
         env = "BOWSPRIT_GITHUB_API_URL",
         value_name = "URL",
-        default_value = "https://api.github.com"
+        default_value = GITHUB_COM
     )]
     github_api_url: ApiUrl,
 
@@ -69,6 +71,13 @@ pub struct Args {
     facts: Facts,
 }
 
+#[derive(Clone, Debug)]
+struct Named {
+    thread: ThreadRef,
+    /// If it was given as an address.
+    host: Option<String>,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 enum Record {
     Github,
@@ -88,15 +97,15 @@ pub struct Facts {
     changed: Vec<String>,
 
     /// Members of the organisation
-    #[arg(long, value_name = "LOGIN", value_delimiter = ',')]
+    #[arg(long, value_name = "LOGIN", value_delimiter = ',', value_parser = person)]
     member: Vec<Login>,
 
     /// Outsiders with write access
-    #[arg(long, value_name = "LOGIN", value_delimiter = ',')]
+    #[arg(long, value_name = "LOGIN", value_delimiter = ',', value_parser = person)]
     collaborator: Vec<Login>,
 
     /// Administrators of the repository
-    #[arg(long, value_name = "LOGIN", value_delimiter = ',')]
+    #[arg(long, value_name = "LOGIN", value_delimiter = ',', value_parser = person)]
     admin: Vec<Login>,
 
     /// A label that the repository has. Repeat it for each
@@ -111,7 +120,8 @@ pub struct Facts {
 impl Facts {
     pub fn sources(&self) -> Result<Sources> {
         for path in &self.changed {
-            let is_plain = path.split('/').all(|part| !matches!(part, "" | "." | ".."));
+            let is_plain = path.split('/').all(|part| !matches!(part, "" | "." | ".."))
+                && !path.contains('\\');
             ensure!(
                 is_plain,
                 "--changed {path}: write it from the repository's root, like pkg/a.go"
@@ -129,12 +139,23 @@ impl Facts {
             },
             labels: self.label.clone(),
             bots: self.bot.clone(),
+            progress: None,
         })
     }
 }
 
-fn thread(text: &str) -> Result<ThreadRef, &'static str> {
-    ThreadRef::parse(text, &RepoName::new("")).ok_or("expected org/repo#N, as in acme/widgets#12")
+fn thread(text: &str) -> Result<Named, &'static str> {
+    let thread = ThreadRef::parse(text.trim(), &RepoName::new(""));
+    let thread = thread.ok_or("expected org/repo#N, as in acme/widgets#12")?;
+    Ok(Named { thread, host: host(text) })
+}
+
+fn host(address: &str) -> Option<String> {
+    Some(Url::parse(address).ok()?.host_str()?.trim_start_matches("www.").to_owned())
+}
+
+fn person(text: &str) -> Result<Login, &'static str> {
+    Some(Login::new(text)).filter(Login::is_account).ok_or("expected logins, as in ada,ben")
 }
 
 /// From plugins.yaml, config.yaml and the job files.
@@ -165,13 +186,35 @@ impl Args {
         ensure!(is_token, "{place} must hold a token and nothing else");
         Ok(Some(token.into()))
     }
+
+    /// One GitHub's token must not be sent to another.
+    fn check_host(&self) -> Result<()> {
+        let served = host(&web_root(&self.github_api_url));
+        if let Some((named, served)) = self.thread.host.as_ref().zip(served) {
+            let api = if named == "github.com" {
+                GITHUB_COM.into()
+            } else {
+                format!("https://{named}/api/v3")
+            };
+            ensure!(
+                *named == served,
+                "the thread is on {named}, but the token would go to {served}; give \
+                 --github-api-url {api}"
+            );
+        }
+        Ok(())
+    }
 }
 
 pub async fn run(args: Args) -> Result<ExitCode> {
     let policy =
         policy([&args.plugin_config, &args.config, &args.job_config].map(Option::as_deref))?;
-    let (thread, mut sources) = (&args.thread, args.facts.sources()?);
+    let (thread, mut sources) = (&args.thread.thread, args.facts.sources()?);
+    let bar = terminal::progress("Exporting", 2);
+    bar.set_message("its history");
+    sources.progress = Some(bar.clone());
     if let Some(token) = args.token()? {
+        args.check_host()?;
         sources.github =
             Some(GitHub::open(args.github_api_url.clone(), token, &thread.repo).await?);
     }
@@ -180,14 +223,16 @@ pub async fn run(args: Args) -> Result<ExitCode> {
             export::from_github(thread, &sources).await?
         }
         (from, _) => {
-            let mut store = Store::open_existing(&args.database.url()?).await;
+            let mut store = args.database.open_existing().await;
             if from.is_none() {
-                store = store.context("there is no GITHUB_TOKEN or --token-file, and no database");
+                store = store.context("without GITHUB_TOKEN or --token-file, the database is read");
             }
             export::from_database(thread, &store?, &sources).await?
         }
     };
+    bar.inc(1);
     let exported = export::write(story, &sources, &policy, args.replace_logins).await?;
+    bar.finish_and_clear();
     terminal::print(&exported.text)?;
     for login in &exported.left_over {
         anstream::eprintln!(

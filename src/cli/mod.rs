@@ -20,10 +20,12 @@ mod shadow;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Context;
+use anyhow::{Context, bail};
 use clap::{Parser, Subcommand};
 use url::Url;
 
+use crate::setup::doctor::file_yet_to_be_made;
+use crate::store::Store;
 use crate::terminal::printable;
 
 /// Exit code 1 is for a check that ran and failed.
@@ -88,6 +90,18 @@ impl Database {
             .context("--database-password-file needs a postgres:// database URL")?;
         url.query_pairs_mut().append_pair("password", password.trim_end_matches(['\r', '\n']));
         Ok(url.into())
+    }
+
+    /// The one that `serve` has made.
+    async fn open_existing(&self) -> anyhow::Result<Store> {
+        let url = self.url()?;
+        if let Some(file) = file_yet_to_be_made(&url) {
+            bail!(
+                "cannot open the database {file}: it does not exist. Run this in the directory \
+                 where `bowsprit serve` runs, or give the same --database-url"
+            );
+        }
+        Store::open_existing(&url).await
     }
 }
 

@@ -40,7 +40,7 @@ enum Command {
 }
 
 pub async fn run(args: Args) -> Result<ExitCode> {
-    let store = Store::open_existing(&args.database.url()?).await?;
+    let store = args.database.open_existing().await?;
     let queue = store.queue().await?;
     let output = match args.command {
         Command::List { json: true } => {

@@ -1,10 +1,12 @@
 //! `bowsprit replay`: thread fixtures, through the real engine against the simulated GitHub.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
+use indicatif::ProgressBar;
 
 use super::export::{Facts, policy};
 use super::files::{self, TemplateFiles};
@@ -14,8 +16,8 @@ use crate::export::events::{self, Payloads};
 use crate::export::{self, Policy};
 use crate::render::Templates;
 use crate::replay::{self, Diff, Fixture};
-use crate::sim;
 use crate::terminal::{self, printable};
+use crate::{rules, sim};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -32,7 +34,7 @@ input is unusable.";
 #[command(
     after_help = EXAMPLES,
     group = clap::ArgGroup::new("new").multiple(true),
-    mut_group("Facts", |group| group.conflicts_with("files"))
+    mut_group("Facts", |group| group.conflicts_with("files").requires("events"))
 )]
 pub struct Args {
     /// Print one JSON line per step instead of the timeline; with --diff, one per thread
@@ -103,7 +105,7 @@ pub async fn run(args: Args) -> Result<ExitCode> {
     let new = policy([&args.plugin_config, &args.config, &args.job_config].map(Option::as_deref))?;
     let mut fixtures = Vec::new();
     for path in &args.files {
-        fixtures.extend(Fixture::parse_all(&path.to_string_lossy(), &files::read_text(path)?)?);
+        fixtures.extend(fixtures_in(path)?);
     }
     if let Some(path) = &args.saved.events {
         let Saved { old_plugin_config, old_config, old_job_config, .. } = &args.saved;
@@ -115,12 +117,34 @@ pub async fn run(args: Args) -> Result<ExitCode> {
         fixtures = Fixture::parse_all("the fixture that --print-fixture shows", &text)?;
     }
     let key = sim::AppKey::generate().context("cannot make a key for the simulated App")?;
-    let player = Player { args: &args, new: &new.config, key, templates };
+    let bar = progress("Playing", fixtures.len());
+    let mut player =
+        Player { args: &args, new: &new.config, key, templates, bar, warned: BTreeSet::new() };
     let passed = match args.diff {
         true => player.compare(&fixtures).await?,
         false => player.check(&fixtures).await?,
     };
     Ok(if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn fixtures_in(path: &Path) -> Result<Vec<Fixture>> {
+    let file = path.to_string_lossy();
+    ensure!(
+        !path.is_dir(),
+        "{file} is a directory; name the fixtures in it, or give saved webhooks as --events {file}"
+    );
+    let text = files::read_text(path)?;
+    Fixture::parse_all(&file, &text).map_err(|broken| match Payloads::default().add(&file, &text) {
+        Ok(()) if text.contains("\"repository\"") => {
+            anyhow!("{file} holds saved webhooks, not a fixture; give it as --events {file}")
+        }
+        _ => broken.into(),
+    })
+}
+
+/// One thread is over too soon to need it.
+fn progress(what: &'static str, threads: usize) -> ProgressBar {
+    if threads > 1 { terminal::progress(what, threads) } else { ProgressBar::hidden() }
 }
 
 impl Args {
@@ -144,14 +168,25 @@ impl Args {
             let count = payloads.passed_over;
             anstream::eprintln!("note: payloads about no thread or check, passed over: {count}");
         }
-        let mut texts = Vec::new();
+        if self.diff && policy.is_empty() {
+            anstream::eprintln!(
+                "note: the old config is Bowsprit's defaults. To compare with the bot's own, give \
+                 --old-plugin-config, --old-config and --old-job-config."
+            );
+        }
+        let (bar, mut texts) = (progress("Reading", stories.len()), Vec::new());
         for story in stories {
             let thread = story.thread.clone();
+            bar.set_message(printable(&thread));
             let exported = export::write(story, &sources, policy, false).await?;
-            for note in exported.notes.iter().filter(|_| !self.saved.print_fixture) {
-                anstream::eprintln!("note: {thread}: {}", printable(note));
+            let is_said = |note: &&String| {
+                !(self.saved.print_fixture || (self.diff && *note == export::NO_CONFIG))
+            };
+            for note in exported.notes.iter().filter(is_said) {
+                bar.suspend(|| anstream::eprintln!("note: {thread}: {}", printable(note)));
             }
             texts.push(exported.text);
+            bar.inc(1);
         }
         Ok(texts.join("---\n"))
     }
@@ -162,11 +197,14 @@ struct Player<'a> {
     new: &'a Config,
     key: sim::AppKey,
     templates: Arc<Templates>,
+    bar: ProgressBar,
+    /// Threads mostly share a config, and so its warnings.
+    warned: BTreeSet<String>,
 }
 
 impl Player<'_> {
     /// The fixture's own, with the parts that flags replace.
-    fn config(&self, fixture: &Fixture) -> Config {
+    fn config(&mut self, fixture: &Fixture) -> Config {
         let mut config = fixture.config();
         if self.args.plugin_config.is_some() {
             config.plugins = self.new.plugins.clone();
@@ -174,38 +212,55 @@ impl Player<'_> {
         if self.args.config.is_some() {
             config.prow = self.new.prow.clone();
         }
-        for warning in files::unsupported(&config) {
-            anstream::eprintln!("warning: {}: {}", printable(fixture.title()), printable(warning));
+        let (mut warnings, repo) = (files::unsupported(&config), &fixture.repo.name);
+        if self.args.plugin_config.is_some() && !rules::is_served(&config.for_repo(repo)) {
+            warnings.push(format!("the config enables nothing in {repo}"));
+        }
+        for warning in warnings {
+            if self.warned.insert(warning.clone()) {
+                self.complain(&format!("warning: {}: {warning}", fixture.title()));
+            }
         }
         config
     }
 
+    fn print(&self, text: &str) -> Result<()> {
+        self.bar.suspend(|| terminal::print(text))
+    }
+
+    fn complain(&self, line: &str) {
+        self.bar.suspend(|| anstream::eprintln!("{}", printable(line)));
+    }
+
     /// Whether every `expect` block holds.
-    async fn check(&self, fixtures: &[Fixture]) -> Result<bool> {
-        let Self { args, key, templates, .. } = self;
+    async fn check(&mut self, fixtures: &[Fixture]) -> Result<bool> {
+        let args = self.args;
         let is_as_written =
             args.saved.events.is_none() && args.plugin_config.is_none() && args.config.is_none();
         let (mut checked, mut failed) = (0, 0);
         for fixture in fixtures {
-            let (config, key, shared) = (self.config(fixture), key.clone(), Arc::clone(templates));
+            self.bar.set_message(printable(fixture.title()));
+            let config = self.config(fixture);
+            let (key, templates) = (self.key.clone(), Arc::clone(&self.templates));
             let steps = match is_as_written {
-                true => replay::play(fixture, key, shared).await?,
-                false => replay::play_under(fixture, config, key, shared).await?,
+                true => replay::play(fixture, key, templates).await?,
+                false => replay::play_under(fixture, config, key, templates).await?,
             };
-            if args.json {
-                terminal::print(&replay::json_lines(&steps)?)?;
-            } else {
-                terminal::print(&replay::timeline(fixture, &steps, templates)?)?;
-            }
+            self.print(&match args.json {
+                true => replay::json_lines(&steps)?,
+                false => replay::timeline(fixture, &steps, &self.templates)?,
+            })?;
             for (step, played) in fixture.steps.iter().zip(&steps) {
                 checked += usize::from(step.expect.is_some());
                 failed += usize::from(!played.unmet.is_empty());
                 let skipped = played.impossible.iter().filter(|_| args.json);
                 for problem in skipped.chain(&played.unmet) {
-                    anstream::eprintln!("{}", printable(fixture.blame(step, problem)));
+                    self.complain(&fixture.blame(step, problem).to_string());
                 }
             }
+            self.bar.inc(1);
         }
+        self.bar.finish_and_clear();
         if !args.json && checked > 0 {
             terminal::print(&format!("{} of {checked} expectations hold\n", checked - failed))?;
         }
@@ -213,21 +268,25 @@ impl Player<'_> {
     }
 
     /// Whether the new config changes nothing.
-    async fn compare(&self, fixtures: &[Fixture]) -> Result<bool> {
+    async fn compare(&mut self, fixtures: &[Fixture]) -> Result<bool> {
         let mut changed = 0;
         for fixture in fixtures {
+            self.bar.set_message(printable(fixture.title()));
+            let config = self.config(fixture);
             let play = |config| {
                 replay::play_under(fixture, config, self.key.clone(), Arc::clone(&self.templates))
             };
-            let (old, new) = (play(fixture.config()).await?, play(self.config(fixture)).await?);
+            let (old, new) = (play(fixture.config()).await?, play(config).await?);
             let diff = Diff::of(fixture, [&old, &new], &self.templates)?;
             changed += usize::from(!diff.is_empty());
             if self.args.json {
-                terminal::print(&(serde_json::to_string(&diff)? + "\n"))?;
+                self.print(&(serde_json::to_string(&diff)? + "\n"))?;
             } else if !diff.is_empty() {
-                terminal::print(&diff.report()?)?;
+                self.print(&diff.report()?)?;
             }
+            self.bar.inc(1);
         }
+        self.bar.finish_and_clear();
         if !self.args.json {
             let all = fixtures.len();
             terminal::print(&format!("{changed} of {all} threads would go differently\n"))?;

@@ -7,7 +7,6 @@ use serde_json::json;
 
 use super::Database;
 use crate::domain::ThreadState;
-use crate::store::Store;
 use crate::terminal::{self, printable};
 
 /// Show what shadow mode has found
@@ -36,7 +35,7 @@ enum Command {
 
 pub async fn run(args: Args) -> Result<ExitCode> {
     let Command::Report { json } = args.command;
-    let store = Store::open_existing(&args.database.url()?).await?;
+    let store = args.database.open_existing().await?;
     let ((differing, open), (pending, _)) =
         (store.shadow_differences().await?, store.backlog().await?);
     let differing: Vec<_> = differing.into_iter().map(|(_, state)| state).collect();
@@ -60,9 +59,16 @@ fn report(differing: &[ThreadState], open: i64, pending: i64, as_json: bool) -> 
             lines.push(format!("  would {verb} {}: {}", difference.label, difference.reason));
         }
     }
-    lines.push(format!("{} of {open} open threads would have other labels.", differing.len()));
+    lines.push(match open {
+        0 => {
+            "No open thread has been judged in shadow mode, so there is nothing to compare.".into()
+        }
+        _ => format!("{} of {open} open threads would have other labels.", differing.len()),
+    });
     lines.extend((pending > 0).then(|| {
-        format!("{pending} more are waiting to be judged, so this is not yet the whole picture.")
+        format!(
+            "Work is still waiting ({pending} in the queue), so this is not yet the whole picture."
+        )
     }));
     lines.iter().map(|line| printable(line) + "\n").collect()
 }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, bail};
+use indicatif::ProgressBar;
 
 use super::source::{Change, Sources, texts};
 use super::story::Story;
@@ -67,13 +68,18 @@ async fn changes(
     sources: &Sources,
     heads: &[Option<Sha>],
 ) -> Result<Vec<Change>> {
+    let bar = sources.progress.clone().unwrap_or_else(ProgressBar::hidden);
+    bar.inc_length(heads.len() as u64);
+    bar.set_message("the files of each push");
     let mut found = Vec::new();
     for head in heads {
         found.push(match story.base_commit.as_ref().zip(head.as_ref()) {
             Some((base, head)) => sources.change(base, head).await?,
             None => None,
         });
+        bar.inc(1);
     }
+    bar.set_message("OWNERS and access");
     let listed = |paths: &[String]| {
         let file = |path: &String| ChangedFile {
             path: path.clone(),
@@ -92,7 +98,12 @@ async fn changes(
                 changes.push(change.clone());
                 continue;
             }
-            _ if !sources.changed.is_empty() => listed(&sources.changed),
+            _ if !sources.changed.is_empty() => {
+                story.notes.add(
+                    "Where its commits could not be read, it changes the files given as --changed.",
+                );
+                listed(&sources.changed)
+            }
             (None, Some(nearest)) => {
                 story.notes.add(
                     "Some earlier or later head could not be read, and is given the changed files \

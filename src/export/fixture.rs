@@ -16,6 +16,8 @@ use crate::sim::Action;
 use crate::terminal::printable;
 use crate::yaml::Node;
 
+pub const NO_CONFIG: &str = "No config was given, so Bowsprit's defaults apply. Give \
+    --plugin-config, --config and --job-config as the bot has them.";
 const COMMENT_WIDTH: usize = 96;
 
 pub struct Exported {
@@ -40,10 +42,7 @@ pub async fn write(
     let actions = steps::write(&mut story, contents.revisions, &around.access, &config);
     let sections = policy.sections(&story.thread.repo);
     if sections.is_empty() {
-        story.notes.add(
-            "No config was given, so Bowsprit's defaults apply. Give --plugin-config, --config \
-             and --job-config as the bot has them.",
-        );
+        story.notes.add(NO_CONFIG);
     }
     if let Some(default) = story.default_branch.as_ref().filter(|it| *it != "main") {
         story.notes.add(format!("The default branch is {default}, but in a fixture it is main."));

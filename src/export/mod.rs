@@ -22,7 +22,7 @@ mod timeline;
 use anyhow::{Context, Result};
 
 pub use checkout::Checkout;
-pub use fixture::write;
+pub use fixture::{NO_CONFIG, write};
 pub use policy::Policy;
 pub use source::{GitHub, Sources};
 pub use story::{Access, Story};

@@ -37,6 +37,10 @@ impl Policy {
         Ok(())
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.plugins.is_none() && self.prow.is_none() && self.job_files.is_empty()
+    }
+
     /// A fixture's `plugins` and `config`, without the jobs of other repositories.
     pub(super) fn sections(&self, repo: &RepoName) -> Vec<(&'static str, Node)> {
         let by_repo = self.prow.iter().chain(&self.job_files).filter_map(|file| file.entry(JOBS));

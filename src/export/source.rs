@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
+use indicatif::ProgressBar;
 use secrecy::SecretString;
 
 use super::checkout::Checkout;
@@ -54,6 +55,8 @@ pub struct Sources {
     pub access: Access,
     pub labels: Vec<Label>,
     pub bots: Vec<Login>,
+    /// It gains a step for each head that is read.
+    pub progress: Option<ProgressBar>,
 }
 
 /// All that one head changes.

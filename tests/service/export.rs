@@ -4,6 +4,9 @@ use bowsprit::internal::{Clock, Login, RepoSpec, Sim};
 use serde_json::{from_value, json};
 use tokio::process::Command;
 
+use crate::rig::{HOLD, Rig};
+use crate::support::database::Database;
+
 const EVENTS: &str = "replay --events fixtures/events/review.jsonl --repo fixtures/events/checkout";
 
 /// The exit code, standard output and standard error.
@@ -64,8 +67,68 @@ async fn saved_payloads_are_played_or_compared() {
 
     let new = "fixtures/events/new-plugins.yaml";
     let diff = format!("{events} --diff --plugin-config {new}");
-    let (code, report, _) = bowsprit(&diff, &[]).await;
+    let (code, report, notes) = bowsprit(&diff, &[]).await;
+    assert!(notes.contains("give --old-plugin-config") && !notes.contains("No config"), "{notes}");
     assert!(code == 1 && report.contains("+ bowsprit adds the label approved"), "{report}");
     let (code, report, _) = bowsprit(&format!("{diff} --old-plugin-config {new}"), &[]).await;
     assert_eq!((code, report.as_str()), (0, "0 of 1 threads would go differently\n"));
+}
+
+#[tokio::test]
+async fn a_running_services_database_is_exported() {
+    for database in Database::each().await {
+        let rig = Rig::start_with(database, |flags, _| flags.serve()).await;
+        let number = rig.open_and_hold();
+        rig.await_label(number, HOLD).await;
+        rig.github.say(number, "paul", "/approve");
+        rig.await_label(number, "approved").await;
+
+        let (api, url) = (rig.github.sim.api_url(), &rig.database.url);
+        let export =
+            |thread| format!("export {thread} --github-api-url {api} --database-url {url}");
+        let (code, text, errors) = bowsprit(&export("acme/widgets#1"), &[]).await;
+        assert_eq!((code, errors.as_str()), (0, ""));
+        let (code, timeline, _) = bowsprit("replay", &[&rig.github.write("1.yaml", &text)]).await;
+        let labels = format!("Labels at the end: approved, {HOLD} ");
+        assert!(code == 0 && timeline.contains(&labels), "{text}{timeline}");
+
+        let (code, _, errors) = bowsprit(&export("acme/widgets#9"), &[]).await;
+        assert!(code == 2 && errors.contains("has nothing on acme/widgets#9"), "{errors}");
+    }
+}
+
+#[tokio::test]
+async fn a_token_is_not_sent_to_another_github_than_the_threads() {
+    let github = crate::support::github::GitHub::start().await;
+    let token = github.write("token", &github.sim.personal_token(&Login::new("paul")));
+    let (thread, api) = ("https://git.example/acme/widgets/pull/1", github.sim.api_url());
+    let export = format!("export {thread} --github-api-url {api} --token-file");
+    let (code, _, errors) = bowsprit(&export, &[&token]).await;
+    let remedy = "give --github-api-url https://git.example/api/v3";
+    assert!(code == 2 && errors.contains(remedy), "{errors}");
+}
+
+#[tokio::test]
+async fn a_mistaken_argument_is_told_what_it_should_be() {
+    for (words, remedy) in [
+        ("replay fixtures/events/review.jsonl", "give it as --events fixtures/events/review.jsonl"),
+        ("replay fixtures/events", "name the fixtures in it"),
+        ("replay --repo fixtures/events/checkout", "--events <DIR_OR_JSONL>"),
+        ("replay --events absent", "error: cannot read absent: No such file"),
+        (&format!("{EVENTS} --changed docs\\a.md"), "like pkg/a.go"),
+        (&format!("{EVENTS} --member ada;ben"), "expected logins"),
+    ] {
+        let (code, _, errors) = bowsprit(words, &[]).await;
+        assert!(code == 2 && errors.contains(remedy), "{words}: {errors}");
+    }
+}
+
+#[tokio::test]
+async fn a_config_that_leaves_the_repository_out_is_warned_of_once() {
+    let folder = tempfile::tempdir().unwrap();
+    let plugins = folder.path().join("plugins.yaml");
+    std::fs::write(&plugins, "plugins: {elsewhere: [lgtm]}").unwrap();
+    let twice = "replay fixtures/review.yaml fixtures/review.yaml --diff --plugin-config";
+    let (_, _, errors) = bowsprit(twice, &[&plugins]).await;
+    assert_eq!(errors.matches("the config enables nothing in").count(), 1, "{errors}");
 }

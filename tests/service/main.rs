@@ -10,6 +10,7 @@ mod lifecycle;
 mod mistakes;
 mod newcomer;
 mod outages;
+mod progress;
 mod relay;
 mod reload;
 mod rig;

@@ -8,7 +8,7 @@ mod repositories;
 use serde::Serialize;
 use url::Url;
 
-pub use self::database::examine as examine_database;
+pub use self::database::{examine as examine_database, file_yet_to_be_made};
 use crate::config::Config;
 use crate::github::admin::Profile;
 use crate::github::oauth::web_root;
