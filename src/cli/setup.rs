@@ -199,7 +199,8 @@ impl Args {
         let (path, url, page) = (path.display(), &self.public_url, printable(&app.html_url));
         format!(
             "The App is created. Its credentials are in {path}, which only you can read.\n\n\
-             1. Start the bot, with {url} leading to 127.0.0.1:8888:\n     bowsprit serve{flags}\n\
+             1. Start the bot, with {url} leading to 127.0.0.1:8888:\n     bowsprit serve{flags}\n   \
+             Where another bot is at work, add --shadow, and it writes nothing.\n\
              2. Install the App on your repositories:\n     {page}/installations/new\n\
              3. Create the labels, and check everything:\n     bowsprit labels sync{flags}\n     \
              bowsprit doctor{flags}\n"

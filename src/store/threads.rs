@@ -184,7 +184,7 @@ impl Store {
         Ok(rows.into_iter().map(|(number, conflicts)| (Number(number), conflicts == 1)).collect())
     }
 
-    /// The open threads whose labels differ in shadow mode, and how many open threads there are.
+    /// The open threads whose labels differ in shadow mode, and how many were judged in it.
     pub async fn shadow_differences(&self) -> Result<(Vec<(RepoId, ThreadState)>, i64)> {
         const OPEN: &str = "FROM threads t JOIN repositories r ON r.id = t.repo_id WHERE t.open = 1 AND r.active = 1";
         // Quotes in users' text are escaped, so only the key itself matches.
@@ -197,7 +197,9 @@ impl Store {
             .iter()
             .map(|(id, state)| Ok((RepoId(*id), serde_json::from_str(state)?)))
             .collect::<Result<_>>()?;
-        let all = sqlx::query_scalar(AssertSqlSafe(format!("SELECT COUNT(*) {OPEN}")));
+        let all = sqlx::query_scalar(AssertSqlSafe(format!(
+            "SELECT COUNT(*) {OPEN} AND t.journal LIKE '%\"shadowed\":true%'"
+        )));
         Ok((differing, all.fetch_one(&self.reader).await?))
     }
 

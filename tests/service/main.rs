@@ -5,6 +5,7 @@
 mod doctor;
 mod export;
 mod first_run;
+mod from_prow;
 mod labels;
 mod lifecycle;
 mod mistakes;
