@@ -230,16 +230,6 @@ async fn unusable_credentials_are_named_and_never_quoted() {
     assert!(!run.stderr.contains("hunter2"), "{run:?}");
     user.write("short.json", "{}");
     user.run("serve --credentials short.json").await.assert_refused(&["missing field"]);
-}
-
-#[tokio::test]
-async fn completions_know_the_subcommands() {
-    let script = crate::rig::bowsprit(&["completions", "bash"]).await.succeeded();
-    let ask =
-        "COMP_WORDS=(bowsprit doc) COMP_CWORD=1; _bowsprit bowsprit doc bowsprit; echo $COMPREPLY";
-    let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("ask"), format!("{script}\n{ask}")).unwrap();
-    let mut bash = crate::support::process::command("bash");
-    bash.arg(folder.path().join("ask"));
-    assert_eq!(crate::rig::finish(bash).await.succeeded(), "doctor\n");
+    let run = user.run("serve --app-id Iv1.0123 --private-key-file app.pem").await;
+    run.assert_refused(&["App ID", "not the client id"]);
 }

@@ -2,6 +2,7 @@
 
 #![cfg(unix)]
 
+mod completions;
 mod doctor;
 mod export;
 mod first_run;
