@@ -7,6 +7,7 @@ use bowsprit::internal::{EffectKind, ThreadView};
 /// Every pull request needs both.
 pub const OWNERS: [&str; 2] = ["dora", "paul"];
 const NOTIFIER: &str = "[APPROVALNOTIFIER]";
+const TEST_REPORT: &str = "<!-- test report -->";
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Switch {
@@ -129,7 +130,19 @@ impl Tally {
             let distinct = said.iter().collect::<BTreeSet<_>>().len();
             self.at_most(distinct.min(occasions), said.len(), &format!("comments with {word:?}"));
         }
+        self.test_reports(expected, view, &mut posted);
         self.duplicated.extend(posted.iter().map(|body| format!("nobody asked for {body:?}")));
+    }
+
+    /// A failure is reported only if the bot sees it before its /retest. Every one is retested.
+    fn test_reports(&mut self, expected: &Expected, view: &ThreadView, posted: &mut Vec<&str>) {
+        let reports: Vec<_> = posted.extract_if(.., |body| body.contains(TEST_REPORT)).collect();
+        // Without the hidden marker, which counts the reports.
+        let tables = reports.iter().filter_map(|body| body.split(TEST_REPORT).next());
+        let distinct = tables.collect::<BTreeSet<_>>().len();
+        self.at_most(distinct.min(expected.reruns.len()), reports.len(), "failed-tests comments");
+        let is_stale = view.comments.iter().any(|comment| comment.body.contains(TEST_REPORT));
+        self.lost.extend(is_stale.then(|| "the failed-tests comment is still up".to_owned()));
     }
 
     fn approvals(&mut self, expected: &Expected, view: &ThreadView) {
