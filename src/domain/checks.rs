@@ -37,6 +37,11 @@ pub struct WorkflowRun {
     pub of_pull: bool,
 }
 
+impl WorkflowRun {
+    /// Attempts count from 1. A sweep of an Enterprise Server does not read them.
+    pub const UNREAD_ATTEMPT: u32 = 0;
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CommitStatus {
     pub context: String,
@@ -195,15 +200,17 @@ impl Checks {
     /// Compares what a sweep reads, which has no check runs, leaving out the times of our own
     /// writes, which we can only guess.
     pub fn look_alike(&self, other: &Self) -> bool {
-        let runs = |checks: &Self| {
-            checks.runs.iter().map(|run| (run.id, run.attempt, run.state)).collect::<Vec<_>>()
+        let same_run = |(ours, theirs): (&WorkflowRun, &WorkflowRun)| {
+            (ours.id, ours.state) == (theirs.id, theirs.state)
+                && [ours.attempt, WorkflowRun::UNREAD_ATTEMPT].contains(&theirs.attempt)
         };
         let same_status = |status: &CommitStatus| {
             other.status(&status.context).is_some_and(|theirs| {
                 (theirs.state, &theirs.description) == (status.state, &status.description)
             })
         };
-        runs(self) == runs(other)
+        self.runs.len() == other.runs.len()
+            && self.runs.iter().zip(&other.runs).all(same_run)
             && self.apps_changed_at == other.apps_changed_at
             && self.statuses.len() == other.statuses.len()
             && self.statuses.iter().all(same_status)

@@ -42,7 +42,9 @@ pub use records::{
     BackportRequest, CiRecord, JobRun, MergeRecord, MergeRefusal, OldNotifier, PathRecord,
 };
 pub use revision::Revision;
-pub use snapshot::{ChangedFile, MergeFacts, Pull, Repository, Reread, Snapshot, Status};
+pub use snapshot::{
+    ChangedFile, MergeFacts, MergeGroup, Pull, Repository, Reread, Snapshot, Status,
+};
 pub use state::{
     Approval, Approver, Broken, CheckRecord, IssueRule, LabelDifference, OwnersGroup, PathCoverage,
     PullState, ThreadState,

@@ -51,6 +51,8 @@ pub struct MergeRecord {
     pub refusals: u32,
     /// The head that we put in GitHub's merge queue.
     pub enqueued: Option<Sha>,
+    /// How often we took this head out of the queue only because a check had started.
+    pub requeues: u32,
     /// The head that we asked GitHub to bring up to date, and when.
     pub updating: Option<(Sha, Timestamp)>,
     /// The commits that those updates made.

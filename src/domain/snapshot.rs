@@ -86,6 +86,15 @@ pub struct MergeFacts {
     pub review_required: bool,
     pub has_queue: bool,
     pub in_queue: bool,
+    pub group: Option<MergeGroup>,
+}
+
+/// The commit on which the merge queue is testing a pull request.
+#[derive(Clone, Debug)]
+pub struct MergeGroup {
+    pub head: Sha,
+    /// The statuses that it has so far.
+    pub contexts: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -140,7 +140,7 @@ impl Engine {
             }
             Job::Forward(_, plugin) => self.forward(&known, plugin).await,
             Job::Bases(_) => self.check_bases(&known).await,
-            _ => self.sweep(&known).await,
+            _ => self.sweep(&known, lease.attempts).await,
         }
     }
 

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::graphql::Query;
 use super::wire::Connection;
-use super::{Installation, Result};
+use super::{Error, Installation, Result};
 use crate::domain::{
     CheckRun, CheckState, Checks, CommitStatus, NodeId, Repository, RunId, Sha, StatusState,
     WorkflowRun,
@@ -60,7 +60,7 @@ struct App {
 #[serde(rename_all = "camelCase")]
 struct Run {
     url: String,
-    run_attempt: u32,
+    run_attempt: Option<u32>,
     event: String,
     workflow: Workflow,
 }
@@ -97,7 +97,7 @@ impl Suite {
             // From the address, because run ids have outgrown the 32 bits of `databaseId`.
             id: RunId(run.url.rsplit('/').next()?.parse().ok()?),
             name: run.workflow.name.clone(),
-            attempt: run.run_attempt,
+            attempt: run.run_attempt.unwrap_or(WorkflowRun::UNREAD_ATTEMPT),
             state: match self.conclusion.as_deref() {
                 Some("ACTION_REQUIRED") => CheckState::Unreleased,
                 conclusion => state(&self.status, conclusion),
@@ -201,7 +201,40 @@ impl Installation {
         for suite in head.check_suites.iter_mut().flat_map(|suites| &mut suites.nodes) {
             self.read_remaining_jobs(repo, suite).await?;
         }
-        Ok(head.checks(self.connection.app_id()))
+        let mut checks = head.checks(self.connection.app_id());
+        if with_check_runs {
+            self.read_attempts(repo, oid, &mut checks.runs).await?;
+        }
+        Ok(checks)
+    }
+
+    /// For a server whose GraphQL does not tell them. Without them a rerun could be repeated.
+    async fn read_attempts(
+        &self,
+        repo: &Repository,
+        oid: &Sha,
+        runs: &mut [WorkflowRun],
+    ) -> Result<()> {
+        #[derive(Deserialize)]
+        struct Page {
+            workflow_runs: Vec<Listed>,
+        }
+        #[derive(Deserialize)]
+        struct Listed {
+            id: RunId,
+            run_attempt: u32,
+        }
+        if runs.iter().all(|run| run.attempt != WorkflowRun::UNREAD_ATTEMPT) {
+            return Ok(());
+        }
+        let path = format!("/repos/{}/actions/runs?head_sha={oid}", repo.name);
+        let listed = self.pages::<Page>(&path).await?.into_iter().flat_map(|it| it.workflow_runs);
+        let attempts: BTreeMap<_, _> = listed.map(|run| (run.id, run.run_attempt)).collect();
+        for run in runs {
+            let missing = || Error::unclear(&path, format!("run {} is not listed yet", run.id));
+            run.attempt = *attempts.get(&run.id).ok_or_else(missing)?;
+        }
+        Ok(())
     }
 
     async fn read_remaining_jobs(&self, repo: &Repository, suite: &mut Suite) -> Result<()> {

@@ -95,7 +95,11 @@ impl Installation {
     /// What `head` changes since its merge base with `base`.
     pub async fn compare(&self, repo: &Repository, base: &Sha, head: &Sha) -> Result<Comparison> {
         let path = format!("/repos/{}/compare/{base}...{head}?per_page=1", repo.name);
-        let compared: Compared = self.get(&path).await?.json()?;
+        let compared: Compared = match none_if(self.get(&path).await, &[422])? {
+            Some(response) => response.json()?,
+            // The diff took GitHub too long. Later pages have none, and still name the merge base.
+            None => Compared { files: None, ..self.get(&format!("{path}&page=2")).await?.json()? },
+        };
         let changed = |file: ComparedFile| ChangedFile {
             path: file.filename,
             renamed_from: file.previous_filename.filter(|_| file.status != "copied"),

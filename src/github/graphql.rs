@@ -6,14 +6,22 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::transport::{READ_TIMEOUT, Request};
+use super::transport::{READ_TIMEOUT, Request, TOO_QUICKLY};
 use super::wire::Connection;
 use super::writes::Fence;
 use super::{Error, Installation, Result};
 use crate::domain::Repository;
 
+/// Somebody's private App, a team that we may not see, and a queue without its permission. No
+/// grant rests on any of them.
+const MAY_BE_HIDDEN: [&str; 3] = ["app", "requestedReviewer", "mergeQueueEntry"];
+
+/// Starts the alias of a repository that a user named, which may be behind an IP allow list.
+pub const ELSEWHERE: &str = "maybeElsewhere";
+
 /// A query about one repository. Its text has comment lines such as `# +repo`, where fields whose
-/// number varies are put in. A field aliased `maybe...` may be missing; any other error fails.
+/// number varies are put in. A field aliased `maybe...` may be missing, and one of
+/// [`MAY_BE_HIDDEN`] forbidden; any other error fails.
 pub struct Query {
     name: &'static str,
     text: String,
@@ -44,13 +52,19 @@ struct Problem {
 
 impl Problem {
     fn is_tolerable(&self) -> bool {
-        let field = self.path.iter().flatten().rev().find_map(Value::as_str);
-        self.kind.as_deref() == Some("NOT_FOUND")
-            && field.is_some_and(|field| field.starts_with("maybe"))
+        let mut fields = self.path.iter().flatten().rev().filter_map(Value::as_str);
+        match self.kind.as_deref() {
+            Some("NOT_FOUND") => fields.next().is_some_and(|field| field.starts_with("maybe")),
+            Some("FORBIDDEN") => {
+                fields.any(|field| MAY_BE_HIDDEN.contains(&field) || field.starts_with(ELSEWHERE))
+            }
+            _ => false,
+        }
     }
 
     fn is_rate_limit(&self) -> bool {
         self.kind.as_deref().is_some_and(|kind| kind.starts_with("RATE_LIMIT"))
+            || self.message == TOO_QUICKLY
     }
 }
 
@@ -155,7 +169,11 @@ impl Installation {
         }
     }
 
-    pub(super) async fn query(&self, query: Query) -> Result<Data> {
+    pub(super) async fn query(&self, mut query: Query) -> Result<Data> {
+        if self.connection.api.is_enterprise_server() {
+            // Before 3.22 it has no such field, and rejects the query even where it is skipped.
+            query.text = query.text.replace(" runAttempt", "");
+        }
         let request = Request {
             method: Method::POST,
             url: self.connection.api.graphql(),

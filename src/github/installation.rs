@@ -153,7 +153,11 @@ impl Installation {
     }
 
     pub(super) async fn pages<T: DeserializeOwned>(&self, path: &str) -> Result<Vec<T>> {
-        let (mut pages, mut query) = (Vec::new(), "per_page=100".to_owned());
+        let (path, mut query) = match path.split_once('?') {
+            Some((path, filter)) => (path, format!("{filter}&per_page=100")),
+            None => (path, "per_page=100".to_owned()),
+        };
+        let mut pages = Vec::new();
         loop {
             let response = self.get(&format!("{path}?{query}")).await?;
             pages.push(response.json()?);

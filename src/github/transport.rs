@@ -20,6 +20,8 @@ use super::{Error, Result};
 /// GitHub gives up on a request after 10 seconds.
 pub const READ_TIMEOUT: Duration = Duration::from_secs(15);
 const MAX_RESPONSE_BYTES: usize = 64 << 20;
+/// How GitHub words a limit on new content when it reports one as bad input.
+pub const TOO_QUICKLY: &str = "was submitted too quickly";
 const API_VERSION: &str = "2022-11-28";
 const USER_AGENT: &str = concat!("bowsprit/", env!("CARGO_PKG_VERSION"));
 
@@ -43,6 +45,10 @@ impl FromStr for ApiUrl {
 impl ApiUrl {
     pub fn rest(&self, path: &str) -> String {
         format!("{}{path}", self.0)
+    }
+
+    pub fn is_enterprise_server(&self) -> bool {
+        self.0.ends_with("/api/v3")
     }
 
     pub fn graphql(&self) -> String {
@@ -207,6 +213,7 @@ impl Response {
         };
         match self.status.as_u16() {
             429 => true,
+            422 => self.message().ends_with(TOO_QUICKLY),
             403 => {
                 self.header("retry-after").is_some()
                     || self.number("x-ratelimit-remaining") == Some(0)

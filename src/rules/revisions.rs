@@ -108,7 +108,7 @@ fn forget_head(turn: &mut Turn, pull: &Pull) {
         journal.merge.updating = None;
     }
     (journal.merge.refusal, journal.merge.refusals, journal.merge.unknown_reads) = (None, 0, 0);
-    journal.merge.conflicts = None;
+    (journal.merge.conflicts, journal.merge.requeues) = (None, 0);
     journal.merge.enqueued.take_if(|head| *head != pull.head);
 }
 

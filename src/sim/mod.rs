@@ -150,6 +150,11 @@ impl Sim {
         self.world().set_archived(repo, archived)
     }
 
+    /// Looking it up by name is then forbidden, although it is public.
+    pub fn put_behind_allow_list(&self, repo: &RepoName) -> Result<(), SimError> {
+        self.world().put_behind_allow_list(repo)
+    }
+
     pub fn set_private(&self, repo: &RepoName, private: bool) -> Result<(), SimError> {
         self.world().set_private(repo, private)
     }

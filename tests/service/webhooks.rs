@@ -49,6 +49,15 @@ async fn enterprise_server_works_and_so_do_variables() {
     })
     .await;
     assert_a_review_goes_through(&rig).await;
+
+    // Its GraphQL does not tell a run's attempt, by which a second rerun differs from the first.
+    let github = &rig.github;
+    for (command, label) in [("/hold", HOLD), ("/kind bug", "kind/bug")] {
+        github.perform(&github.repo, 1, json!({"workflow": {"name": "build", "state": "failure"}}));
+        github.say(1, "rita", &format!("/retest\n{command}"));
+        rig.await_label(1, label).await;
+        assert_eq!(github.sim.take_jobs(&github.repo, 1), ["build"]);
+    }
 }
 
 #[tokio::test]

@@ -4,7 +4,9 @@ use serde_json::{Value, json};
 
 use super::{Applier, Result};
 use crate::config::{Presubmit, Runner};
-use crate::domain::{Action, Addressee, JobOrder, Message, StatusOrder, StatusState};
+use crate::domain::{
+    Action, Addressee, JobOrder, Message, RunId, RunStart, StatusOrder, StatusState,
+};
 use crate::github;
 
 impl Applier<'_> {
@@ -40,8 +42,7 @@ impl Applier<'_> {
         for action in self.plan.outbox.clone() {
             match action {
                 Action::Workflow { run, name, start, asker, .. } => {
-                    if let Some(reason) = Self::refusal_of(self.writer.start_run(run, start).await)?
-                    {
+                    if let Some(reason) = self.start_run(run, start).await? {
                         self.report(
                             asker.as_ref(),
                             Message::new("start_refused").with("name", name).with("reason", reason),
@@ -57,6 +58,17 @@ impl Applier<'_> {
             }
         }
         Ok(())
+    }
+
+    /// GitHub's reason, if it refuses.
+    async fn start_run(&self, run: RunId, start: RunStart) -> Result<Option<String>> {
+        let refusal = Self::refusal_of(self.writer.start_run(run, start).await)?;
+        let is_own_branch = self.snapshot.pull.as_ref().is_some_and(|pull| !pull.from_fork);
+        // Only a fork's run can be approved. One that is held for a bot's branch starts as a rerun.
+        if refusal.is_some() && is_own_branch && matches!(start, RunStart::Release) {
+            return Self::refusal_of(self.writer.start_run(run, RunStart::Whole).await);
+        }
+        Ok(refusal)
     }
 
     /// The status comes first, or it could overwrite a quick job's result.

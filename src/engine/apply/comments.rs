@@ -51,7 +51,8 @@ impl Applier<'_> {
                 false if self.paced_until.is_some() => false,
                 false if !self.is_within_allowance(&to).await? => true,
                 false => {
-                    self.post(to.key.clone(), &self.engine.templates.reply(&to, &remarks)?).await?
+                    let body = self.engine.templates.reply(&to, &remarks)?;
+                    self.post(to.key.clone(), &body).await? || self.is_locked
                 }
             };
             self.finish(|action| {
@@ -83,7 +84,7 @@ impl Applier<'_> {
     }
 
     pub(super) async fn post(&mut self, key: CommentKey, body: &str) -> Result<bool> {
-        if !self.may_create_content().await? {
+        if self.is_locked || !self.may_create_content().await? {
             return Ok(false);
         }
         let created = self.writer.post_comment(body).await;

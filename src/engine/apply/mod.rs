@@ -40,6 +40,8 @@ pub struct Applier<'a> {
     /// When a user's allowance will cover a notice that had to wait.
     allowance_until: Option<Timestamp>,
     looks_again: bool,
+    /// GitHub has said that the conversation is locked.
+    is_locked: bool,
 }
 
 impl<'a> Applier<'a> {
@@ -61,6 +63,7 @@ impl<'a> Applier<'a> {
             first_refusal: None,
             allowance_until: None,
             looks_again: false,
+            is_locked: false,
             lease,
             config,
         }
@@ -101,6 +104,13 @@ impl<'a> Applier<'a> {
     /// from being tried. Any other error ends the run.
     fn tolerate<T>(&mut self, result: github::Result<T>) -> Result<Option<T>> {
         match result {
+            // Maintainers still give commands there, and all but our comments must follow.
+            Err(github::Error::Refused { status: 403, message, .. })
+                if message.contains("is locked") =>
+            {
+                self.is_locked = true;
+                Ok(None)
+            }
             Err(refusal @ github::Error::Refused { .. }) => {
                 self.first_refusal.get_or_insert(refusal);
                 Ok(None)

@@ -9,7 +9,7 @@ use crate::domain::{
     Status, UserId,
 };
 use crate::github::Result;
-use crate::github::graphql::{Data, Query};
+use crate::github::graphql::{Data, ELSEWHERE, Query};
 use crate::github::wire::{Connection, Named};
 
 /// GitHub does not promise an order, so both ends of the history are read.
@@ -178,7 +178,14 @@ pub fn ask(query: &mut Query, questions: &[Question]) {
             }
             _ => continue,
         };
-        query.insert(slot, &format!("maybeAnswer{index}: {field}"));
+        query.insert(slot, &format!("{}: {field}", alias(question, index)));
+    }
+}
+
+fn alias(question: &Question, index: usize) -> String {
+    match question {
+        Question::Thread(_) | Question::Repository(_) => format!("{ELSEWHERE}{index}"),
+        _ => format!("maybeAnswer{index}"),
     }
 }
 
@@ -189,7 +196,7 @@ pub fn read(
 ) -> Result<Vec<(Question, Answer)>> {
     let mut answers = Vec::new();
     for (index, question) in questions.iter().enumerate() {
-        let alias = format!("maybeAnswer{index}");
+        let alias = alias(question, index);
         let answer = match question {
             Question::Collaborator(login) => {
                 let found: Option<Collaborators> = data.field(data.repo(), &alias)?;

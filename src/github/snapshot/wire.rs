@@ -6,8 +6,8 @@ use jiff::Timestamp;
 use serde::Deserialize;
 
 use crate::domain::{
-    Comment, CommentId, Event, Happening, Login, MergeFacts, MergeMethod, NodeId, RepoName, Sha,
-    Source, SourceKind, Status, Subject,
+    Comment, CommentId, Event, Happening, Login, MergeFacts, MergeGroup, MergeMethod, NodeId,
+    RepoName, Sha, Source, SourceKind, Status, Subject,
 };
 use crate::github::checks::Head;
 use crate::github::wire::{Account, Connection, Named, Oid, Ref, actor, big_id, verdict};
@@ -53,6 +53,37 @@ pub struct MergeFields {
     can_be_rebased: bool,
     is_merge_queue_enabled: bool,
     is_in_merge_queue: bool,
+    merge_queue_entry: Option<QueueEntry>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct QueueEntry {
+    /// Absent until the queue has built the group.
+    head_commit: Option<GroupHead>,
+}
+
+#[derive(Deserialize)]
+struct GroupHead {
+    oid: Sha,
+    status: Option<GroupStatus>,
+}
+
+#[derive(Deserialize)]
+struct GroupStatus {
+    contexts: Vec<Context>,
+}
+
+#[derive(Deserialize)]
+struct Context {
+    context: String,
+}
+
+impl GroupHead {
+    fn group(self) -> MergeGroup {
+        let contexts = self.status.into_iter().flat_map(|status| status.contexts);
+        MergeGroup { head: self.oid, contexts: contexts.map(|it| it.context).collect() }
+    }
 }
 
 impl MergeFields {
@@ -70,6 +101,7 @@ impl MergeFields {
             review_required: self.review_decision.as_deref() == Some("REVIEW_REQUIRED"),
             has_queue: self.is_merge_queue_enabled,
             in_queue: self.is_in_merge_queue,
+            group: self.merge_queue_entry.and_then(|it| it.head_commit).map(GroupHead::group),
         }
     }
 }
@@ -91,8 +123,8 @@ pub struct Thread {
     last_edited_at: Option<Timestamp>,
     author: Option<Account>,
     pub labels: Connection<Named>,
-    assignees: Connection<Person>,
-    review_requests: Option<Connection<ReviewRequest>>,
+    assignees: Connection<Option<Person>>,
+    review_requests: Option<Connection<Option<ReviewRequest>>>,
     pub transfers: Option<Connection<Dated>>,
     pub timeline_items: Connection<Item>,
     pub reviews: Option<Connection<Review>>,
@@ -225,8 +257,9 @@ impl Thread {
 
     pub fn subjects(&self) -> BTreeSet<Subject> {
         let labels = self.labels.nodes.iter().map(|label| Subject::Label(label.name.clone()));
-        let assignees = self.assignees.nodes.iter().filter_map(|person| person.login.clone());
-        let requests = self.review_requests.iter().flat_map(|requests| &requests.nodes);
+        let assignees =
+            self.assignees.nodes.iter().flatten().filter_map(|person| person.login.clone());
+        let requests = self.review_requests.iter().flat_map(|requests| &requests.nodes).flatten();
         let reviewers =
             requests.filter_map(|request| request.requested_reviewer.as_ref()?.login.clone());
         labels

@@ -79,6 +79,13 @@ struct Changes {
 #[derive(Deserialize)]
 struct Run {
     head_sha: Sha,
+    run_attempt: Option<u32>,
+}
+
+impl Run {
+    fn is_rerun(&self) -> bool {
+        self.run_attempt.is_some_and(|attempt| attempt > 1)
+    }
 }
 
 #[derive(Deserialize)]
@@ -210,7 +217,13 @@ impl Payload {
                     })
                 })
             }
-            "workflow_run" if action == "in_progress" => None,
+            // A rerun is not announced as `requested`, so its start is the first word of it.
+            "workflow_run"
+                if action == "in_progress"
+                    && !self.workflow_run.as_ref().is_some_and(Run::is_rerun) =>
+            {
+                None
+            }
             // Whatever is about to merge is read again first, so only results are worth a read.
             "check_run" if action != "completed" => None,
             "workflow_run" | "check_run" => self
@@ -282,7 +295,7 @@ impl Payload {
                 "pull_request",
                 "closed" | "reopened" | "labeled" | "unlabeled" | "assigned" | "unassigned"
                 | "ready_for_review" | "converted_to_draft" | "milestoned" | "demilestoned"
-                | "dequeued",
+                | "dequeued" | "unlocked",
             ) => changed(Vec::new(), false),
             ("pull_request", _) => None,
             ("issues", "opened") | (_, "created" | "submitted") => {
@@ -291,7 +304,7 @@ impl Payload {
             (
                 "issues",
                 "reopened" | "closed" | "labeled" | "unlabeled" | "edited" | "deleted"
-                | "transferred",
+                | "transferred" | "unlocked",
             ) => Some(RepoOccurrence::IssueChanged(number)),
             ("issues", _) => None,
             (_, "edited") => Some(RepoOccurrence::CommentEdited { number, author: comment.author }),

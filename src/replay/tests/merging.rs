@@ -1,6 +1,6 @@
 //! What takes more than one pull request, or a look at git, to see.
 
-use super::scene::{Scene, comment};
+use super::scene::{OPEN, Scene, comment, read};
 use crate::domain::MergeMethod;
 use crate::sim::Fault;
 
@@ -213,4 +213,67 @@ async fn workflows_get_a_moment_to_start_when_it_leaves_draft() {
     assert!(scene.merged().is_empty());
     scene.wait_a_minute().await;
     assert_eq!(scene.merged(), [1]);
+}
+
+#[tokio::test]
+async fn a_merge_group_whose_webhook_is_lost_still_gets_its_status() {
+    let scene = scene("merge_queue: true\nrequired_checks: [tide]", "", "").await;
+    scene.open_green("a.go", "").await;
+    scene.review(1);
+    while scene.view().merge_group.is_none() {
+        scene.stage.deliver(&scene.sim.take_webhooks()).await.unwrap();
+        assert!(scene.stage.engine.work_once().await.unwrap());
+    }
+    scene.lose_webhooks();
+    scene.wait_a_minute().await;
+    assert_eq!(scene.merged(), [1]);
+}
+
+#[tokio::test]
+async fn a_workflow_that_starts_on_each_enqueueing_does_not_send_it_in_and_out_for_ever() {
+    let scene = scene("merge_queue: true\nrequired_checks: [unit]", "", "").await;
+    scene.open_green("a.go", "").await;
+    scene.say("root", "/lgtm\n/approve").await;
+    for _ in 0..3 {
+        assert!(scene.view().merge_group.is_some());
+        scene.step("workflow: {name: announce, state: queued}").await;
+        assert_eq!(scene.view().merge_group, None);
+        scene.step("workflow: {name: announce, state: success}").await;
+    }
+    scene.wait_minutes(60).await;
+    assert_eq!(scene.view().merge_group, None);
+    assert!(scene.tide(1).ends_with("a check starts each time that it enters the merge queue"));
+}
+
+#[tokio::test]
+async fn an_update_that_github_accepts_and_never_makes_frees_the_pool() {
+    const BUILT: &str = "workflow: {name: build, state: success}";
+    let scene = scene("", "update_branch: true", "").await;
+    let (stuck, next) = (scene.open_green("a.go", "").await, scene.open_green("b.go", "").await);
+    scene.step_on(stuck, BUILT).await;
+    scene.step_on(next, BUILT).await;
+    scene.step("base_push: {files: {c.md: x}}").await;
+    let is_its_update = |path: &str| path.ends_with("/1/update-branch");
+    scene.sim.set_faults(move |it| is_its_update(&it.path).then_some(Fault::Status(202)));
+    scene.review(stuck);
+    scene.review(next);
+    scene.wait_minutes(17).await;
+    assert!(scene.tide(stuck).contains("it did not update the branch"), "{}", scene.tide(stuck));
+    scene.step_on(next, BUILT).await;
+    scene.step_on(next, PASS).await;
+    assert_eq!(scene.merged(), [next]);
+}
+
+#[tokio::test]
+async fn a_dependency_whose_merge_we_never_hear_of_is_found_by_looking_again() {
+    let scene = scene("", "", "").await;
+    let elsewhere = scene.add_repo("acme/library");
+    let open = read(OPEN);
+    scene.sim.perform(&elsewhere, 0, &open).unwrap();
+    scene.open_green("a.go", "body: 'Depends-on: acme/library#1'").await;
+    scene.say("root", "/lgtm\n/approve").await;
+    scene.sim.perform(&elsewhere, 1, &read("merge: {}")).unwrap();
+    scene.lose_webhooks();
+    scene.wait_minutes(15).await;
+    assert_eq!(scene.view().state, "merged");
 }

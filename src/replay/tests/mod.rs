@@ -9,6 +9,7 @@ mod merging;
 mod merging_chaos;
 mod own_config;
 mod plugins;
+mod quirks;
 mod runners;
 mod scale;
 mod scene;

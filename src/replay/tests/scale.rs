@@ -128,3 +128,12 @@ async fn installing_on_a_busy_repository_is_paced() {
 async fn installing_on_two_thousand_pull_requests_is_paced() {
     install_on(2000).await;
 }
+
+#[tokio::test]
+async fn generated_files_do_not_count_towards_a_size_when_there_are_too_many_to_compare() {
+    let scene = Scene::configured("", "plugins: {acme: {plugins: [size]}}", "").await;
+    scene.step("base_push: {files: {.gitattributes: 'made/** linguist-generated=true'}}").await;
+    let files = Vec::from_iter((0..400).map(|n| format!("made/{n}.go")).chain(["a.go".to_owned()]));
+    scene.step(&json!({"open": {"author": "author", "files": files}}).to_string()).await;
+    assert_eq!(scene.labels(), ["size/XS"]);
+}

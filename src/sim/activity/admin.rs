@@ -51,6 +51,7 @@ impl World {
             merge_methods: spec.merge_methods.clone(),
             queue: Queue::default(),
             lazy_mergeability: spec.lazy_mergeability,
+            behind_allow_list: false,
             git,
             origin,
             branches: HashMap::from([(DEFAULT_BRANCH.to_owned(), origin)]),
@@ -221,6 +222,12 @@ impl World {
             let action = if archived { "archived" } else { "unarchived" };
             self.announce(index, "repository", json!({"action": action}));
         }
+        Ok(())
+    }
+
+    pub fn put_behind_allow_list(&mut self, name: &RepoName) -> Result<(), SimError> {
+        let index = self.index_of(name)?;
+        self.projects[index].repo.behind_allow_list = true;
         Ok(())
     }
 

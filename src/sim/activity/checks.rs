@@ -85,7 +85,11 @@ impl Scene<'_> {
         let had_finished = old.has_finished();
         let mut run = Run { state, updated_at: self.site.now(), ..old };
         run.attempt += u32::from(had_finished && !run.has_finished());
-        let action = if run.conclusion().is_some() { "completed" } else { "requested" };
+        let action = match run.conclusion() {
+            Some(_) => "completed",
+            None if run.attempt > 1 => "in_progress",
+            None => "requested",
+        };
         notify(self.site, self.repo, "workflow_run", actor, |payloads| {
             payloads.workflow_run(action, self.thread, &run, actor)
         });

@@ -7,8 +7,8 @@ use super::connection::{listing, names};
 use super::output::{Object, Output, Resolved, constant, database_id, leaf, null, object, record};
 use super::people::actor;
 use crate::sim::WorkflowState;
-use crate::sim::payload::{WEB, app_id, opaque_id, repo_url, run_path};
-use crate::sim::world::{CheckRun, CommitStatus, Oid, Repo, Run};
+use crate::sim::payload::{WEB, opaque_id, repo_url, run_path};
+use crate::sim::world::{APP_ID, APP_SLUG, CheckRun, CommitStatus, Oid, Repo, Run};
 
 const ACTIONS_APP_ID: u64 = 15_368;
 
@@ -145,7 +145,9 @@ impl<'w> Object<'w> for AppSuite<'w> {
         Ok(match name {
             "id" => leaf(opaque_id(first.suite_id())),
             "databaseId" => database_id(first.suite_id()),
-            "app" => app(app_id(&first.app), first.app.bare_login()),
+            "app" if first.app.bare_login() == APP_SLUG => app(APP_ID, APP_SLUG),
+            // Other Apps are taken to be private, which is the awkward case.
+            "app" => Output::Forbidden("Resource not accessible by integration"),
             "status" => constant(self.worst().status()),
             "conclusion" => self.worst().conclusion().map_or_else(null, constant),
             "createdAt" => leaf(first.at),

@@ -49,6 +49,11 @@ pub fn answer(
 ) -> Answer {
     let Call { query, variables, operation_name } = request.json()?;
     world.site.calls += 1;
+    // As on releases before 3.22.
+    if request.is_for_enterprise_server() && query.contains("runAttempt") {
+        let message = "Field 'runAttempt' doesn't exist on type 'WorkflowRun'";
+        return Ok(Reply::json(200, json!({"errors": [{"message": message}]})));
+    }
     let result = documents.parse(query).and_then(|document| {
         let variables = variables.unwrap_or_default();
         execute::run(document, operation_name.as_deref(), variables, world, caller)

@@ -34,6 +34,9 @@ impl<'w> Object<'w> for Root<'w> {
                 let owner: String = arguments.required("owner")?;
                 let name = format!("{owner}/{}", arguments.required::<String>("name")?);
                 let index = self.world.index_of(&RepoName::new(&name)).ok();
+                if index.is_some_and(|index| self.world.projects[index].repo.behind_allow_list) {
+                    return Ok(Output::Forbidden("The organization has an IP allow list enabled"));
+                }
                 let missing = format!("Could not resolve to a Repository with the name '{name}'.");
                 Ok(self.repository(index).map_or(Output::Missing(missing), object))
             }

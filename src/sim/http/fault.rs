@@ -40,6 +40,8 @@ pub enum Fault {
     },
     /// This status, without effect.
     Status(u16),
+    /// This status and message, without effect.
+    Refusal(u16, &'static str),
 }
 
 impl Fault {
@@ -56,6 +58,7 @@ impl Fault {
                 Some(secondary_refusal(retry_after.map(|wait| wait.as_secs())))
             }
             Self::Status(status) => Some(Reply::error(status, "Injected failure")),
+            Self::Refusal(status, message) => Some(Reply::error(status, message)),
             Self::ErrorAfter | Self::DropAfter | Self::Hang | Self::GraphQlError => None,
         }
     }

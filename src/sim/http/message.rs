@@ -48,7 +48,7 @@ impl Request {
         let is_graphql = head.method == Method::POST && matches!(full, "/graphql" | "/api/graphql");
         let (prefix, path) = match full.strip_prefix(ENTERPRISE_PREFIX) {
             Some(path) if path.starts_with('/') => (ENTERPRISE_PREFIX, path),
-            _ if is_graphql => ("", "/graphql"),
+            _ if is_graphql && full != "/graphql" => (ENTERPRISE_PREFIX, "/graphql"),
             _ => ("", full),
         };
         let query = form_urlencoded::parse(head.uri.query().unwrap_or_default().as_bytes());
@@ -62,6 +62,10 @@ impl Request {
             headers: head.headers,
             body,
         }
+    }
+
+    pub fn is_for_enterprise_server(&self) -> bool {
+        self.root.ends_with(ENTERPRISE_PREFIX)
     }
 
     pub fn segments(&self) -> Vec<String> {

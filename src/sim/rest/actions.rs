@@ -1,17 +1,39 @@
-//! Rerunning and releasing workflow runs.
+//! Listing, rerunning and releasing workflow runs.
 
 use serde_json::json;
 
+use super::paging::Page;
 use crate::sim::EffectKind;
 use crate::sim::WorkflowState::{ActionRequired, Failure, Queued, Success};
 use crate::sim::activity::Scene;
-use crate::sim::http::{Answer, Reply};
-use crate::sim::world::Run;
+use crate::sim::http::{Answer, Reply, Request};
+use crate::sim::payload::Payloads;
+use crate::sim::world::{Project, Run, Site};
+
+/// Only those of one commit.
+pub fn list(site: &Site, project: &Project, request: &Request) -> Answer {
+    let (repo, page) = (&project.repo, Page::of(request));
+    let head = request.parameter("head_sha").and_then(|sha| repo.resolve_commit(sha));
+    let runs = Vec::from_iter(repo.checks.runs(head.ok_or_else(Reply::not_found)?));
+    let describe = |run: &&Run| {
+        let thread = project.thread(run.number)?;
+        let mut event = Payloads { site, repo }.workflow_run("", thread, run, &thread.author);
+        Some(event["workflow_run"].take())
+    };
+    let listed = Vec::from_iter(page.select(&runs).filter_map(describe));
+    let reply = Reply::json(200, json!({"total_count": runs.len(), "workflow_runs": listed}));
+    Ok(page.link(reply, runs.len(), request))
+}
 
 pub fn start(scene: &mut Scene<'_>, run: Run, verb: &str) -> Answer {
     let refuse = |message| Err(Reply::error(403, message));
+    let is_own_branch = scene.thread.pull.as_ref().is_some_and(|pull| pull.branch.is_some());
     let effect = match (verb, run.state) {
+        ("approve", _) if is_own_branch => {
+            return refuse("This run is not from a fork pull request");
+        }
         ("approve", ActionRequired) => EffectKind::Released(run.name.clone()),
+        ("rerun", ActionRequired) if is_own_branch => EffectKind::Released(run.name.clone()),
         ("approve", _) => return refuse("This run is not waiting for approval"),
         ("rerun", Success | Failure) | ("rerun-failed-jobs", Failure) => {
             EffectKind::Rerun(run.name.clone())

@@ -86,6 +86,9 @@ fn in_repo(
 ) -> Answer {
     let repo = &world.projects[index].repo;
     permissions::check(world, index, caller, route, request)?;
+    if !request.is_write() && route == ["actions", "runs"] {
+        return actions::list(&world.site, &world.projects[index], request);
+    }
     if !request.is_write() {
         return read(&world.site, repo, caller, route, request);
     }

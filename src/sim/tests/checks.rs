@@ -41,14 +41,19 @@ async fn each_app_has_its_own_suite() {
         hub.webhooks().0[1..],
         ["check_run.created", "check_run.completed", "check_run.completed"]
     );
-    let pull = hub.pull("headRef { target { ... on Commit { checkSuites(first: 9) { nodes { status conclusion app { slug } workflowRun { url } checkRuns(first: 9) { nodes { name status conclusion detailsUrl completedAt } } } } } } }").await;
+    let pull = hub.pull("headRef { target { ... on Commit { checkSuites(first: 9) { nodes { status conclusion workflowRun { url } checkRuns(first: 9) { nodes { name status conclusion detailsUrl completedAt } } } } } } }").await;
     let suites = &pull["headRef"]["target"]["checkSuites"]["nodes"];
-    assert_eq!(each(suites, "/app/slug"), json!(["github-actions", "bowsprit", "external-ci"]));
     assert_eq!(
         each(suites, "/checkRuns/nodes/0/conclusion"),
         json!(["FAILURE", "SUCCESS", "FAILURE"])
     );
     assert!(suites[0]["workflowRun"]["url"].is_string() && suites[2]["workflowRun"].is_null());
+
+    let apps = "{ repository(owner: \"acme\", name: \"widgets\") { pullRequest(number: 1) { headRef { target { ... on Commit { checkSuites(first: 9) { nodes { app { slug } } } } } } } } }";
+    let answer = hub.query(apps, json!({})).await;
+    let suites = &answer["data"]["repository"]["pullRequest"]["headRef"]["target"]["checkSuites"];
+    assert_eq!(each(&suites["nodes"], "/app/slug"), json!(["github-actions", "bowsprit", null]));
+    assert_eq!(each(&answer["errors"], "/type"), json!(["FORBIDDEN"]));
 
     hub.sim.stop_recording();
     let unconcluded = json!({"name": "lint", "head_sha": hub.head(), "status": "completed"});

@@ -30,6 +30,7 @@ pub struct Repo {
     pub merge_methods: Vec<MergeMethod>,
     pub queue: Queue,
     pub lazy_mergeability: bool,
+    pub behind_allow_list: bool,
     pub git: Git,
     /// The commit that a new base branch starts at.
     pub origin: Oid,

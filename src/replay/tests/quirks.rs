@@ -1,0 +1,77 @@
+//! What users of the real GitHub have reported it to do.
+
+use super::scene::{HOLD, OPEN, Scene};
+use crate::sim::Fault;
+
+const TIDE: &str = "tide: {queries: [{orgs: [acme], labels: [lgtm, approved]}]}";
+const BUILT: &str = "workflow: {name: build, state: success}";
+
+fn refuse(scene: &Scene, path_end: &'static str, status: u16, message: &'static str) {
+    let fault = Fault::Refusal(status, message);
+    scene.sim.set_faults(move |request| request.path.ends_with(path_end).then_some(fault));
+}
+
+#[tokio::test]
+async fn a_locked_conversation_still_takes_commands_and_merges() {
+    let scene = Scene::configured("", "", TIDE).await;
+    refuse(&scene, "/comments", 403, "Unable to create comment because issue is locked.");
+    scene.step(OPEN).await;
+    scene.step(BUILT).await;
+    scene.say("root", "/kind absent\n/lgtm\n/approve").await;
+    assert_eq!((scene.view().state.as_str(), scene.backlog().await), ("merged", (0, 0)));
+}
+
+#[tokio::test]
+async fn a_check_of_somebodys_private_app_counts() {
+    let scene = Scene::configured("", "", TIDE).await;
+    scene.step(OPEN).await;
+    scene.step("check: {name: scan, state: failure}").await;
+    scene.say("root", "/lgtm\n/approve").await;
+    assert_eq!(scene.view().status_descriptions["tide"], "Not mergeable. Failed: scan.");
+}
+
+#[tokio::test]
+async fn a_dependency_behind_an_ip_allow_list_blocks_the_merge_and_nothing_else() {
+    let scene = Scene::configured("", "", TIDE).await;
+    scene.sim.put_behind_allow_list(&scene.add_repo("other/library")).unwrap();
+    scene.step("open: {author: author, files: [a.go], body: 'Depends-on: other/library#1'}").await;
+    scene.step(BUILT).await;
+    scene.say("root", "/lgtm\n/approve").await;
+    assert_eq!(scene.labels(), ["approved", "lgtm"]);
+    assert!(scene.view().status_descriptions["tide"].contains("other/library#1"));
+}
+
+#[tokio::test]
+async fn submitted_too_quickly_is_a_limit_to_wait_out_and_no_refusal() {
+    let scene = Scene::new().await;
+    scene.step(OPEN).await;
+    refuse(&scene, "/requested_reviewers", 422, "Validation Failed: was submitted too quickly");
+    scene.say("author", "/cc @second").await;
+    scene.sim.clear_faults();
+    scene.wait_minutes(5).await;
+    assert_eq!((scene.view().reviewers, scene.replies()), (vec!["second".to_owned()], vec![]));
+}
+
+#[tokio::test]
+async fn a_rerun_shows_in_the_status_although_it_is_never_announced_as_requested() {
+    let scene = Scene::configured("", "", TIDE).await;
+    scene.step(OPEN).await;
+    scene.step("workflow: {name: build, state: failure}").await;
+    scene.step("workflow: {name: build, state: queued}").await;
+    assert!(!scene.view().status_descriptions["tide"].contains("Failed"));
+}
+
+#[tokio::test]
+async fn a_diff_that_takes_github_too_long_is_read_from_the_trees() {
+    let scene = Scene::new().await;
+    let mut fault = Some(Fault::Refusal(422, "Sorry, this diff is taking too long to generate."));
+    scene.sim.set_faults(move |request| fault.take_if(|_| request.path.contains("/compare/")));
+    scene.sim.take_requests();
+    scene.perform(0, "open: {author: author, files: [a.go, docs/a.md], body: /hold}");
+    scene.stage.pass(jiff::SignedDuration::from_millis(1)).await.unwrap();
+    assert_eq!(scene.labels(), [HOLD], "on the first try");
+    scene.say("root", "/approve").await;
+    assert_eq!(scene.labels(), [HOLD]);
+    scene.say("docs", "/approve").await;
+    assert_eq!(scene.labels(), ["approved", HOLD]);
+}
