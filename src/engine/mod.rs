@@ -10,6 +10,7 @@ mod ingest;
 mod inspect;
 mod policy;
 mod reconcile;
+mod scheduler;
 mod settings;
 mod sweep;
 mod worker;

@@ -1,102 +1,23 @@
-//! Claims work, keeps its lease alive, and decides what a failure means.
+//! Runs one job, keeps its lease alive, and decides what a failure means.
 
-use std::collections::BTreeMap;
 use std::panic::AssertUnwindSafe;
-use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use futures_util::FutureExt;
 use jiff::SignedDuration;
-use tokio::task::JoinSet;
-use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
 use super::{Engine, Failure, Result};
-use crate::domain::InstallationId;
 use crate::github::{self, Fence};
-use crate::store::{self, Change, Claim, Ending, Job, Lease, Priority};
+use crate::store::{self, Change, Ending, Job, Lease, Priority};
 
-const WORKERS: usize = 32;
-/// So that an installation whose requests hang cannot occupy every worker.
-const WORKERS_PER_INSTALLATION: usize = 12;
-const POLL_INTERVAL: Duration = Duration::from_millis(250);
 const ATTEMPTS_BEFORE_PARKING: u32 = 10;
 const LONGEST_BACK_OFF: SignedDuration = SignedDuration::from_mins(5);
 /// After a write with no clear answer, time for GitHub to finish it before we look.
 const SETTLING_TIME: SignedDuration = SignedDuration::from_secs(2);
 
 impl Engine {
-    /// Works until `stop`, then finishes the jobs in hand. What is left waits in the database.
-    pub async fn work(self: Arc<Self>, stop: CancellationToken) {
-        let mut running: JoinSet<Option<InstallationId>> = JoinSet::new();
-        let mut load: BTreeMap<InstallationId, usize> = BTreeMap::new();
-        let mut database_is_up = true;
-        // Passing over a busy installation's work takes as long as its backlog is, so a search that
-        // found nothing else is not repeated at once.
-        let mut fruitless: Option<(Vec<InstallationId>, Instant)> = None;
-        while !stop.is_cancelled() {
-            let busy = load.iter().filter(|(_, jobs)| **jobs >= WORKERS_PER_INSTALLATION);
-            let busy: Vec<_> = busy.map(|(id, _)| *id).collect();
-            let rests_until = fruitless
-                .as_ref()
-                .filter(|(those, until)| *those == busy && Instant::now() < *until)
-                .map(|it| it.1);
-            if running.len() < WORKERS && rests_until.is_none() {
-                let started = Instant::now();
-                let claimed = self.claim(&busy).await;
-                if let (Err(error), true) = (&claimed, database_is_up) {
-                    tracing::error!(%error, "cannot claim work; trying again until the database answers");
-                }
-                database_is_up = claimed.is_ok();
-                if matches!(claimed, Ok(None)) && !busy.is_empty() {
-                    fruitless =
-                        Some((busy, Instant::now() + (started.elapsed() * 30).min(POLL_INTERVAL)));
-                }
-                if let Ok(Some((lease, fence))) = claimed {
-                    let (engine, installation) = (Arc::clone(&self), lease.installation);
-                    installation.inspect(|id| *load.entry(*id).or_default() += 1);
-                    running.spawn(async move {
-                        engine.run(lease, fence).await;
-                        installation
-                    });
-                    continue;
-                }
-            }
-            tokio::select! {
-                Some(ended) = running.join_next() => {
-                    if let Ok(Some(id)) = ended {
-                        load.entry(id).and_modify(|jobs| *jobs -= 1);
-                    }
-                }
-                () = self.work_arrived.notified() => {}
-                () = tokio::time::sleep_until(rests_until.unwrap_or(Instant::now() + POLL_INTERVAL).into()) => {}
-                () = stop.cancelled() => {}
-            }
-        }
-        while running.join_next().await.is_some() {}
-    }
-
-    /// Runs one job, if any is due. For replay and tests, which need a fixed order.
-    pub async fn work_once(&self) -> store::Result<bool> {
-        let Some((lease, fence)) = self.claim(&[]).await? else { return Ok(false) };
-        self.run(lease, fence).await;
-        Ok(true)
-    }
-
-    async fn claim(&self, busy: &[InstallationId]) -> store::Result<Option<(Lease, Fence)>> {
-        let duration = self.settings.lease;
-        // Counted from before the claim, so that it never outlasts the database's own record.
-        let fence = Fence::new((duration / 2).min(github::READ_TIMEOUT), Instant::now() + duration);
-        let claim = Claim {
-            now: self.clock.now(),
-            lease: duration,
-            busy,
-            comments: self.settings.comment_rate(),
-        };
-        Ok(self.store.claim(&claim).await?.map(|lease| (lease, fence)))
-    }
-
-    async fn run(&self, lease: Lease, fence: Fence) {
+    pub(super) async fn run(&self, lease: Lease, fence: Fence) {
         let span = tracing::info_span!(
             "job",
             kind = lease.job.kind(),

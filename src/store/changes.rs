@@ -2,7 +2,7 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use jiff::Timestamp;
-use sqlx::{AnyConnection, AssertSqlSafe};
+use sqlx::{AnyConnection, AssertSqlSafe, Connection};
 
 use super::{Job, Priority, Result, Store, millis, storable};
 use crate::domain::{InstallationId, Login, Note, RepoId, Repository, Sha, ThreadKey, ThreadRef};
@@ -87,7 +87,8 @@ impl Store {
     pub async fn change(&self, changes: &[Change], now: Timestamp) -> Result<()> {
         // In batches, so that webhooks are not kept waiting for the database.
         for batch in changes.chunks(200) {
-            let mut transaction = self.writer.begin().await?;
+            let mut writer = self.writer.hold().await?;
+            let mut transaction = writer.begin().await?;
             for change in batch {
                 Writing { now: millis(now), delivery: None }
                     .write(&mut transaction, change)

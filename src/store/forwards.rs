@@ -25,7 +25,12 @@ impl Store {
     pub async fn finish_forward(&self, repo: RepoId, plugin: i64, guid: &str) -> Result<()> {
         let delete =
             sqlx::query("DELETE FROM forwards WHERE repo_id = $1 AND plugin = $2 AND guid = $3");
-        delete.bind(repo.0).bind(plugin).bind(guid).execute(&self.writer).await?;
+        delete
+            .bind(repo.0)
+            .bind(plugin)
+            .bind(guid)
+            .execute(&mut *self.writer.hold().await?)
+            .await?;
         Ok(())
     }
 }

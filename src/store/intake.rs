@@ -100,7 +100,7 @@ impl Store {
     }
 
     async fn commit_batch(&self, batch: &[Delivery]) -> Result<Vec<bool>> {
-        let mut connection = self.writer.acquire().await?;
+        let mut connection = self.writer.hold().await?;
         if self.intake.asks_for_flush {
             connection.execute("PRAGMA synchronous = FULL").await?;
         }

@@ -15,6 +15,7 @@ mod repositories;
 mod tests;
 mod threads;
 mod upkeep;
+mod writer;
 
 use std::sync::Arc;
 
@@ -50,8 +51,7 @@ enum Dialect {
 
 #[derive(Clone)]
 pub struct Store {
-    /// On SQLite a single connection, so that writers queue here instead of failing as busy.
-    writer: AnyPool,
+    writer: writer::Writer,
     reader: AnyPool,
     dialect: Dialect,
     intake: Arc<intake::Intake>,

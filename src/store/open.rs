@@ -1,7 +1,6 @@
 //! Connecting, and bringing the schema up to date.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use anyhow::{Context, bail};
 use sqlx::any::AnyPoolOptions;
@@ -9,12 +8,11 @@ use sqlx::migrate::{MigrateError, Migrator};
 use sqlx::{AnyPool, Executor};
 
 use super::intake::Intake;
+use super::writer::{ACQUIRE_TIMEOUT, Writer};
 use super::{Dialect, Store};
 
 pub(super) static MIGRATOR: Migrator = sqlx::migrate!();
 
-/// Well inside the 10 seconds that GitHub gives a webhook.
-const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(5);
 const POSTGRES_CONNECTIONS: u32 = 10;
 const SQLITE_READERS: u32 = 3;
 
@@ -68,7 +66,7 @@ impl Store {
     }
 
     pub(super) async fn migrate(&self, migrator: &Migrator) -> anyhow::Result<()> {
-        match migrator.run(&self.writer).await {
+        match migrator.run(&mut *self.writer.hold().await?).await {
             Err(MigrateError::VersionMissing(version)) => bail!(too_new(version)),
             other => other.context("cannot migrate the database"),
         }
@@ -128,9 +126,11 @@ async fn sqlite(url: &str, mode: &str, durability: Durability) -> sqlx::Result<S
     if mode == "rwc" {
         writer.execute("PRAGMA journal_mode = WAL").await?;
     }
-    let reader = pool(&url, SQLITE_READERS, "PRAGMA query_only = ON").await?;
+    // Each write empties a reader's cache, so a large one would only take up memory.
+    let setup = "PRAGMA query_only = ON; PRAGMA cache_size = -500";
+    let reader = pool(&url, SQLITE_READERS, setup).await?;
     Ok(Store {
-        writer,
+        writer: Writer::alone(writer).await?,
         reader,
         dialect: Dialect::Sqlite,
         intake: Arc::new(Intake::new(durability == Durability::Durable)),
@@ -143,7 +143,7 @@ async fn postgres(url: &str) -> sqlx::Result<Store> {
     probe(url).await?;
     let pool = pool(url, POSTGRES_CONNECTIONS, setup).await?;
     Ok(Store {
-        writer: pool.clone(),
+        writer: Writer::pooled(pool.clone()),
         reader: pool,
         dialect: Dialect::Postgres,
         intake: Arc::default(),

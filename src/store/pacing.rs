@@ -44,7 +44,7 @@ impl Store {
             .bind(millis(now))
             .bind(rate.interval())
             .bind(rate.slack());
-        if take.execute(&self.writer).await?.rows_affected() == 1 {
+        if take.execute(&mut *self.writer.hold().await?).await?.rows_affected() == 1 {
             return Ok(Ok(()));
         }
         let full_at = sqlx::query_scalar(
@@ -58,7 +58,11 @@ impl Store {
     pub async fn pause(&self, installation: InstallationId, until: Timestamp) -> Result<()> {
         let sql = "INSERT INTO installations (id, paused_until) VALUES ($1, $2)
             ON CONFLICT (id) DO UPDATE SET paused_until = $2 WHERE installations.paused_until < $2";
-        sqlx::query(sql).bind(installation.0).bind(millis(until)).execute(&self.writer).await?;
+        sqlx::query(sql)
+            .bind(installation.0)
+            .bind(millis(until))
+            .execute(&mut *self.writer.hold().await?)
+            .await?;
         Ok(())
     }
 
@@ -69,7 +73,11 @@ impl Store {
     ) -> Result<()> {
         let sql = "INSERT INTO installations (id, backfill_paused_until) VALUES ($1, $2)
             ON CONFLICT (id) DO UPDATE SET backfill_paused_until = $2";
-        sqlx::query(sql).bind(installation.0).bind(millis(until)).execute(&self.writer).await?;
+        sqlx::query(sql)
+            .bind(installation.0)
+            .bind(millis(until))
+            .execute(&mut *self.writer.hold().await?)
+            .await?;
         Ok(())
     }
 }

@@ -1,6 +1,7 @@
 //! Merge pools. One pull request per base branch has the turn, and only that one merges or retests.
 
 use jiff::Timestamp;
+use sqlx::Connection;
 
 use super::changes::Writing;
 use super::{Change, Job, Lease, Priority, Result, Store, millis};
@@ -25,7 +26,8 @@ impl Store {
             .bind(Priority::Sweep as i64);
         let best: Vec<i64> = best.fetch_all(&self.reader).await?;
         for number in best {
-            let mut transaction = self.writer.begin().await?;
+            let mut writer = self.writer.hold().await?;
+            let mut transaction = writer.begin().await?;
             let wake = Change::Wake(
                 Job::Thread(ThreadKey { repo, number: Number(number) }),
                 Priority::Live,
@@ -48,7 +50,8 @@ impl Store {
     /// With `steps_aside`, it also leaves the pool until it is next decided, so that a thread that
     /// keeps failing holds up no other.
     pub async fn end_turn(&self, lease: &Lease, key: ThreadKey, steps_aside: bool) -> Result<()> {
-        let mut transaction = self.writer.begin().await?;
+        let mut writer = self.writer.hold().await?;
+        let mut transaction = writer.begin().await?;
         lease.assert_held(&mut transaction).await?;
         let sql = "UPDATE threads SET turn_on = NULL, pool = CASE WHEN $3 = 1 THEN NULL ELSE pool END WHERE repo_id = $1 AND number = $2";
         sqlx::query(sql)

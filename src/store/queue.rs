@@ -13,6 +13,9 @@ pub struct Claim<'a> {
     pub lease: Duration,
     /// Installations that already have their share of the workers.
     pub busy: &'a [InstallationId],
+    /// Those that have too much in hand to be given backfill.
+    pub active: &'a [InstallationId],
+    pub most: usize,
     pub comments: Option<Rate>,
 }
 
@@ -78,20 +81,21 @@ impl Lease {
     }
 }
 
-fn held(rows: u64) -> Result<()> {
+pub(super) fn held(rows: u64) -> Result<()> {
     if rows == 1 { Ok(()) } else { Err(Error::LeaseLost) }
 }
 
 impl Store {
-    pub async fn claim(&self, claim: &Claim<'_>) -> Result<Option<Lease>> {
+    pub async fn claim(&self, claim: &Claim<'_>) -> Result<Vec<Lease>> {
         let database_now = self.dialect.now();
         let skip_locked =
             if self.dialect == Dialect::Postgres { "FOR UPDATE OF w SKIP LOCKED" } else { "" };
-        let busy: String = claim.busy.iter().map(|id| format!(",{id},")).collect();
+        let listed =
+            |ids: &[InstallationId]| String::from_iter(ids.iter().map(|id| format!(",{id},")));
         let (paced, backfill) = (Priority::Paced as i64, Priority::Backfill as i64);
+        // Materialised, or PostgreSQL might choose again and go past the limit.
         let sql = format!(
-            "UPDATE work SET lease_until = {database_now} + $2, lease_epoch = lease_epoch + 1
-            WHERE (repo_id, kind, number) = (
+            "WITH chosen AS MATERIALIZED (
                 SELECT w.repo_id, w.kind, w.number FROM work w
                 LEFT JOIN repositories r ON r.id = w.repo_id
                 LEFT JOIN installations i ON i.id = r.installation_id
@@ -100,8 +104,11 @@ impl Store {
                     AND (w.repo_id = 0 OR r.active = 1 AND $3 NOT LIKE '%,' || r.installation_id || ',%')
                     AND COALESCE(i.paused_until, 0) <= $1
                     AND (w.priority < {paced} OR COALESCE(b.full_at, 0) <= $4)
-                    AND (w.priority < {backfill} OR COALESCE(b.full_at, 0) <= $5 AND COALESCE(i.backfill_paused_until, 0) <= $1)
-                ORDER BY w.priority, w.due_at LIMIT 1 {skip_locked})
+                    AND (w.priority < {backfill} OR COALESCE(b.full_at, 0) <= $5 AND COALESCE(i.backfill_paused_until, 0) <= $1
+                        AND $6 NOT LIKE '%,' || r.installation_id || ',%')
+                ORDER BY w.priority, w.due_at LIMIT $7 {skip_locked})
+            UPDATE work SET lease_until = {database_now} + $2, lease_epoch = lease_epoch + 1
+            WHERE (repo_id, kind, number) IN (SELECT * FROM chosen)
             RETURNING repo_id, kind, number, priority, attempts, delivery, lease_epoch, wakes,
                 (SELECT installation_id FROM repositories WHERE id = work.repo_id)"
         );
@@ -110,31 +117,39 @@ impl Store {
         let full_by =
             |share: i64| claim.comments.map_or(i64::MAX, |rate| now + rate.slack() / share);
         type Row = (i64, String, i64, i64, i64, Option<String>, i64, i64, Option<i64>);
-        // Read to the end, or SQLite would commit only after the row has been handed out.
-        let rows = sqlx::query_as(AssertSqlSafe(sql))
+        let query = sqlx::query_as(AssertSqlSafe(sql))
             .bind(now)
             .bind(claim.lease.as_millis() as i64)
-            .bind(busy)
+            .bind(listed(claim.busy))
             .bind(full_by(1))
             .bind(full_by(2))
-            .fetch_all(&self.writer);
+            .bind(listed(claim.active))
+            .bind(claim.most as i64);
+        let rows = async { query.fetch_all(&mut *self.writer.hold().await?).await };
         // All workers wait on this one query, so a connection that goes silent must not hold it.
         let rows: Vec<Row> = tokio::time::timeout(claim.lease, rows)
             .await
             .map_err(|elapsed| sqlx::Error::Io(elapsed.into()))??;
-        Ok(rows.into_iter().next().map(
-            |(repo, kind, number, priority, attempts, delivery, epoch, wakes, installation)| {
-                Lease {
-                    job: Job::from_key(repo, &kind, number),
-                    installation: installation.map(InstallationId),
-                    priority: Priority::from_rank(priority),
-                    attempts: attempts.try_into().unwrap_or(u32::MAX),
-                    delivery,
-                    epoch,
-                    wakes,
-                }
-            },
-        ))
+        let lease = |(
+            repo,
+            kind,
+            number,
+            priority,
+            attempts,
+            delivery,
+            epoch,
+            wakes,
+            installation,
+        ): Row| Lease {
+            job: Job::from_key(repo, &kind, number),
+            installation: installation.map(InstallationId),
+            priority: Priority::from_rank(priority),
+            attempts: attempts.try_into().unwrap_or(u32::MAX),
+            delivery,
+            epoch,
+            wakes,
+        };
+        Ok(rows.into_iter().map(lease).collect())
     }
 
     pub async fn renew(&self, lease: &Lease, duration: Duration) -> Result<()> {
@@ -147,7 +162,7 @@ impl Store {
             lease
                 .query(sql)
                 .bind(duration.as_millis() as i64)
-                .execute(&self.writer)
+                .execute(&mut *self.writer.hold().await?)
                 .await?
                 .rows_affected(),
         )
@@ -184,7 +199,7 @@ impl Store {
         let update =
             lease.query(sql).bind(lease.wakes).bind(due_at.map(millis)).bind(priority as i64);
         let update = update.bind(attempts).bind(error).bind(not_before).bind(i64::from(parked));
-        held(update.execute(&self.writer).await?.rows_affected())
+        held(update.execute(&mut *self.writer.hold().await?).await?.rows_affected())
     }
 
     /// The next time after `now` at which waiting alone may make work claimable.
@@ -236,7 +251,7 @@ impl Store {
             .bind(kind)
             .bind(number)
             .bind(millis(now))
-            .execute(&self.writer)
+            .execute(&mut *self.writer.hold().await?)
             .await?;
         Ok(())
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use sqlx::AssertSqlSafe;
+use sqlx::{AssertSqlSafe, Connection};
 
 use super::changes::Writing;
 use super::{Change, Result, Store, millis, timestamp};
@@ -84,7 +84,8 @@ impl Store {
         own: &OwnConfig,
         now: Timestamp,
     ) -> Result<()> {
-        let mut transaction = self.writer.begin().await?;
+        let mut writer = self.writer.hold().await?;
+        let mut transaction = writer.begin().await?;
         let update = sqlx::query("UPDATE repositories SET own_config = $2 WHERE id = $1");
         update.bind(repo.0).bind(serde_json::to_string(own)?).execute(&mut *transaction).await?;
         Writing { now: millis(now), delivery: None }
@@ -102,7 +103,7 @@ impl Store {
             .bind(millis(to))
             .bind(known.repo.id.0)
             .bind(millis(known.taken_over_at))
-            .execute(&self.writer)
+            .execute(&mut *self.writer.hold().await?)
             .await?;
         Ok(())
     }

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use sqlx::AssertSqlSafe;
+use sqlx::{AssertSqlSafe, Connection};
 
 use super::changes::Writing;
-use super::{Change, Dialect, Error, Lease, Result, Store, millis, storable, timestamp};
+use super::queue::held;
+use super::{Change, Dialect, Lease, Result, Store, millis, storable, timestamp};
 use crate::domain::{
     Action, Journal, Number, Plan, ReceivedNote, RepoId, Sha, Status, ThreadKey, ThreadState,
 };
@@ -38,16 +39,18 @@ pub struct BaseInUse {
 
 impl Store {
     pub async fn thread(&self, key: ThreadKey) -> Result<StoredThread> {
+        let mut reader = self.reader.acquire().await?;
         let documents = sqlx::query_as(
             "SELECT journal, outbox, state, turn_on FROM threads WHERE repo_id = $1 AND number = $2",
         );
         let documents: Option<(String, String, String, Option<String>)> =
-            documents.bind(key.repo.0).bind(key.number.0).fetch_optional(&self.reader).await?;
+            documents.bind(key.repo.0).bind(key.number.0).fetch_optional(&mut *reader).await?;
         let notes = sqlx::query_as(
             "SELECT note, received_at FROM notes WHERE repo_id = $1 AND number = $2 ORDER BY key",
         );
         let notes: Vec<(String, i64)> =
-            notes.bind(key.repo.0).bind(key.number.0).fetch_all(&self.reader).await?;
+            notes.bind(key.repo.0).bind(key.number.0).fetch_all(&mut *reader).await?;
+        drop(reader);
 
         let mut thread = StoredThread::default();
         if let Some((journal, outbox, state, turn_on)) = documents {
@@ -73,11 +76,11 @@ impl Store {
             pull.and_then(|pull| pull.approval.as_ref()).is_some_and(|approval| approval.approved);
         let awaits_checks =
             pull.and_then(|pull| pull.checks.as_ref()).is_some_and(|checks| checks.are_awaited());
-        let sql = "INSERT INTO threads (repo_id, number, open, updated_at, checked_to, head, base_branch, base_tip, approved, awaits_checks, state, outbox, journal, conflicts, pool, tier)
-            VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
+        let sql = format!("INSERT INTO threads (repo_id, number, open, updated_at, checked_to, head, base_branch, base_tip, approved, awaits_checks, state, outbox, journal, conflicts, pool, tier)
+            SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16 WHERE {}
             ON CONFLICT (repo_id, number) DO UPDATE SET open = $3, updated_at = $4, checked_to = $5, head = $6, base_branch = $7,
-                base_tip = $8, approved = $9, awaits_checks = $10, state = $11, outbox = $12, journal = $13, conflicts = $14, pool = $15, tier = $16";
-        let upsert = sqlx::query(sql)
+                base_tip = $8, approved = $9, awaits_checks = $10, state = $11, outbox = $12, journal = $13, conflicts = $14, pool = $15, tier = $16", self.is_leased("$17"));
+        let upsert = sqlx::query(AssertSqlSafe(sql))
             .bind(key.repo.0)
             .bind(key.number.0)
             .bind(i64::from(plan.state.status == Status::Open))
@@ -93,11 +96,12 @@ impl Store {
             .bind(serde_json::to_string(&plan.journal)?)
             .bind(i64::from(pull.is_some_and(|pull| pull.conflicts == Some(true))))
             .bind(verdict.and_then(|verdict| verdict.place).map(|place| place as i64))
-            .bind(verdict.map_or(0, |verdict| verdict.tier as i64));
+            .bind(verdict.map_or(0, |verdict| verdict.tier as i64))
+            .bind(lease.epoch);
 
-        let mut transaction = self.writer.begin().await?;
-        lease.assert_held(&mut transaction).await?;
-        upsert.execute(&mut *transaction).await?;
+        let mut writer = self.writer.hold().await?;
+        let mut transaction = writer.begin().await?;
+        held(upsert.execute(&mut *transaction).await?.rows_affected())?;
         let (changes, now) = decided.consequences;
         for change in changes {
             Writing { now: millis(now), delivery: None }.write(&mut transaction, change).await?;
@@ -118,16 +122,29 @@ impl Store {
 
     /// After a run whose writes have left the state and the journal's entries as they were.
     pub async fn save_progress(&self, lease: &Lease, key: ThreadKey, plan: &Plan) -> Result<()> {
-        // One statement, which locks the work's row as a commit does.
-        let lock = if self.dialect == Dialect::Postgres { "FOR UPDATE" } else { "" };
-        let sql = format!("UPDATE threads SET outbox = $3, journal = $4 WHERE repo_id = $1 AND number = $2 AND EXISTS (
-            SELECT 1 FROM work WHERE repo_id = $1 AND kind = 'thread' AND number = $2 AND lease_epoch = $5 {lock})");
+        let sql = format!(
+            "UPDATE threads SET outbox = $3, journal = $4 WHERE repo_id = $1 AND number = $2 AND {}",
+            self.is_leased("$5")
+        );
         let update = sqlx::query(AssertSqlSafe(sql)).bind(key.repo.0).bind(key.number.0);
         let update = update
             .bind(serde_json::to_string(&plan.outbox)?)
             .bind(serde_json::to_string(&plan.journal)?);
-        let saved = update.bind(lease.epoch).execute(&self.writer).await?.rows_affected() == 1;
-        saved.then_some(()).ok_or(Error::LeaseLost)
+        held(
+            update
+                .bind(lease.epoch)
+                .execute(&mut *self.writer.hold().await?)
+                .await?
+                .rows_affected(),
+        )
+    }
+
+    /// A condition on thread `$2` of repository `$1`. It locks the work's row until the commit.
+    fn is_leased(&self, epoch: &str) -> String {
+        let lock = if self.dialect == Dialect::Postgres { "FOR UPDATE" } else { "" };
+        format!(
+            "EXISTS (SELECT 1 FROM work WHERE repo_id = $1 AND kind = 'thread' AND number = $2 AND lease_epoch = {epoch} {lock})"
+        )
     }
 
     /// For a thread that was deleted or moved. Its journal stays until it is pruned.
@@ -135,7 +152,7 @@ impl Store {
         let update = sqlx::query(
             "UPDATE threads SET open = 0, pool = NULL, turn_on = NULL WHERE repo_id = $1 AND number = $2",
         );
-        update.bind(key.repo.0).bind(key.number.0).execute(&self.writer).await?;
+        update.bind(key.repo.0).bind(key.number.0).execute(&mut *self.writer.hold().await?).await?;
         Ok(())
     }
 
@@ -171,7 +188,7 @@ impl Store {
             .bind(&old.branch)
             .bind(&old.tip.0)
             .bind(&tip.0)
-            .execute(&self.writer)
+            .execute(&mut *self.writer.hold().await?)
             .await?;
         Ok(())
     }

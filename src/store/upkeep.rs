@@ -32,7 +32,7 @@ impl Store {
         let at: Vec<i64> = sqlx::query_scalar(sql)
             .bind(moment.name())
             .bind(millis(now))
-            .fetch_all(&self.writer)
+            .fetch_all(&mut *self.writer.hold().await?)
             .await?;
         Ok(at.first().copied().map_or(now, timestamp))
     }
@@ -41,7 +41,7 @@ impl Store {
         sqlx::query("UPDATE moments SET at = $2 WHERE name = $1")
             .bind(moment.name())
             .bind(millis(at))
-            .execute(&self.writer)
+            .execute(&mut *self.writer.hold().await?)
             .await?;
         Ok(())
     }
@@ -55,7 +55,7 @@ impl Store {
 
     pub async fn set_setting(&self, name: &str, value: &str) -> Result<()> {
         let sql = "INSERT INTO settings (name, value) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = $2";
-        sqlx::query(sql).bind(name).bind(value).execute(&self.writer).await?;
+        sqlx::query(sql).bind(name).bind(value).execute(&mut *self.writer.hold().await?).await?;
         Ok(())
     }
 
@@ -84,14 +84,16 @@ impl Store {
             ("DELETE FROM work WHERE due_at IS NULL AND parked = 0 AND woken_at < $1", threads_before),
         ];
         for (sql, before) in deletions {
-            sqlx::query(sql).bind(millis(before)).execute(&self.writer).await?;
+            sqlx::query(sql).bind(millis(before)).execute(&mut *self.writer.hold().await?).await?;
         }
         Ok(())
     }
 
     /// Whether a write would get through.
     pub async fn ping(&self) -> Result<()> {
-        sqlx::query("UPDATE moments SET at = at WHERE name = ''").execute(&self.writer).await?;
+        sqlx::query("UPDATE moments SET at = at WHERE name = ''")
+            .execute(&mut *self.writer.hold().await?)
+            .await?;
         Ok(())
     }
 
@@ -108,7 +110,7 @@ impl Store {
         let path = partial.path().to_str().context("the backup's path is not UTF-8")?;
         sqlx::query("VACUUM INTO $1")
             .bind(path)
-            .execute(&self.writer)
+            .execute(&mut *self.writer.hold().await?)
             .await
             .context("cannot copy the database")?;
         partial.as_file().sync_all()?;

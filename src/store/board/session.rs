@@ -26,7 +26,7 @@ impl Store {
         until: Timestamp,
     ) -> Result<()> {
         let forget = sqlx::query("DELETE FROM sessions WHERE expires_at <= $1").bind(millis(now));
-        forget.execute(&self.writer).await?;
+        forget.execute(&mut *self.writer.hold().await?).await?;
         let sql =
             "INSERT INTO sessions (token_hash, user_id, login, expires_at) VALUES ($1, $2, $3, $4)";
         sqlx::query(sql)
@@ -34,7 +34,7 @@ impl Store {
             .bind(person.id.0)
             .bind(storable(person.login.as_str()))
             .bind(millis(until))
-            .execute(&self.writer)
+            .execute(&mut *self.writer.hold().await?)
             .await?;
         Ok(())
     }
@@ -48,7 +48,7 @@ impl Store {
 
     pub async fn end_session(&self, token: &str) -> Result<()> {
         let delete = sqlx::query("DELETE FROM sessions WHERE token_hash = $1").bind(hashed(token));
-        delete.execute(&self.writer).await?;
+        delete.execute(&mut *self.writer.hold().await?).await?;
         Ok(())
     }
 }

@@ -177,3 +177,21 @@ async fn a_busy_or_paused_installation_delays_no_other() {
     })
     .await;
 }
+
+#[tokio::test]
+async fn several_are_claimed_at_once_and_backfill_waits_for_a_quiet_moment() {
+    on_each_database(async |bench| {
+        let priorities = [Priority::Backfill, Priority::Sweep, Priority::Live, Priority::Urgent];
+        bench.change(&Vec::from_iter((1..).zip(priorities).map(|(n, it)| wake(n, it)))).await;
+        let numbers = async |claim: Claim<'_>| {
+            let leases = bench.store.claim(&claim).await.unwrap();
+            let mut numbers = Vec::from_iter(leases.iter().map(|it| it.job.number().unwrap().0));
+            numbers.sort_unstable();
+            numbers
+        };
+        assert_eq!(numbers(Claim { most: 2, ..claim(0) }).await, [3, 4]);
+        assert_eq!(numbers(Claim { most: 2, active: &[INSTALLATION], ..claim(0) }).await, [2]);
+        assert_eq!(numbers(Claim { most: 2, ..claim(0) }).await, [1]);
+    })
+    .await;
+}

@@ -48,7 +48,7 @@ async fn rows_of_the_first_format_can_be_read_and_worked_on() {
         assert!(pull.approval.unwrap().approved);
 
         let claim = Claim { now: "2100-01-01T00:00Z".parse().unwrap(), ..claim(0) };
-        assert_eq!(store.claim(&claim).await.unwrap().unwrap().job, thread(1));
+        assert_eq!(store.claim(&claim).await.unwrap()[0].job, thread(1));
         store.close().await;
     }
 }

@@ -50,13 +50,13 @@ impl Bench {
     }
 
     async fn claim_at(&self, second: i64) -> Option<Lease> {
-        self.store.claim(&claim(second)).await.unwrap()
+        self.store.claim(&claim(second)).await.unwrap().pop()
     }
 
     /// Finishes all the work that can be claimed, and returns it in that order.
     async fn drain(&self, claim: &Claim<'_>) -> Vec<Job> {
         let mut jobs = Vec::new();
-        while let Some(lease) = self.store.claim(claim).await.unwrap() {
+        while let Some(lease) = self.store.claim(claim).await.unwrap().pop() {
             self.store.release(&lease, &Ending::Done).await.unwrap();
             jobs.push(lease.job);
         }
@@ -94,7 +94,7 @@ fn at(second: i64) -> Timestamp {
 }
 
 fn claim(second: i64) -> Claim<'static> {
-    Claim { now: at(second), lease: LEASE, busy: &[], comments: None }
+    Claim { now: at(second), lease: LEASE, busy: &[], active: &[], most: 1, comments: None }
 }
 
 fn failed(retry_at: Option<Timestamp>) -> Ending {
