@@ -144,8 +144,8 @@ impl Facts {
     }
 
     /// Nothing if it does not exist, or if this repository's readers may not know of it.
-    pub fn thread(&self, thread: &ThreadRef) -> Option<&OtherThread> {
-        match self.ask(Question::Thread(thread.clone())) {
+    pub fn thread(&self, thread: &ThreadRef, asker: &Login) -> Option<&OtherThread> {
+        match self.ask(Question::Thread(thread.clone(), asker.clone())) {
             Some(Answer::Thread(found)) => found.as_ref(),
             _ => None,
         }

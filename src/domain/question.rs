@@ -44,7 +44,8 @@ pub enum Question {
     BranchInUse(String),
     /// The open issues with this label.
     IssuesLabelled(Label),
-    Thread(ThreadRef),
+    /// As far as this person may see it.
+    Thread(ThreadRef, Login),
     Repository(RepoName),
 }
 

@@ -39,7 +39,7 @@ fn is_about_the_repository(question: &Question) -> bool {
         question,
         Question::Exists(_)
             | Question::FirstText(_)
-            | Question::Thread(_)
+            | Question::Thread(..)
             | Question::BranchInUse(_)
     )
 }
@@ -121,7 +121,7 @@ impl FactCache {
 
     pub fn expect(&self, key: ThreadKey, facts: &Facts) {
         let recurs = |question: &Question| {
-            matches!(question, Question::Collaborator(_) | Question::Thread(_))
+            matches!(question, Question::Collaborator(_) | Question::Thread(..))
         };
         self.expected.insert(key, facts.asked().into_iter().filter(recurs).collect());
     }

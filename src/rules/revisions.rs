@@ -66,7 +66,7 @@ pub fn follow(turn: &mut Turn, pull: &Pull, news: &mut News) -> bool {
             (Some(_), false) => "pushed",
         };
         let cue = turn.own_cue(format!("{what} {}", pull.head.short()));
-        turn.accept(&cue, format!("this head on {} is what an lgtm must follow", pull.base_branch));
+        turn.accept(&cue, format!("reviews count for this commit, against {}", pull.base_branch));
         let heard_opening = input.notes.iter().any(
             |received| matches!(&received.note, Note::Written(text) if text.source == Source::BODY),
         );

@@ -152,7 +152,11 @@ impl Store {
         let update = sqlx::query(
             "UPDATE threads SET open = 0, pool = NULL, turn_on = NULL WHERE repo_id = $1 AND number = $2",
         );
-        update.bind(key.repo.0).bind(key.number.0).execute(&mut *self.writer.hold().await?).await?;
+        let mut writer = self.writer.hold().await?;
+        update.bind(key.repo.0).bind(key.number.0).execute(&mut *writer).await?;
+        let refresh =
+            sqlx::query("UPDATE board_versions SET version = version + 1 WHERE repo_id = $1");
+        refresh.bind(key.repo.0).execute(&mut *writer).await?;
         Ok(())
     }
 

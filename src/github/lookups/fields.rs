@@ -92,6 +92,7 @@ struct OtherRepository {
     id: NodeId,
     is_private: bool,
     maybe_thread: Option<Thread>,
+    maybe_asker: Option<Collaborators>,
 }
 
 #[derive(Deserialize)]
@@ -118,7 +119,7 @@ pub fn fits(question: &Question) -> bool {
             | Profile(_)
             | Search(_)
             | BranchInUse(_)
-            | Thread(_)
+            | Thread(..)
             | Repository(_)
     )
 }
@@ -128,16 +129,7 @@ pub fn ask(query: &mut Query, questions: &[Question]) {
     for (index, question) in questions.iter().enumerate() {
         let mut text = |value: &str| query.variable("String!", value);
         let (slot, field) = match question {
-            Question::Collaborator(login) => {
-                let edges = "edges { permission node { login databaseId } }";
-                (
-                    "repo",
-                    format!(
-                        "collaborators(login: {}, first: 1) {{ {edges} }}",
-                        text(login.as_str())
-                    ),
-                )
-            }
+            Question::Collaborator(login) => ("repo", access_of(&text(login.as_str()))),
             Question::Exists(node) => {
                 ("root", format!("node(id: {}) {{ id }}", query.variable("ID!", node)))
             }
@@ -164,11 +156,12 @@ pub fn ask(query: &mut Query, questions: &[Question]) {
                 };
                 ("repo", format!("{} maybeHeads{index}: {}", pulls("base"), pulls("head")))
             }
-            Question::Thread(thread) => {
+            Question::Thread(thread, asker) => {
                 let (owner, name) = (text(thread.repo.org()), text(thread.repo.name()));
+                let access = access_of(&text(asker.as_str()));
                 let number = query.variable("Int!", thread.number);
                 let fields = format!(
-                    "id isPrivate maybeThread: issueOrPullRequest(number: {number}) {THREAD}"
+                    "id isPrivate maybeAsker: {access} maybeThread: issueOrPullRequest(number: {number}) {THREAD}"
                 );
                 ("root", format!("repository(owner: {owner}, name: {name}) {{ {fields} }}"))
             }
@@ -182,9 +175,14 @@ pub fn ask(query: &mut Query, questions: &[Question]) {
     }
 }
 
+fn access_of(login_variable: &str) -> String {
+    let edges = "edges { permission node { login databaseId } }";
+    format!("collaborators(login: {login_variable}, first: 1) {{ {edges} }}")
+}
+
 fn alias(question: &Question, index: usize) -> String {
     match question {
-        Question::Thread(_) | Question::Repository(_) => format!("{ELSEWHERE}{index}"),
+        Question::Thread(..) | Question::Repository(_) => format!("{ELSEWHERE}{index}"),
         _ => format!("maybeAnswer{index}"),
     }
 }
@@ -229,11 +227,14 @@ pub fn read(
                 let count = |alias: &str| data.field::<u64>(&data.repo()[alias], "totalCount");
                 Answer::Yes(count(&alias)? + count(&format!("maybeHeads{index}"))? > 0)
             }
-            Question::Thread(thread) => {
+            Question::Thread(thread, asker) => {
                 let found: Option<OtherRepository> = data.field(&data.root, &alias)?;
-                // What is said on this thread must not tell of another private repository.
-                let open = found
-                    .filter(|other| !other.is_private || repo.private || thread.repo == repo.name);
+                // A private repository is spoken of only in private, and to somebody who can read it.
+                let open = found.filter(|other| {
+                    let mut readers = other.maybe_asker.iter().flat_map(|found| &found.edges);
+                    let may_know = repo.private && readers.any(|edge| edge.node.login == *asker);
+                    !other.is_private || may_know || thread.repo == repo.name
+                });
                 Answer::Thread(open.and_then(|other| other.maybe_thread).map(|thread| {
                     OtherThread {
                         is_pull: thread.typename == "PullRequest",

@@ -277,3 +277,21 @@ async fn a_dependency_whose_merge_we_never_hear_of_is_found_by_looking_again() {
     scene.wait_minutes(15).await;
     assert_eq!(scene.view().state, "merged");
 }
+
+#[tokio::test]
+async fn a_dependency_tells_nothing_of_a_private_repository_that_the_author_cannot_read() {
+    let scene = scene("private: true\ncollaborators: [guest]", "", "").await;
+    let secret = scene.add_repo("acme/secret");
+    scene.sim.set_private(&secret, true).unwrap();
+    scene.sim.perform(&secret, 0, &read(OPEN)).unwrap();
+    scene.sim.perform(&secret, 1, &read("merge: {}")).unwrap();
+    for author in ["guest", "author"] {
+        let open = format!(
+            "open: {{author: {author}, files: [{author}.go], body: 'Depends-on: acme/secret#1'}}"
+        );
+        let number = scene.step_on(scene.step_on(0, &open).await, PASS).await;
+        scene.step_on(number, &comment("root", "/lgtm\n/approve")).await;
+    }
+    assert_eq!(scene.tide(1), "pending: Not mergeable. Depends on acme/secret#1.");
+    assert_eq!(scene.view_of(2).state, "merged");
+}

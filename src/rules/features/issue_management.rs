@@ -87,10 +87,11 @@ fn link(turn: &mut Turn, cue: &Cue, line: &CommandLine, on: bool) {
     let mut lines: Vec<String> = turn.body.split('\n').map(String::from).collect();
     let found = prose(&lines).find_map(|(index, line)| Some((index, linked_on(line, here)?)));
     let (place, before) = found.map_or((None, Vec::new()), |(index, issues)| (Some(index), issues));
+    let asker = &cue.actor.as_ref().unwrap_or(turn.author()).login;
     let (mut issues, mut bad) = (before.clone(), Vec::new());
     for name in line.names() {
         let is_issue =
-            |issue: &ThreadRef| turn.input.facts.thread(issue).is_some_and(|it| !it.is_pull);
+            |issue: &ThreadRef| turn.input.facts.thread(issue, asker).is_some_and(|it| !it.is_pull);
         match ThreadRef::parse(name, here) {
             Some(issue) if issues.contains(&issue) => {
                 issues.retain(|linked| on || *linked != issue)

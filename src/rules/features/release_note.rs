@@ -139,8 +139,10 @@ fn parents_without_a_note(turn: &Turn, pull: &Pull) -> Option<Vec<Number>> {
         return None;
     }
     parents.retain(|&number| {
-        let parent =
-            turn.input.facts.thread(&ThreadRef { repo: snapshot.repo.name.clone(), number });
+        let parent = turn
+            .input
+            .facts
+            .thread(&ThreadRef { repo: snapshot.repo.name.clone(), number }, &turn.author().login);
         !parent.is_some_and(|parent| {
             [NOTE, ACTION].iter().any(|name| parent.labels.contains(&Label::new(name)))
         })

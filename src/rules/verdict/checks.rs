@@ -185,7 +185,9 @@ fn unless_passed(
         Some(CheckState::Failed) => {
             (Kind::CheckFailed, "has failed", "The author fixes it, or it is run again.", rerun)
         }
-        Some(CheckState::Pending) => (Kind::CheckPending, "is running", "It finishes.", None),
+        Some(CheckState::Pending) => {
+            (Kind::CheckPending, "is running", "Nobody need act; it has only to finish.", None)
+        }
         Some(CheckState::Unreleased) => (
             Kind::CheckUnreleased,
             "waits for permission to run",

@@ -44,8 +44,10 @@ pub fn dependencies(turn: &Turn) -> Vec<Blocker> {
     let here = &turn.input.snapshot.repo.name;
     let blocker = |(index, word): (usize, &str)| {
         let named = ThreadRef::parse(word, here).filter(|_| index < MAX_DEPENDENCIES);
-        let found =
-            named.as_ref().and_then(|named| turn.input.facts.thread(named)).filter(|it| it.is_pull);
+        let found = named
+            .as_ref()
+            .and_then(|named| turn.input.facts.thread(named, &turn.author().login))
+            .filter(|it| it.is_pull);
         let (what, remedy) = match found.map(|it| it.status) {
             Some(Status::Merged) => return None,
             Some(Status::Open) => ("is still open", "That one merges."),
