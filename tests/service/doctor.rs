@@ -158,6 +158,20 @@ async fn a_suspended_installation_is_a_problem_and_the_others_are_still_checked(
 }
 
 #[tokio::test]
+async fn a_pull_request_is_read_as_the_bot_would_read_it() {
+    let user = Newcomer::with_app().await;
+    let (github, sim) = (&user.github, &user.github.sim);
+    github.add_repo("acme/quiet", false);
+    github.add_repo("acme/widgets", false);
+    github.open(&github.repo, "A change");
+    let report = user.run("doctor").await.stdout;
+    assert!(report.contains("acme/widgets#1 reads as the bot needs it"), "{report}");
+
+    sim.set_faults(|request| (request.path == "/graphql").then_some(Fault::GraphQlError));
+    doctor(&user, "").await.has("problem reading cannot read", &["acme/", "report this message"]);
+}
+
+#[tokio::test]
 async fn parked_work_is_a_problem() {
     for database in Database::each().await {
         let user = Newcomer::with_app().await;

@@ -4,6 +4,7 @@ mod access;
 mod database;
 mod deliveries;
 mod repositories;
+mod trial;
 
 use serde::Serialize;
 use url::Url;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use futures_util::{StreamExt, stream};
 
-use super::{Finding, Patient, access, some_of};
+use super::{Finding, Patient, access, some_of, trial};
 use crate::config::Config;
 use crate::domain::{Label, RepoName, Repository};
 use crate::github::admin::{Installed, Owner, Profile};
@@ -79,7 +79,7 @@ impl Tour {
             return needs;
         };
 
-        let (bar, before) = (terminal::progress("Reading repositories", repos), self.served);
+        let (bar, mut covered) = (terminal::progress("Reading repositories", repos), Vec::new());
         let (holding, unread_before) = (&holding, self.unread.len());
         let reads = holding.active().map(async |repo| (repo, read(holding, repo, config).await));
         let mut reads = stream::iter(reads).buffered(READS_AT_ONCE);
@@ -89,12 +89,13 @@ impl Tour {
                 Ok(None) => {}
                 Ok(Some((own, missing))) => {
                     needs = needs.and(&own);
+                    covered.push(repo);
                     self.note_labels(&repo.name, missing);
                 }
                 Err(error) => self.unread.push((repo.name.clone(), error.to_string())),
             }
         }
-        let served = self.served - before;
+        let served = covered.len();
         self.findings.push(match served + self.unread.len() - unread_before {
             0 => Finding::warning(
                 "installations",
@@ -103,6 +104,7 @@ impl Tour {
             ),
             _ => Finding::ok("installations", format!("{message}; the config covers {served}")),
         });
+        self.findings.extend(trial::examine(holding, &covered, config).await);
         needs
     }
 
