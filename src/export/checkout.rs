@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, ensure};
 
 use crate::domain::{ChangedFile, Sha};
-use crate::github::history::DatedCommit;
+use crate::github::commits::DatedCommit;
 
 pub struct Checkout {
     root: PathBuf,

@@ -7,9 +7,8 @@ use serde::Deserialize;
 
 use super::error::none_if;
 use super::graphql::Query;
-use super::wire::{Account, actor};
 use super::{Error, Installation, Result};
-use crate::domain::{ChangedFile, Commit, FileContent, Repository, Sha};
+use crate::domain::{ChangedFile, FileContent, Repository, Sha};
 
 /// A comparison lists this many files at most, and does not say when it stopped short.
 const COMPARISON_CAP: usize = 300;
@@ -40,25 +39,6 @@ struct ComparedFile {
     status: String,
     sha: Option<Sha>,
     changes: Option<u64>,
-}
-
-#[derive(Deserialize)]
-struct CommitPage {
-    total_commits: usize,
-    commits: Vec<ListedCommit>,
-}
-
-#[derive(Deserialize)]
-struct ListedCommit {
-    sha: Sha,
-    commit: CommitText,
-    author: Option<Account>,
-    parents: Vec<CommitRef>,
-}
-
-#[derive(Deserialize)]
-struct CommitText {
-    message: String,
 }
 
 #[derive(Default, Deserialize)]
@@ -111,40 +91,6 @@ impl Installation {
             merge_base: compared.merge_base_commit.sha,
             files: complete.map(|files| files.into_iter().map(changed).collect()),
         })
-    }
-
-    /// The commits that `head` has and `base` lacks, oldest first.
-    pub(super) async fn commits(
-        &self,
-        repo: &Repository,
-        base: &Sha,
-        head: &Sha,
-    ) -> Result<Vec<Commit>> {
-        let mut commits = Vec::new();
-        for page in 1.. {
-            let path =
-                format!("/repos/{}/compare/{base}...{head}?per_page=100&page={page}", repo.name);
-            let response = self.get(&path).await?;
-            let listed: CommitPage = response.json()?;
-            let is_empty = listed.commits.is_empty();
-            commits.extend(listed.commits.into_iter().map(|listed| Commit {
-                sha: listed.sha,
-                message: listed.commit.message,
-                author: actor(listed.author.as_ref()),
-                is_merge: listed.parents.len() > 1,
-            }));
-            match commits.len() >= listed.total_commits {
-                true => break,
-                false if is_empty => {
-                    return Err(Error::unclear(
-                        &response.request,
-                        "the list of commits is cut short",
-                    ));
-                }
-                false => {}
-            }
-        }
-        Ok(commits)
     }
 
     /// For each path, a text that is equal for two equal changes: mode and blob, before and after.

@@ -108,41 +108,6 @@ pub struct Review {
     pub comments: Connection<Item>,
 }
 
-/// The date is the committer's own claim.
-#[derive(Clone, Debug)]
-pub struct DatedCommit {
-    pub sha: Sha,
-    pub message: String,
-    pub author: Option<Login>,
-    pub is_merge: bool,
-    pub date: Option<Timestamp>,
-}
-
-#[derive(Deserialize)]
-struct CommitPage {
-    total_commits: usize,
-    commits: Vec<ListedCommit>,
-}
-
-#[derive(Deserialize)]
-struct ListedCommit {
-    sha: Sha,
-    commit: CommitText,
-    author: Option<Account>,
-    parents: Vec<serde::de::IgnoredAny>,
-}
-
-#[derive(Deserialize)]
-struct CommitText {
-    message: String,
-    committer: Option<Signature>,
-}
-
-#[derive(Deserialize)]
-struct Signature {
-    date: Option<Timestamp>,
-}
-
 fn ghost() -> Login {
     actor(None).login
 }
@@ -198,36 +163,6 @@ impl Installation {
             }
         }
         Ok(Some(history))
-    }
-
-    /// Those that `head` has and `base` lacks, oldest first. Nothing if either is gone.
-    pub async fn dated_commits(
-        &self,
-        repo: &Repository,
-        base: &Sha,
-        head: &Sha,
-    ) -> Result<Option<Vec<DatedCommit>>> {
-        let mut commits = Vec::new();
-        for page in 1.. {
-            let path =
-                format!("/repos/{}/compare/{base}...{head}?per_page=100&page={page}", repo.name);
-            let Some(response) = none_if(self.get(&path).await, &[404, 422])? else {
-                return Ok(None);
-            };
-            let listed: CommitPage = response.json()?;
-            let is_empty = listed.commits.is_empty();
-            commits.extend(listed.commits.into_iter().map(|listed| DatedCommit {
-                sha: listed.sha,
-                message: listed.commit.message,
-                author: listed.author.map(|it| actor(Some(&it)).login).filter(|it| *it != ghost()),
-                is_merge: listed.parents.len() > 1,
-                date: listed.commit.committer.and_then(|it| it.date),
-            }));
-            if is_empty || commits.len() >= listed.total_commits {
-                break;
-            }
-        }
-        Ok(Some(commits))
     }
 
     pub async fn checks_on(&self, repo: &Repository, commit: &Sha) -> Result<Checks> {

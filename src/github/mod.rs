@@ -5,6 +5,7 @@ pub mod admin;
 mod app;
 mod backport;
 mod checks;
+pub mod commits;
 mod error;
 mod git;
 mod graphql;
