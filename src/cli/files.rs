@@ -74,10 +74,10 @@ pub fn job_files(root: &Path) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-/// Each file's size and time of change, if it is there.
+/// Each file's size and time of change, if it is there. A directory's size is its count of files.
 pub type Stamps = BTreeMap<PathBuf, Option<(u64, SystemTime)>>;
 
-/// A file that has lost all its text. It would load, as a config that allows the defaults.
+/// A file that has lost all its text, or a directory all its jobs. It would load, and demand less.
 pub fn emptied<'a>(before: &Stamps, now: &'a Stamps) -> Option<&'a Path> {
     let is_empty = |stamp: &Option<(u64, _)>| matches!(stamp, Some((0, _)));
     let found = now
@@ -92,7 +92,11 @@ impl ConfigFiles {
         let stamp =
             |path: &Path| path.metadata().and_then(|it| Ok((it.len(), it.modified()?))).ok();
         let paths = self.plugin_config.iter().chain(&self.config).chain(&jobs);
-        paths.map(|path| (path.clone(), stamp(path))).collect()
+        let mut stamps: Stamps = paths.map(|path| (path.clone(), stamp(path))).collect();
+        if let Some(folder) = job_config.filter(|root| root.is_dir()) {
+            stamps.insert(folder.to_owned(), Some((jobs.len() as u64, SystemTime::UNIX_EPOCH)));
+        }
+        stamps
     }
 
     pub fn load(&self, job_config: Option<&Path>) -> Result<LoadedConfig> {
@@ -108,8 +112,14 @@ impl ConfigFiles {
         }
         if let Some(path) = &self.config {
             config.prow = ProwFile::parse(&path.to_string_lossy(), &read("config", path)?)?;
+            config.prow.check_is_not_plugins()?;
         }
-        for path in job_config.map(job_files).transpose()?.unwrap_or_default() {
+        let jobs = job_config.map(job_files).transpose()?.unwrap_or_default();
+        if let Some(folder) = job_config.filter(|_| jobs.is_empty()) {
+            // So that it is reported as an empty file is.
+            config.prow.add_jobs(ProwFile::parse(&folder.to_string_lossy(), "")?);
+        }
+        for path in jobs {
             config.prow.add_jobs(ProwFile::parse(&path.to_string_lossy(), &read("jobs", &path)?)?);
         }
         config.prow.check_jobs()?;
@@ -140,6 +150,28 @@ impl TemplateFiles {
         }
         Templates::new(overrides, public_url).with_context(|| format!("in {}", root.display()))
     }
+}
+
+#[test]
+fn swapped_files_are_refused_and_an_empty_job_directory_is_pointed_out() {
+    let (folder, jobs) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    let file = |name: &str, text: &str| {
+        std::fs::write(folder.path().join(name), text).unwrap();
+        Some(folder.path().join(name))
+    };
+    let load = |plugin_config, config| {
+        let loaded = ConfigFiles { plugin_config, config }.load(Some(jobs.path()));
+        loaded.map(|it| unsupported(&it.config).concat()).map_err(|error| error.to_string())
+    };
+    let (plugins, prow) = (file("a.yaml", "slack: {}\nplugins: {}"), file("b.yaml", "tide: {}"));
+    let refusal = load(prow, None).unwrap_err();
+    assert!(refusal.contains("b.yaml, line 1: `tide` belongs in config.yaml"), "{refusal}");
+    let refusal = load(None, plugins).unwrap_err();
+    assert!(refusal.contains("a.yaml, line 2: `plugins` belongs in plugins.yaml"), "{refusal}");
+
+    let both = file("both.yaml", "plugins: {}\ntide: {}");
+    let warnings = load(both.clone(), both).unwrap();
+    assert!(warnings.contains(&format!("defaults apply: {}", jobs.path().display())), "{warnings}");
 }
 
 #[cfg(all(test, unix))]

@@ -19,7 +19,7 @@ pub struct Watched {
 /// Polls, because a mounted ConfigMap or a network share sends no events that can be relied on.
 pub async fn follow(engine: Arc<Engine>, watched: Watched) {
     let mut in_force = watched.stamps.clone();
-    let mut last_seen = in_force.clone();
+    let (mut last_seen, mut last_tried) = (in_force.clone(), in_force.clone());
     let watched = Arc::new(watched);
     loop {
         tokio::time::sleep(POLL_INTERVAL).await;
@@ -31,7 +31,7 @@ pub async fn follow(engine: Arc<Engine>, watched: Watched) {
         };
         // Files that are still changing may be half written.
         let has_settled = std::mem::replace(&mut last_seen, stamps.clone()) == stamps;
-        if !has_settled || stamps == in_force {
+        if !has_settled || stamps == last_tried {
             continue;
         }
         let emptied = files::emptied(&in_force, &stamps)
@@ -54,12 +54,13 @@ pub async fn follow(engine: Arc<Engine>, watched: Watched) {
                 }
                 engine.metrics.config_broken.set(0);
                 tracing::info!("reloaded the config");
+                in_force = stamps.clone();
             }
             Err(error) => {
                 engine.metrics.config_broken.set(1);
                 tracing::error!(error = super::describe(&error), "keeping the last good config");
             }
         }
-        in_force = stamps;
+        last_tried = stamps;
     }
 }

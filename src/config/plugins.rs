@@ -15,6 +15,7 @@ use super::options::{
     ApproveOptions, CherryPickerOptions, HoldOptions, LabelOptions, LgtmOptions, OverrideSection,
     OwnersOptions, RepoFileOptions, TriggerOptions,
 };
+use super::prow;
 use super::scope::{ForRepos, OrgAndRepo, Scope, ScopeMap};
 use super::section::{Partial, Section};
 use super::split::Split;
@@ -91,7 +92,8 @@ pub struct PluginsFile {
 impl PluginsFile {
     pub fn parse(file: &str, text: &str) -> Result<Self, Broken> {
         let parsed: Self = yaml::parse(text).map_err(|problem| problem.in_file(file))?;
-        parsed.check_sections().map_err(|problem| problem.in_file(file))?;
+        let is_ours = parsed.top.check_is_not::<prow::Sections>("config.yaml");
+        is_ours.and(parsed.check_sections()).map_err(|problem| problem.in_file(file))?;
         Ok(Self { file: file.to_owned(), ..parsed })
     }
 

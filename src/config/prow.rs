@@ -12,7 +12,7 @@ use super::runner::RunnerDefaults;
 use super::scope::{self, Scope, ScopeMap};
 use super::section::{Partial, Section};
 use super::tide::{self, Protection, TideSection};
-use super::{GoTemplate, Pattern, Presubmit, Tide};
+use super::{GoTemplate, Pattern, Presubmit, Tide, plugins};
 use crate::domain::{Broken, RepoName};
 use crate::yaml::{self, Located, Problem};
 
@@ -30,7 +30,7 @@ pub struct ReportOptions {
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
-struct Sections {
+pub(super) struct Sections {
     #[serde(rename = "branch-protection")]
     protection: Protection,
     github_reporter: Partial<Reporter>,
@@ -140,6 +140,12 @@ impl ProwFile {
             job.file = file.to_owned();
         }
         Ok(parsed)
+    }
+
+    /// Not asked of job files, as their directory may hold the other config files too.
+    pub fn check_is_not_plugins(&self) -> Result<(), Broken> {
+        let checked = self.top.check_is_not::<plugins::Sections>("plugins.yaml");
+        checked.map_err(|problem| problem.in_file(&self.file))
     }
 
     /// Takes a job file's presubmits. Call `check_jobs` after the last one.

@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use serde::de::{self, DeserializeOwned, DeserializeSeed, IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
-use crate::yaml::{Located, near_miss, read_twice};
+use crate::yaml::{Located, Problem, near_miss, read_twice};
 
 /// A struct whose fields are the keys that are acted on.
 pub trait Section: DeserializeOwned {
@@ -27,6 +27,19 @@ impl<T: Section> Partial<T> {
     pub fn unread(&self) -> impl Iterator<Item = &Located<String>> {
         let fields = field_names::<T>();
         self.keys.iter().filter(move |key| !fields.contains(&key.value.as_str()))
+    }
+
+    /// Refuses what is in fact the file `name`, whose sections are `Other`: every rule would be off.
+    pub fn check_is_not<Other: Section>(&self, name: &str) -> Result<(), Problem> {
+        let theirs = field_names::<Other>();
+        let sets_nothing = self.unread().count() == self.keys.len();
+        match self.keys.iter().find(|key| sets_nothing && theirs.contains(&key.value.as_str())) {
+            Some(Located { line, value }) => Err(Problem::at(
+                *line,
+                format!("`{value}` belongs in {name}; are --plugin-config and --config swapped?"),
+            )),
+            None => Ok(()),
+        }
     }
 }
 
