@@ -9,7 +9,7 @@ mod tests;
 use std::fmt;
 
 use markup::Markup;
-pub use spelling::{Spelling, spelling};
+pub use spelling::{Spelling, is_one_edit, spelling};
 
 /// How many commands of one comment are acted on.
 pub const MAX_COMMANDS: usize = 100;
@@ -66,6 +66,17 @@ pub fn scan(body: &str) -> Vec<CommandLine> {
             })
         });
     commands.collect()
+}
+
+/// The commit that a word names: bare, quoted, or at the end of a link.
+pub fn commit_in(word: &str) -> Option<&str> {
+    let word = word.trim_matches(|c: char| c.is_ascii_punctuation());
+    let word =
+        word.rsplit_once("/commits/").or(word.rsplit_once("/commit/")).map_or(word, |it| it.1);
+    // Seven letters without a digit are more likely a word, such as "defaced".
+    let shortest = if word.bytes().any(|b| b.is_ascii_digit()) { 7 } else { 8 };
+    let is_hex = word.bytes().all(|b| b.is_ascii_hexdigit());
+    (is_hex && (shortest..=64).contains(&word.len())).then_some(word)
 }
 
 fn slash_column(line: &str) -> Option<usize> {

@@ -58,7 +58,7 @@ fn spelled_by(known: &str, words: &[&str]) -> Option<usize> {
     (1..=most).find(|&count| words[..count].join("-").eq_ignore_ascii_case(known))
 }
 
-fn is_one_edit(known: &str, typed: &str) -> bool {
+pub fn is_one_edit(known: &str, typed: &str) -> bool {
     typed.chars().count().abs_diff(known.len()) <= 1
         && strsim::osa_distance(known, &typed.to_ascii_lowercase()) == 1
 }

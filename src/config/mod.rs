@@ -65,6 +65,8 @@ pub struct RepoConfig {
     pub forwards: Vec<Forward>,
     /// Whether the operator lets the repository keep a [`RepoFile`].
     pub repo_file_allowed: bool,
+    /// That file cannot be read, and may be stricter than the last good one.
+    pub repo_file_broken: bool,
     /// Everything is decided, and nothing is written.
     pub shadow: bool,
 
@@ -147,6 +149,7 @@ impl Config {
             forwards,
             shadow: scope::is_listed(&file.shadow, repo),
             repo_file_allowed: scope::is_listed(&file.repo_config.allowed, repo),
+            repo_file_broken: false,
             approve: scope::entry_for(&file.approve, repo),
             lgtm: scope::entry_for(&file.lgtm, repo),
             hold: scope::entry_for(&file.hold, repo),

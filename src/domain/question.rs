@@ -73,6 +73,7 @@ pub enum Answer {
 #[derive(Clone, Copy, Debug)]
 pub struct Collaborator {
     pub id: UserId,
+    pub writes: bool,
     pub admin: bool,
 }
 

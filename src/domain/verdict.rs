@@ -64,6 +64,8 @@ pub enum BlockerKind {
     Method,
     /// By GitHub.
     Refused,
+    /// The repository's own file cannot be read.
+    Config,
     BlockerIssue,
     Draft,
     Branch,

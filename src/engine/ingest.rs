@@ -233,9 +233,7 @@ fn is_echo(what: &RepoOccurrence, config: &RepoConfig) -> bool {
             !notes.iter().any(|note| matches!(note, Note::Pushed { .. } | Note::Grouped(_)))
         }
         RepoOccurrence::StatusSet { context, pending, .. } => {
-            *pending
-                || context == "dco"
-                || config.tide.as_ref().is_some_and(|tide| tide.status_context == *context)
+            *pending || rules::is_own_status(context, config)
         }
         _ => false,
     }

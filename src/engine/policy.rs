@@ -96,12 +96,9 @@ impl Engine {
             Some(Ok(file)) => policy.config.for_repo_with(repo, file),
             _ => policy.config.for_repo(repo),
         };
-        // The file that cannot be read may be the stricter one.
-        let is_unsure =
+        let is_broken =
             own.is_some_and(|own| own.problem.is_some()) || matches!(file, Some(Err(_)));
-        if let Some(tide) = config.tide.as_mut().filter(|_| is_unsure && config.repo_file_allowed) {
-            tide.merge = false;
-        }
+        config.repo_file_broken = is_broken && config.repo_file_allowed;
         policy.merges.fetch_or(config.tide.is_some(), Ordering::Relaxed);
         config.shadow |= self.settings.shadow;
         Arc::new(config)

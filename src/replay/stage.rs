@@ -50,6 +50,15 @@ impl Stage {
         Ok(())
     }
 
+    /// A new process on a new database.
+    #[cfg(test)]
+    pub async fn start_afresh(&mut self, setup: Setup) -> Result<()> {
+        self.engine.store.close().await;
+        self.database_folder = tempfile::tempdir()?;
+        self.restart(setup).await?;
+        Ok(self.engine.request_sweep().await?)
+    }
+
     pub async fn close(self) -> Result<()> {
         self.engine.store.close().await;
         Ok(self.database_folder.close()?)

@@ -1,7 +1,7 @@
 //! Reads one text: finds its commands, weeds out those that cannot count, and hands on the rest.
 
 use super::cue::{Command, Cue, Said};
-use super::feature::{Feature, Sway, enabled};
+use super::feature::{Feature, Sway, cancels, enabled};
 use super::turn::Turn;
 use crate::command::{self, CommandLine, MAX_COMMANDS, Spelling};
 use crate::config::RepoConfig;
@@ -52,12 +52,19 @@ fn recognise(body: &str, config: &RepoConfig) -> Vec<(CommandLine, Option<String
         .collect()
 }
 
-/// Read as prose, `cancel...` or a quoted `cancel` would grant what it was meant to take back.
+/// Read as prose, `cancel...`, a quoted `cancel` or one after a commit would grant what it was
+/// meant to take back.
 fn hides_cancel(line: &CommandLine, known: &[(&str, &[&str])]) -> bool {
-    let first = line.words().next().unwrap_or_default();
-    let bare = first.trim_matches(|c: char| !c.is_alphanumeric());
-    bare != first
-        && bare.eq_ignore_ascii_case("cancel")
+    let leads = |word: &&str| match line.name.as_str() {
+        "approve" => word.eq_ignore_ascii_case("no-issue"),
+        "lgtm" => command::commit_in(word).is_some(),
+        _ => false,
+    };
+    let skipped = line.words().take_while(leads).count();
+    let word = line.words().nth(skipped).unwrap_or_default();
+    let bare = word.trim_matches(|c: char| !c.is_alphanumeric());
+    (bare.eq_ignore_ascii_case("cancel") || skipped > 0 && command::is_one_edit("cancel", bare))
+        && !cancels(line)
         && known.iter().any(|(name, keywords)| *name == line.name && keywords.contains(&"cancel"))
 }
 

@@ -85,10 +85,13 @@ pub fn follow(turn: &mut Turn, pull: &Pull, news: &mut News) -> bool {
 
 /// Whether the head is the one before it, brought up to date by the bot itself.
 pub fn is_our_update(turn: &Turn, from: &Sha, to: &Sha) -> bool {
+    // A runner may push with the App's credentials, so the sender alone proves nothing.
+    let was_asked_for = turn.journal.merge.updating.as_ref().is_some_and(|(head, _)| head == from);
     let mut notes = turn.input.notes.iter().map(|received| &received.note);
-    notes.any(
-        |note| matches!(note, Note::Updated { from: old, to: new } if (old, new) == (from, to)),
-    )
+    was_asked_for
+        && notes.any(
+            |note| matches!(note, Note::Updated { from: old, to: new } if (old, new) == (from, to)),
+        )
 }
 
 fn forget_head(turn: &mut Turn, pull: &Pull) {

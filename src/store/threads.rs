@@ -242,20 +242,6 @@ impl Store {
         let sql = "SELECT state FROM threads WHERE repo_id = $1 AND open = 1 AND head IS NOT NULL ORDER BY awaits_checks DESC, RANDOM() LIMIT $2";
         states(sqlx::query_scalar(sql).bind(repo.0).bind(limit).fetch_all(&self.reader).await?)
     }
-
-    /// The open pull requests of public repositories, latest change first.
-    #[cfg(test)]
-    pub async fn public_pulls(&self, offset: i64, limit: i64) -> Result<Vec<ThreadState>> {
-        let sql = "SELECT t.state, r.name FROM threads t JOIN repositories r ON r.id = t.repo_id
-            WHERE t.open = 1 AND t.head IS NOT NULL AND r.active = 1 AND r.private = 0
-            ORDER BY t.updated_at DESC, t.repo_id, t.number LIMIT $1 OFFSET $2";
-        let rows: Vec<(String, String)> =
-            sqlx::query_as(sql).bind(limit).bind(offset).fetch_all(&self.reader).await?;
-        let renamed = |(state, name): (String, String)| {
-            Ok(ThreadState { repo: name.into(), ..serde_json::from_str(&state)? })
-        };
-        rows.into_iter().map(renamed).collect()
-    }
 }
 
 fn states(documents: Vec<String>) -> Result<Vec<ThreadState>> {

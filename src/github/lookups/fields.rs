@@ -200,7 +200,8 @@ pub fn read(
                 let found: Option<Collaborators> = data.field(data.repo(), &alias)?;
                 let mut edges = found.into_iter().flat_map(|found| found.edges);
                 Answer::Collaborator(edges.find(|edge| edge.node.login == *login).map(|edge| {
-                    Collaborator { id: edge.node.id, admin: edge.permission == "ADMIN" }
+                    let writes = matches!(&*edge.permission, "WRITE" | "MAINTAIN" | "ADMIN");
+                    Collaborator { id: edge.node.id, writes, admin: edge.permission == "ADMIN" }
                 }))
             }
             Question::Exists(_) => {

@@ -47,8 +47,7 @@ async fn the_sweep_sees_a_check_finish() {
     scene.perform(1, "workflow: {name: build, state: success}");
     scene.lose_webhooks();
     let awaited = async || {
-        let pull =
-            scene.stage.engine.store.public_pulls(0, 1).await.unwrap().remove(0).pull.unwrap();
+        let pull = scene.listed().await.remove(0).pull.unwrap();
         pull.checks.unwrap().are_awaited()
     };
     assert!(awaited().await);
@@ -155,7 +154,7 @@ async fn work_waits_while_a_repository_is_archived_or_uninstalled() {
         scene.wait_minutes(30).await;
         let case = format!("heard: {heard}, archive: {archive}");
         assert_eq!((scene.sim.take_requests().reads, scene.backlog().await), (0, (0, 0)), "{case}");
-        assert!(scene.stage.engine.store.public_pulls(0, 1).await.unwrap().is_empty(), "{case}");
+        assert!(scene.listed().await.is_empty(), "{case}");
 
         if archive {
             scene.sim.set_archived(&scene.repo, false)
@@ -166,17 +165,6 @@ async fn work_waits_while_a_repository_is_archived_or_uninstalled() {
         scene.wait_a_minute().await;
         assert_eq!(scene.labels(), ["kind/bug"], "{case}");
     }
-}
-
-#[tokio::test]
-async fn a_repository_made_private_leaves_the_dashboard_at_once() {
-    let scene = Scene::new().await;
-    scene.step(OPEN).await;
-    let listed = async || scene.stage.engine.store.public_pulls(0, 9).await.unwrap().len();
-    assert_eq!(listed().await, 1);
-    scene.sim.set_private(&scene.repo, true).unwrap();
-    scene.stage.deliver(&scene.sim.take_webhooks()).await.unwrap();
-    assert_eq!(listed().await, 0);
 }
 
 #[tokio::test]

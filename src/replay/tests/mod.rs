@@ -4,6 +4,7 @@ mod backports;
 mod chaos;
 mod faults;
 mod fixtures;
+mod grants;
 mod healing;
 mod merging;
 mod merging_chaos;

@@ -57,6 +57,7 @@ async fn a_broken_file_keeps_the_last_good_rules_and_merges_nothing() {
     assert!(scene.labels().is_empty());
     scene.say("second", "/lgtm").await;
     assert_eq!((scene.labels(), scene.view().state), (vec!["lgtm".to_owned()], "open".to_owned()));
+    assert_eq!(scene.view().statuses["tide"], "error");
 
     write_config(&scene, &scene.repo, TWO_REVIEWERS);
     scene.wait_a_minute().await;

@@ -5,12 +5,13 @@ use std::sync::{Arc, LazyLock};
 use jiff::SignedDuration;
 
 use crate::config::Config;
-use crate::domain::RepoName;
+use crate::domain::{RepoName, ThreadState};
 use crate::engine::Settings;
 use crate::render::Templates;
 use crate::replay::expect::is_notifier;
 use crate::replay::stage::{Setup, Stage};
 use crate::sim::{Action, AppKey, RepoSpec, Sim, ThreadView};
+use crate::store::board::{Filter, Order};
 use crate::yaml;
 
 pub static KEY: LazyLock<AppKey> = LazyLock::new(|| AppKey::generate().unwrap());
@@ -145,6 +146,13 @@ impl Scene {
             .filter(|comment| !is_notifier(comment))
             .map(|comment| comment.body)
             .collect()
+    }
+
+    /// The open pull requests that the dashboard has.
+    pub async fn listed(&self) -> Vec<ThreadState> {
+        let store = &self.stage.engine.store;
+        let repos = store.board_repos(None).await.unwrap();
+        store.list_pulls(&repos, &Filter::default(), Order::Updated, (0, 9)).await.unwrap()
     }
 
     /// Pending work, and how much of it is parked.

@@ -12,6 +12,7 @@ use crate::rules::turn::Turn;
 pub struct Dco;
 
 const COMMANDS: &[CommandSpec] = &[command("check-dco", "checks the sign-offs again", ANYONE)];
+pub const CONTEXT: &str = "dco";
 const COMMITS_SHOWN: usize = 30;
 
 impl Feature for Dco {
@@ -49,10 +50,10 @@ impl Feature for Dco {
             0 => (StatusState::Success, "Every commit is signed off."),
             _ => (StatusState::Failure, "A commit lacks its Signed-off-by line."),
         };
-        let shown = turn.checks.as_ref().and_then(|checks| checks.status("dco"));
+        let shown = turn.checks.as_ref().and_then(|checks| checks.status(CONTEXT));
         if !shown.is_some_and(|it| it.description.starts_with(OVERRIDDEN_BY)) {
             turn.derive_status(
-                StatusOrder::new(&pull.head, "dco", state, description).linking(Some(&guide)),
+                StatusOrder::new(&pull.head, CONTEXT, state, description).linking(Some(&guide)),
             );
         }
         turn.flag(

@@ -82,12 +82,15 @@ impl Feature for Hold {
         if subject.label() != Some(&Label::hold()) || !turn.is_pull() {
             return;
         }
+        // An old removal may be one that we refused and undid, on a database that is gone.
+        let is_judged = cue.live
+            || !turn.is_previous_bot(actor) && turn.input.snapshot.subjects.contains(subject);
         match on {
             // The old bot's label only echoes a command, which has its own holder.
             true if !holders(turn).is_empty() && turn.is_previous_bot(actor) => {}
             false if cue.live && turn.input.config.hold.owned && turn.is_previous_bot(actor) => {}
             true => turn.take_stance(cue, Stance::Hold, "the label was added by hand"),
-            false if turn.input.config.hold.owned && cue.live => {
+            false if turn.input.config.hold.owned && is_judged => {
                 lift(turn, cue, actor, may_lift_all(turn, actor))
             }
             false => turn.take_stance(cue, Stance::CancelAllHolds, "the label was removed by hand"),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::command::CommandLine;
+use crate::command::{CommandLine, commit_in};
 use crate::config::RepoConfig;
 use crate::domain::{
     Actor, Comment, Happening, Journal, Label, Login, Message, Outcome, Sha, Stance, Subject,
@@ -27,7 +27,7 @@ pub const REMOVE_LGTM: CommandSpec =
     command("remove-lgtm", "clears everybody's lgtm", "Collaborators and the author");
 
 /// A shorter prefix can be matched by a commit made for the purpose, so it pins nothing by itself.
-const PINNING_DIGITS: usize = 12;
+pub const PINNING_DIGITS: usize = 12;
 pub const OUR_UPDATE: &str = "the bot itself brought the branch up to date";
 
 impl Feature for Lgtm {
@@ -93,8 +93,8 @@ impl Feature for Lgtm {
             let pin = command.line.names().next().and_then(commit_in);
             obey(turn, &command.cue, said.comment, Via::Command, !cancels(&command.line), pin);
         }
-        if let Some((verdict, cue)) =
-            said.verdict.filter(|_| said.commands.is_empty() && !said.garbled)
+        if let Some((verdict, cue)) = said.verdict.filter(|_| said.commands.is_empty())
+            && !(said.garbled && *verdict == Verdict::Approved)
         {
             obey(turn, cue, said.comment, Via::Review, *verdict == Verdict::Approved, None);
         }
@@ -113,8 +113,10 @@ impl Feature for Lgtm {
             return;
         }
         if *on {
-            // Untouched since the takeover, so the label was standing on this very head.
-            let inherited = !cue.live && snapshot.updated_at <= turn.input.live_from;
+            // Still on, and untouched since the takeover, so it was standing on this very head.
+            let inherited = !cue.live
+                && snapshot.updated_at <= turn.input.live_from
+                && snapshot.subjects.contains(subject);
             give(
                 turn,
                 cue,
@@ -160,17 +162,6 @@ impl Feature for Lgtm {
         );
         turn.lgtm = Some(givers.into_iter().collect());
     }
-}
-
-/// Bare, quoted, or at the end of a link.
-fn commit_in(word: &str) -> Option<&str> {
-    let word = word.trim_matches(|c: char| c.is_ascii_punctuation());
-    let word =
-        word.rsplit_once("/commits/").or(word.rsplit_once("/commit/")).map_or(word, |it| it.1);
-    // Seven letters without a digit are more likely a word, such as "defaced".
-    let shortest = if word.bytes().any(|b| b.is_ascii_digit()) { 7 } else { 8 };
-    let is_hex = word.bytes().all(|b| b.is_ascii_hexdigit());
-    (is_hex && (shortest..=64).contains(&word.len())).then_some(word)
 }
 
 fn obey(turn: &mut Turn, cue: &Cue, comment: &Comment, via: Via, gives: bool, pin: Option<&str>) {

@@ -36,6 +36,7 @@ mod welcome;
 mod wip;
 
 use super::feature::Feature;
+use crate::config::RepoConfig;
 
 /// In the order they run. Each comes after those whose labels and statuses it reads.
 pub const ALL: &[&dyn Feature] = &[
@@ -76,3 +77,10 @@ pub const ALL: &[&dyn Feature] = &[
     &cherry_picker::CherryPicker,
     &branch_cleaner::BranchCleaner,
 ];
+
+/// Whether a status is one that the bot keeps, and so no result of CI.
+pub fn is_own_status(context: &str, config: &RepoConfig) -> bool {
+    let merge_status = config.tide.as_ref().map(|tide| tide.status_context.as_str());
+    let mut own = [dco::CONTEXT, repo_config::CONTEXT].into_iter().chain(merge_status);
+    own.any(|name| name.eq_ignore_ascii_case(context))
+}

@@ -8,7 +8,7 @@ use crate::yaml;
 
 pub struct RepoConfigCheck;
 
-const CONTEXT: &str = "bowsprit/config";
+pub const CONTEXT: &str = "bowsprit/config";
 
 impl Feature for RepoConfigCheck {
     fn plugin(&self) -> &'static str {

@@ -2,6 +2,7 @@
 
 use crate::config::{ContextPolicy, Presubmit, Tide};
 use crate::domain::{Blocker, BlockerKind as Kind, CheckState, Checks, Context, Pull};
+use crate::rules::features::is_own_status;
 use crate::rules::jobs;
 use crate::rules::turn::Turn;
 
@@ -81,9 +82,8 @@ impl<'a> Demands<'a> {
         let Some(tide) = self.tide else { return blockers };
 
         // The bot's own statuses are no sign that CI has run, nor is a job that has only started.
-        let own = [tide.status_context.as_str(), "dco", "bowsprit/config"];
         let has_reported = (checks.contexts().iter())
-            .any(|it| !it.state.is_awaited() && !own.iter().any(|name| it.is_named(name)));
+            .any(|it| !it.state.is_awaited() && !is_own_status(it.name, turn.input.config));
         if blockers.is_empty() && !has_reported && !tide.allow_no_checks {
             let reason = "No check has reported on the latest commit.".to_owned();
             blockers.push(Blocker::new(

@@ -10,7 +10,7 @@ use jiff::{SignedDuration, Timestamp};
 pub use self::checks::{Demands, stale_jobs};
 pub use self::status::summary;
 use super::turn::Turn;
-use crate::config::{MergeBlocks, Tide};
+use crate::config::{MergeBlocks, RepoFile, Tide};
 use crate::domain::{Blocker, BlockerKind as Kind, MergeFacts, MergeMethod, MergeVerdict, Pull};
 
 /// One quick status must not pass for all of CI while the rest is still being queued.
@@ -45,6 +45,11 @@ pub fn assess(turn: &Turn, pull: &Pull, tide: &Tide) -> MergeVerdict {
     blockers.extend(demands.unmet(turn, pull));
     blockers.extend(elsewhere::blocker_issues(turn, pull, tide));
     blockers.extend(elsewhere::dependencies(turn));
+    if turn.input.config.repo_file_broken {
+        let reason = format!("{} cannot be read.", RepoFile::PATH);
+        let remedy = "Somebody mends it on the default branch, by a push or a merge by hand.";
+        blockers.push(Blocker::new(Kind::Config, RepoFile::PATH, reason, remedy));
+    }
     let method = method(turn, pull, tide, &mut blockers);
     if let Some(github) = &pull.merging {
         by_github(turn, tide, github, demands.include_own_status, &mut blockers);

@@ -5,10 +5,12 @@ mod seen;
 mod standing;
 
 use self::standing::Standing;
-use super::lgtm::{LGTM, REMOVE_LGTM};
-use crate::command::CommandLine;
+use super::lgtm::{LGTM, PINNING_DIGITS, REMOVE_LGTM};
+use crate::command::{CommandLine, commit_in};
 use crate::config::{Covers, LabelOverride, RepoConfig};
-use crate::domain::{Actor, Comment, Happening, Label, Message, Outcome, Stance, Verdict, Via};
+use crate::domain::{
+    Actor, Comment, Happening, Label, Message, Outcome, Sha, Stance, Verdict, Via,
+};
 use crate::rules::cue::{Command, Cue, Said};
 use crate::rules::feature::{Feature, Reads, Sway, cancels, has_keyword};
 use crate::rules::help::{ANYONE, CommandSpec, command};
@@ -63,7 +65,8 @@ impl Feature for Approve {
             || said.commands.iter().any(|command| named_files(&command.line).is_some());
         match said.verdict {
             Some((Verdict::Approved, cue)) if !narrowed => {
-                approve(turn, cue, said.comment, Via::Review, false, Vec::new())
+                let commit = said.comment.commit.clone();
+                approve(turn, cue, &said.comment.author, commit, Via::Review, false, Vec::new())
             }
             Some((Verdict::ChangesRequested, cue)) => cancel(turn, cue),
             _ => {}
@@ -134,29 +137,40 @@ fn obey(turn: &mut Turn, Command { line, cue }: &Command, comment: &Comment) {
         return turn.refuse(cue, refusal);
     }
     let via = if line.name == APPROVE.name { Via::Command } else { Via::Lgtm };
-    approve(turn, cue, comment, via, has_keyword(line, "no-issue"), files.unwrap_or_default());
+    let named = line.names().next().and_then(commit_in).filter(|_| via == Via::Lgtm);
+    let commit = named.and_then(|it| older_head(turn, it)).or(comment.commit.clone());
+    let no_issue = has_keyword(line, "no-issue");
+    approve(turn, cue, author, commit, via, no_issue, files.unwrap_or_default());
+}
+
+/// Nothing for the present head. A name that pins no head stays as it is, and matches none.
+fn older_head(turn: &Turn, named: &str) -> Option<Sha> {
+    let named = named.to_ascii_lowercase();
+    let mut heads = turn.journal.revisions.iter().rev().map(|revision| &revision.head);
+    if heads.next()?.0.starts_with(&named) {
+        return None;
+    }
+    let pinned = heads.find(|head| named.len() >= PINNING_DIGITS && head.0.starts_with(&named));
+    Some(pinned.cloned().unwrap_or(Sha(named)))
 }
 
 fn approve(
     turn: &mut Turn,
     cue: &Cue,
-    comment: &Comment,
+    actor: &Actor,
+    commit: Option<Sha>,
     via: Via,
     no_issue: bool,
     files: Vec<String>,
 ) {
-    let (ownership, actor) = (turn.ownership(), &comment.author);
+    let ownership = turn.ownership();
     let owned = ownership.iter().filter(|path| coverage::may_approve(turn, actor, path)).count();
     let why = match (owned, ownership.len()) {
         (0, _) => "listed as approving, but an approver of no changed path".to_owned(),
         (owned, all) if owned == all => "approves, as an approver of every changed path".to_owned(),
         (owned, all) => format!("approves, as an approver of {owned} of the {all} changed paths"),
     };
-    turn.take_stance(
-        cue,
-        Stance::Approve { via, no_issue, files, commit: comment.commit.clone() },
-        why,
-    );
+    turn.take_stance(cue, Stance::Approve { via, no_issue, files, commit }, why);
 }
 
 fn cancel(turn: &mut Turn, cue: &Cue) {

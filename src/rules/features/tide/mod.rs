@@ -53,7 +53,7 @@ impl Feature for Tide {
         let queries = turn.input.config.tide.iter().flat_map(|tide| &tide.queries);
         if let Some((verdict, cue)) = said.verdict
             && queries.into_iter().any(|query| query.review_approved_required)
-            && turn.input.facts.access(&said.comment.author).is_some()
+            && turn.input.facts.access(&said.comment.author).is_some_and(|access| access.writes)
         {
             turn.take_stance(
                 cue,

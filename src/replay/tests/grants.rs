@@ -1,0 +1,82 @@
+//! Grants and holds in cases that a fixture cannot tell: a lost database, a named commit, a push
+//! by the App.
+
+use serde_json::Value;
+
+use super::scene::{HOLD, OPEN, Scene, setup};
+use crate::engine::Settings;
+use crate::github::webhook::Secret;
+
+const PUSH: &str = "push: {files: [{path: a.go, text: unseen}]}";
+
+async fn lose_the_database(scene: &mut Scene, plugins: &str) {
+    scene.stage.start_afresh(setup(plugins, Settings::default())).await.unwrap();
+    scene.wait_minutes(2).await;
+    assert_eq!(scene.listed().await.len(), 1, "the pull request has been judged again");
+}
+
+#[tokio::test]
+async fn a_new_database_does_not_bring_back_an_lgtm_that_lapsed() {
+    let mut scene = Scene::new().await;
+    scene.step(OPEN).await;
+    scene.step("label: {user: reviewer, name: lgtm}").await;
+    scene.step(PUSH).await;
+    assert!(scene.labels().is_empty());
+
+    lose_the_database(&mut scene, "").await;
+    assert_eq!(scene.labels(), [""; 0]);
+}
+
+#[tokio::test]
+async fn a_new_database_keeps_an_owned_hold_whose_removal_was_refused() {
+    const OWNED: &str = "hold: [{repos: [acme], owned: true}]";
+    let mut scene = Scene::configured("", OWNED, "").await;
+    scene.step(OPEN).await;
+    scene.say("reviewer", "/hold").await;
+    scene.step(&format!("unlabel: {{user: second, name: {HOLD}}}")).await;
+    assert_eq!(scene.labels(), [HOLD]);
+
+    lose_the_database(&mut scene, OWNED).await;
+    assert_eq!(scene.labels(), [HOLD]);
+    scene.say("reviewer", "/hold cancel").await;
+    assert!(scene.labels().is_empty());
+}
+
+#[tokio::test]
+async fn an_lgtm_that_names_an_older_commit_approves_only_what_was_in_it() {
+    let plugins = "approve: [{repos: [acme], lgtm_acts_as_approve: true, covers: seen_content}]";
+    let scene = Scene::configured("", plugins, "").await;
+    let head = || scene.sim.head_sha(&scene.repo, 1).unwrap();
+    scene.step(OPEN).await;
+    let read = head();
+    scene.step(PUSH).await;
+
+    for named in [&read[..], &read[..8], "0123456789abcdef"] {
+        scene.say("root", &format!("/lgtm {named}")).await;
+        assert_eq!(scene.labels(), [""; 0], "{named}");
+    }
+    scene.say("root", &format!("/lgtm {} cancel", head())).await;
+    assert_eq!(scene.labels(), [""; 0]);
+    scene.say("root", &format!("/lgtm {}", head())).await;
+    assert_eq!(scene.labels(), ["approved", "lgtm"]);
+}
+
+#[tokio::test]
+async fn a_push_that_a_runner_makes_as_the_app_is_not_our_update() {
+    let scene = Scene::new().await;
+    scene.step(OPEN).await;
+    scene.say("reviewer", "/lgtm").await;
+
+    scene.perform(1, PUSH);
+    let mut hooks = scene.sim.take_webhooks();
+    for hook in &mut hooks {
+        let mut payload: Value = serde_json::from_slice(&hook.body).unwrap();
+        payload["sender"]["login"] = "bowsprit[bot]".into();
+        payload["sender"]["type"] = "Bot".into();
+        hook.body = payload.to_string().into();
+        hook.signature = Secret::new(scene.sim.webhook_secret().as_bytes()).signature(&hook.body);
+    }
+    scene.stage.deliver(&hooks).await.unwrap();
+    scene.wait_a_minute().await;
+    assert_eq!(scene.labels(), [""; 0]);
+}
