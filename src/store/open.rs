@@ -117,7 +117,8 @@ async fn sqlite(url: &str, mode: &str, durability: Durability) -> sqlx::Result<S
         (false, false) => format!("{url}?mode={mode}"),
     };
     let setup = match durability {
-        Durability::Durable => "PRAGMA synchronous = NORMAL",
+        // Each checkpoint stops the writer to flush twice, and mostly copies the same few pages.
+        Durability::Durable => "PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 8000",
         Durability::Scratch => "PRAGMA synchronous = OFF",
     };
     probe(&url).await?;
