@@ -156,7 +156,8 @@ impl Engine {
 
     fn in_repository(&self, repo: Repository, sender: &Actor, what: RepoOccurrence) -> Vec<Change> {
         let rediscover = Change::Wake(Job::Discovery, Priority::Live);
-        if !self.serves(&repo) {
+        // One that only forwards keeps no notes, which a plugin enabled later would act on.
+        if repo.archived || !rules::is_served(&self.config_for(&repo.name)) {
             // It may have been served under another name.
             return if matches!(what, RepoOccurrence::Changed) {
                 vec![rediscover]

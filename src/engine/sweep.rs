@@ -18,6 +18,8 @@ impl Engine {
         let (repo, now) = (&known.repo, self.clock.now());
         let config = self.config_for(&repo.name);
         if !rules::is_served(&config) {
+            // Its webhooks are only forwarded. A plugin enabled later must not replay them all.
+            self.store.postpone_takeover(repo.id, now).await?;
             return Ok(Ending::Done);
         }
         let github = self.app.installation(repo.installation);

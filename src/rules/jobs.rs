@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use super::cue::Cue;
-use super::turn::Turn;
+use super::turn::{Turn, Wish};
 use crate::config::Presubmit;
 use crate::domain::{
     Action, CheckState, JobOrder, JobRun, Pull, RunId, RunStart, Sha, StatusOrder, StatusState,
@@ -157,8 +157,39 @@ pub fn expect_repeat(turn: &mut Turn, order: &JobOrder) {
     }
 }
 
-/// Stops waiting for the job's result.
-pub fn forget(turn: &mut Turn, job: &Presubmit) {
+/// Takes back a start that is still queued. Whether there was one.
+pub fn call_off(turn: &mut Turn, job: &Presubmit) -> bool {
+    let was_starting = is_starting(turn, job);
+    turn.outbox.retain(
+        |it| !matches!(it, Action::StartJob { job: queued, .. } if queued.name == job.name),
+    );
+    was_starting
+}
+
+/// For a status of our own that stands in for the result. A run that is under way may still
+/// report, and must not pass for a later one.
+pub fn stand_in(turn: &mut Turn, job: &Presubmit) {
+    call_off(turn, job);
+    turn.wishes.retain(|(wish, _)| *wish != Wish::Job(job.name.clone()));
+    match turn.journal.ci.jobs.iter_mut().find(|run| run.name == job.name) {
+        Some(run) if !run.owed.is_empty() => {
+            run.owed.truncate(MAX_REPEATS_OWED);
+            run.copied = true;
+        }
+        _ => forget(turn, job),
+    }
+}
+
+pub fn give_up(turn: &mut Turn, job: &Presubmit, why: &str, url: Option<&str>) {
+    let Some(pull) = turn.open_pull() else { return };
+    let text = with_base(why, record(turn, job).map_or(&pull.base_tip, |run| &run.base));
+    turn.set_status(
+        StatusOrder::new(&pull.head, &job.context, StatusState::Error, &text).linking(url),
+    );
+    stand_in(turn, job);
+}
+
+fn forget(turn: &mut Turn, job: &Presubmit) {
     turn.journal.ci.jobs.retain(|run| run.name != job.name);
 }
 
@@ -207,6 +238,7 @@ pub fn watch(turn: &mut Turn, pull: &Pull) {
         let status = |state, text| {
             StatusOrder::new(&pull.head, &job.context, state, &with_base(text, &run.base))
         };
+        let is_silent = finished.is_none() && now.state.is_awaited();
         match finished {
             Some((CheckState::Passed, url)) => {
                 turn.set_status(status(StatusState::Success, "Passed.").linking(url.as_deref()))
@@ -214,19 +246,15 @@ pub fn watch(turn: &mut Turn, pull: &Pull) {
             Some((_, url)) => {
                 turn.set_status(status(StatusState::Failure, "Failed.").linking(url.as_deref()))
             }
-            None if now.state.is_awaited() && !turn.waits(run.started_at, job.timeout) => {
-                let cue = turn.own_cue(format!("job {}", job.name));
-                turn.accept(&cue, "marked as an error, as it did not report in time");
-                turn.outbox.retain(|action| !matches!(action, Action::StartJob { job: queued, .. } if queued.name == job.name));
-                turn.set_status(
-                    status(StatusState::Error, "No result came in time.")
-                        .linking(now.url.as_deref()),
-                );
-                run.owed.clear();
-            }
             None => {}
         }
         forget(turn, job);
+        let started_at = run.started_at;
         turn.journal.ci.jobs.push(run);
+        if is_silent && !turn.waits(started_at, job.timeout) {
+            let cue = turn.own_cue(format!("job {}", job.name));
+            turn.accept(&cue, "marked as an error, as it did not report in time");
+            give_up(turn, job, "No result came in time.", now.url.as_deref());
+        }
     }
 }

@@ -25,8 +25,10 @@ impl Turn<'_> {
 
     /// Lets a switch replace any still queued. False if a later one has already been taken.
     pub fn note_switch(&mut self, cue: &Cue, subject: &Subject, on: bool) -> bool {
+        if self.is_overruled(cue, subject) {
+            return false;
+        }
         match self.journal.switched.iter_mut().find(|(known, _)| known == subject) {
-            Some((_, latest)) if *latest > cue.at => return false,
             Some((_, latest)) => *latest = cue.at,
             None => self.journal.switched.push((subject.clone(), cue.at)),
         }
@@ -37,6 +39,10 @@ impl Turn<'_> {
             self.gained.extend(subject.label().cloned());
         }
         true
+    }
+
+    pub fn is_overruled(&self, cue: &Cue, subject: &Subject) -> bool {
+        self.journal.switched.iter().any(|(known, latest)| known == subject && *latest > cue.at)
     }
 
     /// Whether that changed anything.

@@ -94,6 +94,13 @@ impl Store {
         Ok(transaction.commit().await?)
     }
 
+    pub async fn postpone_takeover(&self, repo: RepoId, to: Timestamp) -> Result<()> {
+        let sql = "UPDATE repositories SET taken_over_at = $2, swept_to = NULL WHERE id = $1";
+        let update = sqlx::query(sql).bind(repo.0).bind(to.as_second() * 1000);
+        update.execute(&mut *self.writer.hold().await?).await?;
+        Ok(())
+    }
+
     /// Does nothing if the repository has been taken over anew since `known` was read.
     pub async fn mark_swept(&self, known: &KnownRepository, to: Timestamp) -> Result<()> {
         let update = sqlx::query(

@@ -129,3 +129,15 @@ async fn a_branch_of_that_name_with_somebodys_own_work_is_left_alone() {
     assert!(scene.replies()[0].contains("own work"), "{:?}", scene.replies());
     assert_eq!((threads(&scene), scene.sim.branches(&scene.repo).unwrap()), (1, branches));
 }
+
+#[tokio::test]
+async fn a_request_that_is_taken_back_leaves_those_of_others() {
+    let scene = scene("").await;
+    scene.say("reviewer", "/cherry-pick release-1 release-2").await;
+    scene.say("root", "/cherry-pick release-1").await;
+    scene.say("second", "/cherry-pick release-1").await;
+    scene.step("delete_comment: {user: second, of: second}").await;
+    scene.step("merge: {}").await;
+    assert_eq!(threads(&scene), 2);
+    assert!(scene.view_of(2).body.contains("bowsprit:onward release-2"));
+}

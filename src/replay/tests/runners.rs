@@ -131,6 +131,48 @@ async fn a_runner_that_stays_down_runs_into_the_timeout() {
 }
 
 #[tokio::test]
+async fn a_start_that_waits_for_its_runner_is_called_off_with_the_trust() {
+    let scene = with_unit(HTTP).await;
+    scene.step("open: {author: stranger, files: [a.go]}").await;
+    fail_posts(&scene, Fault::Status(503));
+    scene.say("root", "/ok-to-test").await;
+    scene.say("root", "/ok-to-test cancel").await;
+    scene.sim.clear_faults();
+    scene.wait_minutes(30).await;
+    assert_eq!(scene.sim.take_sunk(), []);
+    assert_eq!(scene.view().statuses["ci/unit"], "error");
+}
+
+#[tokio::test]
+async fn an_override_that_is_cancelled_before_it_is_written_is_never_written() {
+    let scene = Scene::configured("admins: [root]", "plugins: {acme: [override]}", "").await;
+    scene.step(OPEN).await;
+    scene.step("check: {name: scan, state: failure}").await;
+    scene.sim.set_faults(|request| request.is_write.then_some(Fault::ErrorBefore));
+    scene.say("root", "/override scan\n/override-cancel scan").await;
+    scene.sim.clear_faults();
+    scene.sweep().await;
+    scene.wait_minutes(10).await;
+    scene.say("root", "/override-cancel").await;
+    assert!(scene.replies().concat().contains("no override to cancel"), "{:?}", scene.replies());
+}
+
+#[tokio::test]
+async fn plugins_that_come_after_months_of_forwarding_replay_nothing() {
+    let forward = "external_plugins: {acme: [{name: stats, endpoint: 'http://127.0.0.1/hook'}]}";
+    let plugins = |names| setup(&format!("{forward}\nplugins: {{{names}}}"), Settings::default());
+    let mut scene = Scene::with(plugins("other: [label]")).await;
+    scene.step(OPEN).await;
+    scene.say("author", "/kind bug").await;
+    scene.sweep().await;
+
+    scene.stage.restart(plugins("acme: [label]")).await.unwrap();
+    scene.sweep().await;
+    scene.say("author", "/kind feature").await;
+    assert_eq!(scene.labels(), ["kind/feature"]);
+}
+
+#[tokio::test]
 async fn the_failed_tests_comment_is_true_of_the_head_and_new_only_for_a_new_failure() {
     let scene = with_jobs("{name: unit, always_run: true}, {name: lint, always_run: true}").await;
     let report = || {

@@ -1,5 +1,7 @@
 //! A release manager's approving review approves a cherry-pick.
 
+use jiff::Timestamp;
+
 use crate::config::RepoConfig;
 use crate::domain::{CheckState, Label, Status, Verdict};
 use crate::rules::cue::{Cue, Said};
@@ -45,14 +47,14 @@ impl Feature for CherryPickApproved {
         if let [.., old, new] = turn.journal.revisions.as_slice()
             && turn.input.snapshot.status != Status::Merged
             && options.is_some_and(|it| it.guards(&new.base_branch))
-            && turn.will_have_label(&approved_label())
+            && (new.timed
+                || old.retargeted_at != new.retargeted_at
+                || turn.will_have_label(&approved_label()))
             && (old.retargeted_at != new.retargeted_at
                 || !revisions::is_our_update(turn, &old.head, &new.head))
         {
-            let cue =
-                Cue { at: new.pushed_by, ..turn.own_cue(format!("label {}", approved_label())) };
-            turn.accept(&cue, "removed, as it was given for earlier commits");
-            turn.switch_label(&cue, approved_label(), false);
+            let at = new.retargeted_at.map_or(new.pushed_by, |at| at.max(new.pushed_by));
+            revoke(turn, at, "it was given for earlier commits, or another base branch");
         }
     }
 
@@ -108,4 +110,13 @@ pub fn approved_label() -> Label {
 fn options<'a>(turn: &Turn<'a>) -> Option<&'a crate::config::CherryPickApproved> {
     let pull = turn.open_pull()?;
     turn.input.config.cherry_pick_approved.as_ref().filter(|it| it.guards(&pull.base_branch))
+}
+
+/// Even while the label is off, so that a command from before `at` cannot put it on when found late.
+pub fn revoke(turn: &mut Turn, at: Timestamp, why: &str) {
+    let cue = Cue { at, ..turn.own_cue(format!("label {}", approved_label())) };
+    if turn.will_have_label(&approved_label()) {
+        turn.accept(&cue, format!("removed, as {why}"));
+    }
+    turn.switch_label(&cue, approved_label(), false);
 }

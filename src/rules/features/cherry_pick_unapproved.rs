@@ -1,8 +1,7 @@
 //! Release branches take only what has been approved for them.
 
-use super::cherry_pick_approved::approved_label;
+use super::cherry_pick_approved::{approved_label, revoke};
 use crate::domain::{Label, Message};
-use crate::rules::cue::Cue;
 use crate::rules::feature::Feature;
 use crate::rules::turn::Turn;
 
@@ -23,12 +22,9 @@ impl Feature for CherryPickUnapproved {
         if let [.., old, new] = turn.journal.revisions.as_slice()
             && old.base_branch != new.base_branch
             && options.guards(&old.base_branch)
-            && turn.will_have_label(&approved_label())
         {
             let at = new.retargeted_at.unwrap_or(new.pushed_by);
-            let cue = Cue { at, ..turn.own_cue(format!("label {}", approved_label())) };
-            turn.accept(&cue, "removed, as it was given for another base branch");
-            turn.switch_label(&cue, approved_label(), false);
+            revoke(turn, at, "it was given for another base branch");
         }
     }
 

@@ -1,5 +1,7 @@
 //! `/cherry-pick`: backports a pull request once it has merged.
 
+use std::collections::BTreeSet;
+
 use super::release_note;
 use crate::command::CommandLine;
 use crate::config::RepoConfig;
@@ -110,9 +112,16 @@ impl Feature for CherryPicker {
             .title
             .strip_prefix(&format!("[{}] ", pull.base_branch))
             .unwrap_or(&snapshot.title);
-        for BackportRequest { target, onward, asker, .. } in
-            std::mem::take(&mut turn.journal.backports)
-        {
+        let mut requests: Vec<BackportRequest> = Vec::new();
+        for request in std::mem::take(&mut turn.journal.backports) {
+            // One for each branch: the latest of those that go furthest.
+            match requests.iter_mut().find(|it| it.target == request.target) {
+                Some(chosen) if chosen.onward.len() > request.onward.len() => {}
+                Some(chosen) => *chosen = request,
+                None => requests.push(request),
+            }
+        }
+        for BackportRequest { target, onward, asker, .. } in requests {
             let marker = (!onward.is_empty())
                 .then(|| format!("{}{}{}", ONWARD.0, onward.join(" "), ONWARD.1));
             let body = Message::new("backport")
@@ -165,9 +174,11 @@ fn request(turn: &mut Turn, cue: &Cue, actor: &Actor, branches: Vec<&str>, by_la
     let Some(pull) = &snapshot.pull else { return };
     let exists = |name: &&&str| is_branch_name(name) && turn.input.facts.branch(name).is_some();
     let unknown = branches.iter().take(MAX_REQUESTS).find(|name| !exists(name));
+    let asked = turn.journal.backports.iter().map(|it| it.target.as_str());
+    let targets: BTreeSet<_> = asked.chain(branches.first().copied()).collect();
     let refusal = match branches.first() {
         _ if snapshot.status == Status::Closed => Message::new("backport_closed"),
-        _ if branches.len().max(turn.journal.backports.len() + 1) > MAX_REQUESTS => {
+        _ if branches.len().max(targets.len()) > MAX_REQUESTS => {
             Message::new("backport_too_many").with("limit", MAX_REQUESTS)
         }
         Some(_) if branches.contains(&pull.base_branch.as_str()) => {
@@ -178,7 +189,10 @@ fn request(turn: &mut Turn, cue: &Cue, actor: &Actor, branches: Vec<&str>, by_la
                 "backport",
                 format!("{}-{}-{target}", cue.source, cue.at.as_second()),
             );
-            turn.journal.backports.retain(|it| it.target != *target);
+            // Each stays on record, so that taking one back leaves the others.
+            turn.journal
+                .backports
+                .retain(|it| it.asker.key != key || it.onward.len() + 1 > branches.len());
             turn.journal.backports.push(BackportRequest {
                 target: (*target).to_owned(),
                 onward: branches[1..].iter().map(|name| (*name).to_owned()).collect(),

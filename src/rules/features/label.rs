@@ -124,6 +124,9 @@ fn obey(turn: &mut Turn, Command { line, cue }: &Command, actor: &Actor, before:
     for label in labels {
         match judge(turn, line, &label, actor, before) {
             Ok(None) => turn.ignore(cue, format!("{label} is already on")),
+            Ok(Some(label)) if turn.is_overruled(cue, &Subject::Label(label.clone())) => {
+                turn.ignore(cue, format!("something later has decided about {label}"))
+            }
             Ok(Some(label)) => {
                 turn.accept(cue, format!("{} {label}", if on { "adding" } else { "removing" }));
                 turn.switch(cue, Subject::Label(label), on);

@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 
 use crate::command::CommandLine;
 use crate::config::RepoConfig;
-use crate::domain::{Action, Actor, CheckState, Context, Message, Pull, StatusOrder, StatusState};
+use crate::domain::{
+    Action, Actor, CheckState, Context, Message, Pull, Status, StatusOrder, StatusState,
+};
 use crate::rules::cue::{Command, Said};
 use crate::rules::feature::{Feature, Reads, Sway};
 use crate::rules::help::{CommandSpec, command};
@@ -56,6 +58,12 @@ impl Feature for Override {
                 .revision()
                 .is_some_and(|it| it.was_seen_by(comment.at, comment.commit.as_ref()));
             match turn.open_pull() {
+                None if cancels(line)
+                    && turn.is_pull()
+                    && turn.input.snapshot.status == Status::Closed =>
+                {
+                    turn.refuse(cue, Message::new("override_cancel_closed"))
+                }
                 None => turn.ignore(cue, "only an open pull request has checks"),
                 Some(pull) if !may_override(turn, pull, &comment.author) => {
                     let refusal = Message::new("override_not_allowed")
@@ -73,6 +81,12 @@ impl Feature for Override {
 
 fn cancels(line: &CommandLine) -> bool {
     line.name == "override-cancel"
+}
+
+pub fn is_queued(turn: &Turn, context: &str) -> bool {
+    turn.outbox.iter().any(|action| {
+        matches!(action, Action::SetStatus { status, .. } if status.context.eq_ignore_ascii_case(context) && turn.is_head(&status.commit) && status.description.starts_with(OVERRIDDEN_BY))
+    })
 }
 
 fn may_override(turn: &Turn, pull: &Pull, actor: &Actor) -> bool {
@@ -194,6 +208,9 @@ fn obey(turn: &mut Turn, pull: &Pull, Command { line, cue }: &Command, actor: &A
         if is_check {
             let passed = state == StatusState::Success;
             turn.expect_check(&pull.head, name, passed);
+            turn.outbox.retain(
+                |it| !matches!(it, Action::SetCheck { name: queued, .. } if queued == name),
+            );
             turn.outbox.push(Action::SetCheck {
                 head: pull.head.clone(),
                 name: name.clone(),
@@ -201,7 +218,7 @@ fn obey(turn: &mut Turn, pull: &Pull, Command { line, cue }: &Command, actor: &A
                 summary: text.clone(),
             });
         }
-        job.inspect(|job| jobs::forget(turn, job));
+        job.inspect(|job| jobs::stand_in(turn, job));
     }
     turn.accept(cue, text);
     turn.tell(

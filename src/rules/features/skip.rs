@@ -55,8 +55,13 @@ impl Feature for Skip {
             let status = turn.checks.as_ref().and_then(|checks| checks.status(&job.context));
             let is_open =
                 status.is_some_and(|it| it.state != StatusState::Success && it.at <= cue.at);
-            if is_open && turn.wished(&Wish::Job(job.name.clone())).is_none() {
-                jobs::forget(turn, job);
+            let is_protected = || {
+                let rules = turn.input.facts.branch(&pull.base_branch);
+                let mut required = rules.iter().flat_map(|rules| &rules.required_checks);
+                required.any(|name| name.eq_ignore_ascii_case(&job.context))
+            };
+            if is_open && turn.wished(&Wish::Job(job.name.clone())).is_none() && !is_protected() {
+                jobs::stand_in(turn, job);
                 turn.set_status(StatusOrder::new(
                     &pull.head,
                     &job.context,

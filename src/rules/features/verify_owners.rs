@@ -21,7 +21,7 @@ impl Feature for VerifyOwners {
     }
 
     fn about(&self) -> &'static str {
-        "Keeps `do-not-merge/invalid-owners-file` on while a changed OWNERS or aliases file cannot be read, names a forbidden label, leaves the root without approvers, or adds somebody who is not trusted."
+        "Keeps `do-not-merge/invalid-owners-file` on while a changed OWNERS or aliases file cannot be read, names a forbidden label, is the root's and names no approver, or adds somebody who is not trusted."
     }
 
     fn commands(&self, _: &RepoConfig) -> &'static [CommandSpec] {

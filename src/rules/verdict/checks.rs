@@ -1,7 +1,7 @@
 //! Which checks must pass, and which have not.
 
 use crate::config::{ContextPolicy, Presubmit, Tide};
-use crate::domain::{Blocker, BlockerKind as Kind, CheckState, Checks, Context, Pull};
+use crate::domain::{Blocker, BlockerKind as Kind, CheckState, Checks, Context, Pull, StatusState};
 use crate::rules::features::is_own_status;
 use crate::rules::jobs;
 use crate::rules::turn::Turn;
@@ -140,10 +140,14 @@ impl<'a> Demands<'a> {
         };
         let can_rerun =
             turn.input.config.runs_workflows && turn.input.config.plugins.contains("trigger");
-        // The pull request's own workflow is no presubmit's result, so it is judged beside it.
+        // Judged beside the presubmit of its name: the pull request's own workflow, which is no
+        // result of it, and a check run that has started or failed since its status passed.
         let is_namesake = |context: &Context| {
-            checks.runs.iter().any(|run| Some(run.id) == context.run && run.of_pull)
-                && self.minds(context.name)
+            let is_pulls_own =
+                checks.runs.iter().any(|run| Some(run.id) == context.run && run.of_pull);
+            let is_later = (checks.status(context.name))
+                .is_some_and(|it| it.state == StatusState::Success && it.at < context.at);
+            (if is_pulls_own { self.minds(context.name) } else { is_later })
                 && (presubmits.iter())
                     .any(|job| context.is_named(&job.context) && !job.optional && !job.skip_report)
         };

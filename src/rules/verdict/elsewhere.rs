@@ -71,7 +71,8 @@ pub fn dependencies(turn: &Turn) -> Vec<Blocker> {
         ))
     };
     named_dependencies(&turn.body)
-        .into_iter()
+        .iter()
+        .map(String::as_str)
         .enumerate()
         .take(MAX_DEPENDENCIES + 1)
         .filter_map(blocker)
@@ -79,14 +80,21 @@ pub fn dependencies(turn: &Turn) -> Vec<Blocker> {
 }
 
 /// A template's example in an HTML comment or a code block is none.
-fn named_dependencies(body: &str) -> Vec<&str> {
-    static LINE: LazyLock<Regex> = LazyLock::new(|| {
+fn named_dependencies(body: &str) -> Vec<String> {
+    static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
         let key = r"^[ \t*+_.)\d-]*(?:\[[ x]\][ \t*_]*)?depends[- ]on[*_]*:[*_]*";
-        // The rest of the line up to any HTML, or else a list that starts on the next.
-        let names = r"(?:[ \t\r]*\n[ \t]*[*+-][ \t][^\n<]*)+|(?:<https:|[^\n<])*";
-        Regex::new(&format!(r"(?ism)<!--.*?-->|```.*?```|{key}({names})")).expect("a fixed pattern")
+        // Up to any HTML.
+        let rest = r"(?:<https:|[^\n<])*";
+        let item = r"\n[ \t]*(?:[*+-]|\d+[.)])[ \t]";
+        // Below a line that names something, a list may be about other things.
+        let named = r"[ \t]*(?:\[[ x]\] )?[`\[<]?(?:https:|[\w./-]*#\d)";
+        let names = format!(r"\s*?(?:{item}{rest})+|{rest}(?:{item}{named}{rest})*");
+        [r"(?s)<!--.*?-->|```.*?```", &format!("(?im){key}({names})")]
+            .map(|pattern| Regex::new(pattern).expect("a fixed pattern"))
     });
-    let lines = LINE.captures_iter(body).filter_map(|found| Some(found.get(1)?.as_str()));
+    let [hidden, line] = &*PATTERNS;
+    let prose = hidden.replace_all(body, "");
+    let lines = line.captures_iter(&prose).filter_map(|found| Some(found.get(1)?.as_str()));
     let words = lines
         .flat_map(|line| line.split(|c: char| c.is_whitespace() || ",()[]<>`".contains(c)))
         .map(|word| word.trim_end_matches(['.', ';']));
@@ -95,6 +103,7 @@ fn named_dependencies(body: &str) -> Vec<&str> {
             word.starts_with("https://")
                 || word.split_once('#').is_some_and(|(_, number)| !number.is_empty())
         })
+        .map(String::from)
         .collect()
 }
 
@@ -108,6 +117,15 @@ mod tests {
         assert_eq!(named_dependencies(body), ["#1", "acme/gears#2"]);
         let listed = "1. **Depends on:**\r\n- #1\r\n- `#2`\r\n\r\n- #3";
         assert_eq!(named_dependencies(listed), ["#1", "#2"]);
+        for body in [
+            "Depends-on:\n1. #1\n2) the client, #2",
+            "Depends-on:\n\n- #1\n- #2",
+            "Depends-on: #1\n- [ ] #2\n- Fixes #3",
+            "Depends-on: <!-- A number, as in #3 --> #1 #2\n\n- #3",
+            "- Depends-on: #1\n- Depends-on: #2",
+        ] {
+            assert_eq!(named_dependencies(body), ["#1", "#2"], "{body}");
+        }
     }
 
     #[test]

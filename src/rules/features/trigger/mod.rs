@@ -74,9 +74,13 @@ impl Feature for Trigger {
 
     fn hear(&self, turn: &mut Turn, said: &Said) {
         for command in &said.commands {
-            match turn.open_pull().filter(|_| turn.open) {
-                Some(_) => commands::obey(turn, command, said),
-                None => turn.ignore(&command.cue, "only an open pull request has jobs"),
+            // A closed one may be reopened, and would run on the trust that was taken back.
+            let may_return = turn.is_pull() && turn.input.snapshot.status != Status::Merged;
+            match turn.open && turn.open_pull().is_some()
+                || may_return && trust::is_cancel(&command.line)
+            {
+                true => commands::obey(turn, command, said),
+                false => turn.ignore(&command.cue, "only an open pull request has jobs"),
             }
         }
     }
@@ -128,7 +132,9 @@ impl Feature for Trigger {
 
 /// For an event. Only a command starts jobs on a draft.
 fn wish_for_automatic_jobs(turn: &mut Turn, cue: &Cue, why: &str) {
-    let automatic = jobs::automatic(turn);
+    let mut automatic = jobs::automatic(turn);
+    // An override that is read together with the push came after it.
+    automatic.retain(|job| !super::overrides::is_queued(turn, &job.context));
     if !automatic.is_empty() && turn.open_pull().is_some_and(|pull| !pull.draft) {
         let names: Vec<_> = automatic.iter().map(|job| job.name.as_str()).collect();
         turn.accept(cue, format!("starting {}, as {why}", names.join(", ")));

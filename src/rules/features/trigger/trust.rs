@@ -1,7 +1,11 @@
 //! Keeps a stranger's code from running until somebody has vouched for it.
 
+use jiff::SignedDuration;
+
 use crate::command::CommandLine;
-use crate::domain::{CheckState, Comment, Label, Message, Pull, RunStart, Source, Subject, digest};
+use crate::domain::{
+    Action, CheckState, Comment, Label, Message, Pull, RunStart, Source, Subject, digest,
+};
 use crate::rules::cue::Cue;
 use crate::rules::feature::has_keyword;
 use crate::rules::turn::{Turn, Wish};
@@ -102,9 +106,24 @@ pub fn swap_labels(turn: &mut Turn, cue: &Cue, ok: bool) {
 /// Once `ok-to-test` is off, nothing that was asked for under it may still start.
 pub fn withdraw(turn: &mut Turn) {
     turn.journal.ci.vouched = None;
-    let has_jobs = turn.wishes.iter().any(|(wish, _)| matches!(wish, Wish::Job(_)));
-    if has_jobs && !turn.trusts(turn.author()) {
-        turn.wishes.retain(|(wish, _)| !matches!(wish, Wish::Job(_)));
+    let is_start = |it: &Action| matches!(it, Action::StartJob { .. } | Action::Workflow { .. });
+    let has_starts = turn.wishes.iter().any(|(wish, _)| matches!(wish, Wish::Job(_)))
+        || turn.outbox.iter().any(is_start);
+    if !has_starts || turn.trusts(turn.author()) {
+        return;
+    }
+    turn.wishes.retain(|(wish, _)| !matches!(wish, Wish::Job(_)));
+    for job in jobs::presubmits(turn) {
+        if jobs::call_off(turn, job) && !job.skip_report {
+            jobs::give_up(turn, job, "Not started, as it is no longer ok to test.", None);
+        }
+    }
+    for action in turn.outbox.extract_if(.., |it| is_start(it)).collect::<Vec<_>>() {
+        if let Action::Workflow { run, .. } = action {
+            turn.journal.ci.released.retain(|(released, _)| *released != run);
+            // This turn has already taken the run for started.
+            turn.wake_in(SignedDuration::from_secs(1));
+        }
     }
 }
 
