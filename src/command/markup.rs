@@ -16,6 +16,9 @@ use super::lines_with_offsets;
 const ENCLOSING_ELEMENTS: [&str; 10] =
     ["pre", "code", "samp", "kbd", "tt", "blockquote", "script", "style", "textarea", "template"];
 
+/// Those that, left open, hide nothing on GitHub. People name them in sentences.
+const HARMLESS_IF_OPEN: [&str; 4] = ["script", "style", "textarea", "template"];
+
 static OPENER: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"<!--|<[!?]|</?[A-Za-z][A-Za-z0-9-]*|`{3,}|~{3,}").expect("a valid pattern")
 });
@@ -97,6 +100,9 @@ impl<'a> Markup<'a> {
     fn read_enclosures(&mut self) {
         let text = self.text;
         let mut elements = OpenElements::default();
+        let folded = text.to_ascii_lowercase();
+        let mut only_named = HARMLESS_IF_OPEN.to_vec();
+        only_named.retain(|name| !folded.contains(&format!("</{name}")));
         let mut enclosed_from = None;
         let mut next = 0;
         while let Some(opener) = OPENER.find_at(text, next) {
@@ -113,7 +119,9 @@ impl<'a> Markup<'a> {
             }
             if token.starts_with('<') && self.html.contains(start) {
                 next = tag_end(text, next);
-                elements.note(token);
+                if !only_named.iter().any(|name| token[1..].eq_ignore_ascii_case(name)) {
+                    elements.note(token);
+                }
             } else if !token.starts_with('<') && opens_fence(text, opener.range()) {
                 next = fence_end(text, opener.range());
             } else {

@@ -31,6 +31,9 @@ fn a_command_in_the_authors_own_words_counts() {
         ("with a comment beside it", "/lgtm <!-- cancel -->"),
         ("above mail history", "/lgtm\r\n\r\nOn Monday, Ann wrote:\r\n/hold"),
         ("below marked history", "On Monday, Ann wrote:\n> /hold\n\n/lgtm"),
+        ("after versions", "Bump etcd.\n\nFrom: v3.5.1\nTo: v3.6.0\n\n/lgtm"),
+        ("after a quoted line of code", "On line 40 you wrote:\n`x.unwrap()`\n\n/lgtm"),
+        ("after a tag's name", "Don't inline the <script> tag.\n\n/lgtm"),
         ("after mail headers in code", "```\nFrom: a\nDate: b\n```\n/lgtm"),
     ];
     for (name, body) in cases {
@@ -65,6 +68,9 @@ fn what_is_shown_or_hidden_is_no_command() {
         ("quoted", "> /lgtm"),
         ("original message", "ok\n\n-----Original Message-----\n/lgtm"),
         ("mail headers", "ok\n________\nFrom: Ann\nSent: Monday\n\n/lgtm"),
+        ("mail headers with an address", "ok\n\nFrom: ann@example.com\nTo: Bob\n\n/lgtm"),
+        ("three mail headers", "ok\n\nFrom: Ann\nTo: Bob\nSubject: Re: fix\n\n/lgtm"),
+        ("in a closed script", "See <script>\n\n/lgtm\n\n</SCRIPT>"),
         ("wrapped attribution", "ok\n\nOn Monday, Ann <a@example.com>\nwrote:\n\n/lgtm"),
     ];
     for (name, body) in cases {
