@@ -39,7 +39,7 @@ impl Kind {
             Self::JobKey => "these keys of jobs are not acted on",
             Self::BuiltIn => "these external plugins are built in, so they get no webhooks",
             Self::UnanchoredBranch => "these branch patterns also match inside longer names",
-            Self::Wildcard => "these names in Tide's queries are not read as patterns",
+            Self::Wildcard => "these names in Tide's settings are not read as patterns",
             Self::Template => "these templates cannot be rendered",
         }
     }

@@ -68,6 +68,11 @@ impl TryFrom<RequiredLabelEntry> for RequiredLabel {
         if label.is_empty() {
             return Err("`missing_label` is empty".into());
         }
+        if entry.missing_label == Label::hold() {
+            return Err(format!(
+                "`missing_label` {label:?} would lift every /hold; choose another"
+            ));
+        }
         if entry.regexp.is_match(label) {
             return Err(format!(
                 "`missing_label` {label:?} matches `regexp`, so it would remove itself"

@@ -26,6 +26,20 @@ pub fn check(root: &Node) -> Result<(), Problem> {
     Fence::default().node("", root)
 }
 
+/// Read as absent, one would bring back the operator's section, which may be looser.
+pub fn check_no_section_is_empty(root: &Node) -> Result<(), Problem> {
+    if let Value::Map(sections) = &root.value
+        && let Some(empty) = sections.iter().find(|section| section.value.is_null())
+    {
+        let cause = format!(
+            "`{}` is empty; remove it to get the operator's section, or give it `{{}}` or `[]`",
+            empty.name()
+        );
+        return Err(Problem::at(empty.key.line, cause));
+    }
+    Ok(())
+}
+
 #[derive(Default)]
 struct Fence {
     values: usize,

@@ -146,6 +146,7 @@ fn read(text: &str) -> Result<Sections, Problem> {
     let Some(root) = yaml::document(text)? else { return Ok(Sections::default()) };
     fence::check(&root)?;
     let sections: Sections = yaml::read(&root)?;
+    fence::check_no_section_is_empty(&root)?;
     let mut plugins = sections.plugins.iter().flatten();
     if let Some(name) = plugins.find(|name| name.value.current() == OPERATORS_PLUGIN) {
         let cause = format!(

@@ -100,3 +100,13 @@ proptest! {
         prop_assert!(errors.iter().flatten().all(|error| error.line == Some(1)), "{errors:?}");
     }
 }
+
+#[test]
+fn slips_that_would_loosen_the_rules_are_refused() {
+    let dedented = "tide:\n  queries:\n  - orgs: [a]\n  missingLabels: [x]";
+    assert_refused(|text| load("", text, &[]), &[(dedented, 4, "indent it further")]);
+    let hold = "require_matching_label:\n- {org: a, prs: true, regexp: ^k, missing_label: do-not-merge/hold}";
+    assert_refused(|text| load(text, "", &[]), &[(hold, 2, "would lift every /hold")]);
+    let emptied = "lgtm: {}\ntide:\n  # queries: []";
+    assert_refused(|text| RepoFile::parse("own", text), &[(emptied, 2, "`tide` is empty")]);
+}

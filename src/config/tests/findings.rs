@@ -68,3 +68,12 @@ fn a_file_that_sets_nothing_is_pointed_out() {
     let names = findings.iter().map(|finding| &finding.name);
     assert_eq!(spaced(names), "config.yaml jobs0.yaml plugins.yaml");
 }
+
+#[test]
+fn a_pattern_is_pointed_out_wherever_names_are_exact() {
+    let prow = "tide:
+  queries: [{orgs: [acme], missingLabels: ['a,b']}]
+  context_options: {orgs: {acme: {repos: {widgets: {branches: {^release-: {}}}}}}}";
+    let findings = load("", prow, &[]).unwrap().findings(&|_| true);
+    assert_eq!(spaced(findings.iter().map(|finding| &finding.name)), "^release- a,b");
+}

@@ -68,7 +68,9 @@ impl RepoTide {
         let queries = keys.queries.iter();
         let mut findings: Vec<_> =
             queries.flat_map(|it| it.value.findings(file, it.line)).collect();
-        findings.extend(keys.context_options.layers_below(&[]).batch_finding(file));
+        let contexts = keys.context_options.layers_below(&[]);
+        findings.extend(contexts.batch_finding(file));
+        findings.extend(contexts.wildcards(file, self.0.line));
         let Located { line, value: templates } = &keys.merge_commit_template;
         let finding = Finding::new(Kind::Template, "tide.merge_commit_template", file, *line);
         findings.extend(templates.defect().map(|defect| finding.because(&defect)));

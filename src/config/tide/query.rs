@@ -31,7 +31,7 @@ impl TideQuery {
         let labels = self.labels.iter().flatten().chain(&self.missing_labels).map(Label::as_str);
         let branches = self.included_branches.iter().chain(&self.excluded_branches);
         let names = labels.chain(branches.map(String::as_str));
-        let wild = names.filter(|name| name.contains(['*', '^']));
+        let wild = names.filter(|name| name.contains(['*', '^', ',']));
         wild.map(|name| Finding::new(Kind::Wildcard, name, file, line)).collect()
     }
 }

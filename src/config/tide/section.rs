@@ -149,6 +149,10 @@ impl Section for ScopedKeys {
     const IS_OPEN: bool = true;
 }
 
+const NESTED_KEYS: &str = "author excludedBranches excludedRepos from-branch-protection \
+    includedBranches labels milestone missingLabels orgs repos required-contexts \
+    required-if-present-contexts reviewApprovedRequired";
+
 #[derive(Clone, Debug, Default, Deserialize)]
 pub struct TideSection(Split<SharedKeys, Partial<ScopedKeys>>);
 
@@ -169,6 +173,14 @@ impl TideSection {
 
     pub fn check(&self) -> Result<(), Problem> {
         self.0.own.check(self.0.line)?;
+        // A slip of indentation puts it here, and what it forbids would merge.
+        let is_misplaced =
+            |key: &&Located<String>| NESTED_KEYS.split(' ').any(|it| it == key.value);
+        if let Some(Located { line, value }) = self.0.rest.unread().find(is_misplaced) {
+            let cause =
+                format!("`{value}` belongs in a query or in `context_options`; indent it further");
+            return Err(Problem::at(*line, cause));
+        }
         self.0.rest.read.context_options.all_layers().iter().try_for_each(|it| it.check_classes())
     }
 
@@ -189,6 +201,7 @@ impl TideSection {
         }
         let layers = keys.context_options.all_layers();
         findings.extend(layers.iter().find_map(|layers| layers.batch_finding(file)));
+        findings.extend(layers.iter().flat_map(|layers| layers.wildcards(file, self.0.line)));
         findings.extend(keys.queries.iter().flat_map(|it| it.rest.findings(file, it.line)));
         for (scope, Located { line, value }) in keys.merge_commit_template.entries() {
             let name = format!("tide.merge_commit_template.{scope}");

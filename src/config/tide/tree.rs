@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
+use crate::config::findings::{Finding, Kind};
 use crate::config::scope::{Scope, ScopeMap};
 use crate::config::split::Split;
 use crate::domain::RepoName;
@@ -61,6 +62,12 @@ impl<T> Layers<T> {
     /// Widest first. `None` stands for any branch that has no entry.
     pub fn on(&self, branch: Option<&str>) -> impl DoubleEndedIterator<Item = &T> + Clone {
         self.shared.iter().chain(branch.and_then(|branch| self.branches.get(branch)))
+    }
+
+    /// Branch names that were probably meant as patterns.
+    pub fn wildcards(&self, file: &str, line: usize) -> Vec<Finding> {
+        let wild = self.branches.keys().filter(|name| name.contains(['*', '^']));
+        wild.map(|name| Finding::new(Kind::Wildcard, name, file, line)).collect()
     }
 
     /// Every case that [`Self::on`] tells apart.
