@@ -6,7 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::apply::{Applier, Next};
 use super::settings::KEEP_CLOSED_THREADS;
-use super::{Engine, Failure, Result, facts};
+use super::{Engine, Failure, Result, facts, worker};
 use crate::config::RepoConfig;
 use crate::domain::{
     Comment, Facts, Journal, Note, Outcome, Plan, PullState, Question, ReceivedNote, Snapshot,
@@ -68,7 +68,8 @@ impl Engine {
             journal: &journal,
             now,
         };
-        let result = run.carry_out(fence).await;
+        let mut merge_is_unclear = false;
+        let result = run.carry_out(fence, &mut merge_is_unclear).await;
 
         let was_in_pool = pull_of(stored.state.as_ref())
             .and_then(|pull| pull.verdict.as_ref())
@@ -77,7 +78,7 @@ impl Engine {
             // The whole installation waits, so nobody else could use the turn.
             Err(Failure::GitHub(github::Error::Limited { .. })) | Ok((_, true)) => {}
             // A merge with an unknown outcome is looked at before the next one goes.
-            Err(_) if lease.attempts == 0 => {}
+            Err(_) if lease.attempts == 0 || merge_is_unclear && !worker::would_park(lease) => {}
             Err(_) if was_in_pool || stored.turn_on.is_some() => {
                 self.store.end_turn(lease, key, true).await?
             }
@@ -90,7 +91,11 @@ impl Engine {
 
 impl Run<'_> {
     /// Also whether the thread keeps its turn in the pool.
-    async fn carry_out(&self, fence: &Fence) -> Result<(Ending, bool)> {
+    async fn carry_out(
+        &self,
+        fence: &Fence,
+        merge_is_unclear: &mut bool,
+    ) -> Result<(Ending, bool)> {
         let Self { engine, key, lease, now, .. } = *self;
         let again = |at| Ending::Again { at, priority: lease.priority };
         let Some((snapshot, facts)) = self.read().await? else {
@@ -141,6 +146,7 @@ impl Run<'_> {
         let shown = (plan.journal.entries.len(), people(&plan.state));
         let mut applier = Applier::new(engine, writer, lease, self.config, &snapshot, &mut plan);
         let applied = applier.run().await;
+        *merge_is_unclear = applier.merge_is_unclear;
         let changed_plan = applier.changed_plan;
         if changed_plan && shown == (plan.journal.entries.len(), people(&plan.state)) {
             engine.store.save_progress(lease, key, &plan).await?;

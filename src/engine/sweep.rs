@@ -20,6 +20,7 @@ impl Engine {
         if !rules::is_served(&config) {
             // Its webhooks are only forwarded. A plugin enabled later must not replay them all.
             self.store.postpone_takeover(repo.id, now).await?;
+            self.store.change(&[Change::WakeParked(repo.id)], now).await?;
             return Ok(Ending::Done);
         }
         let github = self.app.installation(repo.installation);

@@ -129,9 +129,7 @@ impl Engine {
     fn after_failure(&self, lease: &Lease, failure: &Failure) -> Ending {
         let now = self.clock.now();
         let attempts = lease.attempts.saturating_add(1);
-        // The sweeps are what revives parked work, so they never park.
-        let parks = attempts >= ATTEMPTS_BEFORE_PARKING
-            && matches!(lease.job, Job::Thread(_) | Job::Bases(_) | Job::Forward(..));
+        let parks = would_park(lease);
         let back_off = SignedDuration::from_secs(1 << lease.attempts.min(16)).min(LONGEST_BACK_OFF);
         // Jitter keeps the work of one outage from all coming back in the same instant.
         let retry_at = (!parks).then(|| now + back_off.mul_f64(0.75 + fastrand::f64() / 4.0));
@@ -144,4 +142,10 @@ impl Engine {
             not_before: if unclear { now + SETTLING_TIME } else { now },
         }
     }
+}
+
+/// If this run fails. The sweeps are what revives parked work, so they never park.
+pub(super) fn would_park(lease: &Lease) -> bool {
+    lease.attempts.saturating_add(1) >= ATTEMPTS_BEFORE_PARKING
+        && matches!(lease.job, Job::Thread(_) | Job::Bases(_) | Job::Forward(..))
 }

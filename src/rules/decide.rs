@@ -173,16 +173,10 @@ fn notice(turn: &mut Turn, event: &Event, live: bool, withdrawn: &BTreeSet<Sourc
 }
 
 fn note_label_by_hand(turn: &mut Turn, event: &Event, subject: &Subject, on: bool) {
-    let Some(label) = subject.label().filter(|label| label.has_prefix("do-not-merge")) else {
-        return;
-    };
+    let Some(label) = subject.label() else { return };
     let by_person = event.actor.is_person() && !turn.is_previous_bot(&event.actor);
     let since_push = turn.revision().is_none_or(|it| !it.timed || event.at >= it.pushed_by);
-    if on && by_person && since_push && event.at >= turn.input.live_from {
-        turn.journal.added_by_hand.insert(label.clone());
-    } else {
-        turn.journal.added_by_hand.remove(label);
-    }
+    turn.note_by_hand(label, on && by_person && since_push && event.at >= turn.input.live_from);
 }
 
 fn state(turn: &mut Turn) -> ThreadState {

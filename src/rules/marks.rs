@@ -87,6 +87,15 @@ impl Turn<'_> {
         self.derive_label(label, why.is_some());
     }
 
+    /// Records whether a person wants the label on, for [`Self::flag`].
+    pub fn note_by_hand(&mut self, label: &Label, on: bool) {
+        if on && label.has_prefix("do-not-merge") {
+            self.journal.added_by_hand.insert(label.clone());
+        } else {
+            self.journal.added_by_hand.remove(label);
+        }
+    }
+
     /// Like [`Self::flag`], with a notice that comes and goes with the label.
     pub fn flag_with_notice(&mut self, label: Label, problem: Option<(&str, Message)>) {
         let topic = label.as_str().to_ascii_lowercase();

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use super::jobs;
 use super::turn::Turn;
 use crate::domain::{
-    Action, CheckState, Checks, Context, Edit, JobOrder, Message, Remark, RunStart, Snapshot,
-    Status, StatusOrder, StatusState, Subject,
+    Action, CheckState, Checks, Edit, JobOrder, Message, Remark, RunStart, Snapshot, Status,
+    StatusOrder, StatusState, Subject,
 };
 
 /// Takes what is left from earlier runs as if it were done, so that nothing is decided twice.
@@ -114,9 +114,11 @@ fn drop_finished(turn: &mut Turn) {
                     && checks.status(&status.context).is_none_or(|it| it.at <= *decided_at)
             }
             Action::SetCheck { head, name, passed, .. } => {
-                let is_done =
-                    |it: &Context| it.is_named(name) && (it.state == CheckState::Passed) == *passed;
-                turn.is_head(head) && !checks.contexts().iter().any(is_done)
+                // Several may share a name, and one that passes says nothing of the others.
+                let contexts = checks.contexts();
+                let mut named =
+                    contexts.iter().filter(|it| it.is_named(name) && it.description.is_none());
+                turn.is_head(head) && named.all(|it| it.state == CheckState::Passed) != *passed
             }
             _ => true,
         };

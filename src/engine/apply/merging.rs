@@ -4,6 +4,8 @@ use super::{Applier, Result};
 use crate::domain::{Action, MergeRefusal, MergeStep, Message, Outcome};
 use crate::github;
 
+const FAILURES_IN_TURN: u32 = 4;
+
 impl Applier<'_> {
     pub(super) async fn leave_queue(&mut self) -> Result<()> {
         if let (Some(step @ MergeStep::Dequeue), Some(pull)) =
@@ -64,7 +66,18 @@ impl Applier<'_> {
                     }
                 }
                 Err(github::Error::Refused { message, .. }) => message,
-                Err(other) => return Err(other.into()),
+                Err(other) => {
+                    self.merge_is_unclear = matches!(other, github::Error::Unclear { .. });
+                    // The next look is then only a look, after which the pool moves on.
+                    if self.merge_is_unclear && self.lease.attempts >= FAILURES_IN_TURN {
+                        let (reason, at) =
+                            ("it gave no clear answer".to_owned(), self.snapshot.read_at);
+                        self.plan.journal.merge.refusal =
+                            Some(MergeRefusal { reason, at, expires: true });
+                        self.changed_plan = true;
+                    }
+                    return Err(other.into());
+                }
             };
         self.report(None, Message::new("github_refused").with("reason", &reason));
         let record = &mut self.plan.journal.merge;

@@ -1,6 +1,7 @@
 //! `/cherry-pick`, judged by what ends up in git.
 
-use super::scene::{Scene, comment};
+use super::scene::{Scene, comment, setup};
+use crate::engine::Settings;
 use crate::sim::Fault;
 
 const PLUGINS: &str = "external_plugins: {acme: [{name: cherrypicker}]}";
@@ -140,4 +141,30 @@ async fn a_request_that_is_taken_back_leaves_those_of_others() {
     scene.step("merge: {}").await;
     assert_eq!(threads(&scene), 2);
     assert!(scene.view_of(2).body.contains("bowsprit:onward release-2"));
+}
+
+#[tokio::test]
+async fn a_label_counts_when_the_bot_puts_it_on_or_takes_it_off() {
+    let labels = "[cherrypick/release-1, cherrypick/release-2]";
+    let scene =
+        scene(&format!("label: {{additional_labels: {labels}}}\nplugins: {{acme: [label]}}")).await;
+    scene.step("label: {user: root, name: cherrypick/release-1}").await;
+    scene.step("unlabel: {user: root, name: cherrypick/release-1}").await;
+    scene.step("label: {user: root, name: cherrypick/release-2}").await;
+    scene.say("root", "/label cherrypick/release-1\n/remove-label cherrypick/release-2").await;
+    scene.step("merge: {}").await;
+    assert_eq!((threads(&scene), scene.view_of(2).title), (2, "[release-1] Fix it".to_owned()));
+}
+
+#[tokio::test]
+async fn an_old_backport_is_not_sent_onward_again_by_a_new_database() {
+    let mut scene = scene("").await;
+    scene.say("root", "/cherry-pick release-1 release-2").await;
+    scene.step("merge: {}").await;
+    scene.step_on(2, "merge: {user: root}").await;
+    scene.step_on(3, "close: {user: root}").await;
+
+    scene.stage.start_afresh(setup(PLUGINS, Settings::default())).await.unwrap();
+    scene.step_on(2, &comment("root", "/hold")).await;
+    assert_eq!(threads(&scene), 3);
 }

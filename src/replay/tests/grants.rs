@@ -7,6 +7,7 @@ use super::scene::{HOLD, OPEN, Scene, setup};
 use crate::engine::Settings;
 use crate::github::webhook::Secret;
 
+const OWNED: &str = "hold: [{repos: [acme], owned: true}]";
 const PUSH: &str = "push: {files: [{path: a.go, text: unseen}]}";
 
 async fn lose_the_database(scene: &mut Scene, plugins: &str) {
@@ -28,8 +29,35 @@ async fn a_new_database_does_not_bring_back_an_lgtm_that_lapsed() {
 }
 
 #[tokio::test]
+async fn a_new_database_does_not_take_the_bots_lgtm_label_for_an_older_one_by_hand() {
+    let mut scene = Scene::new().await;
+    scene.step(OPEN).await;
+    scene.step("label: {user: reviewer, name: lgtm}").await;
+    scene.step("push: {}").await;
+    scene.say("reviewer", "/lgtm").await;
+    scene.perform(1, PUSH);
+    scene.lose_webhooks();
+
+    lose_the_database(&mut scene, "").await;
+    assert_eq!(scene.labels(), [""; 0]);
+}
+
+#[tokio::test]
+async fn an_owned_hold_that_is_first_seen_while_closed_has_its_holder() {
+    let mut scene = Scene::configured("", OWNED, "").await;
+    scene.step(OPEN).await;
+    scene.say("reviewer", "/hold").await;
+    scene.step("close: {}").await;
+    scene.stage.start_afresh(setup(OWNED, Settings::default())).await.unwrap();
+    scene.say("second", "/kind bug").await;
+
+    scene.step("reopen: {}").await;
+    scene.say("second", "/hold\n/hold cancel").await;
+    assert_eq!(scene.labels(), [HOLD, "kind/bug"]);
+}
+
+#[tokio::test]
 async fn a_new_database_keeps_an_owned_hold_whose_removal_was_refused() {
-    const OWNED: &str = "hold: [{repos: [acme], owned: true}]";
     let mut scene = Scene::configured("", OWNED, "").await;
     scene.step(OPEN).await;
     scene.say("reviewer", "/hold").await;

@@ -8,6 +8,7 @@ const QUERY: &str =
     "queries: [{orgs: [acme], labels: [lgtm, approved], missingLabels: [do-not-merge/hold]}]";
 const UNIT: &str = "presubmits: {acme/widgets: [{name: unit, always_run: true}]}";
 const PASS: &str = "status: {context: unit, state: success}";
+const BUILT: &str = "workflow: {name: build, state: success}";
 
 async fn scene(repo: &str, tide: &str, rest: &str) -> Scene {
     Scene::configured(repo, "", &format!("tide: {{{QUERY}, {tide}}}\n{rest}")).await
@@ -190,7 +191,6 @@ async fn a_job_that_somebody_else_left_pending_holds_the_pool_only_until_its_tim
 
 #[tokio::test]
 async fn a_workflow_that_does_not_run_for_the_bots_update_is_not_awaited_for_ever() {
-    const BUILT: &str = "workflow: {name: build, state: success}";
     let scene = scene("", "update_branch: true", "").await;
     scene.open_green("a.go", "").await;
     scene.step(BUILT).await;
@@ -247,7 +247,6 @@ async fn a_workflow_that_starts_on_each_enqueueing_does_not_send_it_in_and_out_f
 
 #[tokio::test]
 async fn an_update_that_github_accepts_and_never_makes_frees_the_pool() {
-    const BUILT: &str = "workflow: {name: build, state: success}";
     let scene = scene("", "update_branch: true", "").await;
     let (stuck, next) = (scene.open_green("a.go", "").await, scene.open_green("b.go", "").await);
     scene.step_on(stuck, BUILT).await;
@@ -294,4 +293,39 @@ async fn a_dependency_tells_nothing_of_a_private_repository_that_the_author_cann
     }
     assert_eq!(scene.tide(1), "pending: Not mergeable. Depends on acme/secret#1.");
     assert_eq!(scene.view_of(2).state, "merged");
+}
+
+#[tokio::test]
+async fn a_merge_of_unknown_outcome_keeps_the_turn_whatever_failed_before() {
+    let scene = scene("", "", "").await;
+    let (first, second) = (scene.open_green("a.go", "").await, scene.open_green("b.go", "").await);
+    let mut failures = 0..3;
+    scene.sim.set_faults(move |it| {
+        (it.path.ends_with("/1/merge") && failures.next().is_some()).then_some(Fault::ErrorBefore)
+    });
+    scene.review(first);
+    scene.review(second);
+    scene.wait_minutes(2).await;
+    assert_eq!(scene.merged(), [first, second]);
+}
+
+#[tokio::test]
+async fn only_the_bots_own_merge_commit_is_let_through() {
+    let plugins = "plugins: {acme: [approve, lgtm, hold, mergecommitblocker]}";
+    let tide = format!("tide: {{{QUERY}, update_branch: true}}");
+    for is_ours in [true, false] {
+        let scene = Scene::configured("", plugins, &tide).await;
+        scene.open_green("a.go", "").await;
+        scene.step(BUILT).await;
+        scene.step("base_push: {files: {b.md: x}}").await;
+        let is_dropped = move |path: &str| !is_ours && path.ends_with("/update-branch");
+        scene.sim.set_faults(move |it| is_dropped(&it.path).then_some(Fault::Status(202)));
+        scene.say("root", "/lgtm\n/approve").await;
+        if !is_ours {
+            let merge = "commits: [{message: Merge, merge: true}]";
+            scene.step(&format!("push: {{files: [{{path: a.go, text: other}}], {merge}}}")).await;
+        }
+        let is_flagged = scene.labels().iter().any(|it| it.ends_with("contains-merge-commits"));
+        assert_eq!((is_flagged, scene.labels().contains(&"lgtm".to_owned())), (!is_ours, is_ours));
+    }
 }

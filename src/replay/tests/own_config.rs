@@ -85,3 +85,15 @@ async fn a_pull_request_that_changes_the_file_has_it_checked_but_not_obeyed() {
         ("success", vec!["lgtm".to_owned()])
     );
 }
+
+#[tokio::test]
+async fn a_broken_file_is_not_merged_even_where_unknown_contexts_are_skipped() {
+    let tide = "tide: {queries: [{orgs: [acme], labels: [lgtm]}], context_options: {skip-unknown-contexts: true}}";
+    let scene = Scene::configured("", ALLOWED, tide).await;
+    scene
+        .step("open: {author: author, files: [{path: .github/bowsprit.yaml, text: 'lgmt: {}'}]}")
+        .await;
+    scene.step("status: {context: ci, state: success}").await;
+    scene.say("reviewer", "/lgtm").await;
+    assert_eq!((scene.labels(), scene.view().state), (vec!["lgtm".to_owned()], "open".to_owned()));
+}

@@ -257,3 +257,31 @@ async fn a_webhook_that_an_external_plugin_rejects_holds_up_no_other() {
     scene.say("author", "Two").await;
     assert_eq!(forwarded_comments(&scene), ["Two"]);
 }
+
+#[tokio::test]
+async fn a_sweep_revives_the_parked_webhooks_of_a_repository_that_only_forwards() {
+    let plugin = "{name: stats, endpoint: 'http://127.0.0.1/hook', events: [issue_comment]}";
+    let file = format!("plugins: {{other: [hold]}}\nexternal_plugins: {{acme: [{plugin}]}}");
+    let scene = Scene::with(setup(&file, Settings::default())).await;
+    scene.step(OPEN).await;
+    fail_posts(&scene, Fault::Status(503));
+    scene.say("author", "One").await;
+    scene.wait_minutes(30).await;
+    scene.sim.clear_faults();
+    scene.sweep().await;
+    assert_eq!(forwarded_comments(&scene), ["One"]);
+}
+
+#[tokio::test]
+async fn an_override_is_tried_again_though_a_check_of_the_same_name_passes() {
+    let scene = Scene::configured("admins: [root]", "plugins: {acme: [override]}", "").await;
+    scene.step(OPEN).await;
+    scene.step("workflow: {name: build, state: success}").await;
+    scene.step("check: {name: build, state: failure}").await;
+    scene.sim.set_faults(|request| request.is_write.then_some(Fault::ErrorBefore));
+    scene.say("root", "/override build").await;
+    scene.sim.clear_faults();
+    scene.wait_minutes(10).await;
+    scene.say("root", "/override build").await;
+    assert!(scene.replies().concat().contains("nothing to override"), "{:?}", scene.replies());
+}

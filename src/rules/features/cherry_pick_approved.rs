@@ -120,3 +120,11 @@ pub fn revoke(turn: &mut Turn, at: Timestamp, why: &str) {
     }
     turn.switch_label(&cue, approved_label(), false);
 }
+
+/// Whether a command for `label` may have been about commits that a push has since replaced.
+pub fn comes_too_late(turn: &Turn, cue: &Cue, label: &Label) -> bool {
+    *label == approved_label()
+        && turn.input.config.plugins.contains(CherryPickApproved.plugin())
+        && options(turn).is_some()
+        && !turn.revision().is_some_and(|it| it.was_seen_by(cue.at, None))
+}

@@ -50,7 +50,8 @@ impl Feature for CherryPicker {
         let opening = &turn.input.snapshot.opening;
         let is_ours = turn.journal.revisions.len() == 1
             && opening.author.is_app(turn.input.app_slug)
-            && !opening.edited;
+            && !opening.edited
+            && (turn.input.snapshot.is_open() || turn.merged);
         let marked = opening
             .body
             .lines()
@@ -72,6 +73,16 @@ impl Feature for CherryPicker {
         for Command { line, cue } in &said.commands {
             if is_allowed(turn, cue, &said.comment.author) {
                 request(turn, cue, &said.comment.author, line.names().collect(), false);
+            }
+        }
+        // A label that the bot adds for this comment will have no event of ours to notice.
+        for action in turn.outbox.clone() {
+            if let Action::Switch { subject, on: true, asker: Some(asker) } = action
+                && asker.url == said.comment.url
+            {
+                let cue =
+                    Cue::of_comment(said.comment, said.live, &format!("added {}", subject.name()));
+                self.notice(turn, &Happening::Switched { subject, on: true }, &cue);
             }
         }
     }
@@ -102,6 +113,11 @@ impl Feature for CherryPicker {
                 turn.journal.backports.retain(|it| it.by_label || it.asker.url != deleted.url);
             }
         }
+        let labels: Vec<_> = turn.labels().cloned().collect();
+        turn.journal.backports.retain(|it| {
+            !it.by_label
+                || labels.contains(&format!("{}{}", options.label_prefix, it.target).into())
+        });
         let Some((pull, (commit, _))) =
             snapshot.pull.as_ref().and_then(|pull| Some((pull, pull.merged.as_ref()?)))
         else {

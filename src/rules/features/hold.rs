@@ -61,10 +61,8 @@ impl Feature for Hold {
                 turn.ignore(cue, "only pull requests can be held");
                 continue;
             }
-            if !cue.live && !turn.input.snapshot.is_open() {
-                continue;
-            }
-            if !owned {
+            // A closed one keeps its labels, but its holders count if it is reopened.
+            if !owned && (cue.live || turn.input.snapshot.is_open()) {
                 turn.switch_label(cue, Label::hold(), held);
             }
             match (held, owned) {
@@ -111,6 +109,17 @@ impl Feature for Hold {
         if turn.has_label(&Label::hold()) {
             turn.holders = logins(&holders);
         }
+    }
+}
+
+/// Gives an owned hold a holder when another plugin puts its label on. Without an actor in the
+/// cue, that is the author.
+pub fn count_label(turn: &mut Turn, cue: &Cue, label: &Label) {
+    let config = turn.input.config;
+    if *label == Label::hold() && config.hold.owned && config.plugins.contains(Hold.plugin()) {
+        let actor = cue.actor.clone().or_else(|| Some(turn.author().clone()));
+        turn.take_stance(&Cue { actor, ..cue.clone() }, Stance::Hold, "the label is a hold");
+        turn.derived_labels.remove(label);
     }
 }
 

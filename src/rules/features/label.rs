@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::{cherry_pick_approved, hold};
 use crate::command::CommandLine;
 use crate::config::{RepoConfig, RestrictedLabel};
 use crate::domain::{Actor, Label, Message, Subject};
@@ -127,8 +128,15 @@ fn obey(turn: &mut Turn, Command { line, cue }: &Command, actor: &Actor, before:
             Ok(Some(label)) if turn.is_overruled(cue, &Subject::Label(label.clone())) => {
                 turn.ignore(cue, format!("something later has decided about {label}"))
             }
+            Ok(Some(label)) if on && cherry_pick_approved::comes_too_late(turn, cue, &label) => {
+                turn.refuse(cue, Message::new("before_push"))
+            }
             Ok(Some(label)) => {
                 turn.accept(cue, format!("{} {label}", if on { "adding" } else { "removing" }));
+                turn.note_by_hand(&label, on);
+                if on {
+                    hold::count_label(turn, cue, &label);
+                }
                 turn.switch(cue, Subject::Label(label), on);
             }
             Err(message) => turn.refuse(cue, message.with("label", label)),

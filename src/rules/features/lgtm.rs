@@ -114,7 +114,9 @@ impl Feature for Lgtm {
         }
         if *on {
             // Still on, and untouched since the takeover, so it was standing on this very head.
+            let mut later = snapshot.events.iter().filter(|event| event.at > cue.at);
             let inherited = !cue.live
+                && !later.any(|it| matches!(&it.what, Happening::Switched { subject: same, .. } if same == subject))
                 && snapshot.updated_at <= turn.input.live_from
                 && snapshot.subjects.contains(subject);
             give(

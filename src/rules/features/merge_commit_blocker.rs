@@ -1,7 +1,7 @@
 //! Keeps merge commits out of pull requests.
 
 use crate::config::RepoConfig;
-use crate::domain::{Label, Message};
+use crate::domain::{Label, Message, Note};
 use crate::rules::feature::{Feature, Reads};
 use crate::rules::turn::Turn;
 
@@ -20,17 +20,9 @@ impl Feature for MergeCommitBlocker {
         Reads::FILES
     }
 
-    fn revised(&self, turn: &mut Turn) {
-        let journal = &mut turn.journal;
-        if let ([.., old, new], Some((from, _))) = (&journal.revisions[..], &journal.merge.updating)
-            && old.head == *from
-        {
-            journal.merge.own_merges.push(new.head.clone());
-        }
-    }
-
     fn settle(&self, turn: &mut Turn) {
         let Some(pull) = turn.open_pull() else { return };
+        note_own_merge(turn);
         let own = &turn.journal.merge.own_merges;
         let merge =
             turn.commits().iter().find(|commit| commit.is_merge && !own.contains(&commit.sha));
@@ -42,4 +34,23 @@ impl Feature for MergeCommitBlocker {
         });
         turn.flag_with_notice(Label::new("do-not-merge/contains-merge-commits"), problem);
     }
+}
+
+/// The commit of the update that the bot asked for: by its webhook, or else by its content.
+fn note_own_merge(turn: &mut Turn) {
+    let Some((asked, _)) = &turn.journal.merge.updating else { return };
+    let announced = turn.input.notes.iter().find_map(|received| match &received.note {
+        Note::Updated { from, to } if from == asked => Some(to),
+        _ => None,
+    });
+    let alike = match turn.journal.revisions.as_slice() {
+        [.., old, new]
+            if old.head == *asked && old.content.is_some() && old.content == new.content =>
+        {
+            Some(&new.head)
+        }
+        _ => None,
+    };
+    let own = announced.or(alike).filter(|it| !turn.journal.merge.own_merges.contains(it)).cloned();
+    turn.journal.merge.own_merges.extend(own);
 }

@@ -35,6 +35,7 @@ mod verify_owners;
 mod welcome;
 mod wip;
 
+pub use self::repo_config::CONTEXT as REPO_CONFIG_STATUS;
 use super::feature::Feature;
 use crate::config::RepoConfig;
 

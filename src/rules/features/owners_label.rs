@@ -39,6 +39,7 @@ impl Feature for OwnersLabel {
             if is_verdict(label) {
                 turn.ignore(&cue, "an OWNERS file cannot hand out a review's label");
             } else if let Some(label) = turn.input.facts.repo_label(label) {
+                super::hold::count_label(turn, &cue, &label);
                 turn.switch(&cue, Subject::Label(label), true);
                 turn.accept(&cue, "an OWNERS file gives it to a changed path");
             } else {

@@ -5,6 +5,7 @@ use crate::domain::Message;
 use crate::rules::feature::{Feature, Reads};
 use crate::rules::help::{ANYONE, CommandSpec, command};
 use crate::rules::turn::Turn;
+use crate::rules::verdict::TIME_TO_QUEUE;
 
 pub struct RequireMatchingLabel;
 
@@ -66,9 +67,13 @@ impl Feature for RequireMatchingLabel {
                 turn.flag_with_notice(label, None);
                 continue;
             };
-            if !snapshot.is_open()
-                || !turn.has_label(&label) && turn.waits(opened_at, unmet.grace_period)
-            {
+            // A label that blocks the merge must be on by the first moment that one could happen.
+            let mut queries = turn.input.config.tide.iter().flat_map(|tide| &tide.queries);
+            let grace = match queries.any(|query| query.missing_labels.contains(&label)) {
+                true => unmet.grace_period.min(TIME_TO_QUEUE.unsigned_abs()),
+                false => unmet.grace_period,
+            };
+            if !snapshot.is_open() || !turn.has_label(&label) && turn.waits(opened_at, grace) {
                 continue;
             }
             let why = format!("no label matches {}", unmet.regexp.as_str());

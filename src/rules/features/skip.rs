@@ -8,6 +8,7 @@ use crate::rules::feature::{Feature, Reads, Sway};
 use crate::rules::help::{CommandSpec, command};
 use crate::rules::jobs;
 use crate::rules::turn::{Turn, Wish};
+use crate::rules::verdict::Demands;
 
 pub struct Skip;
 
@@ -55,12 +56,8 @@ impl Feature for Skip {
             let status = turn.checks.as_ref().and_then(|checks| checks.status(&job.context));
             let is_open =
                 status.is_some_and(|it| it.state != StatusState::Success && it.at <= cue.at);
-            let is_protected = || {
-                let rules = turn.input.facts.branch(&pull.base_branch);
-                let mut required = rules.iter().flat_map(|rules| &rules.required_checks);
-                required.any(|name| name.eq_ignore_ascii_case(&job.context))
-            };
-            if is_open && turn.wished(&Wish::Job(job.name.clone())).is_none() && !is_protected() {
+            let is_required = || Demands::requires(turn, pull, &job.context);
+            if is_open && turn.wished(&Wish::Job(job.name.clone())).is_none() && !is_required() {
                 jobs::stand_in(turn, job);
                 turn.set_status(StatusOrder::new(
                     &pull.head,

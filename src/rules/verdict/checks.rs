@@ -2,7 +2,7 @@
 
 use crate::config::{ContextPolicy, Presubmit, Tide};
 use crate::domain::{Blocker, BlockerKind as Kind, CheckState, Checks, Context, Pull, StatusState};
-use crate::rules::features::is_own_status;
+use crate::rules::features::{REPO_CONFIG_STATUS, is_own_status};
 use crate::rules::jobs;
 use crate::rules::turn::Turn;
 
@@ -61,6 +61,15 @@ impl<'a> Demands<'a> {
         Self { tide: Some(tide), policy, include_own_status: !own.is_empty() }
     }
 
+    /// Whether the config or GitHub lists the context as required.
+    pub fn requires(turn: &Turn, pull: &Pull, name: &str) -> bool {
+        let (base, tide) = (&pull.base_branch, turn.input.config.tide.as_ref());
+        tide.is_some_and(|tide| lists(&tide.contexts(base).required, name))
+            || turn.input.facts.branch(base).is_some_and(|rules| {
+                rules.required_checks.iter().any(|it| it.eq_ignore_ascii_case(name))
+            })
+    }
+
     /// Whether a context that is no presubmit must pass, once it has been reported.
     pub fn minds(&self, name: &str) -> bool {
         let policy = &self.policy;
@@ -72,6 +81,8 @@ impl<'a> Demands<'a> {
         !is_own
             && (lists(&policy.required, name)
                 || lists(&policy.required_if_present, name)
+                // Merging a broken file would stop every merge, its repair included.
+                || name.eq_ignore_ascii_case(REPO_CONFIG_STATUS)
                 || !is_optional() && !policy.skip_unknown)
     }
 
