@@ -39,10 +39,12 @@ impl Installation {
         let (mut timeline_after, mut reviews_before) = (None, None);
         let (mut items, mut reviews) = (Vec::<Item>::new(), Vec::<Review>::new());
         let mut known_reviews = request.seen_reviews.clone();
-        let mut more_reviews = true;
+        let (mut more_reviews, mut reached_end) = (true, false);
         // The present state comes from the last page, so that it matches the timeline's end.
         let (data, thread) = loop {
-            let query = thread_query(request)
+            // Many comments get a request of their own: with each page, they would cost their square.
+            let rereads = reached_end || request.reread.len() <= NODES_PER_FIELD;
+            let query = thread_query(request, if rereads { &request.reread } else { &[] })
                 .with("timelineAfter", &timeline_after)
                 .with("reviewsBefore", &reviews_before);
             let data = self.query(query).await?;
@@ -63,7 +65,8 @@ impl Installation {
                 }
                 None => more_reviews = false,
             }
-            if !more_reviews && !thread.timeline_items.page_info.has_next_page {
+            reached_end = !more_reviews && !thread.timeline_items.page_info.has_next_page;
+            if reached_end && rereads {
                 break (data, thread);
             }
         };
@@ -164,14 +167,14 @@ impl Installation {
     }
 }
 
-fn thread_query(request: &SnapshotRequest) -> Query {
+fn thread_query(request: &SnapshotRequest, reread: &[NodeId]) -> Query {
     let parts = [include_str!("../queries/thread.graphql"), INLINE_FRAGMENT, HEAD_FRAGMENT];
     let mut query = Query::new("Thread", &parts, request.repo)
         .with("number", request.number)
         .with("since", request.since)
         .with("checks", request.checks)
         .with("merging", request.merging);
-    for (index, nodes) in request.reread.chunks(NODES_PER_FIELD).enumerate() {
+    for (index, nodes) in reread.chunks(NODES_PER_FIELD).enumerate() {
         let field = format!(
             "maybeNodes{index}: nodes(ids: $?) {{ id ... on IssueComment {{ body }} ... on PullRequestReview {{ state }} }}"
         );

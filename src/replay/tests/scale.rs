@@ -1,8 +1,11 @@
 //! More than fits in a page, a comment or an hour's budget.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
 use serde_json::json;
 
-use super::scene::{HOLD, OPEN, Scene, comment, setup};
+use super::scene::{HOLD, OPEN, Scene, comment, read, setup};
 use crate::engine::Settings;
 use crate::sim::EffectKind;
 
@@ -25,6 +28,57 @@ async fn a_long_conversation_is_read_whole_and_in_order() {
     scene.sim.take_requests();
     scene.say("second", "/unhold").await;
     assert_eq!(scene.sim.take_requests().reads, 1, "what has been read is not paged through again");
+}
+
+async fn bytes_sent_for_a_hold_after(comments: usize) -> usize {
+    let scene = Scene::new().await;
+    scene.step(OPEN).await;
+    for _ in 0..comments {
+        scene.perform(1, &comment("second", "Thanks."));
+    }
+    let sent = Arc::new(AtomicUsize::new(0));
+    let counter = Arc::clone(&sent);
+    scene.sim.set_faults(move |request| {
+        counter.fetch_add(request.body_bytes, Relaxed);
+        None
+    });
+    scene.say("second", "/hold").await;
+    assert_eq!(scene.labels(), [HOLD]);
+    sent.load(Relaxed)
+}
+
+#[tokio::test]
+async fn a_burst_of_comments_costs_no_more_than_its_length() {
+    let short = bytes_sent_for_a_hold_after(250).await;
+    let long = bytes_sent_for_a_hold_after(1000).await;
+    assert!(long <= 4 * short, "{short} bytes for 250 comments, {long} for 1,000");
+}
+
+#[tokio::test]
+async fn what_happens_between_the_pages_of_a_burst_is_read_with_it() {
+    // Two pages of the timeline, then the request that rereads the comments.
+    for before_request in [2, 3] {
+        let scene = Scene::new().await;
+        scene.step(OPEN).await;
+        scene.say("root", "/approve").await;
+        assert_eq!(scene.labels(), ["approved"]);
+        for _ in 0..150 {
+            scene.perform(1, &comment("second", "Thanks."));
+        }
+        let (sim, repo, mut requests) = (scene.sim.clone(), scene.repo.clone(), 0);
+        scene.sim.set_faults(move |request| {
+            requests += usize::from(request.path == "/graphql");
+            if request.path == "/graphql" && requests == before_request {
+                for step in ["delete_comment: {user: root, of: root}", &comment("docs", "/hold")] {
+                    sim.perform(&repo, 1, &read(step)).unwrap();
+                }
+                sim.take_webhooks();
+            }
+            None
+        });
+        scene.say("second", "/kind bug").await;
+        assert_eq!(scene.labels(), [HOLD, "kind/bug"], "before request {before_request}");
+    }
 }
 
 #[tokio::test]

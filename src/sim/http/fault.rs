@@ -17,6 +17,7 @@ pub struct RequestInfo {
     pub installation: Option<u64>,
     /// False for GraphQL queries and token exchanges.
     pub is_write: bool,
+    pub body_bytes: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

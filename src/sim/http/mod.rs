@@ -91,6 +91,7 @@ impl Server {
             path: request.path.clone(),
             installation: caller(&self.world(), request).and_then(|it| it.installation()),
             is_write: request.is_write(),
+            body_bytes: request.body.len(),
         };
         if !request.is_for_sink() && !request.is_token_exchange() {
             let requests = &mut self.gate().requests;
