@@ -68,7 +68,7 @@ impl TryFrom<RequiredLabelEntry> for RequiredLabel {
         if label.is_empty() {
             return Err("`missing_label` is empty".into());
         }
-        if entry.missing_label == Label::hold() {
+        if entry.prs && entry.missing_label == Label::hold() {
             return Err(format!(
                 "`missing_label` {label:?} would lift every /hold; choose another"
             ));

@@ -49,6 +49,8 @@ pub struct MergeRecord {
     pub refusal: Option<MergeRefusal>,
     /// Refusals in a row on this head.
     pub refusals: u32,
+    /// A merge got no clear answer, and the thread has not been read since.
+    pub is_unclear: bool,
     /// The head that we put in GitHub's merge queue.
     pub enqueued: Option<Sha>,
     /// How often we took this head out of the queue only because a check had started.

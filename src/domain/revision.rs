@@ -22,6 +22,10 @@ pub struct Revision {
 }
 
 impl Revision {
+    pub fn has_content_of(&self, other: &Self) -> bool {
+        self.content.is_some() && self.content == other.content
+    }
+
     /// Whether something written at `at`, naming `commit` or none, is surely about this revision.
     pub fn was_seen_by(&self, at: Timestamp, commit: Option<&Sha>) -> bool {
         let on_this_head = match commit {

@@ -68,7 +68,7 @@ impl Engine {
             journal: &journal,
             now,
         };
-        let mut merge_is_unclear = false;
+        let mut merge_is_unclear = journal.merge.is_unclear;
         let result = run.carry_out(fence, &mut merge_is_unclear).await;
 
         let was_in_pool = pull_of(stored.state.as_ref())
@@ -146,8 +146,8 @@ impl Run<'_> {
         let shown = (plan.journal.entries.len(), people(&plan.state));
         let mut applier = Applier::new(engine, writer, lease, self.config, &snapshot, &mut plan);
         let applied = applier.run().await;
-        *merge_is_unclear = applier.merge_is_unclear;
         let changed_plan = applier.changed_plan;
+        *merge_is_unclear = plan.journal.merge.is_unclear;
         if changed_plan && shown == (plan.journal.entries.len(), people(&plan.state)) {
             engine.store.save_progress(lease, key, &plan).await?;
         } else if changed_plan {

@@ -84,6 +84,7 @@ fn compare_with_last_turn(turn: &mut Turn) {
     turn.merged = !last.was_merged && merged_at.is_some_and(|at| at >= live_from);
     let journal = &mut turn.journal;
     (journal.was_closed, journal.was_merged) = (!snapshot.is_open(), merged_at.is_some());
+    journal.merge.is_unclear = false;
     journal.was_draft = pull.is_some_and(|pull| pull.draft);
     journal.opened_at = match turn.reopened {
         true => Some(snapshot.read_at),

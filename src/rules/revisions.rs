@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::conversation::News;
 use super::turn::Turn;
-use crate::domain::{Happening, Note, Pull, Revision, Sha, Source};
+use crate::domain::{Happening, Note, Pull, Revision, Sha, Source, digest};
 
 /// Whether the pull request has a new revision.
 pub fn follow(turn: &mut Turn, pull: &Pull, news: &mut News) -> bool {
@@ -48,7 +48,7 @@ pub fn follow(turn: &mut Turn, pull: &Pull, news: &mut News) -> bool {
     if moved {
         revision.base_branch.clone_from(&pull.base_branch);
         revision.retargeted_at = Some(retargeted.unwrap_or(input.snapshot.read_at));
-        (revision.content, revision.keeps_lgtm) = (None, None);
+        revision.keeps_lgtm = None;
     }
 
     // A push that GitHub has announced but does not show yet is worth another look.
@@ -60,6 +60,7 @@ pub fn follow(turn: &mut Turn, pull: &Pull, news: &mut News) -> bool {
 
     let is_new = same_head.is_none() || moved;
     if is_new {
+        revision.content = content_of(turn);
         let what = match (&last, moved) {
             (None, _) => "first seen at",
             (Some(_), true) => "retargeted at",
@@ -92,6 +93,12 @@ pub fn is_our_update(turn: &Turn, from: &Sha, to: &Sha) -> bool {
         && notes.any(
             |note| matches!(note, Note::Updated { from: old, to: new } if (old, new) == (from, to)),
         )
+}
+
+/// Equal for two heads that make the same change to the same files.
+fn content_of(turn: &Turn) -> Option<String> {
+    let contents = turn.input.changes?.contents.as_ref()?;
+    Some(digest(contents.iter().flat_map(|(path, content)| [path, content])))
 }
 
 fn forget_head(turn: &mut Turn, pull: &Pull) {

@@ -109,6 +109,24 @@ impl Sim {
         self.world().perform(repo, number, action)
     }
 
+    /// Makes the latest review one that was begun on `commit`, and submitted after a push.
+    pub fn backdate_review(
+        &self,
+        repo: &RepoName,
+        number: u64,
+        commit: &str,
+    ) -> Result<(), SimError> {
+        let mut world = self.world();
+        let index = world.index_of(repo)?;
+        let scene = world.scene_at(index, number)?;
+        let found = scene.repo.resolve_commit(commit);
+        let commit = found.ok_or_else(|| SimError::NoBranch(commit.to_owned()))?;
+        if let Some(review) = scene.thread.reviews.values_mut().next_back() {
+            review.commit = commit;
+        }
+        Ok(())
+    }
+
     /// The author opens the same head against another base.
     pub fn open_twin(&self, repo: &RepoName, number: u64, base: &str) -> Result<u64, SimError> {
         let mut world = self.world();

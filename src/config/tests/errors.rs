@@ -107,6 +107,7 @@ fn slips_that_would_loosen_the_rules_are_refused() {
     assert_refused(|text| load("", text, &[]), &[(dedented, 4, "indent it further")]);
     let hold = "require_matching_label:\n- {org: a, prs: true, regexp: ^k, missing_label: do-not-merge/hold}";
     assert_refused(|text| load(text, "", &[]), &[(hold, 2, "would lift every /hold")]);
+    assert!(load(&hold.replace("prs:", "issues:"), "", &[]).is_ok(), "an issue cannot be held");
     let emptied = "lgtm: {}\ntide:\n  # queries: []";
     assert_refused(|text| RepoFile::parse("own", text), &[(emptied, 2, "`tide` is empty")]);
 }

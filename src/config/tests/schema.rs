@@ -66,6 +66,10 @@ fn the_committed_schema_is_current() {
     let settings = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true);
     let mut schema = repo_file::schema(settings.into_generator());
     schema.insert("title".into(), json!(repo_file::RepoFile::PATH));
+    // An empty section is refused.
+    for section in schema.get_mut("properties").unwrap().as_object_mut().unwrap().values_mut() {
+        section["type"] = section["type"][0].take();
+    }
     let current = format!("{:#}\n", schema.as_value());
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/config/bowsprit.schema.json");
     if env::var_os("UPDATE_SCHEMA").is_some() {

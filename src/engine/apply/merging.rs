@@ -66,25 +66,26 @@ impl Applier<'_> {
                     }
                 }
                 Err(github::Error::Refused { message, .. }) => message,
-                Err(other) => {
-                    self.merge_is_unclear = matches!(other, github::Error::Unclear { .. });
+                Err(unclear @ github::Error::Unclear { .. }) => {
+                    (self.plan.journal.merge.is_unclear, self.changed_plan) = (true, true);
                     // The next look is then only a look, after which the pool moves on.
-                    if self.merge_is_unclear && self.lease.attempts >= FAILURES_IN_TURN {
-                        let (reason, at) =
-                            ("it gave no clear answer".to_owned(), self.snapshot.read_at);
-                        self.plan.journal.merge.refusal =
-                            Some(MergeRefusal { reason, at, expires: true });
-                        self.changed_plan = true;
+                    if self.lease.attempts >= FAILURES_IN_TURN {
+                        self.step_aside("it gave no clear answer".to_owned());
                     }
-                    return Err(other.into());
+                    return Err(unclear.into());
                 }
+                Err(other) => return Err(other.into()),
             };
         self.report(None, Message::new("github_refused").with("reason", &reason));
+        self.step_aside(reason);
+        (self.plan.journal.merge.updating, self.looks_again) = (None, true);
+        Ok(())
+    }
+
+    fn step_aside(&mut self, reason: String) {
         let record = &mut self.plan.journal.merge;
         record.refusal = Some(MergeRefusal { reason, at: self.snapshot.read_at, expires: true });
-        (record.refusals, record.updating) = (record.refusals.saturating_add(1), None);
-        self.looks_again = true;
-        Ok(())
+        record.refusals = record.refusals.saturating_add(1);
     }
 
     fn took(&mut self, step: &MergeStep) {

@@ -34,8 +34,6 @@ pub struct Applier<'a> {
     plan: &'a mut Plan,
     /// The outbox or the journal needs saving again.
     pub changed_plan: bool,
-    /// GitHub may still be merging.
-    pub merge_is_unclear: bool,
     /// When pacing will allow what had to be left.
     paced_until: Option<Timestamp>,
     first_refusal: Option<github::Error>,
@@ -61,7 +59,6 @@ impl<'a> Applier<'a> {
             snapshot,
             plan,
             changed_plan: false,
-            merge_is_unclear: false,
             paced_until: None,
             first_refusal: None,
             allowance_until: None,

@@ -108,3 +108,43 @@ async fn a_push_that_a_runner_makes_as_the_app_is_not_our_update() {
     scene.wait_a_minute().await;
     assert_eq!(scene.labels(), [""; 0]);
 }
+
+#[tokio::test]
+async fn a_new_database_keeps_an_owned_hold_that_another_plugin_placed() {
+    let plugins = format!(
+        "{OWNED}\nplugins: {{acme: [hold, label]}}\nlabel: {{additional_labels: [{HOLD}]}}"
+    );
+    let mut scene = Scene::configured("", &plugins, "").await;
+    scene.step(OPEN).await;
+    scene.say("reviewer", "/hold").await;
+    scene.say("reviewer", "/unhold").await;
+    scene.say("author", &format!("/label {HOLD}")).await;
+    scene.say("second", "/hold").await;
+    scene.say("second", "/unhold").await;
+    assert_eq!(scene.labels(), [HOLD]);
+
+    lose_the_database(&mut scene, &plugins).await;
+    assert_eq!(scene.labels(), [HOLD]);
+    scene.say("author", "/unhold").await;
+    assert_eq!(scene.labels(), [""; 0]);
+}
+
+#[tokio::test]
+async fn a_review_of_an_older_commit_cannot_approve_a_cherry_pick_by_command() {
+    let plugins = "plugins: {acme: [cherry-pick-approved, label]}
+cherry_pick_approved: [{org: acme, repo: widgets, approvers: [root]}]
+label: {additional_labels: [cherry-pick-approved]}";
+    let review = "review: {user: root, state: commented, body: /label cherry-pick-approved}";
+    let scene = Scene::configured("", plugins, "").await;
+    scene.step("open: {author: author, files: [a.go], base: release-1}").await;
+    scene.step("label: {user: root, name: cherry-pick-approved}").await;
+    let reviewed = scene.sim.head_sha(&scene.repo, 1).unwrap();
+    scene.step(PUSH).await;
+
+    scene.perform(1, review);
+    scene.sim.backdate_review(&scene.repo, 1, &reviewed).unwrap();
+    scene.wait_a_minute().await;
+    assert_eq!(scene.labels(), [""; 0]);
+    scene.step(review).await;
+    assert_eq!(scene.labels(), ["cherry-pick-approved"]);
+}

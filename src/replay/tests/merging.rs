@@ -329,3 +329,56 @@ async fn only_the_bots_own_merge_commit_is_let_through() {
         assert_eq!((is_flagged, scene.labels().contains(&"lgtm".to_owned())), (!is_ours, is_ours));
     }
 }
+
+#[tokio::test]
+async fn a_merge_of_unknown_outcome_keeps_the_turn_while_it_cannot_be_looked_at() {
+    let scene = scene("", "", "").await;
+    let (first, second) = (scene.open_green("a.go", "").await, scene.open_green("b.go", "").await);
+    let (mut is_first_merge, mut failing_reads) = (true, 0..0);
+    scene.sim.set_faults(move |it| {
+        if it.path.ends_with("/1/merge") && std::mem::take(&mut is_first_merge) {
+            failing_reads = 0..2;
+            return Some(Fault::ErrorBefore);
+        }
+        (it.path == "/graphql" && failing_reads.next().is_some()).then_some(Fault::ErrorBefore)
+    });
+    scene.review(first);
+    scene.stage.pass(jiff::SignedDuration::from_millis(1)).await.unwrap();
+    scene.review(second);
+    scene.wait_minutes(2).await;
+    assert_eq!(scene.merged(), [first, second]);
+}
+
+#[tokio::test]
+async fn a_merge_that_never_gets_a_clear_answer_is_tried_less_and_less_often() {
+    let scene = scene("", "", "").await;
+    scene.open_green("a.go", "").await;
+    scene.sim.set_faults(|it| it.path.ends_with("/merge").then_some(Fault::ErrorBefore));
+    scene.review(1);
+    // Given up at once and after 10 minutes, so the third round is not before the 30th.
+    scene.wait_minutes(15).await;
+    scene.sim.clear_faults();
+    scene.wait_minutes(13).await;
+    assert_eq!(scene.merged(), [0; 0]);
+    scene.wait_minutes(7).await;
+    assert_eq!(scene.merged(), [1]);
+}
+
+#[tokio::test]
+async fn the_bots_own_merge_commit_is_known_without_its_webhook_or_the_lgtm_plugin() {
+    let plugins = "plugins: {acme: [approve, mergecommitblocker]}";
+    let tide = "tide: {queries: [{orgs: [acme], labels: [approved]}], update_branch: true}";
+    let scene = Scene::configured("", plugins, tide).await;
+    scene.open_green("a.go", "").await;
+    scene.step(BUILT).await;
+    scene.step("base_push: {files: {b.md: x}}").await;
+    let before = scene.sim.head_sha(&scene.repo, 1).unwrap();
+
+    scene.perform(1, &comment("root", "/approve"));
+    scene.stage.deliver(&scene.sim.take_webhooks()).await.unwrap();
+    while scene.stage.engine.work_once().await.unwrap() {}
+    scene.lose_webhooks();
+    scene.sweep().await;
+    assert_ne!(scene.sim.head_sha(&scene.repo, 1).unwrap(), before);
+    assert_eq!(scene.labels(), ["approved"]);
+}

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use crate::config::RepoConfig;
-use crate::domain::{CheckState, Label, Status, Verdict};
+use crate::domain::{CheckState, Comment, Label, Revision, Source, Status, Verdict};
 use crate::rules::cue::{Cue, Said};
 use crate::rules::feature::{Feature, Reads};
 use crate::rules::revisions;
@@ -122,9 +122,14 @@ pub fn revoke(turn: &mut Turn, at: Timestamp, why: &str) {
 }
 
 /// Whether a command for `label` may have been about commits that a push has since replaced.
-pub fn comes_too_late(turn: &Turn, cue: &Cue, label: &Label) -> bool {
+pub fn comes_too_late(turn: &Turn, comment: &Comment, label: &Label) -> bool {
+    let describes = |it: &Revision| {
+        let came_with_it = it.timed && it.pushed_by <= comment.at && it.retargeted_at.is_none();
+        comment.source == Source::BODY && came_with_it
+    };
+    let is_seen = |it: &Revision| it.was_seen_by(comment.at, comment.commit.as_ref());
     *label == approved_label()
         && turn.input.config.plugins.contains(CherryPickApproved.plugin())
         && options(turn).is_some()
-        && !turn.revision().is_some_and(|it| it.was_seen_by(cue.at, None))
+        && !turn.revision().is_some_and(|it| is_seen(it) || describes(it))
 }

@@ -1,8 +1,10 @@
 //! `/hold`: anyone can keep a pull request from merging.
 
+use jiff::Timestamp;
+
 use crate::command::CommandLine;
 use crate::config::RepoConfig;
-use crate::domain::{Actor, Happening, Label, Login, Message, Stance};
+use crate::domain::{Actor, Happening, Label, Login, Message, Stance, Subject};
 use crate::rules::cue::{Cue, Said};
 use crate::rules::feature::{Feature, Reads, Sway, cancels};
 use crate::rules::help::{ANYONE, CommandSpec, command};
@@ -96,6 +98,7 @@ impl Feature for Hold {
     }
 
     fn settle(&self, turn: &mut Turn) {
+        recover_label_hold(turn);
         let holders = holders(turn);
         // With no record of any hold, a label that is on is somebody's, and stays.
         let is_recorded = turn
@@ -115,17 +118,50 @@ impl Feature for Hold {
 /// Gives an owned hold a holder when another plugin puts its label on. Without an actor in the
 /// cue, that is the author.
 pub fn count_label(turn: &mut Turn, cue: &Cue, label: &Label) {
-    let config = turn.input.config;
-    if *label == Label::hold() && config.hold.owned && config.plugins.contains(Hold.plugin()) {
+    if is_owned_hold(turn, label) {
         let actor = cue.actor.clone().or_else(|| Some(turn.author().clone()));
         turn.take_stance(&Cue { actor, ..cue.clone() }, Stance::Hold, "the label is a hold");
         turn.derived_labels.remove(label);
     }
 }
 
+/// Whether only its holders can take this label off.
+pub fn has_holders(turn: &Turn, label: &Label) -> bool {
+    is_owned_hold(turn, label) && !holders(turn).is_empty()
+}
+
+fn is_owned_hold(turn: &Turn, label: &Label) -> bool {
+    let config = turn.input.config;
+    *label == Label::hold() && config.hold.owned && config.plugins.contains(Hold.plugin())
+}
+
+/// On a new database, all that is left of [`count_label`] is our label, put on while nobody held.
+fn recover_label_hold(turn: &mut Turn) {
+    let (input, label) = (turn.input, Subject::Label(Label::hold()));
+    if input.journal.opened_at.is_some()
+        || !turn.is_pull()
+        || !input.snapshot.subjects.contains(&label)
+    {
+        return;
+    }
+    let added = input.snapshot.events.iter().rfind(
+        |it| matches!(&it.what, Happening::Switched { subject, on: true } if *subject == label),
+    );
+    if let Some(added) = added.filter(|it| it.actor.is_app(input.app_slug))
+        && holders_at(turn, added.at).is_empty()
+    {
+        let cue = turn.own_cue(format!("label {}", Label::hold()));
+        count_label(turn, &Cue { at: added.at, source: added.after, ..cue }, &Label::hold());
+    }
+}
+
 fn holders(turn: &Turn) -> Vec<Actor> {
+    holders_at(turn, Timestamp::MAX)
+}
+
+fn holders_at(turn: &Turn, at: Timestamp) -> Vec<Actor> {
     let mut holders: Vec<Actor> = Vec::new();
-    for (_, actor, stance) in turn.journal.stances() {
+    for (_, actor, stance) in turn.journal.stances().into_iter().filter(|(it, ..)| it.at <= at) {
         match stance {
             Stance::Hold if !holders.contains(actor) => holders.push(actor.clone()),
             Stance::CancelHold => holders.retain(|holder| holder != actor),
@@ -145,7 +181,7 @@ fn may_lift_all(turn: &Turn, actor: &Actor) -> bool {
     actor.is_person() && (approves() || turn.is_admin(actor))
 }
 
-fn lift(turn: &mut Turn, cue: &Cue, actor: &Actor, all: bool) {
+pub fn lift(turn: &mut Turn, cue: &Cue, actor: &Actor, all: bool) {
     if all && may_lift_all(turn, actor) {
         return turn.take_stance(cue, Stance::CancelAllHolds, "an approver may lift every hold");
     }

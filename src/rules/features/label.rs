@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::{cherry_pick_approved, hold};
 use crate::command::CommandLine;
 use crate::config::{RepoConfig, RestrictedLabel};
-use crate::domain::{Actor, Label, Message, Subject};
+use crate::domain::{Actor, Comment, Label, Message, Subject};
 use crate::rules::cue::{Command, Said};
 use crate::rules::feature::{Feature, Sway};
 use crate::rules::help::{ANYONE, CommandSpec, command};
@@ -64,7 +64,7 @@ impl Feature for Labels {
         let (removals, adds): (Vec<&Command>, _) =
             said.commands.iter().partition(|c| removes(&c.line));
         for command in adds.iter().chain(&removals) {
-            obey(turn, command, &said.comment.author, &before);
+            obey(turn, command, said.comment, &before);
         }
         for command in removals {
             ask_for_replacement(turn, command, &before);
@@ -113,8 +113,13 @@ fn restrictions<'a>(
     config.restricted_labels.iter().filter(move |rule| rule.label == *label)
 }
 
-fn obey(turn: &mut Turn, Command { line, cue }: &Command, actor: &Actor, before: &BTreeSet<Label>) {
-    let labels = named_labels(line);
+fn obey(
+    turn: &mut Turn,
+    Command { line, cue }: &Command,
+    comment: &Comment,
+    before: &BTreeSet<Label>,
+) {
+    let (actor, labels) = (&comment.author, named_labels(line));
     if labels.is_empty() {
         return turn.refuse(cue, Message::new("label_unnamed"));
     }
@@ -128,8 +133,13 @@ fn obey(turn: &mut Turn, Command { line, cue }: &Command, actor: &Actor, before:
             Ok(Some(label)) if turn.is_overruled(cue, &Subject::Label(label.clone())) => {
                 turn.ignore(cue, format!("something later has decided about {label}"))
             }
-            Ok(Some(label)) if on && cherry_pick_approved::comes_too_late(turn, cue, &label) => {
+            Ok(Some(label))
+                if on && cherry_pick_approved::comes_too_late(turn, comment, &label) =>
+            {
                 turn.refuse(cue, Message::new("before_push"))
+            }
+            Ok(Some(label)) if !on && hold::has_holders(turn, &label) => {
+                hold::lift(turn, cue, actor, false)
             }
             Ok(Some(label)) => {
                 turn.accept(cue, format!("{} {label}", if on { "adding" } else { "removing" }));

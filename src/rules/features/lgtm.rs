@@ -6,7 +6,7 @@ use crate::command::{CommandLine, commit_in};
 use crate::config::RepoConfig;
 use crate::domain::{
     Actor, Comment, Happening, Journal, Label, Login, Message, Outcome, Sha, Stance, Subject,
-    Verdict, Via, digest,
+    Verdict, Via,
 };
 use crate::rules::cue::{Cue, Said};
 use crate::rules::feature::{Feature, Reads, Sway, cancels};
@@ -61,16 +61,14 @@ impl Feature for Lgtm {
     }
 
     fn revised(&self, turn: &mut Turn) {
-        let content = content_of(turn);
         let keeps_lgtm = match turn.journal.revisions.as_slice() {
             [.., old, new] if old.retargeted_at != new.retargeted_at => None,
             [.., old, new] if revisions::is_our_update(turn, &old.head, &new.head) => {
                 Some(OUR_UPDATE)
             }
             // The webhook that says whose push it was can be lost, or late.
-            [.., old, _]
-                if content.is_some()
-                    && old.content == content
+            [.., old, new]
+                if new.has_content_of(old)
                     && (turn.input.config.lgtm.store_tree_hash
                         || turn.journal.merge.updating.is_some()) =>
             {
@@ -80,7 +78,7 @@ impl Feature for Lgtm {
             _ => None,
         };
         if let Some(new) = turn.journal.revisions.last_mut() {
-            (new.content, new.keeps_lgtm) = (content, keeps_lgtm.map(String::from));
+            new.keeps_lgtm = keeps_lgtm.map(String::from);
         }
         if let Some(why) = keeps_lgtm.filter(|_| turn.has_label(&Label::lgtm())) {
             let cue = turn.own_cue("lgtm");
@@ -280,12 +278,6 @@ fn is_sticky(turn: &Turn) -> bool {
 
 fn compares_content(config: &RepoConfig) -> bool {
     config.lgtm.store_tree_hash || config.tide.as_ref().is_some_and(|tide| tide.update_branch)
-}
-
-/// Equal for two heads that make the same change to the same files.
-fn content_of(turn: &Turn) -> Option<String> {
-    let contents = turn.input.changes?.contents.as_ref()?;
-    Some(digest(contents.iter().flat_map(|(path, content)| [path, content])))
 }
 
 fn explain_removal(turn: &mut Turn, head: &Sha) {

@@ -16,8 +16,9 @@ impl Feature for MergeCommitBlocker {
         "Keeps `do-not-merge/contains-merge-commits` on while a pull request holds a merge commit."
     }
 
-    fn reads(&self, _: &RepoConfig) -> Reads {
-        Reads::FILES
+    fn reads(&self, config: &RepoConfig) -> Reads {
+        let updates_branches = config.tide.as_ref().is_some_and(|tide| tide.update_branch);
+        Reads::FILES | Reads::CONTENTS.when(updates_branches)
     }
 
     fn settle(&self, turn: &mut Turn) {
@@ -44,11 +45,7 @@ fn note_own_merge(turn: &mut Turn) {
         _ => None,
     });
     let alike = match turn.journal.revisions.as_slice() {
-        [.., old, new]
-            if old.head == *asked && old.content.is_some() && old.content == new.content =>
-        {
-            Some(&new.head)
-        }
+        [.., old, new] if old.head == *asked && new.has_content_of(old) => Some(&new.head),
         _ => None,
     };
     let own = announced.or(alike).filter(|it| !turn.journal.merge.own_merges.contains(it)).cloned();
