@@ -109,11 +109,31 @@ async fn a_push_that_a_runner_makes_as_the_app_is_not_our_update() {
     assert_eq!(scene.labels(), [""; 0]);
 }
 
+fn owned_with_label_commands() -> String {
+    format!("{OWNED}\nplugins: {{acme: [hold, label]}}\nlabel: {{additional_labels: [{HOLD}]}}")
+}
+
+#[tokio::test]
+async fn a_new_database_does_not_bring_back_a_hold_by_label_that_was_lifted() {
+    let plugins = owned_with_label_commands();
+    let mut scene = Scene::configured("", &plugins, "").await;
+    scene.step(OPEN).await;
+    scene.say("reviewer", "/hold").await;
+    scene.say("reviewer", "/unhold").await;
+    scene.say("author", &format!("/label {HOLD}")).await;
+    assert_eq!(scene.labels(), [HOLD]);
+    scene.say("second", "/hold").await;
+    scene.say("author", "/unhold").await;
+
+    lose_the_database(&mut scene, &plugins).await;
+    assert_eq!(scene.labels(), [HOLD]);
+    scene.say("second", "/unhold").await;
+    assert_eq!(scene.labels(), [""; 0]);
+}
+
 #[tokio::test]
 async fn a_new_database_keeps_an_owned_hold_that_another_plugin_placed() {
-    let plugins = format!(
-        "{OWNED}\nplugins: {{acme: [hold, label]}}\nlabel: {{additional_labels: [{HOLD}]}}"
-    );
+    let plugins = owned_with_label_commands();
     let mut scene = Scene::configured("", &plugins, "").await;
     scene.step(OPEN).await;
     scene.say("reviewer", "/hold").await;
@@ -129,13 +149,28 @@ async fn a_new_database_keeps_an_owned_hold_that_another_plugin_placed() {
     assert_eq!(scene.labels(), [""; 0]);
 }
 
-#[tokio::test]
-async fn a_review_of_an_older_commit_cannot_approve_a_cherry_pick_by_command() {
-    let plugins = "plugins: {acme: [cherry-pick-approved, label]}
+const CHERRY_PICKS: &str = "plugins: {acme: [cherry-pick-approved, label]}
 cherry_pick_approved: [{org: acme, repo: widgets, approvers: [root]}]
 label: {additional_labels: [cherry-pick-approved]}";
+
+#[tokio::test]
+async fn a_description_does_not_approve_a_cherry_pick_pushed_in_the_same_second() {
+    let scene = Scene::configured("", CHERRY_PICKS, "").await;
+    let issue = scene.step_on(0, "open_issue: {author: root}").await;
+    scene.step_on(issue, "label: {user: root, name: cherry-pick-approved}").await;
+    let body = "body: /label cherry-pick-approved";
+    let pull = scene
+        .perform(0, &format!("open: {{author: root, files: [a.go], base: release-1, {body}}}"));
+    scene.step_on(pull, PUSH).await;
+    let view = scene.view_of(pull);
+    assert_eq!(view.labels, [""; 0]);
+    assert!(view.comments[0].body.contains("changed after this"), "{}", view.comments[0].body);
+}
+
+#[tokio::test]
+async fn a_review_of_an_older_commit_cannot_approve_a_cherry_pick_by_command() {
     let review = "review: {user: root, state: commented, body: /label cherry-pick-approved}";
-    let scene = Scene::configured("", plugins, "").await;
+    let scene = Scene::configured("", CHERRY_PICKS, "").await;
     scene.step("open: {author: author, files: [a.go], base: release-1}").await;
     scene.step("label: {user: root, name: cherry-pick-approved}").await;
     let reviewed = scene.sim.head_sha(&scene.repo, 1).unwrap();

@@ -98,7 +98,7 @@ impl Feature for Hold {
     }
 
     fn settle(&self, turn: &mut Turn) {
-        recover_label_hold(turn);
+        recover_label_hold(turn, Timestamp::MAX);
         let holders = holders(turn);
         // With no record of any hold, a label that is on is somebody's, and stays.
         let is_recorded = turn
@@ -130,24 +130,24 @@ pub fn has_holders(turn: &Turn, label: &Label) -> bool {
     is_owned_hold(turn, label) && !holders(turn).is_empty()
 }
 
-fn is_owned_hold(turn: &Turn, label: &Label) -> bool {
+pub fn is_owned_hold(turn: &Turn, label: &Label) -> bool {
     let config = turn.input.config;
-    *label == Label::hold() && config.hold.owned && config.plugins.contains(Hold.plugin())
+    turn.is_pull()
+        && *label == Label::hold()
+        && config.hold.owned
+        && config.plugins.contains(Hold.plugin())
 }
 
 /// On a new database, all that is left of [`count_label`] is our label, put on while nobody held.
-fn recover_label_hold(turn: &mut Turn) {
+fn recover_label_hold(turn: &mut Turn, heard_to: Timestamp) {
     let (input, label) = (turn.input, Subject::Label(Label::hold()));
-    if input.journal.opened_at.is_some()
-        || !turn.is_pull()
-        || !input.snapshot.subjects.contains(&label)
-    {
+    if input.journal.opened_at.is_some() || !input.snapshot.subjects.contains(&label) {
         return;
     }
     let added = input.snapshot.events.iter().rfind(
         |it| matches!(&it.what, Happening::Switched { subject, on: true } if *subject == label),
     );
-    if let Some(added) = added.filter(|it| it.actor.is_app(input.app_slug))
+    if let Some(added) = added.filter(|it| it.actor.is_app(input.app_slug) && it.at <= heard_to)
         && holders_at(turn, added.at).is_empty()
     {
         let cue = turn.own_cue(format!("label {}", Label::hold()));
@@ -182,6 +182,7 @@ fn may_lift_all(turn: &Turn, actor: &Actor) -> bool {
 }
 
 pub fn lift(turn: &mut Turn, cue: &Cue, actor: &Actor, all: bool) {
+    recover_label_hold(turn, cue.at);
     if all && may_lift_all(turn, actor) {
         return turn.take_stance(cue, Stance::CancelAllHolds, "an approver may lift every hold");
     }

@@ -129,6 +129,8 @@ fn obey(
     let on = !removes(line);
     for label in labels {
         match judge(turn, line, &label, actor, before) {
+            // Its last holder may have lifted theirs a moment ago.
+            Ok(None) if hold::is_owned_hold(turn, &label) => hold::count_label(turn, cue, &label),
             Ok(None) => turn.ignore(cue, format!("{label} is already on")),
             Ok(Some(label)) if turn.is_overruled(cue, &Subject::Label(label.clone())) => {
                 turn.ignore(cue, format!("something later has decided about {label}"))
@@ -139,7 +141,10 @@ fn obey(
                 turn.refuse(cue, Message::new("before_push"))
             }
             Ok(Some(label)) if !on && hold::has_holders(turn, &label) => {
-                hold::lift(turn, cue, actor, false)
+                hold::lift(turn, cue, actor, false);
+                if !hold::has_holders(turn, &label) {
+                    turn.switch(cue, Subject::Label(label), false);
+                }
             }
             Ok(Some(label)) => {
                 turn.accept(cue, format!("{} {label}", if on { "adding" } else { "removing" }));
