@@ -114,6 +114,10 @@ pub struct RepoConfig {
 }
 
 impl RepoConfig {
+    pub fn updates_branches(&self) -> bool {
+        self.tide.as_ref().is_some_and(|tide| tide.update_branch)
+    }
+
     /// Fills in what follows from the other settings.
     fn settled(mut self) -> Self {
         let has_no_jobs = self.presubmits.is_empty();

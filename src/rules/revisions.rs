@@ -95,6 +95,16 @@ pub fn is_our_update(turn: &Turn, from: &Sha, to: &Sha) -> bool {
         )
 }
 
+/// Whether the pull request was surely opened with this revision.
+pub fn was_opened_with(turn: &Turn, revision: &Revision, opened_at: Timestamp) -> bool {
+    // A push can fall in the second of the opening.
+    let had_another = pushes(turn).any(|(head, _)| *head != revision.head);
+    revision.timed
+        && revision.pushed_by <= opened_at
+        && revision.retargeted_at.is_none()
+        && !had_another
+}
+
 /// Equal for two heads that make the same change to the same files.
 fn content_of(turn: &Turn) -> Option<String> {
     let contents = turn.input.changes?.contents.as_ref()?;

@@ -109,23 +109,27 @@ async fn a_push_that_a_runner_makes_as_the_app_is_not_our_update() {
     assert_eq!(scene.labels(), [""; 0]);
 }
 
-fn owned_with_label_commands() -> String {
-    format!("{OWNED}\nplugins: {{acme: [hold, label]}}\nlabel: {{additional_labels: [{HOLD}]}}")
-}
+const OWNED_WITH_LABELS: &str = "hold: [{repos: [acme], owned: true}]
+plugins: {acme: [hold, label]}
+label: {additional_labels: [do-not-merge/hold]}";
 
-#[tokio::test]
-async fn a_new_database_does_not_bring_back_a_hold_by_label_that_was_lifted() {
-    let plugins = owned_with_label_commands();
-    let mut scene = Scene::configured("", &plugins, "").await;
+async fn held_by_the_authors_label_and_by_second() -> Scene {
+    let scene = Scene::configured("", OWNED_WITH_LABELS, "").await;
     scene.step(OPEN).await;
     scene.say("reviewer", "/hold").await;
     scene.say("reviewer", "/unhold").await;
     scene.say("author", &format!("/label {HOLD}")).await;
     assert_eq!(scene.labels(), [HOLD]);
     scene.say("second", "/hold").await;
+    scene
+}
+
+#[tokio::test]
+async fn a_new_database_does_not_bring_back_a_hold_by_label_that_was_lifted() {
+    let mut scene = held_by_the_authors_label_and_by_second().await;
     scene.say("author", "/unhold").await;
 
-    lose_the_database(&mut scene, &plugins).await;
+    lose_the_database(&mut scene, OWNED_WITH_LABELS).await;
     assert_eq!(scene.labels(), [HOLD]);
     scene.say("second", "/unhold").await;
     assert_eq!(scene.labels(), [""; 0]);
@@ -133,17 +137,11 @@ async fn a_new_database_does_not_bring_back_a_hold_by_label_that_was_lifted() {
 
 #[tokio::test]
 async fn a_new_database_keeps_an_owned_hold_that_another_plugin_placed() {
-    let plugins = owned_with_label_commands();
-    let mut scene = Scene::configured("", &plugins, "").await;
-    scene.step(OPEN).await;
-    scene.say("reviewer", "/hold").await;
-    scene.say("reviewer", "/unhold").await;
-    scene.say("author", &format!("/label {HOLD}")).await;
-    scene.say("second", "/hold").await;
+    let mut scene = held_by_the_authors_label_and_by_second().await;
     scene.say("second", "/unhold").await;
     assert_eq!(scene.labels(), [HOLD]);
 
-    lose_the_database(&mut scene, &plugins).await;
+    lose_the_database(&mut scene, OWNED_WITH_LABELS).await;
     assert_eq!(scene.labels(), [HOLD]);
     scene.say("author", "/unhold").await;
     assert_eq!(scene.labels(), [""; 0]);

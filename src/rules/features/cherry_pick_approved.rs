@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use crate::config::RepoConfig;
-use crate::domain::{CheckState, Comment, Label, Note, Revision, Source, Status, Verdict};
+use crate::domain::{CheckState, Comment, Label, Source, Status, Verdict};
 use crate::rules::cue::{Cue, Said};
 use crate::rules::feature::{Feature, Reads};
 use crate::rules::revisions;
@@ -123,16 +123,12 @@ pub fn revoke(turn: &mut Turn, at: Timestamp, why: &str) {
 
 /// Whether a command for `label` may have been about commits that a push has since replaced.
 pub fn comes_too_late(turn: &Turn, comment: &Comment, label: &Label) -> bool {
-    let describes = |it: &Revision| {
-        let came_with_it = it.timed && it.pushed_by <= comment.at && it.retargeted_at.is_none();
-        // A push can fall in the second of the opening.
-        let is_other = |note: &Note| matches!(note, Note::Pushed { head, .. } if *head != it.head);
-        let had_another = turn.input.notes.iter().any(|received| is_other(&received.note));
-        comment.source == Source::BODY && came_with_it && !had_another
-    };
-    let is_seen = |it: &Revision| it.was_seen_by(comment.at, comment.commit.as_ref());
     *label == approved_label()
         && turn.input.config.plugins.contains(CherryPickApproved.plugin())
         && options(turn).is_some()
-        && !turn.revision().is_some_and(|it| is_seen(it) || describes(it))
+        && !turn.revision().is_some_and(|it| {
+            it.was_seen_by(comment.at, comment.commit.as_ref())
+                || comment.source == Source::BODY
+                    && revisions::was_opened_with(turn, it, comment.at)
+        })
 }

@@ -277,7 +277,7 @@ fn is_sticky(turn: &Turn) -> bool {
 }
 
 fn compares_content(config: &RepoConfig) -> bool {
-    config.lgtm.store_tree_hash || config.tide.as_ref().is_some_and(|tide| tide.update_branch)
+    config.lgtm.store_tree_hash || config.updates_branches()
 }
 
 fn explain_removal(turn: &mut Turn, head: &Sha) {

@@ -17,8 +17,7 @@ impl Feature for MergeCommitBlocker {
     }
 
     fn reads(&self, config: &RepoConfig) -> Reads {
-        let updates_branches = config.tide.as_ref().is_some_and(|tide| tide.update_branch);
-        Reads::FILES | Reads::CONTENTS.when(updates_branches)
+        Reads::FILES | Reads::CONTENTS.when(config.updates_branches())
     }
 
     fn settle(&self, turn: &mut Turn) {

@@ -185,7 +185,7 @@ impl Access {
         }
         for (is_on, reason) in [
             (tide.is_some_and(|tide| tide.merge), "merge"),
-            (tide.is_some_and(|tide| tide.update_branch), "update branches"),
+            (config.updates_branches(), "update branches"),
             (config.plugins.contains("cherrypicker"), "cherry-pick"),
         ] {
             if is_on {
