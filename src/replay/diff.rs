@@ -1,5 +1,6 @@
 //! What one thread's steps came to under two configs.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::sync::LazyLock;
 
@@ -9,7 +10,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::fixture::Fixture;
-use super::play::Played;
+use super::play::{FIRST_THREAD, Played};
 use super::timeline::{self, BAD, BOLD, DIM, GOOD, line};
 use crate::render::Templates;
 use crate::terminal::printable;
@@ -38,7 +39,7 @@ struct Changed {
 
 #[derive(Serialize)]
 struct Field {
-    name: &'static str,
+    name: String,
     old: serde_json::Value,
     new: serde_json::Value,
 }
@@ -52,10 +53,10 @@ impl Diff {
         let mut steps = Vec::new();
         for (index, (step, (old, new))) in fixture.steps.iter().zip(old.iter().zip(new)).enumerate()
         {
+            let (action, said) = timeline::headline(step, old);
             let (old, new) = (doings(old, templates)?, doings(new, templates)?);
             let (only_old, only_new) = (surplus(&old, &new), surplus(&new, &old));
             if !only_old.is_empty() || !only_new.is_empty() {
-                let (action, said) = timeline::headline(step);
                 steps.push(Changed {
                     step: index + 1,
                     action,
@@ -65,9 +66,7 @@ impl Diff {
                 });
             }
         }
-        let [old, new] = [old, new].map(|steps| json!(steps.last()));
-        let field = |name| Field { name, old: old[name].clone(), new: new[name].clone() };
-        let end = FINAL.into_iter().map(field).filter(|field| field.old != field.new).collect();
+        let end = differences_at_the_end([old, new]);
         Ok(Self { thread: fixture.title().to_owned(), steps, end })
     }
 
@@ -93,6 +92,21 @@ impl Diff {
         }
         Ok(out + "\n")
     }
+}
+
+fn differences_at_the_end(runs: [&[Played]; 2]) -> Vec<Field> {
+    let endings = runs.map(|steps| steps.last().map(|last| &last.ending));
+    let numbers: BTreeSet<_> = endings.into_iter().flatten().flat_map(|it| it.keys()).collect();
+    let mut fields = Vec::new();
+    for &number in numbers {
+        let [old, new] = endings.map(|ending| json!(ending.and_then(|it| it.get(&number))));
+        fields.extend(FINAL.into_iter().filter(|name| old[name] != new[name]).map(|name| Field {
+            name: timeline::on_thread((number != FIRST_THREAD).then_some(number), name.to_owned()),
+            old: old[name].clone(),
+            new: new[name].clone(),
+        }));
+    }
+    fields
 }
 
 /// The bot's judgements and writes, a line each.

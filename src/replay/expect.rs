@@ -7,10 +7,11 @@ use regex::Regex;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::json;
 
-use crate::domain::Login;
-use crate::sim::{CommentView, ThreadView};
+use crate::domain::{Login, RepoName};
+use crate::sim::{CommentView, Sim, SimError, ThreadView};
 
 const NOTIFIER: &str = "[APPROVALNOTIFIER]";
+const MERGE_GROUP_BRANCHES: &str = "gh-readonly-queue/";
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -32,6 +33,20 @@ pub struct Expect {
     reply: Option<bool>,
     quiet: Option<bool>,
     says: Vec<String>,
+    branches: Option<BTreeSet<String>>,
+    merge_queue: Option<Vec<u64>>,
+    /// Branch to the messages of its latest commits, newest first.
+    commits: BTreeMap<String, Vec<String>>,
+}
+
+/// The simulated GitHub after a step.
+pub struct Seen<'a> {
+    pub sim: &'a Sim,
+    pub repo: &'a RepoName,
+    pub view: &'a ThreadView,
+    pub jobs: &'a [String],
+    /// The bot's comments before the step.
+    pub earlier: &'a [CommentView],
 }
 
 fn even_if_null<'de, D: Deserializer<'de>>(
@@ -94,9 +109,40 @@ impl Differences {
     }
 }
 
+/// One line stands for the title alone. A block of YAML ends in a line break that git drops.
+fn as_much_as(wanted: &str, message: &str) -> String {
+    let is_title = !wanted.contains('\n');
+    let shown = if is_title { message.lines().next().unwrap_or_default() } else { message };
+    if shown.trim_end() == wanted.trim_end() { wanted } else { shown }.to_owned()
+}
+
 impl Expect {
-    /// `fresh` holds the comments that are new or changed in this step.
-    pub fn unmet(&self, view: &ThreadView, jobs: &[String], fresh: &[CommentView]) -> Vec<String> {
+    pub fn unmet(&self, seen: &Seen) -> Result<Vec<String>, SimError> {
+        Ok([self.unmet_on_thread(seen), self.unmet_in_repository(seen)?].concat())
+    }
+
+    fn unmet_in_repository(&self, Seen { sim, repo, .. }: &Seen) -> Result<Vec<String>, SimError> {
+        let mut branches: BTreeSet<_> = sim.branches(repo)?.into_keys().collect();
+        branches.retain(|name| !name.starts_with(MERGE_GROUP_BRANCHES));
+        let mut found = Differences::default();
+        found.equal("branches", self.branches.as_ref(), &branches);
+        found.equal("merge_queue", self.merge_queue.as_ref(), &sim.merge_queue(repo)?);
+        for (branch, wanted) in &self.commits {
+            let key = format!("commits on {branch}");
+            match sim.log(repo, branch) {
+                Ok(log) => {
+                    let pairs = log.iter().zip(wanted);
+                    let messages = pairs.map(|(commit, like)| as_much_as(like, &commit.message));
+                    found.equal(&key, Some(wanted), &messages.collect());
+                }
+                Err(error) => found.0.push(format!("{key}: {error}")),
+            }
+        }
+        Ok(found.0)
+    }
+
+    fn unmet_on_thread(&self, Seen { view, jobs, earlier, .. }: &Seen) -> Vec<String> {
+        let fresh: Vec<_> = view.comments.iter().filter(|it| !earlier.contains(it)).collect();
         let logins =
             |names: &[String]| names.iter().map(|name| Login::new(name)).collect::<BTreeSet<_>>();
         let sorted = |names: &[String]| {
@@ -104,7 +150,7 @@ impl Expect {
             names.sort();
             names
         };
-        let replied = !fresh.iter().all(is_notifier);
+        let replied = !fresh.iter().copied().all(is_notifier);
         let mut found = Differences::default();
         found.equal("labels", self.labels.as_ref(), &view.labels.iter().cloned().collect());
         found.equal("assignees", self.assignees.as_ref(), &logins(&view.assignees));

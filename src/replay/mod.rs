@@ -5,6 +5,7 @@ mod expect;
 mod fixture;
 mod play;
 mod stage;
+mod step;
 #[cfg(test)]
 mod tests;
 mod timeline;

@@ -27,6 +27,7 @@ pub struct Stage {
     database_folder: TempDir,
 }
 
+#[derive(Clone)]
 pub struct Setup {
     pub config: Config,
     pub templates: Arc<Templates>,
@@ -43,15 +44,13 @@ impl Stage {
     }
 
     /// A new process on the same database.
-    #[cfg(test)]
     pub async fn restart(&mut self, setup: Setup) -> Result<()> {
         self.engine.store.close().await;
         self.engine = start_engine(&self.sim, &self.clock, &self.database_folder, setup).await?;
         Ok(())
     }
 
-    /// A new process on a new database.
-    #[cfg(test)]
+    /// A new process on a new database, which begins with a sweep as `serve` does.
     pub async fn start_afresh(&mut self, setup: Setup) -> Result<()> {
         self.engine.store.close().await;
         self.database_folder = tempfile::tempdir()?;

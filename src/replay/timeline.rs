@@ -7,8 +7,9 @@ use anstyle::{AnsiColor, Style};
 use anyhow::Result;
 use regex::Regex;
 
-use super::fixture::{Fixture, Mishap, Step};
-use super::play::Played;
+use super::fixture::Fixture;
+use super::play::{FIRST_THREAD, Placed, Played};
+use super::step::{Event, Mishap, Step};
 use crate::domain::{Entry, Outcome};
 use crate::render::Templates;
 use crate::sim::{Action, EffectKind, FileSpec};
@@ -53,20 +54,17 @@ pub fn timeline(fixture: &Fixture, steps: &[Played], templates: &Templates) -> R
         }
         out.push('\n');
     }
-    if let Some(last) = steps.last() {
-        let labels = if last.view.labels.is_empty() {
-            "none".to_owned()
-        } else {
-            last.view.labels.join(", ")
-        };
-        let requests: u64 =
-            steps.iter().map(|step| step.requests.reads + step.requests.writes).sum();
-        writeln!(
-            out,
-            "{BOLD}Labels at the end:{BOLD:#} {} {DIM}({requests} requests to GitHub){DIM:#}\n",
-            printable(labels)
-        )?;
-    }
+    let requests: u64 = steps.iter().map(|step| step.requests.reads + step.requests.writes).sum();
+    let ending = steps.last().map(|last| &last.ending).into_iter().flatten();
+    let labels = ending.map(|(&number, view)| {
+        let labels = if view.labels.is_empty() { "none".into() } else { view.labels.join(", ") };
+        on_thread((number != FIRST_THREAD).then_some(number), labels)
+    });
+    writeln!(
+        out,
+        "{BOLD}Labels at the end:{BOLD:#} {} {DIM}({requests} requests to GitHub){DIM:#}\n",
+        printable(Vec::from_iter(labels).join("; "))
+    )?;
     Ok(out)
 }
 
@@ -80,11 +78,12 @@ pub(super) fn line(
 }
 
 fn write_step(out: &mut String, step: &Step, played: &Played) -> std::fmt::Result {
-    let (headline, body) = headline(step);
+    let (headline, body) = headline(step, played);
     let mishap = match step.webhooks {
-        None => "",
+        None | Some(Mishap::After(0)) => "",
         Some(Mishap::Lost) => " (webhooks lost)",
-        Some(Mishap::Late) => " (webhooks late)",
+        Some(Mishap::Late | Mishap::After(1)) => " (webhooks late)",
+        Some(Mishap::After(steps)) => &format!(" (webhooks {steps} steps late)"),
         Some(Mishap::Twice) => " (webhooks sent twice)",
     };
     let time = played.at.strftime("%H:%M");
@@ -93,8 +92,8 @@ fn write_step(out: &mut String, step: &Step, played: &Played) -> std::fmt::Resul
         "{DIM}{time}{DIM:#}  {BOLD}{}{BOLD:#}{WARNING}{mishap}{WARNING:#}",
         printable(headline)
     )?;
-    let inline = match &step.action {
-        Some(Action::Review(review)) => review.comments.as_slice(),
+    let inline = match &step.event {
+        Event::OnGitHub(Action::Review(review)) => review.comments.as_slice(),
         _ => &[],
     };
     let mut said = body.lines().chain(inline.iter().flat_map(|comment| comment.lines()));
@@ -102,8 +101,23 @@ fn write_step(out: &mut String, step: &Step, played: &Played) -> std::fmt::Resul
 }
 
 /// What happens, and the text that comes with it.
-pub(super) fn headline(step: &Step) -> (String, &str) {
-    step.action.as_ref().map_or(("the sweep runs".to_owned(), ""), describe)
+pub(super) fn headline<'a>(step: &'a Step, played: &Played) -> (String, &'a str) {
+    let (what, said) = match &step.event {
+        Event::OnGitHub(action) => describe(action),
+        Event::Sweep => return ("the sweep runs".to_owned(), ""),
+        Event::Wait(time) => return (format!("a wait of {time:#}"), ""),
+        Event::LoseDatabase => return ("the bot starts again on an empty database".to_owned(), ""),
+    };
+    // `thread` beside a step that opens one need not be the one that it opens.
+    let is_known = !step.opens() || step.thread.is_none();
+    (on_thread(Some(played.thread).filter(|it| is_known && *it != FIRST_THREAD), what), said)
+}
+
+pub(super) fn on_thread(number: Option<u64>, text: String) -> String {
+    match number {
+        Some(number) => format!("(#{number}) {text}"),
+        None => text,
+    }
 }
 
 fn describe(action: &Action) -> (String, &str) {
@@ -204,7 +218,7 @@ fn paths(files: &[FileSpec]) -> String {
 }
 
 pub(super) fn judgement(
-    entry: &Entry,
+    Placed { what: entry, elsewhere }: &Placed<Entry>,
     templates: &Templates,
 ) -> Result<(Style, &'static str, String)> {
     let (style, mark, why) = match &entry.outcome {
@@ -213,11 +227,13 @@ pub(super) fn judgement(
         Outcome::Refused(message) => (WARNING, "✗", readable(&templates.message(message)?)),
     };
     let who = entry.actor.as_ref().map(|actor| format!(" ({})", actor.login)).unwrap_or_default();
-    Ok((style, mark, format!("{}{who}: {why}", entry.text)))
+    Ok((style, mark, on_thread(*elsewhere, format!("{}{who}: {why}", entry.text))))
 }
 
 /// What the bot does, and the lines that it writes.
-pub(super) fn deed(effect: &EffectKind) -> (String, Vec<String>) {
+pub(super) fn deed(
+    Placed { what: effect, elsewhere }: &Placed<EffectKind>,
+) -> (String, Vec<String>) {
     let review;
     let (what, body) = match effect {
         EffectKind::CommentPosted { body, .. } => ("comments".to_owned(), body.as_str()),
@@ -269,7 +285,9 @@ pub(super) fn deed(effect: &EffectKind) -> (String, Vec<String>) {
         EffectKind::Unpinned => ("unpins it".to_owned(), ""),
         EffectKind::Transferred(repo) => (format!("transfers it to {repo}"), ""),
     };
-    (what, readable(body).lines().filter(|it| !it.trim().is_empty()).map(String::from).collect())
+    let body = readable(body);
+    let lines = body.lines().filter(|it| !it.trim().is_empty()).map(String::from);
+    (on_thread(*elsewhere, what), lines.collect())
 }
 
 /// Without link targets, hidden comments and escapes, which GitHub does not show either.

@@ -12,7 +12,7 @@ pub enum SimError {
     NoRepo(RepoName),
     #[error("{0} is archived, so nothing in it can change")]
     Archived(RepoName),
-    #[error("there is no pull request or issue #{0}: start with `open` or `open_issue`")]
+    #[error("there is no pull request or issue #{0} yet")]
     NoThread(u64),
     #[error("#{0} is an issue, and this step needs a pull request")]
     NotAPullRequest(u64),
@@ -52,6 +52,8 @@ pub enum SimError {
     BranchDeleted(String),
     #[error("`{0}` cannot be both the head and the base")]
     HeadIsBase(String),
+    #[error("`{0}` is already the head of #{1}, which is open")]
+    BranchInUse(String, u64),
     #[error("#{0} has been transferred to {1}")]
     Transferred(u64, RepoName),
 }

@@ -20,6 +20,19 @@ impl Sim {
         numbers.map(|it| Ok((it, ThreadView::of(&world.scene_at(index, it)?)))).collect()
     }
 
+    /// The number that the next pull request or issue will get.
+    pub fn next_number(&self, repo: &RepoName) -> Result<u64, SimError> {
+        let world = self.world();
+        Ok(world.next_number(world.index_of(repo)?))
+    }
+
+    /// The pull requests in merge queues, each branch's in the order in which they will merge.
+    pub fn merge_queue(&self, repo: &RepoName) -> Result<Vec<u64>, SimError> {
+        let world = self.world();
+        let queue = &world.projects[world.index_of(repo)?].repo.queue;
+        Ok(queue.0.iter().map(|entry| entry.number).collect())
+    }
+
     /// Name to tip.
     pub fn branches(&self, repo: &RepoName) -> Result<BTreeMap<String, String>, SimError> {
         let world = self.world();

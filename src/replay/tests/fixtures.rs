@@ -7,10 +7,11 @@ use std::sync::Arc;
 use walkdir::WalkDir;
 
 use super::scene::{KEY, TEMPLATES, read};
+use crate::config::Config;
 use crate::domain::Message;
 use crate::render::{Override, Templates};
 use crate::replay::play::Played;
-use crate::replay::{Fixture, play, timeline};
+use crate::replay::{Diff, Fixture, json_lines, play, play_under, timeline};
 
 const OPENED: &str =
     "repo: {name: acme/widgets, members: [ada], files: {OWNERS: 'approvers: [ada]'}}
@@ -100,10 +101,10 @@ async fn every_shipped_fixture_holds_and_every_message_is_posted() {
 async fn every_kind_of_expectation_can_fail() {
     let wrong = "labels: [x], assignees: [x], reviewers: [x], jobs: [x], state: merged, title: x, milestone: x, has: [x], \
         lacks: [approved], statuses: {x: success}, approved: false, approved_by: [x], owners: {OWNERS: false}, reply: true, \
-        quiet: false, says: [nonesuch]";
+        quiet: false, says: [nonesuch], branches: [], merge_queue: [1], commits: {main: [x], gone: [x]}";
     let text = format!("{OPENED}- comment: {{user: ada, body: /approve}}\n  expect: {{{wrong}}}");
     let unmet = played(&Fixture::parse_all("t.yaml", &text).unwrap()[0]).await.remove(1).unmet;
-    assert_eq!(unmet.len(), 16, "{unmet:#?}");
+    assert_eq!(unmet.len(), 20, "{unmet:#?}");
 }
 
 #[tokio::test]
@@ -125,6 +126,62 @@ async fn the_timeline_says_who_did_what_and_why() {
     ");
 }
 
+#[tokio::test]
+async fn a_step_that_cannot_happen_is_named_by_line_and_cause() {
+    let open = "- open: {author: ben, files: [b.go], branch: topic}";
+    for (steps, cause) in [
+        ("- push: {}\n  thread: 2", "line 4: there is no pull request or issue #2 yet"),
+        ("- sweep: {}\n  thread: 0", "line 4: there is no pull request or issue #0 yet"),
+        (&format!("{open}\n  thread: 3"), "line 4: there is no pull request or issue #3 yet"),
+        (&format!("{open}\n{open}"), "line 5: `topic` is already the head of #2, which is open"),
+    ] {
+        let fixture = &Fixture::parse_all("t.yaml", &format!("{OPENED}{steps}")).unwrap()[0];
+        let error = play(fixture, KEY.clone(), Arc::clone(&TEMPLATES)).await.err().unwrap();
+        assert_eq!(error.to_string(), format!("t.yaml, {cause}"));
+    }
+}
+
+#[tokio::test]
+async fn every_report_tells_threads_apart() {
+    let steps = "- open: {author: ada, files: [b.go], title: Another}
+- {comment: {user: ada, body: /hold}, thread: 2, webhooks: {after: 2}}
+- wait: 2h
+- close: {}";
+    let fixture = &Fixture::parse_all("t.yaml", &format!("{OPENED}{steps}")).unwrap()[0];
+    let steps = played(fixture).await;
+
+    let lines = json_lines(&steps).unwrap();
+    let lines = lines.lines().map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap());
+    let described = lines.map(|line| format!("{} {}", line["thread"], line["title"]));
+    let (first, second) = (r#"null "A change""#, r#"2 "Another""#);
+    assert_eq!(Vec::from_iter(described), [first, second, second, first, first]);
+
+    let coloured = timeline(fixture, &steps, &TEMPLATES).unwrap();
+    let plain = anstream::adapter::strip_str(&coloured).to_string();
+    let (_, end) = plain.split_once("09:03").unwrap();
+    insta::assert_snapshot!(end.rsplit_once(" (").unwrap().0.trim(), @r"
+    (#2) ada comments (webhooks 2 steps late)
+           > /hold
+
+    09:04  a wait of 2h
+
+    11:04  it is closed
+           ✓ (#2) /hold (ada): anyone may hold a pull request
+           bowsprit (#2) adds the label do-not-merge/hold
+
+    Labels at the end: needs-ok-to-test; (#2) do-not-merge/hold
+    ");
+
+    let config = Config { plugins: read("plugins: {acme: [label]}"), ..Config::default() };
+    let without_hold = play_under(fixture, config, KEY.clone(), Arc::clone(&TEMPLATES)).await;
+    let diff = Diff::of(fixture, [&steps, &without_hold.unwrap()], &TEMPLATES).unwrap();
+    let end = serde_json::json!([
+        {"name": "labels", "old": ["needs-ok-to-test"], "new": []},
+        {"name": "(#2) labels", "old": ["do-not-merge/hold"], "new": []},
+    ]);
+    assert_eq!(serde_json::json!(diff)["end"], end);
+}
+
 #[test]
 fn a_bad_fixture_is_named_by_file_line_and_cause() {
     let cases = [
@@ -132,7 +189,16 @@ fn a_bad_fixture_is_named_by_file_line_and_cause() {
         (format!("{OPENED}- comment: {{user: ada}}"), "line 4", "body"),
         (format!("{OPENED}- push: {{}}\n  expect: {{lables: []}}"), "line 5", "lables"),
         (format!("{OPENED}- push: {{}}\n  ready: {{}}"), "line 4", "one action"),
-        (format!("{OPENED}- open_issue: {{author: ada}}"), "line 4", "opens once"),
+        (format!("{OPENED}- wait: 120"), "line 4", "such as `45m` or `2h`"),
+        (format!("{OPENED}- wait: -1h"), "line 4", "from 1s to 365d"),
+        (format!("{OPENED}- wait: 53w"), "line 4", "from 1s to 365d"),
+        (format!("{OPENED}- push: {{}}\n  wait: 2h"), "line 4", "one action"),
+        (format!("{OPENED}- lose-database: {{}}"), "line 4", "did you mean `lose_database`"),
+        (format!("{OPENED}- lose_database: {{thread: 2}}"), "line 4", "thread"),
+        (format!("{OPENED}- push: {{}}\n  threads: 2"), "line 4", "did you mean `thread`"),
+        (format!("{OPENED}- push: {{}}\n  thread: two"), "line 5", "two"),
+        (format!("{OPENED}- push: {{}}\n  webhooks: {{afte: 2}}"), "line 5", "`after`"),
+        (format!("{OPENED}- push: {{}}\n  webhooks: {{after: 2h}}"), "line 5", "2h"),
         (format!("{OPENED}plugins:\n  aprove: []"), "line 5", "did you mean `approve`"),
         ("repo: {name: a/b}\nsteps:\n- push: {}".to_owned(), "line 3", "first step"),
         ("# nothing".to_owned(), "line 1", "no thread"),

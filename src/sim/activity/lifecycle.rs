@@ -23,6 +23,11 @@ impl World {
         if step.branch.as_ref() == Some(&step.base) {
             return Err(SimError::HeadIsBase(step.base.clone()));
         }
+        let open = self.projects[index].threads.iter().filter(|it| it.closed_at.is_none());
+        let mut heads = open.filter_map(|it| Some((it.pull.as_ref()?.branch.as_ref()?, it.number)));
+        if let Some((branch, number)) = heads.find(|it| Some(it.0) == step.branch.as_ref()) {
+            return Err(SimError::BranchInUse(branch.clone(), number));
+        }
         let author = self.site.account(&step.author);
         let repo = &mut self.projects[index].repo;
         let proposal = Proposal {
