@@ -169,7 +169,7 @@ async fn every_report_tells_threads_apart() {
            ✓ (#2) /hold (ada): anyone may hold a pull request
            bowsprit (#2) adds the label do-not-merge/hold
 
-    Labels at the end: needs-ok-to-test; (#2) do-not-merge/hold
+    Labels at the end: needs-ok-to-test; (#2) approved, do-not-merge/hold
     ");
 
     let config = Config { plugins: read("plugins: {acme: [label]}"), ..Config::default() };
@@ -177,7 +177,7 @@ async fn every_report_tells_threads_apart() {
     let diff = Diff::of(fixture, [&steps, &without_hold.unwrap()], &TEMPLATES).unwrap();
     let end = serde_json::json!([
         {"name": "labels", "old": ["needs-ok-to-test"], "new": []},
-        {"name": "(#2) labels", "old": ["do-not-merge/hold"], "new": []},
+        {"name": "(#2) labels", "old": ["approved", "do-not-merge/hold"], "new": []},
     ]);
     assert_eq!(serde_json::json!(diff)["end"], end);
 }
