@@ -12,6 +12,7 @@ mod inspect;
 mod key;
 mod observe;
 mod payload;
+mod quirks;
 mod rest;
 #[cfg(test)]
 mod tests;
@@ -35,6 +36,7 @@ pub use self::observe::{
     CommentView, CommitView, Effect, EffectKind, MergeRecord, Reading, Requests, Sunk, ThreadView,
     Webhook,
 };
+pub use self::quirks::Quirks;
 pub use self::world::AppAccess;
 
 use self::http::Server;
@@ -273,6 +275,11 @@ impl Sim {
         std::mem::take(&mut self.server.gate().requests)
     }
 
+    /// The GraphQL points spent since the last call.
+    pub fn take_points(&self) -> u64 {
+        std::mem::take(&mut self.server.gate().limits.points)
+    }
+
     /// Every write by the App that changed something, in order.
     pub fn effects(&self) -> Vec<Effect> {
         self.world().site.effects.clone()
@@ -284,6 +291,10 @@ impl Sim {
 
     pub fn tokens_issued(&self) -> u64 {
         self.world().site.credentials.tokens_issued
+    }
+
+    pub fn time_limit_hits(&self) -> u64 {
+        self.server.gate().limits.time_hits
     }
 
     pub fn content_limit_hits(&self) -> u64 {
@@ -322,7 +333,12 @@ impl Sim {
         self.server.gate().limits.enforce_content = on;
     }
 
-    /// Requests an hour per installation, for REST and for GraphQL separately.
+    /// The processor time that each GraphQL call is charged, of the 60 seconds that a minute has.
+    pub fn set_query_time(&self, time: Duration) {
+        self.server.gate().limits.query_time = time;
+    }
+
+    /// An hour's REST requests for an installation, and as many GraphQL points.
     pub fn set_primary_limit(&self, per_hour: Option<u32>) {
         self.server.gate().limits.per_hour = per_hour;
     }

@@ -117,7 +117,7 @@ impl Scene<'_> {
             commit_message: commit.map(Commit::body).unwrap_or_default().to_owned(),
             view: ThreadView::of(self),
             runs: repo.checks.runs(pull.head).map(run).collect(),
-            last_read: pull.last_read.borrow().clone(),
+            last_read: pull.traces().last_read.clone(),
         })
     }
 

@@ -15,6 +15,7 @@ impl World {
         action: &Action,
     ) -> Result<u64, SimError> {
         let index = self.index_of(name)?;
+        self.keep_version(index);
         let project = &mut self.projects[index];
         if project.repo.archived {
             return Err(SimError::Archived(name.clone()));

@@ -6,13 +6,14 @@ use graphql_parser::query::{self as ast, Definition, OperationDefinition, Select
 use serde_json::{Map, Value, json};
 
 use super::arguments::{Arguments, Variables, evaluate};
+use super::cost::Cost;
 use super::mutation;
 use super::output::{Object, Output, leaf};
 use super::root::Root;
 use crate::sim::world::{Caller, World};
 
 pub type Document = ast::Document<'static, String>;
-type Selections = ast::SelectionSet<'static, String>;
+pub type Selections = ast::SelectionSet<'static, String>;
 type Field = ast::Field<'static, String>;
 type Fragment = ast::FragmentDefinition<'static, String>;
 type Declaration = ast::VariableDefinition<'static, String>;
@@ -21,7 +22,7 @@ type Declaration = ast::VariableDefinition<'static, String>;
 type Fields<'q> = BTreeMap<&'q str, Vec<&'q Field>>;
 
 /// Stops fragments that contain themselves.
-const DEEPEST: usize = 40;
+pub const DEEPEST: usize = 40;
 
 struct Operation<'q> {
     name: Option<&'q str>,
@@ -39,6 +40,7 @@ pub fn run(
     caller: &Caller,
 ) -> Result<Value, String> {
     let (mut execution, operation) = prepare(document, name, given)?;
+    execution.null_in.clone_from(&world.site.quirks.null_in);
     let mut answer = json!({});
     answer["data"] = match operation.is_mutation {
         true => execution.mutate(world, caller, operation.selections)?,
@@ -48,6 +50,13 @@ pub fn run(
         answer["errors"] = execution.errors.into();
     }
     Ok(answer)
+}
+
+pub fn cost(document: &Document, name: Option<&str>, given: Variables) -> Result<Cost, String> {
+    let (execution, operation) = prepare(document, name, given)?;
+    let mut cost = Cost::default();
+    cost.add(&execution, operation.selections, (1, 0))?;
+    Ok(cost)
 }
 
 pub fn count_mutations(
@@ -81,7 +90,16 @@ fn prepare<'q>(
         return Err("The request must select exactly one operation".to_owned());
     };
     let variables = declare(operation.declarations, given)?;
-    Ok((Execution { fragments, variables, path: Vec::new(), errors: Vec::new() }, operation))
+    Ok((
+        Execution {
+            fragments,
+            variables,
+            null_in: Vec::new(),
+            path: Vec::new(),
+            errors: Vec::new(),
+        },
+        operation,
+    ))
 }
 
 impl<'q> Operation<'q> {
@@ -131,9 +149,10 @@ struct Selected<'q> {
     sets: Vec<&'q Selections>,
 }
 
-struct Execution<'q> {
+pub struct Execution<'q> {
     fragments: HashMap<&'q str, &'q Fragment>,
-    variables: Variables,
+    pub variables: Variables,
+    null_in: Vec<&'static str>,
     path: Vec<Step<'q>>,
     errors: Vec<Value>,
 }
@@ -153,7 +172,13 @@ impl<'q> Execution<'q> {
                 "__typename" => leaf(object.type_name()),
                 name => object.field(name, &Arguments::new(&field.arguments, &self.variables)?)?,
             };
-            result.insert(key.to_owned(), self.complete(Step::Key(key), output, &sets)?);
+            let mut value = self.complete(Step::Key(key), output, &sets)?;
+            if self.null_in.contains(&field.name.as_str()) {
+                let list = if value.get("nodes").is_some() { "nodes" } else { "edges" };
+                let entries = value.get_mut(list).and_then(Value::as_array_mut);
+                entries.and_then(|entries| entries.last_mut()).map(Value::take);
+            }
+            result.insert(key.to_owned(), value);
         }
         Ok(result.into())
     }
@@ -254,8 +279,7 @@ impl<'q> Execution<'q> {
                         continue;
                     }
                     spread.push(name);
-                    let undefined = || format!("Fragment {name} was used, but not defined");
-                    let fragment = *self.fragments.get(name).ok_or_else(undefined)?;
+                    let fragment = self.fragment(name)?;
                     (Some(&fragment.type_condition), &fragment.selection_set)
                 }
                 _ => continue,
@@ -267,7 +291,12 @@ impl<'q> Execution<'q> {
         Ok(())
     }
 
-    fn includes(&self, directives: &[ast::Directive<'static, String>]) -> Result<bool, String> {
+    pub fn fragment(&self, name: &str) -> Result<&'q Fragment, String> {
+        let undefined = || format!("Fragment {name} was used, but not defined");
+        self.fragments.get(name).copied().ok_or_else(undefined)
+    }
+
+    pub fn includes(&self, directives: &[ast::Directive<'static, String>]) -> Result<bool, String> {
         for directive in directives {
             let holds = Arguments::new(&directive.arguments, &self.variables)?.required("if")?;
             match (directive.name.as_str(), holds) {

@@ -5,18 +5,29 @@ use super::output::{Object, Output, Resolved, leaf, null, object, record};
 use super::people::actor;
 use super::thread::ThreadNode;
 use crate::sim::payload::opaque_id;
-use crate::sim::world::{Candidate, Pull, QueueEntry};
+use crate::sim::world::{Candidate, MergeabilityJob, Pull, QueueEntry};
+
+#[derive(PartialEq)]
+enum Mergeability {
+    Unknown,
+    StaleConflict,
+    WorkedOut,
+}
 
 impl<'w> ThreadNode<'w> {
     pub(super) fn merge_field(self, pull: &'w Pull, name: &str) -> Resolved<'w> {
         let (site, repo) = (self.repository.site, self.repo());
         let candidate = Candidate { site, repo, thread: self.thread, pull };
         let entry = repo.queue.entry(self.thread.number);
+        let is_worked_out = || mergeability(candidate) == Mergeability::WorkedOut;
         Ok(match name {
-            "mergeable" | "mergeStateStatus" if !is_worked_out(candidate) => leaf("UNKNOWN"),
+            "mergeable" if mergeability(candidate) == Mergeability::StaleConflict => {
+                leaf("CONFLICTING")
+            }
+            "mergeable" | "mergeStateStatus" if !is_worked_out() => leaf("UNKNOWN"),
             "mergeable" => leaf(if pull.conflicts(repo) { "CONFLICTING" } else { "MERGEABLE" }),
             "mergeStateStatus" => leaf(candidate.merge_state()),
-            "canBeRebased" => leaf(is_worked_out(candidate) && candidate.can_be_rebased()),
+            "canBeRebased" => leaf(is_worked_out() && candidate.can_be_rebased()),
             "reviewDecision" => leaf(candidate.review_decision()),
             "isMergeQueueEnabled" => leaf(candidate.rules().merge_queue),
             "isInMergeQueue" => leaf(entry.is_some()),
@@ -44,14 +55,25 @@ impl<'w> ThreadNode<'w> {
     }
 }
 
-/// Asking starts the work, which is done by the next call. A merged pull request has no answer.
-fn is_worked_out(Candidate { site, repo, pull, .. }: Candidate<'_>) -> bool {
+/// Asking starts the work, which is done by the next call at the earliest. A merged pull request
+/// has no answer.
+fn mergeability(Candidate { site, repo, pull, .. }: Candidate<'_>) -> Mergeability {
     let Some(&tip) = repo.branches.get(&pull.base).filter(|_| pull.merge.is_none()) else {
-        return false;
+        return Mergeability::Unknown;
     };
-    let ends = (pull.head, tip);
-    let asked = pull.mergeability_asked.get().filter(|(known, _)| *known == ends);
-    let first_call = asked.map_or(site.calls, |(_, call)| call);
-    pull.mergeability_asked.set(Some((ends, first_call)));
-    !repo.lazy_mergeability || first_call < site.calls
+    let (ends, last) = ((pull.head, tip), &mut pull.traces().mergeability);
+    let job = last.filter(|job| job.ends == ends).unwrap_or_else(|| MergeabilityJob {
+        ends,
+        started: (site.calls, site.now()),
+        conflicts: site.quirks.stale_conflicts && pull.conflicts(repo),
+        conflicted: last.is_some_and(|job| job.conflicts),
+    });
+    *last = Some(job);
+    let (call, at) = job.started;
+    let is_due = site.now() >= at + site.quirks.mergeability_takes;
+    match is_due && (!repo.lazy_mergeability || call < site.calls) {
+        true => Mergeability::WorkedOut,
+        false if job.conflicted => Mergeability::StaleConflict,
+        false => Mergeability::Unknown,
+    }
 }

@@ -5,6 +5,7 @@
 mod arguments;
 mod checks;
 mod connection;
+mod cost;
 mod execute;
 mod git;
 mod merging;
@@ -23,6 +24,7 @@ use std::collections::hash_map::Entry;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
+pub use self::cost::Cost;
 use self::execute::Document;
 use super::http::{Answer, Reply, Request};
 use super::world::{Caller, World};
@@ -46,6 +48,7 @@ pub fn answer(
     documents: &mut Documents,
     caller: &Caller,
     request: &Request,
+    cost: &Cost,
 ) -> Answer {
     let Call { query, variables, operation_name } = request.json()?;
     world.site.calls += 1;
@@ -53,6 +56,15 @@ pub fn answer(
     if request.is_for_enterprise_server() && query.contains("runAttempt") {
         let message = "Field 'runAttempt' doesn't exist on type 'WorkflowRun'";
         return Ok(Reply::json(200, json!({"errors": [{"message": message}]})));
+    }
+    let quirks = &world.site.quirks;
+    if quirks.heaviest_query.is_some_and(|most| cost.load() > most) {
+        let message = "Resource limits for this query exceeded.";
+        let error = json!({"type": "RESOURCE_LIMITS_EXCEEDED", "message": message});
+        return match quirks.heavy_queries_time_out {
+            true => Err(Reply::error(504, "We couldn't respond to your request in time.")),
+            false => Ok(Reply::json(200, json!({"data": null, "errors": [error]}))),
+        };
     }
     let result = documents.parse(query).and_then(|document| {
         let variables = variables.unwrap_or_default();
@@ -75,6 +87,16 @@ pub fn count_mutations(body: &[u8]) -> u64 {
 }
 
 impl Documents {
+    /// Anything but a sound query costs the least that there is.
+    pub fn cost(&mut self, request: &Request) -> Cost {
+        let call = request.is_graphql.then(|| request.json::<Call>().ok()).flatten();
+        let cost = call.and_then(|Call { query, variables, operation_name }| {
+            let document = self.parse(query).ok()?;
+            execute::cost(document, operation_name.as_deref(), variables.unwrap_or_default()).ok()
+        });
+        cost.unwrap_or_default()
+    }
+
     fn parse(&mut self, query: String) -> Result<&Document, String> {
         if self.0.len() >= MOST_CACHED {
             self.0.clear();

@@ -133,8 +133,9 @@ impl Mutation<'_> {
         Ok((index, number))
     }
 
-    fn thread<'o>(&self, kind: NodeKind, id: &str) -> Outcome<'o> {
+    fn thread<'o>(&mut self, kind: NodeKind, id: &str) -> Outcome<'o> {
         let (index, number) = self.locate(kind, id)?;
+        self.world.keep_version(index);
         let thread = number.and_then(|number| self.world.projects[index].thread(number));
         let found = thread.filter(|thread| thread.node_kind() == kind);
         found.map(|thread| (index, thread.number)).ok_or_else(|| unresolved(id))

@@ -79,7 +79,7 @@ impl<'w> ThreadNode<'w> {
         if let (Some(pull), None) = (&self.thread.pull, self.repository.person) {
             let labels = self.thread.labels.iter().map(|label| label.name.to_string()).collect();
             let (at, head) = (self.repository.site.now(), pull.head.to_string());
-            pull.last_read.replace(Some(Reading { at, head, labels }));
+            pull.traces().last_read = Some(Reading { at, head, labels });
         }
     }
 

@@ -43,6 +43,8 @@ pub enum Fault {
     Status(u16),
     /// This status and message, without effect.
     Refusal(u16, &'static str),
+    /// A read shows the oldest state within the lag that `Sim::set_lag` gave.
+    Stale,
 }
 
 impl Fault {
@@ -60,7 +62,9 @@ impl Fault {
             }
             Self::Status(status) => Some(Reply::error(status, "Injected failure")),
             Self::Refusal(status, message) => Some(Reply::error(status, message)),
-            Self::ErrorAfter | Self::DropAfter | Self::Hang | Self::GraphQlError => None,
+            Self::ErrorAfter | Self::DropAfter | Self::Hang | Self::GraphQlError | Self::Stale => {
+                None
+            }
         }
     }
 

@@ -1,6 +1,7 @@
 //! Rate limits per installation or person, on the simulated clock.
 
 use std::collections::{HashMap, VecDeque};
+use std::time::Duration;
 
 use jiff::Timestamp;
 use serde_json::json;
@@ -12,6 +13,8 @@ const HOUR: i64 = 3600;
 /// How many writes fit in how many seconds. GitHub does not say which writes count, so all do.
 const CONTENT_LIMITS: [(usize, i64); 2] = [(80, 60), (500, HOUR)];
 
+const QUERY_TIME_PER_MINUTE: Duration = Duration::from_secs(60);
+
 /// What the headers claim while no limit is enforced.
 const NOMINAL_LIMIT: u32 = 15_000;
 
@@ -20,6 +23,11 @@ pub struct Limits {
     pub per_hour: Option<u32>,
     pub enforce_content: bool,
     pub content_hits: u64,
+    pub query_time: Duration,
+    pub time_hits: u64,
+    pub points: u64,
+    /// The second of each GraphQL call in the last minute, by budget.
+    queries: HashMap<u64, VecDeque<i64>>,
     /// By budget (none for the App itself) and resource.
     windows: HashMap<(Option<u64>, &'static str), Window>,
     /// The second of each write in the last hour, by budget.
@@ -33,13 +41,24 @@ struct Window {
 }
 
 impl Limits {
-    pub fn charge(&mut self, request: &Request, budget: u64, now: Timestamp) -> Result<(), Reply> {
+    /// A REST request is one point of a budget of its own.
+    pub fn charge(
+        &mut self,
+        request: &Request,
+        points: u64,
+        budget: u64,
+        now: Timestamp,
+    ) -> Result<(), Reply> {
         let limit = self.per_hour;
         let window = self.window(request, Some(budget), now);
         if limit.is_some_and(|limit| window.used >= limit) {
             return Err(primary_refusal(request, window.reset));
         }
-        window.used = window.used.saturating_add(1);
+        window.used = window.used.saturating_add(points.try_into().unwrap_or(u32::MAX));
+        if request.is_graphql {
+            self.points = self.points.saturating_add(points);
+            self.charge_time(budget, now.as_second())?;
+        }
         if self.enforce_content {
             (0..request.writes()).try_for_each(|_| self.charge_write(budget, now.as_second()))?;
         }
@@ -76,6 +95,17 @@ impl Limits {
             *window = fresh;
         }
         window
+    }
+
+    fn charge_time(&mut self, budget: u64, now: i64) -> Result<(), Reply> {
+        let queries = self.queries.entry(budget).or_default();
+        queries.drain(..queries.partition_point(|second| now - second >= 60));
+        if self.query_time * queries.len() as u32 >= QUERY_TIME_PER_MINUTE {
+            self.time_hits += 1;
+            return Err(secondary_refusal(Some(60)));
+        }
+        queries.push_back(now);
+        Ok(())
     }
 
     fn charge_write(&mut self, budget: u64, now: i64) -> Result<(), Reply> {

@@ -106,7 +106,12 @@ impl Server {
         let gate = &mut *self.gate();
         let (now, caller) = (world.site.now(), caller(world, request));
         let reply = fault.and_then(|fault| fault.refusal(request, now)).unwrap_or_else(|| {
-            let reply = self.answer(world, gate, request, caller.as_ref()).unwrap_or_else(|it| it);
+            let mut answer = |world: &mut World| self.answer(world, gate, request, caller.as_ref());
+            let reply = match request.is_write() {
+                true => answer(world),
+                false => world.read(fault == Some(Fault::Stale), answer),
+            };
+            let reply = reply.unwrap_or_else(|it| it);
             match fault {
                 Some(fault) => fault.spoil(reply),
                 None => reply,
@@ -145,9 +150,10 @@ impl Server {
             rest::as_app(world, request)
         } else {
             let caller = caller.ok_or_else(|| Reply::error(401, "Bad credentials"))?;
-            gate.limits.charge(request, caller.budget(), now)?;
+            let cost = gate.documents.cost(request);
+            gate.limits.charge(request, cost.points(), caller.budget(), now)?;
             let answer = match request.is_graphql {
-                true => graphql::answer(world, &mut gate.documents, caller, request),
+                true => graphql::answer(world, &mut gate.documents, caller, request, &cost),
                 false => rest::with_token(world, caller, request),
             };
             if answer.as_ref().is_ok_and(|reply| reply.status == 304) {
@@ -156,7 +162,9 @@ impl Server {
             answer
         };
         let (Ok(reply) | Err(reply)) = &answer;
-        world.site.traffic.record(|| request.transcript(reply));
+        if reply.status < 500 {
+            world.site.traffic.record(|| request.transcript(reply));
+        }
         answer
     }
 }

@@ -25,10 +25,12 @@ pub fn list(site: &Site, project: &Project, request: &Request) -> Answer {
     Ok(page.link(reply, runs.len(), request))
 }
 
-pub fn start(scene: &mut Scene<'_>, run: Run, verb: &str) -> Answer {
+pub fn start(scene: &mut Scene<'_>, run: Run, verb: &str, request: &Request) -> Answer {
     let refuse = |message| Err(Reply::error(403, message));
     let is_own_branch = scene.thread.pull.as_ref().is_some_and(|pull| pull.branch.is_some());
     let effect = match (verb, run.state) {
+        // As on 3.19 and before.
+        ("approve", _) if request.is_for_enterprise_server() => return Err(Reply::not_found()),
         ("approve", _) if is_own_branch => {
             return refuse("This run is not from a fork pull request");
         }

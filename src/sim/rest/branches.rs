@@ -3,13 +3,13 @@
 use serde_json::{Value, json};
 
 use crate::sim::http::{Answer, Reply};
-use crate::sim::payload::{Payloads, escaped, merged, repo_api_url, repo_url};
-use crate::sim::world::{Repo, Site};
+use crate::sim::payload::{Payloads, app_id, escaped, merged, repo_api_url, repo_url};
+use crate::sim::world::{APP_ID, Repo, Site};
 
 pub fn describe(site: &Site, repo: &Repo, name: &str) -> Answer {
     let tip = repo.branches.get(name).ok_or_else(|| Reply::error(404, "Branch not found"))?;
     let contexts = &repo.protection.rules(name).classic_checks;
-    let checks = contexts.iter().map(|context| json!({"context": context, "app_id": null}));
+    let checks = contexts.iter().map(|it| json!({"context": it, "app_id": source(site, repo, it)}));
     let url = format!("{}/branches/{}", repo_api_url(repo), escaped(name));
     let body = json!({
         "name": name,
@@ -30,9 +30,12 @@ pub fn describe(site: &Site, repo: &Repo, name: &str) -> Answer {
 }
 
 /// The branch need not exist. Classic protection does not show here.
-pub fn rules(repo: &Repo, name: &str) -> Reply {
+pub fn rules(site: &Site, repo: &Repo, name: &str) -> Reply {
     let rules = repo.protection.rules(name);
-    let contexts = rules.ruleset_checks.iter().map(|context| json!({"context": context}));
+    let contexts = rules.ruleset_checks.iter().map(|context| match source(site, repo, context) {
+        Some(app) => json!({"context": context, "integration_id": app}),
+        None => json!({"context": context}),
+    });
     let checks = json!({
         "type": "required_status_checks",
         "parameters": {
@@ -55,4 +58,9 @@ pub fn rules(repo: &Repo, name: &str) -> Reply {
     let all = [(!rules.ruleset_checks.is_empty(), checks), (rules.merge_queue, queue)];
     let in_force = all.into_iter().filter(|(is_on, _)| *is_on);
     Reply::json(200, in_force.map(|(_, rule)| merged([rule, source.clone()])).collect())
+}
+
+fn source(site: &Site, repo: &Repo, check: &str) -> Option<u64> {
+    let app = repo.protection.sources.get(check)?;
+    Some(if *app == site.bot { APP_ID } else { app_id(app) })
 }

@@ -95,6 +95,7 @@ fn in_repo(
     if repo.archived {
         return Err(Reply::error(403, "Repository was archived so is read-only."));
     }
+    world.keep_version(index);
     let answer = write(world, index, route, request);
     world.settle(index);
     answer
@@ -111,7 +112,7 @@ fn read(site: &Site, repo: &Repo, caller: &Caller, route: &[&str], request: &Req
         ["git", "commits", sha] => commits::read(site, repo, sha),
         ["git", "ref", name @ ..] => refs::read(site, repo, &name.join("/")),
         ["branches", name @ ..] => branches::describe(site, repo, &name.join("/")),
-        ["rules", "branches", name @ ..] => Ok(branches::rules(repo, &name.join("/"))),
+        ["rules", "branches", name @ ..] => Ok(branches::rules(site, repo, &name.join("/"))),
         _ => Err(Reply::not_found()),
     }
 }
@@ -165,7 +166,7 @@ fn write(world: &mut World, index: usize, route: &[&str], request: &Request) -> 
         }
         ("POST", ["actions", "runs", id, verb]) => {
             let run = repo.checks.run(integer(id)?).cloned().ok_or_else(Reply::not_found)?;
-            actions::start(&mut scene(world, index, run.number)?, run, verb)
+            actions::start(&mut scene(world, index, run.number)?, run, verb, request)
         }
         _ => Err(Reply::not_found()),
     }

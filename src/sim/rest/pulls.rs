@@ -94,6 +94,11 @@ pub fn merge(scene: &mut Scene<'_>, request: &Request) -> Answer {
     if new.sha.is_some_and(|sha| sha != candidate.pull.head.to_string()) {
         return Err(Reply::error(409, "Head branch was modified. Review and try the merge again."));
     }
+    let (site, base) = (candidate.site, &candidate.pull.base);
+    let last = site.merges.iter().rfind(|it| it.repo == candidate.repo.name && it.base == *base);
+    if last.is_some_and(|last| site.now() < last.at + site.quirks.base_settles_in) {
+        return Err(Reply::error(405, "Base branch was modified. Review and try the merge again."));
+    }
     let queue = || rule_violation("Changes must be made through the merge queue");
     let refusal = (candidate.obstacle(new.merge_method).map(str::to_owned))
         .or_else(|| candidate.rules().merge_queue.then(queue))

@@ -16,6 +16,7 @@ mod manifest;
 mod merging;
 mod people;
 mod queue;
+mod quirks;
 mod sign_in;
 mod steps;
 mod webhooks;

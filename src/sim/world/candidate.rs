@@ -90,7 +90,10 @@ impl<'w> Candidate<'w> {
     fn unmet_checks(self, required: &[String]) -> Option<String> {
         let is_stale = self.must_catch_up();
         let unmet = required.iter().filter_map(|name| {
-            let state = match self.repo.checks.outcome(self.pull.head, name).filter(|_| !is_stale) {
+            let (checks, head) = (&self.repo.checks, self.pull.head);
+            let source = self.repo.protection.sources.get(name);
+            let counts = !is_stale && source.is_none_or(|app| checks.has_reported(head, name, app));
+            let state = match checks.outcome(head, name).filter(|_| counts) {
                 Some(Outcome::Passed) => return None,
                 Some(Outcome::Pending) => "pending",
                 Some(Outcome::Failed) => "failing",

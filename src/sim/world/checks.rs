@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::{Account, Oid};
 use crate::sim::{StatusState, WorkflowState};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Checks {
     statuses: HashMap<Oid, Vec<CommitStatus>>,
     check_runs: HashMap<Oid, Vec<CheckRun>>,
@@ -27,6 +27,7 @@ pub struct CommitStatus {
 }
 
 /// A check run that no workflow made.
+#[derive(Clone)]
 pub struct CheckRun {
     pub id: u64,
     /// The account of the App that made it.
@@ -89,7 +90,9 @@ impl Checks {
 
     /// Name to the state of its latest check run, whoever made it.
     pub fn latest_states(&self, commit: Oid) -> BTreeMap<&str, &'static str> {
-        let released = self.runs(commit).filter(|run| run.state != WorkflowState::ActionRequired);
+        let released = self
+            .runs(commit)
+            .filter(|run| run.state != WorkflowState::ActionRequired && run.counts());
         let of_workflows = released
             .map(|it| (it.updated_at, it.id, &it.name, it.conclusion().unwrap_or("queued")));
         let of_apps = self.check_runs(commit).iter().map(|it| (it.at, it.id, &it.name, it.state));
@@ -111,6 +114,13 @@ impl Checks {
     pub fn outcome(&self, commit: Oid, name: &str) -> Option<Outcome> {
         let named = self.outcomes(commit).filter(|(it, _)| it.eq_ignore_ascii_case(name));
         named.map(|(_, outcome)| outcome).max()
+    }
+
+    /// Whether this App has reported under the name.
+    pub fn has_reported(&self, commit: Oid, name: &str, app: &Account) -> bool {
+        let statuses = self.statuses(commit).iter().map(|it| (&it.context, &it.creator));
+        let mut all = statuses.chain(self.check_runs(commit).iter().map(|it| (&it.name, &it.app)));
+        all.any(|(reported, by)| reported.eq_ignore_ascii_case(name) && by == app)
     }
 
     pub fn runs(&self, commit: Oid) -> impl Iterator<Item = &Run> {
@@ -167,6 +177,11 @@ impl Run {
             WorkflowState::Success => Some("success"),
             WorkflowState::Failure => Some("failure"),
         }
+    }
+
+    /// Whether a pull request shows it, and protection heeds it.
+    fn counts(&self) -> bool {
+        !matches!(self.event, "workflow_dispatch" | "repository_dispatch" | "schedule")
     }
 
     pub fn has_finished(&self) -> bool {

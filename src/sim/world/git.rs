@@ -63,25 +63,25 @@ pub struct StatedChange {
     pub from: Option<String>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Git {
-    blobs: HashMap<Oid, String>,
-    trees: HashMap<Oid, Tree>,
+    blobs: HashMap<Oid, Arc<str>>,
+    trees: HashMap<Oid, Arc<Tree>>,
     /// Each with its generation, which is above that of every ancestor.
-    commits: HashMap<Oid, (Commit, usize)>,
+    commits: HashMap<Oid, (Arc<Commit>, usize)>,
 }
 
 impl Git {
     pub fn blob(&self, oid: Oid) -> Option<&str> {
-        self.blobs.get(&oid).map(String::as_str)
+        self.blobs.get(&oid).map(Arc::as_ref)
     }
 
     pub fn tree(&self, oid: Oid) -> Option<&Tree> {
-        self.trees.get(&oid)
+        self.trees.get(&oid).map(Arc::as_ref)
     }
 
     pub fn commit(&self, oid: Oid) -> Option<&Commit> {
-        self.commits.get(&oid).map(|(commit, _)| commit)
+        self.commits.get(&oid).map(|(commit, _)| commit.as_ref())
     }
 
     /// Takes only a full id.
@@ -107,7 +107,7 @@ impl Git {
 
     pub fn add_blob(&mut self, mode: Mode, text: String) -> Entry {
         let oid = Oid::of("blob", text.as_bytes());
-        self.blobs.insert(oid, text);
+        self.blobs.insert(oid, text.into());
         Entry { mode, oid }
     }
 
@@ -117,7 +117,7 @@ impl Git {
         let content = format!("{tree}\n{parents:?}\n{}\n\n{message}", self.commits.len());
         let oid = Oid::of("commit", content.as_bytes());
         let generation = parents.iter().map(|parent| self.generation(*parent) + 1).max();
-        self.commits.insert(oid, (commit, generation.unwrap_or(0)));
+        self.commits.insert(oid, (Arc::new(commit), generation.unwrap_or(0)));
         oid
     }
 
@@ -175,7 +175,7 @@ impl Git {
             content.extend_from_slice(&entry.oid.0);
         }
         let oid = Oid::of("tree", &content);
-        self.trees.insert(oid, tree);
+        self.trees.insert(oid, Arc::new(tree));
         oid
     }
 }

@@ -9,6 +9,7 @@ mod diff;
 mod git;
 mod hooks;
 mod ids;
+mod past;
 mod patch;
 mod protection;
 mod queue;
@@ -28,13 +29,15 @@ pub use self::diff::FileChange;
 pub use self::git::{Commit, Edits, Entry, Git, Mode, Oid, Signature, StatedChange};
 pub use self::hooks::Delivery;
 pub use self::ids::{NodeKind, node_id, parse_node_id};
+pub use self::past::Past;
 pub use self::patch::Files;
 pub use self::protection::Protection;
 pub use self::queue::{Group, Queue, QueueEntry};
 pub use self::repo::{Milestone, Repo, RepoLabel};
 pub use self::site::{Account, AccountKind, Installation, Org, Site, Team};
 pub use self::thread::{
-    Comment, Event, EventKind, Merge, Place, Pull, Review, Reviewer, Thread, Versions,
+    Comment, Event, EventKind, Merge, MergeabilityJob, Place, Pull, Review, Reviewer, Thread,
+    Versions,
 };
 
 use super::{OtherThread, SimError};
@@ -49,9 +52,11 @@ pub struct World {
     pub projects: Vec<Project>,
     /// Former names too, which redirect.
     pub names: HashMap<RepoName, usize>,
+    pub past: Past,
 }
 
 /// A repository beside its threads, so that both can be borrowed at once.
+#[derive(Clone)]
 pub struct Project {
     pub repo: Repo,
     /// In order of number, from 1.
@@ -64,7 +69,8 @@ pub struct Project {
 
 impl World {
     pub fn new(clock: Clock) -> io::Result<Self> {
-        Ok(Self { site: Site::new(clock)?, projects: Vec::new(), names: HashMap::new() })
+        let (site, past) = (Site::new(clock.clone())?, Past::new(clock));
+        Ok(Self { site, projects: Vec::new(), names: HashMap::new(), past })
     }
 
     pub fn next_repo_id(&self) -> u64 {

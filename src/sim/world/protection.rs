@@ -1,16 +1,21 @@
 //! Branch protection and rulesets.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
+use super::Account;
 use crate::sim::RepoSpec;
 
+#[derive(Clone)]
 pub struct Protection {
     named: HashSet<String>,
     of_bases: Rules,
     /// Branches made for a pull request, or by the App. Every other branch is a base.
     pub head_branches: HashSet<String>,
+    /// The required checks that only one App can satisfy, each with that App's account.
+    pub sources: HashMap<String, Account>,
 }
 
+#[derive(Clone)]
 pub struct Rules {
     /// From classic protection, as `reviews` is.
     pub classic_checks: Vec<String>,
@@ -42,6 +47,7 @@ impl Protection {
                 merge_queue: spec.merge_queue,
             },
             head_branches: HashSet::new(),
+            sources: HashMap::new(),
         }
     }
 

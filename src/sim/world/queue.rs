@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use super::{Account, Oid};
 
 /// The entries of all branches, each branch's in the order they will merge.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Queue(pub Vec<QueueEntry>);
 
 #[derive(Clone)]

@@ -11,6 +11,7 @@ use crate::sim::{MergeMethod, Permission, SimError};
 
 const LONGEST_LABEL: usize = 50;
 
+#[derive(Clone)]
 pub struct Repo {
     pub id: u64,
     pub name: RepoName,

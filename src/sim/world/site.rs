@@ -14,7 +14,7 @@ use super::{APP_SLUG, App, AppAccess, Repo, Signature};
 use crate::clock::Clock;
 use crate::domain::Login;
 use crate::sim::traffic::Traffic;
-use crate::sim::{Effect, EffectKind, MergeRecord, Permission};
+use crate::sim::{Effect, EffectKind, MergeRecord, Permission, Quirks};
 
 const BOT_ID: u64 = 100_000;
 
@@ -84,6 +84,7 @@ pub struct Site {
     /// Counts GraphQL calls, so that the fields of one answer can agree.
     pub calls: u64,
     pub tree_limit: usize,
+    pub quirks: Quirks,
     pub traffic: Traffic,
 }
 
@@ -109,6 +110,7 @@ impl Site {
             merges: Vec::new(),
             calls: 0,
             tree_limit: 100_000,
+            quirks: Quirks::default(),
             traffic: Traffic::from_environment()?,
         })
     }

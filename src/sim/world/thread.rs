@@ -1,8 +1,7 @@
 //! A pull request or issue.
 
-use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, HashSet};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use jiff::Timestamp;
 
@@ -12,6 +11,7 @@ use super::{
 use crate::domain::RepoName;
 use crate::sim::{FileSpec, Reading, ReviewState, SimError};
 
+#[derive(Clone)]
 pub struct Thread {
     pub id: u64,
     pub number: u64,
@@ -39,6 +39,7 @@ pub struct Thread {
     pub started_jobs: Vec<String>,
 }
 
+#[derive(Clone)]
 pub struct Pull {
     pub head: Oid,
     pub base: String,
@@ -58,18 +59,36 @@ pub struct Pull {
     pub branch: Option<String>,
     pub branch_deleted: bool,
     pub merge: Option<Merge>,
-    /// The head and base tip whose mergeability was last asked for, and the call that first asked.
-    pub mergeability_asked: Cell<Option<((Oid, Oid), u64)>>,
-    pub last_read: RefCell<Option<Reading>>,
+    /// Shared with its past versions, since a read of one of those leaves its trace too.
+    pub traces: Arc<Mutex<Traces>>,
 }
 
+/// What reading a pull request leaves behind.
+#[derive(Default)]
+pub struct Traces {
+    pub mergeability: Option<MergeabilityJob>,
+    pub last_read: Option<Reading>,
+}
+
+/// GitHub's work on whether one head merges onto one tip.
+#[derive(Clone, Copy)]
+pub struct MergeabilityJob {
+    pub ends: (Oid, Oid),
+    /// The call that first asked, and when.
+    pub started: (u64, Timestamp),
+    pub conflicts: bool,
+    /// What the job before it found.
+    pub conflicted: bool,
+}
+
+#[derive(Clone)]
 pub struct Merge {
     pub by: Account,
     pub at: Timestamp,
     pub commit: Oid,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Size {
     /// Oldest first.
     pub commits: Vec<Oid>,
@@ -139,6 +158,7 @@ pub struct Review {
     pub attached: Vec<Comment>,
 }
 
+#[derive(Clone)]
 pub struct Event {
     pub id: u64,
     pub actor: Account,
@@ -146,6 +166,7 @@ pub struct Event {
     pub kind: EventKind,
 }
 
+#[derive(Clone)]
 pub enum EventKind {
     Labeled(RepoLabel),
     Unlabeled(RepoLabel),
@@ -267,11 +288,14 @@ impl Pull {
             branch: None,
             branch_deleted: false,
             merge: None,
-            mergeability_asked: Cell::new(None),
-            last_read: RefCell::new(None),
+            traces: Arc::default(),
         };
         pull.remeasure(repo, base_tip);
         pull
+    }
+
+    pub fn traces(&self) -> MutexGuard<'_, Traces> {
+        self.traces.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn conflicts(&self, repo: &Repo) -> bool {

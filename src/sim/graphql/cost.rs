@@ -1,0 +1,59 @@
+//! What a query costs, from its text and variables alone.
+
+use graphql_parser::query::Selection;
+
+use super::arguments::Arguments;
+use super::execute::{DEEPEST, Execution, Selections};
+
+#[derive(Default)]
+pub struct Cost {
+    /// The fetches that its connections would need if every page were full.
+    fetches: u64,
+    nodes: u64,
+    /// Its connections and files, as written.
+    lookups: u64,
+}
+
+impl Cost {
+    pub fn points(&self) -> u64 {
+        (self.fetches.saturating_add(50) / 100).max(1)
+    }
+
+    /// GitHub publishes no measure of this.
+    pub fn load(&self) -> u64 {
+        self.lookups + self.nodes / 100
+    }
+
+    /// Every fragment counts, whichever type the object turns out to have.
+    pub fn add(
+        &mut self,
+        execution: &Execution<'_>,
+        set: &Selections,
+        (parents, depth): (u64, usize),
+    ) -> Result<(), String> {
+        for selection in set.items.iter().filter(|_| depth < DEEPEST) {
+            let (inner, each) = match selection {
+                Selection::Field(field) if execution.includes(&field.directives)? => {
+                    let arguments = Arguments::new(&field.arguments, &execution.variables)?;
+                    let page = arguments.optional::<u64>("first")?.or(arguments.optional("last")?);
+                    if let Some(page) = page {
+                        self.fetches = self.fetches.saturating_add(parents);
+                        self.nodes = self.nodes.saturating_add(parents.saturating_mul(page));
+                    }
+                    self.lookups += u64::from(page.is_some() || field.name == "file");
+                    let ids = arguments.list("ids")?.map(|ids| ids.len() as u64);
+                    (&field.selection_set, page.or(ids).unwrap_or(1))
+                }
+                Selection::InlineFragment(it) if execution.includes(&it.directives)? => {
+                    (&it.selection_set, 1)
+                }
+                Selection::FragmentSpread(it) if execution.includes(&it.directives)? => {
+                    (&execution.fragment(&it.fragment_name)?.selection_set, 1)
+                }
+                _ => continue,
+            };
+            self.add(execution, inner, (parents.saturating_mul(each), depth + 1))?;
+        }
+        Ok(())
+    }
+}
