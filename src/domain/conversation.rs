@@ -59,7 +59,7 @@ pub struct Comment {
     /// Deleted or dismissed.
     pub withdrawn: bool,
     pub verdict: Option<Verdict>,
-    /// The commit that a review was made on.
+    /// The commit that a review was made on, or that a pull request was opened with.
     pub commit: Option<Sha>,
 }
 
@@ -73,12 +73,14 @@ pub enum Subject {
 }
 
 #[derive(Clone, Debug)]
-pub enum Happening {
+pub enum EventKind {
     Switched {
         subject: Subject,
         on: bool,
     },
     ForcePushed {
+        #[expect(dead_code, reason = "the timeline will read it")]
+        before: Option<Sha>,
         head: Option<Sha>,
     },
     Retargeted,
@@ -99,53 +101,53 @@ pub struct Event {
     /// The comment listed before this event, which places it within its second.
     pub after: Source,
     pub actor: Actor,
-    pub what: Happening,
+    pub what: EventKind,
 }
 
 /// What a webhook knows that GitHub cannot tell later.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Note {
+pub enum Evidence {
     /// As first written.
     Written(Comment),
     /// As it stood when it was deleted or dismissed.
     Withdrawn(Comment),
     Pushed {
+        /// The head that it replaced.
+        #[serde(default)]
+        before: Option<Sha>,
         head: Sha,
         at: Timestamp,
     },
     /// The bot itself brought the branch up to date.
-    Updated {
-        from: Sha,
-        to: Sha,
-    },
+    Updated { from: Sha, to: Sha },
     /// The merge queue wants a verdict on this commit.
     Grouped(Sha),
 }
 
-impl Note {
+impl Evidence {
     /// Equal for two deliveries of one fact.
     pub fn key(&self) -> String {
         match self {
             Self::Written(comment) => format!("written-{}", comment.source),
             Self::Withdrawn(comment) => format!("withdrawn-{}", comment.source),
-            Self::Pushed { head, at } => format!("pushed-{head}-{}", at.as_second()),
+            Self::Pushed { head, at, .. } => format!("pushed-{head}-{}", at.as_second()),
             Self::Updated { to, .. } => format!("updated-{to}"),
             Self::Grouped(commit) => format!("grouped-{commit}"),
         }
     }
 }
 
-/// A note that no decision has used yet.
+/// Evidence that no decision has used yet.
 #[derive(Clone, Debug)]
-pub struct ReceivedNote {
-    pub note: Note,
+pub struct ReceivedEvidence {
+    pub evidence: Evidence,
     /// On our clock.
     pub received_at: Timestamp,
 }
 
-impl ReceivedNote {
-    /// GitHub's answers can trail its webhooks. While a note is fresh, they may yet bear it out.
+impl ReceivedEvidence {
+    /// GitHub's answers can trail its webhooks. While evidence is fresh, they may yet bear it out.
     pub fn is_fresh(&self, now: Timestamp) -> bool {
         now.duration_since(self.received_at) < SignedDuration::from_secs(30)
     }

@@ -32,7 +32,8 @@ pub struct Journal {
     pub check_history: Vec<CheckRecord>,
     pub flaky: Vec<String>,
     /// The comments that should stand, by topic.
-    pub notices: BTreeMap<String, Notice>,
+    #[serde(rename = "notices")]
+    pub standing_comments: BTreeMap<String, StandingComment>,
     /// Blocking labels that a person added, which only a push or a person takes off.
     pub added_by_hand: BTreeSet<Label>,
     /// As last seen. Our own reopening leaves no event that we read.
@@ -159,7 +160,7 @@ pub struct Posted {
 
 /// A comment that stands while a condition holds, and is edited as its details change.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Notice {
+pub struct StandingComment {
     /// A new key has it deleted and posted anew, which notifies people.
     pub key: CommentKey,
     pub message: Message,

@@ -46,11 +46,11 @@ impl CommentKey {
     }
 
     /// For a comment that is deleted once the journal no longer lists it.
-    pub fn notice(topic: &str, edition: impl fmt::Display) -> Self {
+    pub fn standing(topic: &str, edition: impl fmt::Display) -> Self {
         Self::about("notice", format!("{topic}-{edition}"))
     }
 
-    pub fn is_notice(&self) -> bool {
+    pub fn is_standing(&self) -> bool {
         self.0.starts_with("notice-")
     }
 

@@ -1,6 +1,6 @@
 //! The values that every other layer speaks in. No I/O.
 //!
-//! [`Journal`], [`ThreadState`], [`Action`] and [`Note`] are stored as JSON, so a new field needs
+//! [`Journal`], [`ThreadState`], [`Action`] and [`Evidence`] are stored as JSON, so a new field needs
 //! a default and an old one keeps its name.
 
 mod action;
@@ -26,11 +26,11 @@ pub use action::{
 pub use actor::{Actor, ActorKind};
 pub use checks::{CheckRun, CheckState, Checks, CommitStatus, Context, StatusState, WorkflowRun};
 pub use conversation::{
-    Comment, Event, Happening, Note, ReceivedNote, Source, SourceKind, Subject, Verdict,
+    Comment, Event, EventKind, Evidence, ReceivedEvidence, Source, SourceKind, Subject, Verdict,
 };
 pub use facts::Facts;
 pub use ids::{CommentId, InstallationId, NodeId, Number, RepoId, RunId, Sha, ThreadKey, UserId};
-pub use journal::{Entry, Journal, Notice, Outcome, Posted, Seen, Stance, Via};
+pub use journal::{Entry, Journal, Outcome, Posted, Seen, Stance, StandingComment, Via};
 pub use message::{CommentKey, Message};
 pub use names::{Label, Login, RepoName};
 pub use plan::{MergeStep, Plan};

@@ -26,8 +26,8 @@ pub struct Plan {
     pub changes_verdicts: bool,
     /// When to decide again, even if nothing happens.
     pub wake_at: Option<Timestamp>,
-    /// The keys of notes that GitHub's answer does not bear out yet. They are kept for a retry.
-    pub unconfirmed_notes: Vec<String>,
+    /// The keys of the evidence that GitHub's answer does not bear out yet. It is kept for a retry.
+    pub unconfirmed_evidence: Vec<String>,
 }
 
 /// Each is about the snapshot's head, and no other.

@@ -59,6 +59,9 @@ pub struct Snapshot {
 #[derive(Clone, Debug)]
 pub struct Pull {
     pub head: Sha,
+    /// Of the head. Absent where GitHub lists another commit last.
+    #[expect(dead_code, reason = "the timeline will read it")]
+    pub first_parent: Option<Sha>,
     pub head_branch: String,
     pub from_fork: bool,
     /// Added and deleted.

@@ -6,9 +6,9 @@ use jiff::Timestamp;
 
 use super::{Engine, bases};
 use crate::config::RepoConfig;
-use crate::domain::{Actor, Note, Repository, Source, ThreadKey};
+use crate::domain::{Actor, Evidence, Repository, Source, ThreadKey};
 use crate::github::webhook::{self, Occurrence, RepoOccurrence};
-use crate::rules::{self, Reads, Sway};
+use crate::rules::{self, Intent, Reads};
 use crate::store::{Change, Job, Priority, Sighting};
 
 /// GitHub waits 10 seconds. Better to say in time that we failed.
@@ -100,7 +100,10 @@ impl Engine {
             Rejection::Unavailable
         })?;
         tracing::info!(delivery = guid, event, thread, duplicate = !is_new, "webhook accepted");
-        if changes.iter().any(|change| !matches!(change, Change::Serve { .. } | Change::Note(..))) {
+        if changes
+            .iter()
+            .any(|change| !matches!(change, Change::Serve { .. } | Change::Evidence(..)))
+        {
             self.work_arrived.notify_one();
         }
         Ok(is_new)
@@ -156,7 +159,7 @@ impl Engine {
 
     fn in_repository(&self, repo: Repository, sender: &Actor, what: RepoOccurrence) -> Vec<Change> {
         let rediscover = Change::Wake(Job::Discovery, Priority::Live);
-        // One that only forwards keeps no notes, which a plugin enabled later would act on.
+        // One that only forwards keeps no evidence, which a plugin enabled later would act on.
         if repo.archived || !rules::is_served(&self.config_for(&repo.name)) {
             // It may have been served under another name.
             return if matches!(what, RepoOccurrence::Changed) {
@@ -181,18 +184,18 @@ impl Engine {
             _ if is_us(sender) && is_echo(&what, &config) => {}
             RepoOccurrence::Said { number, comment, whole } => {
                 let opens_issue = comment.source == Source::BODY && reads.has(Reads::ISSUES);
-                let sway =
-                    rules::sway_of(&comment, &config).or(opens_issue.then_some(Sway::Neutral));
-                changes.extend(sway.map(|sway| wake(number, sway == Sway::Blocks)));
-                changes.extend(
-                    whole.then(|| Change::Note(key(number), slim(Note::Written(comment), &config))),
-                );
+                let intent =
+                    rules::intent_of(&comment, &config).or(opens_issue.then_some(Intent::Neutral));
+                changes.extend(intent.map(|intent| wake(number, intent == Intent::Blocks)));
+                changes.extend(whole.then(|| {
+                    Change::Evidence(key(number), slim(Evidence::Written(comment), &config))
+                }));
             }
-            RepoOccurrence::ThreadChanged { number, mut notes, blocking } => {
+            RepoOccurrence::ThreadChanged { number, mut evidence, blocking } => {
                 changes.push(wake(number, blocking));
-                notes.retain(|note| is_us(sender) || !matches!(note, Note::Updated { .. }));
+                evidence.retain(|it| is_us(sender) || !matches!(it, Evidence::Updated { .. }));
                 changes.extend(
-                    notes.into_iter().map(|note| Change::Note(key(number), slim(note, &config))),
+                    evidence.into_iter().map(|it| Change::Evidence(key(number), slim(it, &config))),
                 );
             }
             RepoOccurrence::IssueChanged(number) => {
@@ -230,8 +233,8 @@ fn is_echo(what: &RepoOccurrence, config: &RepoConfig) -> bool {
         RepoOccurrence::Said { .. }
         | RepoOccurrence::CommentEdited { .. }
         | RepoOccurrence::IssueChanged(_) => true,
-        RepoOccurrence::ThreadChanged { notes, .. } => {
-            !notes.iter().any(|note| matches!(note, Note::Pushed { .. } | Note::Grouped(_)))
+        RepoOccurrence::ThreadChanged { evidence, .. } => {
+            !evidence.iter().any(|it| matches!(it, Evidence::Pushed { .. } | Evidence::Grouped(_)))
         }
         RepoOccurrence::StatusSet { context, pending, .. } => {
             *pending || rules::is_own_status(context, config)
@@ -241,12 +244,12 @@ fn is_echo(what: &RepoOccurrence, config: &RepoConfig) -> bool {
 }
 
 /// Of chatter, all that matters later is that it held no command.
-fn slim(mut note: Note, config: &RepoConfig) -> Note {
-    if let Note::Written(comment) | Note::Withdrawn(comment) = &mut note
+fn slim(mut evidence: Evidence, config: &RepoConfig) -> Evidence {
+    if let Evidence::Written(comment) | Evidence::Withdrawn(comment) = &mut evidence
         && !comment.body.is_empty()
         && rules::is_chatter(&comment.body, config)
     {
         comment.body = "…".to_owned();
     }
-    note
+    evidence
 }

@@ -9,8 +9,8 @@ use super::settings::KEEP_CLOSED_THREADS;
 use super::{Engine, Failure, Result, facts, worker};
 use crate::config::RepoConfig;
 use crate::domain::{
-    Comment, Facts, Journal, Note, Outcome, Plan, PullState, Question, ReceivedNote, Snapshot,
-    Status, ThreadKey, ThreadRef, ThreadState,
+    Comment, Evidence, Facts, Journal, Outcome, Plan, PullState, Question, ReceivedEvidence,
+    Snapshot, Status, ThreadKey, ThreadRef, ThreadState,
 };
 use crate::github::{self, Fence, Installation, SnapshotRequest, Writer};
 use crate::rules::{self, Input, Reads, Sibling};
@@ -99,7 +99,7 @@ impl Run<'_> {
         let Self { engine, key, lease, now, .. } = *self;
         let again = |at| Ending::Again { at, priority: lease.priority };
         let Some((snapshot, facts)) = self.read().await? else {
-            if self.stored.notes.iter().any(|note| note.is_fresh(now)) {
+            if self.stored.notes.iter().any(|it| it.is_fresh(now)) {
                 return Ok((again(now + LOOK_AGAIN), false));
             }
             engine.store.mark_gone(key).await?;
@@ -115,21 +115,27 @@ impl Run<'_> {
         }
         let mut plan = self.decide(&snapshot, facts).await?;
 
-        let notes = self.stored.notes.iter().map(|received| received.note.key());
-        let used_notes: Vec<_> =
-            notes.filter(|key| !plan.unconfirmed_notes.contains(key)).collect();
+        let evidence = self.stored.notes.iter().map(|received| received.evidence.key());
+        let used_evidence: Vec<_> =
+            evidence.filter(|key| !plan.unconfirmed_evidence.contains(key)).collect();
         let checked_to = snapshot.read_at - READ_MARGIN;
         let consequences = (&self.consequences(&plan)[..], now);
         engine
             .store
             .commit(
                 lease,
-                &Decided { key, plan: &plan, checked_to, used_notes: &used_notes, consequences },
+                &Decided {
+                    key,
+                    plan: &plan,
+                    checked_to,
+                    used_evidence: &used_evidence,
+                    consequences,
+                },
             )
             .await?;
         log_judgements(&plan, self.journal.entries.len());
         if self.config.shadow {
-            let is_sure = plan.unconfirmed_notes.is_empty();
+            let is_sure = plan.unconfirmed_evidence.is_empty();
             return Ok((if is_sure { Ending::Done } else { again(now + LOOK_AGAIN) }, false));
         }
 
@@ -156,14 +162,16 @@ impl Run<'_> {
                 .store
                 .commit(
                     lease,
-                    &Decided { key, plan: &plan, checked_to, used_notes: &[], consequences },
+                    &Decided { key, plan: &plan, checked_to, used_evidence: &[], consequences },
                 )
                 .await?;
         }
         Ok(match applied? {
             // After a merge too: the turn ends only once the store knows that it has merged.
             Next::LookAgain => (again(engine.clock.now()), true),
-            _ if !plan.unconfirmed_notes.is_empty() => (again(now + LOOK_AGAIN), plan.keeps_turn),
+            _ if !plan.unconfirmed_evidence.is_empty() => {
+                (again(now + LOOK_AGAIN), plan.keeps_turn)
+            }
             Next::Paced(at) => (
                 Ending::Again { at, priority: lease.priority.max(Priority::Paced) },
                 plan.keeps_turn,
@@ -234,7 +242,7 @@ impl Run<'_> {
             let plan = rules::decide(Input {
                 snapshot,
                 journal,
-                notes: &stored.notes,
+                evidence: &stored.notes,
                 outbox: &stored.outbox,
                 changes: changes.as_ref(),
                 facts: &facts,
@@ -301,9 +309,9 @@ fn pull_of(state: Option<&ThreadState>) -> Option<&PullState> {
     state?.pull.as_ref()
 }
 
-fn written(notes: &[ReceivedNote]) -> impl Iterator<Item = &Comment> + Clone {
-    notes.iter().filter_map(|received| match &received.note {
-        Note::Written(comment) => Some(comment),
+fn written(evidence: &[ReceivedEvidence]) -> impl Iterator<Item = &Comment> + Clone {
+    evidence.iter().filter_map(|received| match &received.evidence {
+        Evidence::Written(comment) => Some(comment),
         _ => None,
     })
 }

@@ -18,7 +18,7 @@ pub const HEAD_FRAGMENT: &str = include_str!("queries/head.graphql");
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Head {
-    oid: Sha,
+    pub oid: Sha,
     status: Option<Statuses>,
     check_suites: Option<Connection<Suite>>,
 }

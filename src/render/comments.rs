@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 
 use super::Templates;
 use crate::domain::{
-    Addressee, Approval, Approver, Broken, CommentKey, IssueRule, Login, Message, Notice,
-    OwnersGroup, Remark,
+    Addressee, Approval, Approver, Broken, CommentKey, IssueRule, Login, Message, OwnersGroup,
+    Remark, StandingComment,
 };
 
 /// GitHub's limit is 65,536 characters. This leaves room for the marker.
@@ -18,8 +18,8 @@ impl Templates {
         Ok(self.render(&name, &Value::Object(message.variables.clone()))?.trim().to_owned())
     }
 
-    pub fn notice(&self, notice: &Notice) -> Result<String> {
-        fit(0, &notice.key, |_| self.message(&notice.message))
+    pub fn standing_comment(&self, standing: &StandingComment) -> Result<String> {
+        fit(0, &standing.key, |_| self.message(&standing.message))
     }
 
     /// `thread` is `org/repo/number`.

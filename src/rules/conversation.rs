@@ -6,8 +6,8 @@ use jiff::Timestamp;
 
 use super::turn::{Input, Turn};
 use crate::domain::{
-    Actor, Comment, CommentKey, Event, Happening, Journal, NodeId, Note, Posted, Reread, Source,
-    SourceKind,
+    Actor, Comment, CommentKey, Event, EventKind, Evidence, Journal, NodeId, Posted, Reread,
+    Source, SourceKind,
 };
 
 pub enum Item {
@@ -19,7 +19,7 @@ pub struct News {
     pub items: Vec<Item>,
     /// Comments and reviews known to be deleted or dismissed.
     pub withdrawn: BTreeSet<Source>,
-    pub unconfirmed_notes: Vec<String>,
+    pub unconfirmed_evidence: Vec<String>,
 }
 
 impl Item {
@@ -83,17 +83,17 @@ fn new_texts(input: Input, events: &[&Event]) -> News {
         .collect();
 
     let mut withdrawn = BTreeSet::new();
-    for received in input.notes {
-        let Note::Withdrawn(last) = &received.note else { continue };
+    for received in input.evidence {
+        let Evidence::Withdrawn(last) = &received.evidence else { continue };
         withdrawn.insert(last.source);
         if is_new(last) {
             texts.entry(last.source).or_insert_with(|| (last.clone(), last.at >= input.live_from));
         }
     }
 
-    let mut unconfirmed_notes = Vec::new();
-    for received in input.notes {
-        let Note::Written(first) = &received.note else { continue };
+    let mut unconfirmed_evidence = Vec::new();
+    for received in input.evidence {
+        let Evidence::Written(first) = &received.evidence else { continue };
         if !is_new(first) {
             continue;
         }
@@ -101,7 +101,7 @@ fn new_texts(input: Input, events: &[&Event]) -> News {
         let reread = snapshot.reread.get(&first.node);
         let missing = listed.is_none() && matches!(reread, None | Some(Reread::Gone));
         if missing && received.is_fresh(input.now) && !has_deletion(events, &first.author) {
-            unconfirmed_notes.push(received.note.key());
+            unconfirmed_evidence.push(received.evidence.key());
             continue;
         }
         if missing || reread == Some(&Reread::Dismissed) {
@@ -119,13 +119,13 @@ fn new_texts(input: Input, events: &[&Event]) -> News {
 
     withdrawn.extend(snapshot.comments.iter().filter(|c| c.withdrawn).map(|c| c.source));
     let items = texts.into_values().map(|(comment, live)| Item::Text { comment, live }).collect();
-    News { items, withdrawn, unconfirmed_notes }
+    News { items, withdrawn, unconfirmed_evidence }
 }
 
 fn has_deletion(events: &[&Event], by: &Actor) -> bool {
     events
         .iter()
-        .any(|event| matches!(&event.what, Happening::CommentDeleted { author } if author == by))
+        .any(|event| matches!(&event.what, EventKind::CommentDeleted { author } if author == by))
 }
 
 fn find_own_comments(journal: &mut Journal, input: Input) {

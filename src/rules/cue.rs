@@ -31,14 +31,14 @@ pub struct Command {
     pub cue: Cue,
 }
 
-/// One text, as one feature hears it.
+/// One text, as one plugin hears it.
 pub struct Said<'a> {
     pub comment: &'a Comment,
     /// As first written, where that is known.
     pub body: &'a str,
     pub live: bool,
     pub commands: Vec<&'a Command>,
-    /// It also holds a command of this feature's that could not be obeyed.
+    /// It also holds a command of this plugin's that could not be obeyed.
     pub garbled: bool,
     pub verdict: Option<&'a (Verdict, Cue)>,
 }

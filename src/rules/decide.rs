@@ -6,12 +6,12 @@ use jiff::SignedDuration;
 
 use super::conversation::{self, Item, News};
 use super::cue::Cue;
-use super::feature::{Reads, enabled, reads};
+use super::plugin::{Reads, enabled, reads};
 use super::turn::{Input, Turn};
 use super::withdrawals::{account_for_deletion, withdraw_grants};
 use super::{hearing, history, jobs, outbox, revisions, shadow, takeover, verdict};
 use crate::domain::{
-    Action, Comment, Edit, Event, Happening, Plan, Pull, PullState, Source, SourceKind, Subject,
+    Action, Comment, Edit, Event, EventKind, Plan, Pull, PullState, Source, SourceKind, Subject,
     ThreadState,
 };
 
@@ -28,9 +28,9 @@ pub fn decide(input: Input) -> Plan {
     if let Some(pull) = &input.snapshot.pull
         && revisions::follow(&mut turn, pull, &mut news)
     {
-        enabled(input.config).for_each(|feature| feature.revised(&mut turn));
+        enabled(input.config).for_each(|plugin| plugin.revised(&mut turn));
     }
-    turn.lags = !news.unconfirmed_notes.is_empty();
+    turn.lags = !news.unconfirmed_evidence.is_empty();
     if let Some(pull) = turn.open_pull() {
         history::record_checks(&mut turn, pull);
         jobs::watch(&mut turn, pull);
@@ -50,7 +50,7 @@ pub fn decide(input: Input) -> Plan {
     }
     withdraw_grants(&mut turn, &news.withdrawn);
     turn.on = outbox::expected_subjects(&turn);
-    enabled(input.config).for_each(|feature| feature.settle(&mut turn));
+    enabled(input.config).for_each(|plugin| plugin.settle(&mut turn));
     if let Some(pull) = turn.open_pull().filter(|_| turn.verdict.is_none()) {
         turn.verdict = Some(verdict::advise(&turn, pull));
     }
@@ -69,7 +69,7 @@ pub fn decide(input: Input) -> Plan {
         keeps_turn: turn.keeps_turn,
         changes_verdicts: turn.changes_verdicts,
         wake_at: turn.wake_at,
-        unconfirmed_notes: news.unconfirmed_notes,
+        unconfirmed_evidence: news.unconfirmed_evidence,
     }
 }
 
@@ -106,9 +106,9 @@ fn await_conflict_check(turn: &mut Turn, pull: &Pull) {
 fn rewind(turn: &mut Turn, news: &News) {
     for (event, _) in news.events().rev().filter(|(_, live)| *live) {
         match &event.what {
-            Happening::Switched { subject, on } => drop(turn.set(subject, !on)),
-            Happening::Closed => turn.open = true,
-            Happening::Reopened => turn.open = false,
+            EventKind::Switched { subject, on } => drop(turn.set(subject, !on)),
+            EventKind::Closed => turn.open = true,
+            EventKind::Reopened => turn.open = false,
             _ => {}
         }
     }
@@ -131,46 +131,45 @@ fn forget_answered_request(turn: &mut Turn, comment: &Comment, live: bool) {
 
 fn notice(turn: &mut Turn, event: &Event, live: bool, withdrawn: &BTreeSet<Source>) {
     let text = match &event.what {
-        Happening::Switched { subject, on: true } => format!("added {}", subject.name()),
-        Happening::Switched { subject, on: false } => format!("removed {}", subject.name()),
-        Happening::ForcePushed { .. } => "force-pushed".to_owned(),
-        Happening::Retargeted => "changed the base".to_owned(),
-        Happening::Retitled => "changed the title".to_owned(),
-        Happening::MilestoneChanged => "changed the milestone".to_owned(),
-        Happening::Closed => "closed".to_owned(),
-        Happening::Reopened => "reopened".to_owned(),
-        Happening::CommentDeleted { .. } => "comment deleted before it could be read".to_owned(),
+        EventKind::Switched { subject, on: true } => format!("added {}", subject.name()),
+        EventKind::Switched { subject, on: false } => format!("removed {}", subject.name()),
+        EventKind::ForcePushed { .. } => "force-pushed".to_owned(),
+        EventKind::Retargeted => "changed the base".to_owned(),
+        EventKind::Retitled => "changed the title".to_owned(),
+        EventKind::MilestoneChanged => "changed the milestone".to_owned(),
+        EventKind::Closed => "closed".to_owned(),
+        EventKind::Reopened => "reopened".to_owned(),
+        EventKind::CommentDeleted { .. } => "comment deleted before it could be read".to_owned(),
     };
     let cue = Cue::of_event(event, live, &turn.input.snapshot.opening.url, text);
-    let features = || enabled(turn.input.config);
-    let features: Vec<_> =
-        features().filter(|feature| live || feature.rebuilds_history()).collect();
+    let plugins = || enabled(turn.input.config);
+    let plugins: Vec<_> = plugins().filter(|plugin| live || plugin.rebuilds_history()).collect();
     if live {
         turn.stirred_by = Some(event.actor.id);
     }
     // What a person did after a command that was found late is the last word.
     match &event.what {
-        Happening::Switched { subject, on } => {
+        EventKind::Switched { subject, on } => {
             turn.note_switch(&cue, subject, *on);
             note_label_by_hand(turn, event, subject, *on);
         }
-        Happening::Retitled if live => turn.forget_edits_like(&Edit::Title(String::new())),
-        Happening::MilestoneChanged if live => turn.forget_edits_like(&Edit::Milestone(None)),
-        Happening::Closed | Happening::Reopened if live => {
+        EventKind::Retitled if live => turn.forget_edits_like(&Edit::Title(String::new())),
+        EventKind::MilestoneChanged if live => turn.forget_edits_like(&Edit::Milestone(None)),
+        EventKind::Closed | EventKind::Reopened if live => {
             turn.forget_edits_like(&Edit::Reopen);
-            turn.open = matches!(event.what, Happening::Reopened);
+            turn.open = matches!(event.what, EventKind::Reopened);
             turn.reopened |= turn.open;
             turn.pushed |= turn.open;
         }
-        Happening::CommentDeleted { author }
+        EventKind::CommentDeleted { author }
             if live && !account_for_deletion(turn, author, withdrawn) =>
         {
             let cue = cue.addressed_to(author);
-            features.iter().for_each(|feature| feature.assume_withdrawal(turn, author, &cue));
+            plugins.iter().for_each(|plugin| plugin.assume_withdrawal(turn, author, &cue));
         }
         _ => {}
     }
-    features.iter().for_each(|feature| feature.notice(turn, &event.what, &cue));
+    plugins.iter().for_each(|plugin| plugin.notice(turn, &event.what, &cue));
 }
 
 fn note_label_by_hand(turn: &mut Turn, event: &Event, subject: &Subject, on: bool) {

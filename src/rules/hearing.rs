@@ -1,7 +1,7 @@
 //! Reads one text: finds its commands, weeds out those that cannot count, and hands on the rest.
 
 use super::cue::{Command, Cue, Said};
-use super::feature::{Feature, Sway, cancels, enabled};
+use super::plugin::{Intent, Plugin, cancels, enabled};
 use super::turn::Turn;
 use crate::command::{self, CommandLine, MAX_COMMANDS, Spelling};
 use crate::config::RepoConfig;
@@ -11,15 +11,15 @@ use crate::domain::{Comment, Message, Seen, SourceKind, Verdict};
 const MAX_COMMAND_CHARS: usize = 1000;
 
 /// The most urgent thing that a text asks for, or nothing if it is chatter.
-pub fn sway_of(comment: &Comment, config: &RepoConfig) -> Option<Sway> {
+pub fn intent_of(comment: &Comment, config: &RepoConfig) -> Option<Intent> {
     let commands = recognise(&comment.body, config).into_iter().map(|(line, meant)| match meant {
-        None => sway(&line, config),
-        Some(_) => Sway::Neutral,
+        None => intent(&line, config),
+        Some(_) => Intent::Neutral,
     });
-    let counts_reviews = enabled(config).any(|feature| feature.counts_reviews(config));
-    let overheard = is_overheard(&comment.body, config).then_some(Sway::Neutral);
+    let counts_reviews = enabled(config).any(|plugin| plugin.counts_reviews(config));
+    let overheard = is_overheard(&comment.body, config).then_some(Intent::Neutral);
     commands
-        .chain(comment.verdict.filter(|_| counts_reviews).map(Sway::from))
+        .chain(comment.verdict.filter(|_| counts_reviews).map(Intent::from))
         .chain(overheard)
         .max()
 }
@@ -30,12 +30,12 @@ pub fn is_chatter(body: &str, config: &RepoConfig) -> bool {
 }
 
 fn is_overheard(body: &str, config: &RepoConfig) -> bool {
-    enabled(config).any(|feature| feature.overhears(body, config))
+    enabled(config).any(|plugin| plugin.overhears(body, config))
 }
 
 /// Our commands in `body`, each near miss with what was meant.
 fn recognise(body: &str, config: &RepoConfig) -> Vec<(CommandLine, Option<String>)> {
-    let specs = enabled(config).flat_map(|feature| feature.commands(config));
+    let specs = enabled(config).flat_map(|plugin| plugin.commands(config));
     let known: Vec<_> = specs.map(|spec| (spec.name, spec.keywords)).collect();
     let lines = command::scan(body).into_iter();
     lines
@@ -45,7 +45,7 @@ fn recognise(body: &str, config: &RepoConfig) -> Vec<(CommandLine, Option<String
                 Some((line, Some(meant)))
             }
             Spelling::Exact => Some((line, None)),
-            _ if enabled(config).any(|feature| feature.claims(&line, config)) => Some((line, None)),
+            _ if enabled(config).any(|plugin| plugin.claims(&line, config)) => Some((line, None)),
             Spelling::NearMiss(meant) => Some((line, Some(meant))),
             Spelling::Unknown => None,
         })
@@ -68,17 +68,17 @@ fn hides_cancel(line: &CommandLine, known: &[(&str, &[&str])]) -> bool {
         && known.iter().any(|(name, keywords)| *name == line.name && keywords.contains(&"cancel"))
 }
 
-fn owns(feature: &dyn Feature, name: &str, config: &RepoConfig) -> bool {
-    feature.commands(config).iter().any(|spec| spec.name == name)
+fn owns(plugin: &dyn Plugin, name: &str, config: &RepoConfig) -> bool {
+    plugin.commands(config).iter().any(|spec| spec.name == name)
 }
 
-fn takes(feature: &dyn Feature, line: &CommandLine, config: &RepoConfig) -> bool {
-    owns(feature, &line.name, config) || feature.claims(line, config)
+fn takes(plugin: &dyn Plugin, line: &CommandLine, config: &RepoConfig) -> bool {
+    owns(plugin, &line.name, config) || plugin.claims(line, config)
 }
 
-fn sway(line: &CommandLine, config: &RepoConfig) -> Sway {
-    let owners = enabled(config).filter(|feature| takes(*feature, line, config));
-    owners.map(|feature| feature.sway(line, config)).max().unwrap_or(Sway::Neutral)
+fn intent(line: &CommandLine, config: &RepoConfig) -> Intent {
+    let owners = enabled(config).filter(|plugin| takes(*plugin, line, config));
+    owners.map(|plugin| plugin.intent(line, config)).max().unwrap_or(Intent::Neutral)
 }
 
 pub fn hear(turn: &mut Turn, comment: &Comment, live: bool) {
@@ -102,16 +102,16 @@ pub fn hear(turn: &mut Turn, comment: &Comment, live: bool) {
         // A review that does not count is no mistake, so it gets no reply.
         (verdict, Cue { reply_to: None, ..Cue::of_comment(comment, live, text) })
     });
-    for feature in enabled(config).filter(|feature| live || feature.rebuilds_history()) {
+    for plugin in enabled(config).filter(|plugin| live || plugin.rebuilds_history()) {
         let said = Said {
             comment,
             body,
             live,
-            commands: commands.iter().filter(|c| takes(feature, &c.line, config)).collect(),
-            garbled: garbled.iter().any(|name| owns(feature, name, config)),
-            verdict: verdict.as_ref().filter(|_| feature.counts_reviews(config)),
+            commands: commands.iter().filter(|c| takes(plugin, &c.line, config)).collect(),
+            garbled: garbled.iter().any(|name| owns(plugin, name, config)),
+            verdict: verdict.as_ref().filter(|_| plugin.counts_reviews(config)),
         };
-        feature.hear(turn, &said);
+        plugin.hear(turn, &said);
     }
 }
 
@@ -128,8 +128,8 @@ fn first_version<'a, 'turn: 'a>(
     }
     if live && comment.source.kind != SourceKind::Body {
         let cue = Cue::of_comment(comment, live, "comment edited before it could be read");
-        for feature in enabled(turn.input.config) {
-            feature.assume_withdrawal(turn, &comment.author, &cue);
+        for plugin in enabled(turn.input.config) {
+            plugin.assume_withdrawal(turn, &comment.author, &cue);
         }
     }
     &comment.body
@@ -152,7 +152,7 @@ fn obeyable(
         turn.refuse(&Cue::of_comment(comment, live, "too many commands"), message);
         // A refusal must not swallow a hold or a cancel.
         garbled.extend(lines.iter().map(|(line, _)| line.name.clone()));
-        lines.retain(|(line, meant)| meant.is_none() && sway(line, config) == Sway::Blocks);
+        lines.retain(|(line, meant)| meant.is_none() && intent(line, config) == Intent::Blocks);
         lines.truncate(MAX_COMMANDS);
     }
     for (mut line, meant) in lines {
@@ -160,19 +160,19 @@ fn obeyable(
         line.rest.truncate(cut.unwrap_or(line.rest.len()));
         let cue = Cue::of_command(comment, live, &line);
         let mut name = line.name.clone();
-        let refusal = match (meant, sway(&line, config)) {
+        let refusal = match (meant, intent(&line, config)) {
             (Some(meant), _) => {
                 name =
                     meant.trim_start_matches('/').split(' ').next().unwrap_or_default().to_owned();
-                let mut specs = enabled(config).flat_map(|feature| feature.commands(config));
+                let mut specs = enabled(config).flat_map(|plugin| plugin.commands(config));
                 let summary = specs.find(|spec| spec.name == name).map(|spec| spec.summary);
                 Message::new("near_miss")
                     .with("meant", meant)
                     .with("name", &name)
                     .with("summary", summary)
             }
-            (None, Sway::Grants) if comment.edited => Message::new("edited_grant"),
-            (None, Sway::Grants | Sway::Neutral) if cut.is_some() => {
+            (None, Intent::Grants) if comment.edited => Message::new("edited_grant"),
+            (None, Intent::Grants | Intent::Neutral) if cut.is_some() => {
                 Message::new("command_too_long").with("limit", MAX_COMMAND_CHARS)
             }
             (None, _) => {

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::feature::{Feature, enabled};
+use super::plugin::{Plugin, enabled};
 use crate::config::RepoConfig;
 
 pub const ANYONE: &str = "Anyone";
@@ -52,13 +52,13 @@ pub struct CommandHelp {
 
 /// What is enabled in a repository, by plugin name.
 pub fn help(config: &RepoConfig) -> Vec<PluginHelp> {
-    let mut plugins: Vec<_> = enabled(config).map(|feature| describe(feature, config)).collect();
+    let mut plugins: Vec<_> = enabled(config).map(|plugin| describe(plugin, config)).collect();
     plugins.sort_by_key(|help| help.plugin);
     plugins
 }
 
-fn describe(feature: &dyn Feature, config: &RepoConfig) -> PluginHelp {
-    let commands = feature.commands(config).iter().map(|spec| {
+fn describe(plugin: &dyn Plugin, config: &RepoConfig) -> PluginHelp {
+    let commands = plugin.commands(config).iter().map(|spec| {
         let line = |rest: &str| format!("/{} {rest}", spec.name).trim_end().to_owned();
         CommandHelp {
             usage: line(spec.arguments),
@@ -67,7 +67,7 @@ fn describe(feature: &dyn Feature, config: &RepoConfig) -> PluginHelp {
             examples: spec.examples.iter().map(|rest| line(rest)).collect(),
         }
     });
-    PluginHelp { plugin: feature.plugin(), about: feature.about(), commands: commands.collect() }
+    PluginHelp { plugin: plugin.plugin(), about: plugin.about(), commands: commands.collect() }
 }
 
 #[cfg(test)]
@@ -78,20 +78,20 @@ mod tests {
     use crate::command::{Spelling, scan, spelling};
     use crate::config::Config;
     use crate::domain::RepoName;
-    use crate::rules::features::ALL;
+    use crate::rules::plugins::ALL;
 
     const TABLES_START: &str = "<!-- Generated from here on. -->\n";
 
     fn everything() -> RepoConfig {
         let mut config = Config::default().for_repo(&RepoName::new("acme/widgets"));
-        config.plugins = ALL.iter().map(|feature| feature.plugin().to_owned()).collect();
+        config.plugins = ALL.iter().map(|plugin| plugin.plugin().to_owned()).collect();
         config
     }
 
     #[test]
     fn every_example_parses_as_its_own_command() {
         let config = everything();
-        let specs = || ALL.iter().flat_map(|feature| feature.commands(&config));
+        let specs = || ALL.iter().flat_map(|plugin| plugin.commands(&config));
         let known: Vec<_> = specs().map(|spec| (spec.name, spec.keywords)).collect();
         for command in help(&config).iter().flat_map(|plugin| &plugin.commands) {
             assert!(!command.examples.is_empty(), "{} has no example", command.usage);

@@ -5,8 +5,8 @@ use std::fmt::Display;
 use super::cue::Cue;
 use super::turn::Turn;
 use crate::domain::{
-    Action, CheckRun, CheckState, CommentKey, CommitStatus, Edit, Label, Message, Notice, Sha,
-    StatusOrder, Subject,
+    Action, CheckRun, CheckState, CommentKey, CommitStatus, Edit, Label, Message, Sha,
+    StandingComment, StatusOrder, Subject,
 };
 
 impl Turn<'_> {
@@ -101,7 +101,8 @@ impl Turn<'_> {
         let topic = label.as_str().to_ascii_lowercase();
         let (why, notice) = problem.unzip();
         // A label that was there before us has had its notice, from the bot that added it.
-        let is_ours = self.journal.notices.contains_key(&topic) || !self.has_label(&label);
+        let is_ours =
+            self.journal.standing_comments.contains_key(&topic) || !self.has_label(&label);
         match notice {
             Some(notice) if is_ours && self.has_stirred() => self.post_notice(&topic, notice),
             Some(_) => {}
@@ -123,14 +124,15 @@ impl Turn<'_> {
 
     /// A new `edition` replaces the one that stands, so that people are notified.
     pub fn post_notice_anew(&mut self, topic: &str, edition: impl Display, message: Message) {
-        let standing = self.journal.notices.get(topic).map(|notice| notice.caused_by);
+        let standing = self.journal.standing_comments.get(topic).map(|notice| notice.caused_by);
         let caused_by = standing.or(self.stirred_by).unwrap_or(self.author().id);
-        let notice = Notice { key: CommentKey::notice(topic, edition), message, caused_by };
-        self.journal.notices.insert(topic.to_owned(), notice);
+        let notice =
+            StandingComment { key: CommentKey::standing(topic, edition), message, caused_by };
+        self.journal.standing_comments.insert(topic.to_owned(), notice);
     }
 
     pub fn remove_notice(&mut self, topic: &str) {
-        self.journal.notices.remove(topic);
+        self.journal.standing_comments.remove(topic);
     }
 
     /// Replaces any queued edit of the same thing.
@@ -163,7 +165,7 @@ impl Turn<'_> {
     pub fn forget_commands(&mut self) {
         let snapshot = self.input.snapshot;
         self.outbox.clear();
-        self.journal.notices.clear();
+        self.journal.standing_comments.clear();
         self.title.clone_from(&snapshot.title);
         self.milestone.clone_from(&snapshot.milestone);
         self.open = snapshot.is_open();

@@ -4,18 +4,18 @@ use jiff::Timestamp;
 
 use super::conversation::News;
 use super::turn::Turn;
-use crate::domain::{Happening, Note, Pull, Revision, Sha, Source, digest};
+use crate::domain::{EventKind, Evidence, Pull, Revision, Sha, Source, digest};
 
 /// Whether the pull request has a new revision.
 pub fn follow(turn: &mut Turn, pull: &Pull, news: &mut News) -> bool {
     let input = turn.input;
     let last = turn.journal.revisions.last().cloned();
     let forced = news.events().rev().find_map(|(event, _)| match &event.what {
-        Happening::ForcePushed { head } => Some((event.at, head.as_ref() == Some(&pull.head))),
+        EventKind::ForcePushed { head, .. } => Some((event.at, head.as_ref() == Some(&pull.head))),
         _ => None,
     });
     let retargeted = (news.events().rev())
-        .find_map(|(event, _)| matches!(event.what, Happening::Retargeted).then_some(event.at));
+        .find_map(|(event, _)| matches!(event.what, EventKind::Retargeted).then_some(event.at));
 
     // Evidence older than the last known push is about an earlier visit to this head.
     let floor = forced.map(|(at, _)| at).max(last.as_ref().and_then(|last| last.not_before));
@@ -52,11 +52,11 @@ pub fn follow(turn: &mut Turn, pull: &Pull, news: &mut News) -> bool {
     }
 
     // A push that GitHub has announced but does not show yet is worth another look.
-    let awaited = input.notes.iter().filter(|received| {
-        matches!(&received.note, Note::Pushed { head, at } if *head != pull.head && *at >= revision.pushed_by)
+    let awaited = input.evidence.iter().filter(|received| {
+        matches!(&received.evidence, Evidence::Pushed { head, at, .. } if *head != pull.head && *at >= revision.pushed_by)
             && received.is_fresh(input.now)
     });
-    news.unconfirmed_notes.extend(awaited.map(|received| received.note.key()));
+    news.unconfirmed_evidence.extend(awaited.map(|received| received.evidence.key()));
 
     let is_new = same_head.is_none() || moved;
     if is_new {
@@ -68,8 +68,8 @@ pub fn follow(turn: &mut Turn, pull: &Pull, news: &mut News) -> bool {
         };
         let cue = turn.own_cue(format!("{what} {}", pull.head.short()));
         turn.accept(&cue, format!("reviews count for this commit, against {}", pull.base_branch));
-        let heard_opening = input.notes.iter().any(
-            |received| matches!(&received.note, Note::Written(text) if text.source == Source::BODY),
+        let heard_opening = input.evidence.iter().any(
+            |received| matches!(&received.evidence, Evidence::Written(text) if text.source == Source::BODY),
         );
         turn.opened =
             last.is_none() && (heard_opening || input.snapshot.opening.at >= input.live_from);
@@ -88,10 +88,10 @@ pub fn follow(turn: &mut Turn, pull: &Pull, news: &mut News) -> bool {
 pub fn is_our_update(turn: &Turn, from: &Sha, to: &Sha) -> bool {
     // A runner may push with the App's credentials, so the sender alone proves nothing.
     let was_asked_for = turn.journal.merge.updating.as_ref().is_some_and(|(head, _)| head == from);
-    let mut notes = turn.input.notes.iter().map(|received| &received.note);
+    let mut notes = turn.input.evidence.iter().map(|received| &received.evidence);
     was_asked_for
         && notes.any(
-            |note| matches!(note, Note::Updated { from: old, to: new } if (old, new) == (from, to)),
+            |note| matches!(note, Evidence::Updated { from: old, to: new } if (old, new) == (from, to)),
         )
 }
 
@@ -133,8 +133,8 @@ fn forget_head(turn: &mut Turn, pull: &Pull) {
 }
 
 fn pushes<'a>(turn: &Turn<'a>) -> impl Iterator<Item = (&'a Sha, Timestamp)> {
-    turn.input.notes.iter().filter_map(|received| match &received.note {
-        Note::Pushed { head, at } => Some((head, *at)),
+    turn.input.evidence.iter().filter_map(|received| match &received.evidence {
+        Evidence::Pushed { head, at, .. } => Some((head, *at)),
         _ => None,
     })
 }

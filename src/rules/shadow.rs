@@ -25,7 +25,7 @@ pub fn stay(turn: &mut Turn) -> Vec<LabelDifference> {
     turn.derived_statuses.clear();
     turn.verdict.iter_mut().for_each(|verdict| verdict.place = None);
     let journal = &mut turn.journal;
-    journal.notices.clear();
+    journal.standing_comments.clear();
     journal.ci.jobs.clear();
     journal.ci.released.clear();
     journal.merge.updating = None;

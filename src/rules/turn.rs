@@ -12,7 +12,7 @@ use crate::config::RepoConfig;
 use crate::domain::{
     Action, Actor, Addressee, Approval, ChangedFile, Checks, CommentKey, Commit, Entry, Facts,
     Journal, Label, Login, MergeStep, MergeVerdict, Message, Number, Outcome, PathCoverage,
-    PoolPlace, Pull, ReceivedNote, Remark, Revision, Sha, Snapshot, Stance, StatusOrder,
+    PoolPlace, Pull, ReceivedEvidence, Remark, Revision, Sha, Snapshot, Stance, StatusOrder,
     StatusState, Subject, UserId,
 };
 use crate::owners::{Owners, Ownership};
@@ -20,9 +20,9 @@ use crate::owners::{Owners, Ownership};
 pub struct Changes {
     pub files: Arc<Vec<ChangedFile>>,
     pub merge_base: Sha,
-    /// As of the base branch's tip. Empty unless an enabled feature reads them.
+    /// As of the base branch's tip. Empty unless an enabled plugin reads them.
     pub owners: Owners,
-    /// By path, equal for equal changes. Absent unless an enabled feature reads them.
+    /// By path, equal for equal changes. Absent unless an enabled plugin reads them.
     pub contents: Option<Arc<BTreeMap<String, String>>>,
 }
 
@@ -44,10 +44,10 @@ pub enum Wish {
 pub struct Input<'a> {
     pub snapshot: &'a Snapshot,
     pub journal: &'a Journal,
-    pub notes: &'a [ReceivedNote],
+    pub evidence: &'a [ReceivedEvidence],
     /// Left from earlier runs. Each may or may not have reached GitHub.
     pub outbox: &'a [Action],
-    /// Present for an open pull request, if an enabled feature reads it.
+    /// Present for an open pull request, if an enabled plugin reads it.
     pub changes: Option<&'a Changes>,
     pub facts: &'a Facts,
     pub config: &'a RepoConfig,

@@ -1,11 +1,13 @@
-//! What a webhook or a sweep writes: facts about repositories, notes, and wake-ups.
+//! What a webhook or a sweep writes: facts about repositories, evidence, and wake-ups.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use jiff::Timestamp;
 use sqlx::{AnyConnection, AssertSqlSafe, Connection};
 
 use super::{Job, Priority, Result, Store, millis, storable};
-use crate::domain::{InstallationId, Login, Note, RepoId, Repository, Sha, ThreadKey, ThreadRef};
+use crate::domain::{
+    Evidence, InstallationId, Login, RepoId, Repository, Sha, ThreadKey, ThreadRef,
+};
 
 /// How far to believe a report about a repository.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,7 +28,7 @@ pub enum Change {
     /// Keeps the repository's records and work, but hides and holds them.
     Retire(RepoId),
     RetireInstallation(InstallationId),
-    Note(ThreadKey, Note),
+    Evidence(ThreadKey, Evidence),
     Wake(Job, Priority),
     /// Replaces the thread's timer.
     SetTimer(ThreadKey, Option<Timestamp>),
@@ -141,13 +143,13 @@ impl Writing<'_> {
             Change::ExpireFacts(id) => {
                 sqlx::query("UPDATE repositories SET facts_epoch = facts_epoch + 1 WHERE installation_id = $1").bind(id.0)
             }
-            Change::Note(key, note) => {
+            Change::Evidence(key, evidence) => {
                 sqlx::query("INSERT INTO notes (repo_id, number, key, received_at, note) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING")
                     .bind(key.repo.0)
                     .bind(key.number.0)
-                    .bind(storable(&note.key()))
+                    .bind(storable(&evidence.key()))
                     .bind(self.now)
-                    .bind(serde_json::to_string(note)?)
+                    .bind(serde_json::to_string(evidence)?)
             }
             Change::Wake(job, priority) => {
                 let (repo, kind, number) = job.key();

@@ -9,7 +9,7 @@ use super::changes::Writing;
 use super::queue::held;
 use super::{Change, Dialect, Lease, Result, Store, millis, storable, timestamp};
 use crate::domain::{
-    Action, Journal, Number, Plan, ReceivedNote, RepoId, Sha, Status, ThreadKey, ThreadState,
+    Action, Journal, Number, Plan, ReceivedEvidence, RepoId, Sha, Status, ThreadKey, ThreadState,
 };
 
 #[derive(Default)]
@@ -17,7 +17,7 @@ pub struct StoredThread {
     /// Absent for a thread never decided, or pruned.
     pub journal: Option<Journal>,
     pub outbox: Vec<Action>,
-    pub notes: Vec<ReceivedNote>,
+    pub notes: Vec<ReceivedEvidence>,
     pub state: Option<ThreadState>,
     /// The branch whose pool has given it the turn.
     pub turn_on: Option<String>,
@@ -27,7 +27,7 @@ pub struct Decided<'a> {
     pub key: ThreadKey,
     pub plan: &'a Plan,
     pub checked_to: Timestamp,
-    pub used_notes: &'a [String],
+    pub used_evidence: &'a [String],
     /// What the decision means for timers and other threads, and when it was made.
     pub consequences: (&'a [Change], Timestamp),
 }
@@ -45,11 +45,11 @@ impl Store {
         );
         let documents: Option<(String, String, String, Option<String>)> =
             documents.bind(key.repo.0).bind(key.number.0).fetch_optional(&mut *reader).await?;
-        let notes = sqlx::query_as(
+        let rows = sqlx::query_as(
             "SELECT note, received_at FROM notes WHERE repo_id = $1 AND number = $2 ORDER BY key",
         );
-        let notes: Vec<(String, i64)> =
-            notes.bind(key.repo.0).bind(key.number.0).fetch_all(&mut *reader).await?;
+        let rows: Vec<(String, i64)> =
+            rows.bind(key.repo.0).bind(key.number.0).fetch_all(&mut *reader).await?;
         drop(reader);
 
         let mut thread = StoredThread::default();
@@ -58,9 +58,9 @@ impl Store {
             (thread.journal, thread.outbox) =
                 (Some(serde_json::from_str(&journal)?), serde_json::from_str(&outbox)?);
         }
-        for (note, received_at) in notes {
-            thread.notes.push(ReceivedNote {
-                note: serde_json::from_str(&note)?,
+        for (json, received_at) in rows {
+            thread.notes.push(ReceivedEvidence {
+                evidence: serde_json::from_str(&json)?,
                 received_at: timestamp(received_at),
             });
         }
@@ -106,13 +106,13 @@ impl Store {
         for change in changes {
             Writing { now: millis(now), delivery: None }.write(&mut transaction, change).await?;
         }
-        for note in decided.used_notes {
+        for used in decided.used_evidence {
             let delete =
                 sqlx::query("DELETE FROM notes WHERE repo_id = $1 AND number = $2 AND key = $3");
             delete
                 .bind(key.repo.0)
                 .bind(key.number.0)
-                .bind(storable(note))
+                .bind(storable(used))
                 .execute(&mut *transaction)
                 .await?;
         }

@@ -1,4 +1,4 @@
-//! Notices and replies.
+//! Standing comments and replies.
 
 use std::collections::BTreeSet;
 
@@ -9,15 +9,15 @@ use crate::domain::{Action, Addressee, CommentKey, Posted, UserId};
 use crate::engine::settings::REPLIES_PER_USER;
 
 impl Applier<'_> {
-    pub(super) async fn notices(&mut self) -> Result<()> {
-        for notice in self.plan.journal.notices.clone().into_values() {
-            let body = self.engine.templates.notice(&notice)?;
-            let Some(index) = self.plan.journal.posted.iter().position(|it| it.key == notice.key)
+    pub(super) async fn standing_comments(&mut self) -> Result<()> {
+        for standing in self.plan.journal.standing_comments.clone().into_values() {
+            let body = self.engine.templates.standing_comment(&standing)?;
+            let Some(index) = self.plan.journal.posted.iter().position(|it| it.key == standing.key)
             else {
                 // Unlike a reply it is still wanted later, so it waits for the allowance.
-                match self.take_from_allowance(notice.caused_by).await? {
+                match self.take_from_allowance(standing.caused_by).await? {
                     _ if self.paced_until.is_some() => {}
-                    Ok(()) => drop(self.post(notice.key, &body).await?),
+                    Ok(()) => drop(self.post(standing.key, &body).await?),
                     Err(until) => self.allowance_until = Some(until),
                 }
                 continue;
@@ -98,8 +98,8 @@ impl Applier<'_> {
     /// failed can leave two comments with one key.
     pub(super) async fn delete_comments(&mut self) -> Result<()> {
         let (journal, outbox) = (&self.plan.journal, &self.plan.outbox);
-        let is_over = |key: &CommentKey| match key.is_notice() {
-            true => !journal.notices.values().any(|notice| notice.key == *key),
+        let is_over = |key: &CommentKey| match key.is_standing() {
+            true => !journal.standing_comments.values().any(|standing| standing.key == *key),
             false => outbox
                 .iter()
                 .any(|it| matches!(it, Action::Retract { key: queued } if queued == key)),

@@ -37,7 +37,7 @@ pub struct Applier<'a> {
     /// When pacing will allow what had to be left.
     paced_until: Option<Timestamp>,
     first_refusal: Option<github::Error>,
-    /// When a user's allowance will cover a notice that had to wait.
+    /// When a user's allowance will cover a standing comment that had to wait.
     allowance_until: Option<Timestamp>,
     looks_again: bool,
     /// GitHub has said that the conversation is locked.
@@ -80,7 +80,7 @@ impl<'a> Applier<'a> {
         self.start_jobs().await?;
         self.backports().await?;
         self.notifier().await?;
-        self.notices().await?;
+        self.standing_comments().await?;
         self.replies().await?;
         self.delete_comments().await?;
         self.transfer().await?;

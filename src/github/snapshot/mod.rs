@@ -129,6 +129,8 @@ impl Installation {
         };
         // The last commit listed is not always the head.
         let listed = fields.commits.nodes.into_iter().next().map(|node| node.commit);
+        let first_parent = listed.as_ref().and_then(|it| it.first_parent_of(&fields.head_ref_oid));
+        let listed = listed.map(|commit| commit.head);
         let checks = match is_open && request.checks {
             true => Some(self.checks(request.repo, &fields.head_ref_oid, true, listed).await?),
             false => None,
@@ -139,6 +141,7 @@ impl Installation {
         };
         Ok(Some(Pull {
             head: fields.head_ref_oid,
+            first_parent,
             head_branch: fields.head_ref_name,
             from_fork: fields.is_cross_repository,
             lines: fields.additions + fields.deletions,

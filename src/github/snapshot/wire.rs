@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 
 use crate::domain::{
-    Comment, CommentId, Event, Happening, Login, MergeFacts, MergeGroup, MergeMethod, NodeId,
+    Comment, CommentId, Event, EventKind, Login, MergeFacts, MergeGroup, MergeMethod, NodeId,
     RepoName, Sha, Source, SourceKind, Status, Subject,
 };
 use crate::github::checks::Head;
@@ -150,7 +150,21 @@ pub struct PullFields {
 
 #[derive(Deserialize)]
 pub struct PullCommit {
-    pub commit: Head,
+    pub commit: LastCommit,
+}
+
+#[derive(Deserialize)]
+pub struct LastCommit {
+    #[serde(flatten)]
+    pub head: Head,
+    parents: Connection<Option<Oid>>,
+}
+
+impl LastCommit {
+    pub fn first_parent_of(&self, head: &Sha) -> Option<Sha> {
+        let parent = self.parents.nodes.first()?.as_ref()?;
+        (self.head.oid == *head).then(|| parent.oid.clone())
+    }
 }
 
 /// A user or a team; empty for the kinds that we do not ask about.
@@ -229,6 +243,7 @@ pub struct Details {
     label: Option<Named>,
     assignee: Option<Person>,
     requested_reviewer: Option<Person>,
+    before_commit: Option<Oid>,
     after_commit: Option<Oid>,
     previous_review_state: Option<String>,
     review: Option<Identified>,
@@ -294,12 +309,12 @@ impl Text {
 }
 
 impl Details {
-    fn switch(&self, on: bool) -> Option<Happening> {
+    fn switch(&self, on: bool) -> Option<EventKind> {
         let login = |person: &Option<Person>| person.as_ref()?.login.clone();
         let subject = (self.label.as_ref().map(|label| Subject::Label(label.name.clone())))
             .or_else(|| login(&self.assignee).map(Subject::Assignee))
             .or_else(|| login(&self.requested_reviewer).map(Subject::Reviewer))?;
-        Some(Happening::Switched { subject, on })
+        Some(EventKind::Switched { subject, on })
     }
 }
 
@@ -326,24 +341,25 @@ pub fn conversation(items: Vec<Item>, reviews: Vec<Review>) -> (Vec<Comment>, Ve
             | Item::UnassignedEvent(d)
             | Item::ReviewRequestRemovedEvent(d) => (d.switch(false), d),
             Item::CommentDeletedEvent(d) => (
-                Some(Happening::CommentDeleted {
+                Some(EventKind::CommentDeleted {
                     author: actor(d.deleted_comment_author.as_ref()),
                 }),
                 d,
             ),
             Item::HeadRefForcePushedEvent(d) => (
-                Some(Happening::ForcePushed {
+                Some(EventKind::ForcePushed {
+                    before: d.before_commit.as_ref().map(|c| c.oid.clone()),
                     head: d.after_commit.as_ref().map(|c| c.oid.clone()),
                 }),
                 d,
             ),
-            Item::BaseRefChangedEvent(d) => (Some(Happening::Retargeted), d),
-            Item::RenamedTitleEvent(d) => (Some(Happening::Retitled), d),
+            Item::BaseRefChangedEvent(d) => (Some(EventKind::Retargeted), d),
+            Item::RenamedTitleEvent(d) => (Some(EventKind::Retitled), d),
             Item::MilestonedEvent(d) | Item::DemilestonedEvent(d) => {
-                (Some(Happening::MilestoneChanged), d)
+                (Some(EventKind::MilestoneChanged), d)
             }
-            Item::ClosedEvent(d) => (Some(Happening::Closed), d),
-            Item::ReopenedEvent(d) => (Some(Happening::Reopened), d),
+            Item::ClosedEvent(d) => (Some(EventKind::Closed), d),
+            Item::ReopenedEvent(d) => (Some(EventKind::Reopened), d),
         };
         events.extend(what.map(|what| Event {
             node: details.id,

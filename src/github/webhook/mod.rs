@@ -6,7 +6,9 @@ use std::borrow::Cow;
 
 use aws_lc_rs::hmac;
 
-use crate::domain::{Actor, Comment, InstallationId, Login, Note, Number, RepoId, Repository, Sha};
+use crate::domain::{
+    Actor, Comment, Evidence, InstallationId, Login, Number, RepoId, Repository, Sha,
+};
 
 /// GitHub sends nothing larger.
 pub const MAX_BODY_BYTES: usize = 25 << 20;
@@ -74,7 +76,7 @@ pub enum RepoOccurrence {
     /// `blocking` if it may take a label of approval away.
     ThreadChanged {
         number: Number,
-        notes: Vec<Note>,
+        evidence: Vec<Evidence>,
         blocking: bool,
     },
     /// In a way that only some plugins mind.

@@ -7,7 +7,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 
 use super::{Occurrence, RepoOccurrence};
 use crate::domain::{
-    Comment, CommentId, InstallationId, NodeId, Note, Number, Sha, Source, SourceKind,
+    Comment, CommentId, Evidence, InstallationId, NodeId, Number, Sha, Source, SourceKind,
 };
 use crate::github::wire::{Account, RestRepository, actor, verdict};
 
@@ -209,10 +209,10 @@ impl Payload {
             "merge_group" => {
                 let group = self.merge_group.as_ref().filter(|_| action == "checks_requested");
                 group.and_then(|group| {
-                    let notes = vec![Note::Grouped(group.head_sha.clone())];
+                    let evidence = vec![Evidence::Grouped(group.head_sha.clone())];
                     Some(RepoOccurrence::ThreadChanged {
                         number: group.number()?,
-                        notes,
+                        evidence,
                         blocking: false,
                     })
                 })
@@ -271,20 +271,24 @@ impl Payload {
         };
         let (comment, whole) = text.comment(kind);
         let changed =
-            |notes, blocking| Some(RepoOccurrence::ThreadChanged { number, notes, blocking });
+            |evidence, blocking| Some(RepoOccurrence::ThreadChanged { number, evidence, blocking });
+        let head = thread.head.as_ref().and_then(|head| head.sha.clone());
         let pushed = || {
-            Some(Note::Pushed { head: thread.head.as_ref()?.sha.clone()?, at: thread.updated_at? })
+            let (before, at) = (self.before.clone(), thread.updated_at?);
+            Some(Evidence::Pushed { before, head: head.clone()?, at })
         };
         match (event, action) {
-            ("pull_request", "opened") => changed(
-                whole.then_some(Note::Written(comment)).into_iter().chain(pushed()).collect(),
-                false,
-            ),
+            ("pull_request", "opened") => {
+                let description = Evidence::Written(Comment { commit: head.clone(), ..comment });
+                changed(whole.then_some(description).into_iter().chain(pushed()).collect(), false)
+            }
             ("pull_request", "synchronize") => {
-                let to = thread.head.as_ref().and_then(|head| head.sha.clone());
                 // Kept only if the bot is the sender.
-                let updated =
-                    self.before.clone().zip(to).map(|(from, to)| Note::Updated { from, to });
+                let updated = self
+                    .before
+                    .clone()
+                    .zip(head.clone())
+                    .map(|(from, to)| Evidence::Updated { from, to });
                 changed(pushed().into_iter().chain(updated).collect(), true)
             }
             ("pull_request", "edited") => changed(
@@ -312,7 +316,11 @@ impl Payload {
                 let edited = kind != SourceKind::Review && text.updated_at != text.created_at;
                 changed(
                     whole
-                        .then_some(Note::Withdrawn(Comment { edited, withdrawn: true, ..comment }))
+                        .then_some(Evidence::Withdrawn(Comment {
+                            edited,
+                            withdrawn: true,
+                            ..comment
+                        }))
                         .into_iter()
                         .collect(),
                     true,

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use self::Level::{Read, Write};
 pub use self::labels::{LabelSpec, labels};
-use super::feature::{Reads, is_served, reads};
+use super::plugin::{Reads, is_served, reads};
 use crate::config::{Config, RepoConfig, RepoFile, Runner};
 
 /// The one permission here that belongs to an organisation, not to a repository.

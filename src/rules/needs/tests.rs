@@ -3,7 +3,7 @@ use std::collections::BTreeSet;
 use super::{Access, labels, lookup};
 use crate::config::{Config, PluginsFile, ProwFile, RepoFile};
 use crate::domain::{Label, RepoName};
-use crate::rules::features::ALL;
+use crate::rules::plugins::ALL;
 
 fn config(plugins: &str, prow: &str) -> Config {
     Config {
@@ -13,7 +13,7 @@ fn config(plugins: &str, prow: &str) -> Config {
 }
 
 fn everything() -> Config {
-    let names = ALL.iter().map(|feature| feature.plugin());
+    let names = ALL.iter().map(|plugin| plugin.plugin());
     let names = names.filter(|name| !["tide", RepoFile::PLUGIN].contains(name));
     let plugins = format!("plugins: {{'*': [{}]}}", Vec::from_iter(names).join(", "));
     config(&plugins, "tide: {queries: [{orgs: ['*']}]}")
@@ -92,7 +92,7 @@ fn labels_follow_the_config() {
     assert_eq!(labels(&config.for_repo(&RepoName::new("other/core"))), []);
 }
 
-/// Catches a feature that gains a label and forgets to list it here.
+/// Catches a plugin that gains a label and forgets to list it here.
 #[test]
 fn every_blocking_label_in_the_rules_is_listed() {
     let specs = labels(&everything().for_repo(&RepoName::new("acme/core")));
@@ -100,7 +100,7 @@ fn every_blocking_label_in_the_rules_is_listed() {
     let listed: BTreeSet<_> = specs.into_iter().map(|spec| spec.name).collect();
     let named = regex::Regex::new(r#"(?:Label::new\(|&str = )"(do-not-merge/[a-z-]+)""#).unwrap();
     let mut found = 0;
-    for entry in walkdir::WalkDir::new("src/rules/features") {
+    for entry in walkdir::WalkDir::new("src/rules/plugins") {
         let source = std::fs::read_to_string(entry.unwrap().path()).unwrap_or_default();
         for name in named.captures_iter(&source) {
             assert!(listed.contains(&Label::new(&name[1])), "{}", &name[1]);

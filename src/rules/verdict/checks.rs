@@ -2,8 +2,8 @@
 
 use crate::config::{ContextPolicy, Presubmit, Tide};
 use crate::domain::{Blocker, BlockerKind as Kind, CheckState, Checks, Context, Pull, StatusState};
-use crate::rules::features::{REPO_CONFIG_STATUS, is_own_status};
 use crate::rules::jobs;
+use crate::rules::plugins::{REPO_CONFIG_STATUS, is_own_status};
 use crate::rules::turn::Turn;
 
 pub struct Demands<'a> {

@@ -9,7 +9,7 @@ use crate::domain::Login;
 async fn a_delivery_counts_once_even_when_its_repeats_race() {
     on_each_database(async |bench| {
         let store = &bench.store;
-        let changes = [wake(1, Priority::Live), Change::Note(key(1), push("a"))];
+        let changes = [wake(1, Priority::Live), Change::Evidence(key(1), push("a"))];
         let accepted = join_all((0..6).map(|_| store.accept("guid", &changes, at(0)))).await;
         assert_eq!(accepted.into_iter().filter(|is_new| *is_new.as_ref().unwrap()).count(), 1);
         assert!(store.has_delivery("guid").await.unwrap());
@@ -28,7 +28,7 @@ async fn a_delivery_counts_once_even_when_its_repeats_race() {
 async fn a_delivery_is_stored_whole_or_not_at_all() {
     on_each_database(async |bench| {
         bench.database.execute("DROP TABLE notes").await;
-        let changes = [wake(1, Priority::Live), Change::Note(key(1), push("a"))];
+        let changes = [wake(1, Priority::Live), Change::Evidence(key(1), push("a"))];
         assert!(bench.store.accept("guid", &changes, at(0)).await.is_err());
         assert!(!bench.store.has_delivery("guid").await.unwrap());
         assert!(bench.claim_at(0).await.is_none());

@@ -18,7 +18,7 @@ use serde_json::json;
 use self::database::Database;
 use super::*;
 use crate::domain::{
-    InstallationId, Journal, NodeId, Note, Number, Plan, RepoId, RepoName, Repository, Sha,
+    Evidence, InstallationId, Journal, NodeId, Number, Plan, RepoId, RepoName, Repository, Sha,
     ThreadKey,
 };
 
@@ -126,8 +126,8 @@ fn sha(name: &str) -> Sha {
     Sha(name.to_owned())
 }
 
-fn push(head: &str) -> Note {
-    Note::Pushed { head: sha(head), at: at(0) }
+fn push(head: &str) -> Evidence {
+    Evidence::Pushed { before: None, head: sha(head), at: at(0) }
 }
 
 /// An open pull request by `user<number>`, with `head<number>` on `main` at `tip`.
@@ -152,16 +152,16 @@ fn pull(number: i64) -> Plan {
         keeps_turn: false,
         changes_verdicts: false,
         wake_at: None,
-        unconfirmed_notes: Vec::new(),
+        unconfirmed_evidence: Vec::new(),
     }
 }
 
-fn decided<'a>(plan: &'a Plan, used_notes: &'a [String]) -> Decided<'a> {
+fn decided<'a>(plan: &'a Plan, used_evidence: &'a [String]) -> Decided<'a> {
     Decided {
         key: key(plan.state.number.0),
         plan,
         checked_to: plan.state.updated_at,
-        used_notes,
+        used_evidence,
         consequences: (&[], at(0)),
     }
 }

@@ -1,4 +1,4 @@
-//! Journals, states and notes.
+//! Journals, states and evidence.
 
 use super::*;
 
@@ -6,7 +6,7 @@ use super::*;
 async fn a_commit_stores_the_plan_and_removes_only_the_notes_that_it_used() {
     on_each_database(async |bench| {
         let store = &bench.store;
-        bench.change(&["a", "a", "b"].map(|head| Change::Note(key(1), push(head)))).await;
+        bench.change(&["a", "a", "b"].map(|head| Change::Evidence(key(1), push(head)))).await;
         assert_eq!(store.thread(key(1)).await.unwrap().notes.len(), 2);
 
         bench.wake(1).await;
@@ -14,8 +14,9 @@ async fn a_commit_stores_the_plan_and_removes_only_the_notes_that_it_used() {
         store.commit(&lease, &decided(&pull(1), &[push("a").key()])).await.unwrap();
         let stored = store.thread(key(1)).await.unwrap();
         assert_eq!(stored.journal.unwrap().read_to, Some(at(1)));
-        let notes: Vec<_> = stored.notes.iter().map(|it| (it.note.key(), it.received_at)).collect();
-        assert_eq!(notes, [(push("b").key(), at(0))]);
+        let evidence: Vec<_> =
+            stored.notes.iter().map(|it| (it.evidence.key(), it.received_at)).collect();
+        assert_eq!(evidence, [(push("b").key(), at(0))]);
         assert_eq!(store.sample_for_checks(REPO, 9).await.unwrap()[0].title, pull(1).state.title);
     })
     .await;

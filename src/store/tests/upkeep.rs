@@ -29,7 +29,7 @@ async fn pruning_spares_what_is_recent_open_or_unfinished() {
             let mut plan = pull(number);
             plan.state.status = if number == open { Status::Open } else { Status::Closed };
             bench.decide(&plan).await;
-            bench.change(&[Change::Note(key(number), push("a"))]).await;
+            bench.change(&[Change::Evidence(key(number), push("a"))]).await;
         }
         bench.park(parked).await;
         bench.wake(due).await;

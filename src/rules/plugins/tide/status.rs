@@ -1,0 +1,64 @@
+//! The merge status, on the head and on the merge queue's groups.
+
+use std::collections::BTreeSet;
+
+use super::pool::is_in_queue;
+use crate::config::{self, MergeBlocks};
+use crate::domain::{Evidence, MergeVerdict, PoolPlace, Pull, Sha, StatusOrder, StatusState};
+use crate::rules::turn::Turn;
+use crate::rules::verdict;
+
+pub fn describe(pull: &Pull, tide: &config::Tide, verdict: &MergeVerdict) -> (StatusState, String) {
+    let is_noted = tide.merge_blocks == MergeBlocks::Permit
+        && pull.merging.as_ref().is_some_and(|it| it.blocked && !it.has_queue);
+    let clear = match verdict.place {
+        // The queue tests against the latest base by itself.
+        _ if is_in_queue(pull) && verdict.place.is_some() => "In the merge pool.",
+        _ if !verdict.blockers.is_empty() => return verdict::summary(&verdict.blockers),
+        Some(PoolPlace::HandedOver) => "Ready to merge.",
+        _ if is_noted => "In the merge pool, though GitHub's own rules may still block it.",
+        _ => "In the merge pool.",
+    };
+    (StatusState::Success, clear.to_owned())
+}
+
+pub fn post(turn: &mut Turn, pull: &Pull, tide: &config::Tide, verdict: &MergeVerdict) {
+    let (snapshot, siblings) = (turn.input.snapshot, turn.input.siblings);
+    let Some(own) = &verdict.status else { return };
+    let all = siblings.iter().map(|it| (it.number, &it.status)).chain([(snapshot.key.number, own)]);
+    let Some((number, (state, text))) =
+        all.min_by_key(|(number, (state, _))| (std::cmp::Reverse(*state), *number))
+    else {
+        return;
+    };
+    let text = if siblings.is_empty() { text.clone() } else { format!("#{number}: {text}") };
+    let page = turn
+        .input
+        .public_url
+        .map(|root| format!("{}/pr/{}/{number}", root.trim_end_matches('/'), snapshot.repo.name));
+    let url = page.as_deref().or(tide.target_url.as_deref());
+    turn.derive_status(
+        StatusOrder::new(&pull.head, &tide.status_context, *state, &text).linking(url),
+    );
+
+    for commit in unanswered_groups(turn, pull, tide) {
+        let (state, text) = match verdict.place {
+            Some(_) => (StatusState::Success, "Nothing blocks it."),
+            None => (StatusState::Failure, own.1.as_str()),
+        };
+        turn.set_status(StatusOrder::new(&commit, &tide.status_context, state, text).linking(url));
+    }
+}
+
+/// Those that a webhook announced, and the one that GitHub shows, in case its webhook was lost.
+fn unanswered_groups(turn: &Turn, pull: &Pull, tide: &config::Tide) -> BTreeSet<Sha> {
+    let announced = turn.input.evidence.iter().filter_map(|received| match &received.evidence {
+        Evidence::Grouped(commit) => Some(commit),
+        _ => None,
+    });
+    let is_ours = |context: &String| context.eq_ignore_ascii_case(&tide.status_context);
+    let shown = pull.merging.as_ref().and_then(|github| github.group.as_ref());
+    let shown =
+        shown.filter(|group| group.head != pull.head && !group.contexts.iter().any(is_ours));
+    announced.chain(shown.map(|group| &group.head)).cloned().collect()
+}
