@@ -74,7 +74,7 @@ impl Sim {
         })
     }
 
-    fn at_commit<T>(
+    pub(super) fn at_commit<T>(
         &self,
         repo: &RepoName,
         revision: &str,

@@ -4,6 +4,7 @@
 //! App (`rest`) alike, so both leave the same timeline and send the same webhooks.
 
 mod activity;
+mod ci;
 mod error;
 mod fixture;
 mod graphql;
@@ -28,6 +29,7 @@ use std::time::Duration;
 use tokio::net::TcpListener;
 use tokio_util::sync::DropGuard;
 
+pub use self::ci::Test;
 pub use self::error::SimError;
 pub use self::fixture::*;
 pub use self::http::{Fault, RequestInfo};

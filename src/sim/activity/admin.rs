@@ -55,6 +55,7 @@ impl World {
             git,
             origin,
             branches: HashMap::from([(DEFAULT_BRANCH.to_owned(), origin)]),
+            own_refs: BTreeMap::new(),
             moved: Vec::new(),
             checks: Default::default(),
             comment_threads: HashMap::new(),

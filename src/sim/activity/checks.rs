@@ -5,7 +5,7 @@ use crate::domain::Login;
 use crate::sim::world::{Account, CheckRun, CommitStatus, Oid, Repo, Run, Site};
 use crate::sim::{Check, SimError, Status, Workflow, WorkflowState};
 
-const EXTERNAL_CI: &str = "external-ci[bot]";
+pub const EXTERNAL_CI: &str = "external-ci[bot]";
 
 pub fn post_status(site: &mut Site, repo: &mut Repo, commit: Oid, status: CommitStatus) {
     notify(site, repo, "status", &status.creator, |payloads| payloads.status(commit, &status));
@@ -16,6 +16,20 @@ pub fn post_check_run(site: &mut Site, repo: &mut Repo, run: CheckRun) {
     let action = if run.conclusion().is_some() { "completed" } else { "created" };
     notify(site, repo, "check_run", &run.app, |payloads| payloads.check_run_event(action, &run));
     repo.checks.add_check_run(run);
+}
+
+/// Stores the run as it now is, and announces that.
+pub fn move_run(site: &mut Site, repo: &mut Repo, actor: &Account, run: Run) {
+    let run = Run { updated_at: site.now(), ..run };
+    let action = match run.conclusion() {
+        Some(_) => "completed",
+        None if run.attempt > 1 => "in_progress",
+        None => "requested",
+    };
+    notify(site, repo, "workflow_run", actor, |payloads| {
+        payloads.workflow_run(action, &run, actor)
+    });
+    repo.checks.save_run(run);
 }
 
 impl Scene<'_> {
@@ -60,8 +74,11 @@ impl Scene<'_> {
             name: step.name.clone(),
             head,
             number: self.thread.number,
+            branch: self.thread.head_branch(),
+            actor: self.thread.author.clone(),
             event: if step.merge_group { "merge_group" } else { "pull_request" },
             state: WorkflowState::Queued,
+            is_cancelled: false,
             attempt: 1,
             created_at: now,
             updated_at: now,
@@ -83,16 +100,8 @@ impl Scene<'_> {
     /// Leaving a finished state for an unfinished one starts a new attempt.
     pub fn move_run(&mut self, actor: &Account, old: Run, state: WorkflowState) {
         let had_finished = old.has_finished();
-        let mut run = Run { state, updated_at: self.site.now(), ..old };
+        let mut run = Run { state, is_cancelled: false, ..old };
         run.attempt += u32::from(had_finished && !run.has_finished());
-        let action = match run.conclusion() {
-            Some(_) => "completed",
-            None if run.attempt > 1 => "in_progress",
-            None => "requested",
-        };
-        notify(self.site, self.repo, "workflow_run", actor, |payloads| {
-            payloads.workflow_run(action, self.thread, &run, actor)
-        });
-        self.repo.checks.save_run(run);
+        move_run(self.site, self.repo, actor, run);
     }
 }

@@ -9,6 +9,7 @@ mod issue_moves;
 mod lifecycle;
 mod merging;
 mod others;
+mod pushes;
 mod queue;
 mod refs;
 mod steps;
@@ -16,8 +17,9 @@ mod triage;
 
 use serde_json::{Value, json};
 
-pub use self::checks::{post_check_run, post_status};
+pub use self::checks::{EXTERNAL_CI, move_run, post_check_run, post_status};
 pub use self::merging::Landing;
+pub use self::pushes::start_workflows;
 pub use self::refs::advance;
 
 use super::payload::{self, Payloads};

@@ -24,6 +24,7 @@ pub fn advance(site: &mut Site, repo: &mut Repo, branch: &str, after: Oid, pushe
 }
 
 pub fn remove_branch(site: &mut Site, repo: &mut Repo, branch: &str, actor: &Account) {
+    repo.own_refs.remove(&format!("refs/heads/{branch}"));
     if let Some(before) = repo.branches.remove(branch) {
         let details = json!({"ref": branch, "ref_type": "branch", "pusher_type": "user"});
         notify(site, repo, "delete", actor, |_| details);

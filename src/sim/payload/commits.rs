@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{Payloads, WEB, escaped, links, merged, opaque_id, repo_api_url, repo_url, user};
 use crate::sim::world::{
-    Account, Commit, CommitStatus, FileChange, Group, Oid, Repo, Run, Signature, Thread,
+    Account, Commit, CommitStatus, FileChange, Group, Oid, Repo, Run, Signature,
 };
 
 const RUN_LINKS: &[(&str, &str)] = &[
@@ -73,12 +73,12 @@ impl Payloads<'_> {
         })
     }
 
-    pub fn git_ref(self, branch: &str, tip: Oid) -> Value {
+    pub fn git_ref(self, reference: &str, tip: Oid) -> Value {
         let api = repo_api_url(self.repo);
         json!({
-            "ref": format!("refs/heads/{branch}"),
+            "ref": reference,
             "node_id": opaque_id(tip.short()),
-            "url": format!("{api}/git/refs/heads/{}", escaped(branch)),
+            "url": format!("{api}/git/{}", escaped(reference)),
             "object": {"type": "commit", "sha": tip, "url": format!("{api}/git/commits/{tip}")},
         })
     }
@@ -172,27 +172,27 @@ impl Payloads<'_> {
     }
 
     /// Names no pull request, as for one from a fork.
-    pub fn workflow_run(self, action: &str, thread: &Thread, run: &Run, actor: &Account) -> Value {
+    pub fn workflow_run(self, action: &str, run: &Run, actor: &Account) -> Value {
         let (api, workflow) = (repo_api_url(self.repo), self.workflow(run));
         let state = json!({
             "id": run.id,
             "node_id": opaque_id(run.id),
             "name": run.name,
-            "display_title": thread.title,
+            "display_title": self.repo.git.commit(run.head).map(|commit| commit.headline()),
             "event": run.event,
             "status": run.status(),
             "conclusion": run.conclusion(),
-            "run_number": thread.number,
+            "run_number": run.number,
             "run_attempt": run.attempt,
             "created_at": run.created_at,
             "run_started_at": run.created_at,
             "updated_at": run.updated_at,
-            "actor": user(&thread.author),
+            "actor": user(&run.actor),
             "triggering_actor": user(actor),
         });
         let relations = json!({
             "html_url": format!("{WEB}{}", run_path(self.repo, run)),
-            "head_branch": thread.head_branch(),
+            "head_branch": run.branch,
             "head_sha": run.head,
             "head_commit": self.simple_commit(run.head),
             "pull_requests": [],

@@ -1,14 +1,14 @@
-//! Listing, rerunning and releasing workflow runs.
+//! Listing, rerunning, releasing and cancelling workflow runs.
 
 use serde_json::json;
 
 use super::paging::Page;
 use crate::sim::EffectKind;
 use crate::sim::WorkflowState::{ActionRequired, Failure, Queued, Success};
-use crate::sim::activity::Scene;
+use crate::sim::activity::{Scene, move_run};
 use crate::sim::http::{Answer, Reply, Request};
 use crate::sim::payload::Payloads;
-use crate::sim::world::{Project, Run, Site};
+use crate::sim::world::{Project, Repo, Run, Site};
 
 /// Only those of one commit.
 pub fn list(site: &Site, project: &Project, request: &Request) -> Answer {
@@ -16,13 +16,19 @@ pub fn list(site: &Site, project: &Project, request: &Request) -> Answer {
     let head = request.parameter("head_sha").and_then(|sha| repo.resolve_commit(sha));
     let runs = Vec::from_iter(repo.checks.runs(head.ok_or_else(Reply::not_found)?));
     let describe = |run: &&Run| {
-        let thread = project.thread(run.number)?;
-        let mut event = Payloads { site, repo }.workflow_run("", thread, run, &thread.author);
-        Some(event["workflow_run"].take())
+        Payloads { site, repo }.workflow_run("", run, &run.actor)["workflow_run"].take()
     };
-    let listed = Vec::from_iter(page.select(&runs).filter_map(describe));
+    let listed = Vec::from_iter(page.select(&runs).map(describe));
     let reply = Reply::json(200, json!({"total_count": runs.len(), "workflow_runs": listed}));
     Ok(page.link(reply, runs.len(), request))
+}
+
+pub fn cancel(site: &mut Site, repo: &mut Repo, run: Run) -> Answer {
+    if run.conclusion().is_some() {
+        return Err(Reply::error(409, "Cannot cancel a workflow run that is completed."));
+    }
+    move_run(site, repo, &site.bot.clone(), Run { state: Failure, is_cancelled: true, ..run });
+    Ok(Reply::json(202, json!({})))
 }
 
 pub fn start(scene: &mut Scene<'_>, run: Run, verb: &str, request: &Request) -> Answer {

@@ -56,8 +56,9 @@ pub fn rules(site: &Site, repo: &Repo, name: &str) -> Reply {
         "ruleset_id": repo.id, "ruleset_source_type": "Repository", "ruleset_source": repo.name,
     });
     let all = [(!rules.ruleset_checks.is_empty(), checks), (rules.merge_queue, queue)];
-    let in_force = all.into_iter().filter(|(is_on, _)| *is_on);
-    Reply::json(200, in_force.map(|(_, rule)| merged([rule, source.clone()])).collect())
+    let in_force = all.into_iter().filter_map(|(is_on, rule)| is_on.then_some(rule));
+    let everywhere = repo.protection.on_all_branches.iter().map(|kind| json!({"type": kind}));
+    Reply::json(200, in_force.chain(everywhere).map(|it| merged([it, source.clone()])).collect())
 }
 
 fn source(site: &Site, repo: &Repo, check: &str) -> Option<u64> {

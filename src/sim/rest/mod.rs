@@ -166,7 +166,10 @@ fn write(world: &mut World, index: usize, route: &[&str], request: &Request) -> 
         }
         ("POST", ["actions", "runs", id, verb]) => {
             let run = repo.checks.run(integer(id)?).cloned().ok_or_else(Reply::not_found)?;
-            actions::start(&mut scene(world, index, run.number)?, run, verb, request)
+            match *verb {
+                "cancel" => actions::cancel(site, repo, run),
+                _ => actions::start(&mut scene(world, index, run.number)?, run, verb, request),
+            }
         }
         _ => Err(Reply::not_found()),
     }

@@ -1,13 +1,13 @@
-//! Reading, creating, moving and deleting branches. Tags are not simulated.
+//! Reading, creating, moving and deleting branches, and refs in namespaces of the App's own.
 
 use serde::Deserialize;
 
 use crate::sim::EffectKind;
-use crate::sim::activity::advance;
+use crate::sim::activity::{advance, start_workflows};
 use crate::sim::fixture::DEFAULT_BRANCH;
 use crate::sim::http::{Answer, Reply, Request};
 use crate::sim::payload::Payloads;
-use crate::sim::world::{Oid, Repo, Site, World};
+use crate::sim::world::{Oid, Repo, Site, World, rule_violation};
 
 #[derive(Deserialize)]
 struct NewRef {
@@ -24,47 +24,67 @@ struct Move {
 }
 
 pub fn read(site: &Site, repo: &Repo, reference: &str) -> Answer {
-    let (name, tip) = existing(repo, reference).map_err(|_| Reply::not_found())?;
-    Ok(Reply::json(200, Payloads { site, repo }.git_ref(name, tip)))
+    let tip = existing(repo, reference).map_err(|_| Reply::not_found())?;
+    Ok(describe(200, site, repo, reference, tip))
 }
 
 pub fn create(site: &mut Site, repo: &mut Repo, request: &Request) -> Answer {
     let new: NewRef = request.json()?;
-    let name = new.name.strip_prefix("refs/heads/").filter(|name| Repo::is_branch_name(name));
+    let reference = new.name.strip_prefix("refs/");
+    let reference = reference.filter(|it| it.contains('/') && Repo::is_branch_name(it));
     let invalid = || Reply::error(422, &format!("{} is not a valid ref name.", new.name));
-    let (name, tip) = (name.ok_or_else(invalid)?, commit(repo, &new.sha)?);
-    if repo.branches.contains_key(name) {
+    let (reference, tip) = (reference.ok_or_else(invalid)?, commit(repo, &new.sha)?);
+    if existing(repo, reference).is_ok() {
         return Err(Reply::error(422, "Reference already exists"));
     }
+    if let Some(name) = reference.strip_prefix("heads/") {
+        create_branch(site, repo, name, tip)?;
+    }
+    repo.own_refs.insert(new.name.clone(), tip);
+    Ok(describe(201, site, repo, reference, tip))
+}
+
+fn create_branch(site: &mut Site, repo: &mut Repo, name: &str, tip: Oid) -> Result<(), Reply> {
     // Git keeps refs as files, so one cannot be below another.
     let is_below = |a: &str, b: &str| a.strip_prefix(b).is_some_and(|it| it.starts_with('/'));
     if repo.branches.keys().any(|other| is_below(other, name) || is_below(name, other)) {
         return Err(Reply::error(422, "Reference update failed"));
     }
+    if repo.protection.on_all_branches.iter().any(|kind| kind == "creation") {
+        let why = rule_violation("Cannot create ref due to creations being restricted.");
+        return Err(Reply::error(422, &why));
+    }
     repo.protection.head_branches.insert(name.to_owned());
     advance(site, repo, name, tip, &site.bot.clone());
+    start_workflows(site, repo, name, None, tip);
     site.note_effect(repo, None, EffectKind::BranchCreated(name.to_owned()));
-    Ok(Reply::json(201, Payloads { site, repo }.git_ref(name, tip)))
+    Ok(())
 }
 
 pub fn update(site: &mut Site, repo: &mut Repo, reference: &str, request: &Request) -> Answer {
     let Move { sha, force } = request.json()?;
-    let ((name, old), new) = (existing(repo, reference)?, commit(repo, &sha)?);
-    if repo.protection.covers(name) {
+    let (old, new) = (existing(repo, reference)?, commit(repo, &sha)?);
+    let branch = reference.strip_prefix("heads/");
+    if let Some(name) = branch.filter(|name| repo.protection.covers(name)) {
         return Err(Reply::error(422, &protected(name)));
     }
     if !force && !repo.git.is_ancestor(old, new) {
         return Err(Reply::error(422, "Update is not a fast forward"));
     }
-    if old != new {
+    if let Some(name) = branch.filter(|_| old != new) {
         move_to(site, repo, name, new);
     }
-    Ok(Reply::json(200, Payloads { site, repo }.git_ref(name, new)))
+    repo.own_refs.entry(format!("refs/{reference}")).and_modify(|tip| *tip = new);
+    Ok(describe(200, site, repo, reference, new))
 }
 
 pub fn delete(world: &mut World, index: usize, reference: &str) -> Answer {
-    let repo = &world.projects[index].repo;
-    let (name, _) = existing(repo, reference)?;
+    let repo = &mut world.projects[index].repo;
+    existing(repo, reference)?;
+    let Some(name) = reference.strip_prefix("heads/") else {
+        repo.own_refs.remove(&format!("refs/{reference}"));
+        return Ok(Reply::empty(204));
+    };
     if name == DEFAULT_BRANCH {
         return Err(Reply::error(422, "Cannot delete the default branch"));
     }
@@ -78,7 +98,9 @@ pub fn delete(world: &mut World, index: usize, reference: &str) -> Answer {
 }
 
 pub fn move_to(site: &mut Site, repo: &mut Repo, branch: &str, tip: Oid) {
+    let before = repo.branches.get(branch).copied();
     advance(site, repo, branch, tip, &site.bot.clone());
+    start_workflows(site, repo, branch, before, tip);
     site.note_effect(repo, None, EffectKind::BranchMoved(branch.to_owned()));
 }
 
@@ -86,9 +108,17 @@ pub fn protected(branch: &str) -> String {
     format!("Protected branch update failed for refs/heads/{branch}.")
 }
 
-fn existing<'r>(repo: &Repo, reference: &'r str) -> Result<(&'r str, Oid), Reply> {
-    let found = reference.strip_prefix("heads/").and_then(|it| Some((it, *repo.branches.get(it)?)));
-    found.ok_or_else(|| Reply::error(422, "Reference does not exist"))
+/// `reference` lacks the leading `refs/`, here and throughout.
+fn existing(repo: &Repo, reference: &str) -> Result<Oid, Reply> {
+    let found = match reference.strip_prefix("heads/") {
+        Some(branch) => repo.branches.get(branch),
+        None => repo.own_refs.get(&format!("refs/{reference}")),
+    };
+    found.copied().ok_or_else(|| Reply::error(422, "Reference does not exist"))
+}
+
+fn describe(status: u16, site: &Site, repo: &Repo, reference: &str, tip: Oid) -> Reply {
+    Reply::json(status, Payloads { site, repo }.git_ref(&format!("refs/{reference}"), tip))
 }
 
 fn commit(repo: &Repo, sha: &str) -> Result<Oid, Reply> {

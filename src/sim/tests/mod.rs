@@ -15,6 +15,7 @@ mod lookups;
 mod manifest;
 mod merging;
 mod people;
+mod pushes;
 mod queue;
 mod quirks;
 mod sign_in;

@@ -48,10 +48,14 @@ pub struct Run {
     pub id: u64,
     pub name: String,
     pub head: Oid,
-    /// The pull request that set it off.
+    /// The pull request that set it off, or 0.
     pub number: u64,
+    pub branch: String,
+    pub actor: Account,
     pub event: &'static str,
     pub state: WorkflowState,
+    /// That is why it failed.
+    pub is_cancelled: bool,
     pub attempt: u32,
     pub created_at: Timestamp,
     pub updated_at: Timestamp,
@@ -175,6 +179,7 @@ impl Run {
             WorkflowState::Queued => None,
             WorkflowState::ActionRequired => Some("action_required"),
             WorkflowState::Success => Some("success"),
+            WorkflowState::Failure if self.is_cancelled => Some("cancelled"),
             WorkflowState::Failure => Some("failure"),
         }
     }

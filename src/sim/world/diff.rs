@@ -67,7 +67,7 @@ impl Git {
         log
     }
 
-    pub(super) fn differences(&self, old: Oid, new: Oid) -> Differences {
+    pub fn differences(&self, old: Oid, new: Oid) -> Differences {
         let mut differences = Differences::new();
         self.diff_trees(Some(self.peel(old)), Some(self.peel(new)), "", &mut differences);
         differences

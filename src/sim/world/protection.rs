@@ -11,6 +11,8 @@ pub struct Protection {
     of_bases: Rules,
     /// Branches made for a pull request, or by the App. Every other branch is a base.
     pub head_branches: HashSet<String>,
+    /// Kinds of rule that have no parameters.
+    pub on_all_branches: Vec<String>,
     /// The required checks that only one App can satisfy, each with that App's account.
     pub sources: HashMap<String, Account>,
 }
@@ -47,6 +49,7 @@ impl Protection {
                 merge_queue: spec.merge_queue,
             },
             head_branches: HashSet::new(),
+            on_all_branches: Vec::new(),
             sources: HashMap::new(),
         }
     }

@@ -36,6 +36,8 @@ pub struct Repo {
     /// The commit that a new base branch starts at.
     pub origin: Oid,
     pub branches: HashMap<String, Oid>,
+    /// Those that the App made, by full name. A branch's present tip is in `branches`.
+    pub own_refs: BTreeMap<String, Oid>,
     /// Branches whose pull requests have yet to follow them, each with who moved it.
     pub moved: Vec<(String, Account)>,
     pub checks: Checks,

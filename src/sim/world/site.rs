@@ -10,11 +10,11 @@ use serde_json::{Value, json};
 use super::browser::Browser;
 use super::credentials::Credentials;
 use super::hooks::Hooks;
-use super::{APP_SLUG, App, AppAccess, Repo, Signature};
+use super::{APP_SLUG, App, AppAccess, Oid, Repo, Signature};
 use crate::clock::Clock;
 use crate::domain::Login;
 use crate::sim::traffic::Traffic;
-use crate::sim::{Effect, EffectKind, MergeRecord, Permission, Quirks};
+use crate::sim::{Effect, EffectKind, MergeRecord, Permission, Quirks, Test};
 
 const BOT_ID: u64 = 100_000;
 
@@ -81,6 +81,10 @@ pub struct Site {
     pub effects: Vec<Effect>,
     /// Those that the App made or queued.
     pub merges: Vec<MergeRecord>,
+    /// Those that nobody has taken yet.
+    pub tests: Vec<Test>,
+    /// See `Sim::exposed_commits`.
+    pub exposed: Vec<Oid>,
     /// Counts GraphQL calls, so that the fields of one answer can agree.
     pub calls: u64,
     pub tree_limit: usize,
@@ -108,6 +112,8 @@ impl Site {
             hooks: Hooks::new(),
             effects: Vec::new(),
             merges: Vec::new(),
+            tests: Vec::new(),
+            exposed: Vec::new(),
             calls: 0,
             tree_limit: 100_000,
             quirks: Quirks::default(),
