@@ -8,13 +8,16 @@ mod actor;
 mod checks;
 mod conversation;
 mod facts;
+mod floor;
 mod ids;
 mod journal;
+mod landmark;
 mod message;
 mod names;
 mod plan;
 mod question;
 mod records;
+mod report;
 mod revision;
 mod snapshot;
 mod state;
@@ -29,8 +32,10 @@ pub use conversation::{
     Comment, Event, EventKind, Evidence, ReceivedEvidence, Source, SourceKind, Subject, Verdict,
 };
 pub use facts::Facts;
+pub use floor::{Announcement, Floor, Known, MAX_LAG, Topic};
 pub use ids::{CommentId, InstallationId, NodeId, Number, RepoId, RunId, Sha, ThreadKey, UserId};
 pub use journal::{Entry, Journal, Outcome, Posted, Seen, Stance, StandingComment, Via};
+pub use landmark::{Field, Landmark};
 pub use message::{CommentKey, Message};
 pub use names::{Label, Login, RepoName};
 pub use plan::{MergeStep, Plan};
@@ -41,6 +46,7 @@ pub use question::{
 pub use records::{
     BackportRequest, CiRecord, JobRun, MergeRecord, MergeRefusal, OldNotifier, PathRecord,
 };
+pub use report::CheckReport;
 pub use revision::Revision;
 pub use snapshot::{
     ChangedFile, MergeFacts, MergeGroup, Pull, Repository, Reread, Snapshot, Status,

@@ -49,6 +49,8 @@ pub struct MergeRecord {
     pub refusal: Option<MergeRefusal>,
     /// Refusals in a row on this head.
     pub refusals: u32,
+    /// How often a merge has waited because GitHub said that a branch had just moved.
+    pub branch_waits: usize,
     /// A merge got no clear answer, and the thread has not been read since.
     pub is_unclear: bool,
     /// The head that we put in GitHub's merge queue.

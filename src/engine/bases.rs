@@ -10,9 +10,8 @@ use crate::domain::{ChangedFile, Repository, Sha, ThreadKey};
 use crate::rules::{self, Reads};
 use crate::store::{BaseInUse, Change, Ending, Job, KnownRepository, Priority};
 
-/// GitHub works out conflicts only once asked, and takes a while over it.
-const CONFLICT_READS: u32 = 4;
-const CONFLICT_WAIT: SignedDuration = SignedDuration::from_secs(5);
+/// GitHub works out conflicts only once asked, and can take many minutes over it. In seconds.
+const CONFLICT_WAITS: [i64; 8] = [5, 5, 10, 30, 60, 120, 300, 600];
 
 pub fn matter(config: &RepoConfig) -> bool {
     let reads = rules::reads(config);
@@ -30,8 +29,14 @@ impl Engine {
         if bases.is_empty() {
             return Ok(Ending::Done);
         }
-        let github = self.app.installation(repo.installation);
+        let (github, now) = (self.app.installation(repo.installation), self.clock.now());
         let tips = github.activity(repo, None, &branches(&bases), &[], None).await?.tips;
+        let mut looks = Vec::new();
+        for (branch, tip) in &tips {
+            // A busy branch may always be ahead of our reads, so what they do show is followed.
+            looks
+                .extend(self.push_after(repo, branch, tip, now).await?.map(|it| it.next_look(now)));
+        }
         bases.retain(|base| tips.get(&base.branch) != Some(&base.tip));
 
         let mut undecided = BTreeSet::new();
@@ -39,8 +44,9 @@ impl Engine {
             branches(&bases).into_iter().filter(|_| rules::reads(&config).has(Reads::CONFLICTS))
         {
             if let Some(tip) = tips.get(branch)
-                && !self.recheck_conflicts(repo, branch, tip).await?
+                && let Some(wait) = self.recheck_conflicts(repo, branch, tip).await?
             {
+                looks.push(now + wait);
                 undecided.insert(branch);
             }
         }
@@ -48,12 +54,8 @@ impl Engine {
             self.follow_base(repo, &config, base, &tips, !undecided.contains(base.branch.as_str()))
                 .await?;
         }
-        Ok(match undecided.is_empty() {
-            true => Ending::Done,
-            false => {
-                Ending::Again { at: self.clock.now() + CONFLICT_WAIT, priority: Priority::Sweep }
-            }
-        })
+        let again = |at| Ending::Again { at, priority: Priority::Routine };
+        Ok(looks.into_iter().min().map_or(Ending::Done, again))
     }
 
     pub(super) async fn bases_that_matter(
@@ -66,20 +68,30 @@ impl Engine {
         }
     }
 
-    /// A hundred pull requests to a request. False if it is worth asking again.
-    async fn recheck_conflicts(&self, repo: &Repository, branch: &str, tip: &Sha) -> Result<bool> {
+    /// A hundred pull requests to a request. Says when it is worth asking again.
+    async fn recheck_conflicts(
+        &self,
+        repo: &Repository,
+        branch: &str,
+        tip: &Sha,
+    ) -> Result<Option<SignedDuration>> {
         let found = self.app.installation(repo.installation).conflicts(repo, branch).await?;
         let known = self.store.conflicts(repo.id, branch).await?;
         let changed = found
             .iter()
             .filter(|(number, now)| now.is_some_and(|now| known.get(number) == Some(&!now)));
         let wake = |(number, _): &(_, _)| {
-            Change::Wake(Job::Thread(ThreadKey { repo: repo.id, number: *number }), Priority::Sweep)
+            Change::Wake(
+                Job::Thread(ThreadKey { repo: repo.id, number: *number }),
+                Priority::Routine,
+            )
         };
         self.store.change(&changed.map(wake).collect::<Vec<_>>(), self.clock.now()).await?;
-        let reads = self.conflict_reads.get(&(repo.id, tip.clone())).unwrap_or(0) + 1;
-        self.conflict_reads.insert((repo.id, tip.clone()), reads);
-        Ok(reads >= CONFLICT_READS || found.iter().all(|(_, conflicts)| conflicts.is_some()))
+        let reads = self.conflict_reads.get(&(repo.id, tip.clone())).unwrap_or(0);
+        self.conflict_reads.insert((repo.id, tip.clone()), reads + 1);
+        let is_unknown = found.iter().any(|(_, conflicts)| conflicts.is_none());
+        let wait = CONFLICT_WAITS.get(reads).filter(|_| is_unknown);
+        Ok(wait.copied().map(SignedDuration::from_secs))
     }
 
     async fn follow_base(

@@ -29,7 +29,7 @@ impl Engine {
             tracing::warn!(%error, "cannot have failed deliveries sent again; the next sweep will try");
         }
         Ok(match self.settings.sweep_interval {
-            Some(interval) => Ending::Again { at: now + interval, priority: Priority::Sweep },
+            Some(interval) => Ending::Again { at: now + interval, priority: Priority::Routine },
             None => Ending::Done,
         })
     }
@@ -76,7 +76,7 @@ impl Engine {
         {
             // One that a webhook has brought in since the listing began is not missing from it.
             match unlisted.contains(&known.repo.installation) || known.updated_at > now {
-                true => changes.push(Change::Wake(Job::Sweep(known.repo.id), Priority::Sweep)),
+                true => changes.push(Change::Wake(Job::Sweep(known.repo.id), Priority::Routine)),
                 false => changes.push(Change::Retire(known.repo.id)),
             }
         }

@@ -73,7 +73,9 @@ impl Engine {
         {
             self.adopt_own_config(&known);
         }
+        let announced = self.announcements(&occurrence, event, delivery.body);
         let mut changes = self.consequences(occurrence);
+        changes.extend(announced);
         if let Some(repo) =
             self.has_forwards().then(|| webhook::repository(delivery.body)).flatten()
         {
@@ -100,13 +102,30 @@ impl Engine {
             Rejection::Unavailable
         })?;
         tracing::info!(delivery = guid, event, thread, duplicate = !is_new, "webhook accepted");
-        if changes
-            .iter()
-            .any(|change| !matches!(change, Change::Serve { .. } | Change::Evidence(..)))
-        {
+        if changes.iter().any(|change| {
+            !matches!(change, Change::Serve { .. } | Change::Evidence(..) | Change::Announce(..))
+        }) {
             self.work_arrived.notify_one();
         }
         Ok(is_new)
+    }
+
+    fn announcements(&self, occurrence: &Occurrence, event: &str, body: &[u8]) -> Vec<Change> {
+        let Occurrence::InRepository { repo, what, .. } = occurrence else { return Vec::new() };
+        let config = self.config_for(&repo.name);
+        let matters = match what {
+            RepoOccurrence::ThreadChanged { .. } => rules::is_served(&config),
+            RepoOccurrence::BranchMoved { .. } => bases::matter(&config),
+            RepoOccurrence::StatusSet { context, .. } if rules::is_own_status(context, &config) => {
+                false
+            }
+            RepoOccurrence::StatusSet { .. } | RepoOccurrence::ChecksChanged(_) => {
+                rules::reads(&config).has(Reads::CHECKS)
+            }
+            _ => false,
+        };
+        let announcements = matters.then(|| webhook::announcements(event, body)).flatten();
+        announcements.into_iter().flatten().map(|it| Change::Announce(repo.id, it)).collect()
     }
 
     fn consequences(&self, occurrence: Occurrence) -> Vec<Change> {
@@ -153,7 +172,7 @@ impl Engine {
 
     pub(super) fn record_and_sweep(&self, repo: Repository, since: Timestamp) -> Vec<Change> {
         let sweep =
-            self.serves(&repo).then_some(Change::Wake(Job::Sweep(repo.id), Priority::Sweep));
+            self.serves(&repo).then_some(Change::Wake(Job::Sweep(repo.id), Priority::Routine));
         [self.record(repo, since)].into_iter().chain(sweep).collect()
     }
 

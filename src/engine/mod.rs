@@ -8,6 +8,7 @@ mod facts;
 mod forward;
 mod ingest;
 mod inspect;
+mod lag;
 mod policy;
 mod reconcile;
 mod scheduler;
@@ -59,7 +60,7 @@ pub struct Engine {
     /// Tells the bot's own doings from everybody else's.
     app_slug: RwLock<Option<Arc<str>>>,
     /// How often each moved base has been asked about conflicts.
-    conflict_reads: Cache<(RepoId, Sha), u32>,
+    conflict_reads: Cache<(RepoId, Sha), usize>,
     changes: changes::ChangeCache,
     facts: facts::FactCache,
     /// Only cuts latency: the workers poll as well.
@@ -106,7 +107,9 @@ impl Engine {
     }
 
     pub async fn request_sweep(&self) -> store::Result<()> {
-        self.store.change(&[Change::Wake(Job::Discovery, Priority::Sweep)], self.clock.now()).await
+        self.store
+            .change(&[Change::Wake(Job::Discovery, Priority::Routine)], self.clock.now())
+            .await
     }
 
     fn known_app_slug(&self) -> Option<Arc<str>> {

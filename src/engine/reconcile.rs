@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use jiff::{SignedDuration, Timestamp};
 
 use super::apply::{Applier, Next};
+use super::lag::Lag;
 use super::settings::KEEP_CLOSED_THREADS;
 use super::{Engine, Failure, Result, facts, worker};
 use crate::config::RepoConfig;
@@ -113,7 +114,29 @@ impl Run<'_> {
             engine.store.change(&[engine.record(snapshot.repo, now)], now).await?;
             return Ok((again(now), true));
         }
-        let mut plan = self.decide(&snapshot, facts).await?;
+        let has_turn = self.stored.turn_on.is_some();
+        let lags_until = match engine.lag_of(&snapshot, has_turn, fence, now).await? {
+            Some(Lag::TooOld(until)) => return Ok((again(until), true)),
+            Some(Lag::BehindNews(until)) => Some(until),
+            None => None,
+        };
+        let writer = Writer {
+            installation: self.github,
+            repo: &snapshot.repo.name,
+            number: key.number,
+            fence,
+        };
+        let (mut plan, unread) = self.decide(&snapshot, facts, lags_until.is_none()).await?;
+        if let Some(failure) = unread {
+            if !self.config.shadow {
+                Applier::new(engine, writer, lease, self.config, &snapshot, &mut plan)
+                    .hold()
+                    .await?;
+            }
+            return Err(failure);
+        }
+        let unconfirmed = (!plan.unconfirmed_evidence.is_empty()).then(|| now + LOOK_AGAIN);
+        let look_again = lags_until.or(unconfirmed);
 
         let evidence = self.stored.notes.iter().map(|received| received.evidence.key());
         let used_evidence: Vec<_> =
@@ -135,16 +158,9 @@ impl Run<'_> {
             .await?;
         log_judgements(&plan, self.journal.entries.len());
         if self.config.shadow {
-            let is_sure = plan.unconfirmed_evidence.is_empty();
-            return Ok((if is_sure { Ending::Done } else { again(now + LOOK_AGAIN) }, false));
+            return Ok((look_again.map_or(Ending::Done, again), false));
         }
 
-        let writer = Writer {
-            installation: self.github,
-            repo: &snapshot.repo.name,
-            number: key.number,
-            fence,
-        };
         let people = |state: &ThreadState| {
             (state.assignees.len(), state.pull.as_ref().map(|it| it.reviewers.len()))
         };
@@ -166,17 +182,15 @@ impl Run<'_> {
                 )
                 .await?;
         }
-        Ok(match applied? {
+        Ok(match (applied?, look_again) {
             // After a merge too: the turn ends only once the store knows that it has merged.
-            Next::LookAgain => (again(engine.clock.now()), true),
-            _ if !plan.unconfirmed_evidence.is_empty() => {
-                (again(now + LOOK_AGAIN), plan.keeps_turn)
-            }
-            Next::Paced(at) => (
+            (Next::LookAgain(at), _) => (again(at), true),
+            (_, Some(at)) => (again(at), plan.keeps_turn || lags_until.is_some()),
+            (Next::Paced(at), _) => (
                 Ending::Again { at, priority: lease.priority.max(Priority::Paced) },
                 plan.keeps_turn,
             ),
-            Next::Rest => (Ending::Done, plan.keeps_turn),
+            (Next::Rest, _) => (Ending::Done, plan.keeps_turn),
         })
     }
 
@@ -212,17 +226,26 @@ impl Run<'_> {
         Ok(Some((snapshot, facts)))
     }
 
-    /// Decides until a decision has asked nothing that it was not told.
-    async fn decide(&self, snapshot: &Snapshot, mut facts: Facts) -> Result<Plan> {
+    /// Decides until a decision has asked nothing that it was not told. If something cannot be
+    /// read, that failure comes with a plan that is good for nothing but its hold.
+    async fn decide(
+        &self,
+        snapshot: &Snapshot,
+        mut facts: Facts,
+        is_current: bool,
+    ) -> Result<(Plan, Option<Failure>)> {
         let Self { engine, known, key, github, config, stored, journal, .. } = *self;
         let app_slug = match engine.known_app_slug() {
             Some(slug) => slug,
             None => engine.learn_app_slug().await?,
         };
         let pull = snapshot.open_pull();
-        let changes = match pull.filter(|_| rules::reads(config).has(Reads::FILES)) {
-            Some(pull) => Some(engine.changes.load(github, &known.repo, pull, config).await?),
-            None => None,
+        let (changes, unread) = match pull.filter(|_| rules::reads(config).has(Reads::FILES)) {
+            Some(pull) => match engine.changes.load(github, &known.repo, pull, config).await {
+                Ok(changes) => (Some(changes), None),
+                Err(failure) => (None, Some(failure)),
+            },
+            None => (None, None),
         };
         let siblings = match pull.filter(|_| config.tide.is_some()) {
             Some(pull) => engine.store.siblings(key, &pull.head).await?,
@@ -250,21 +273,27 @@ impl Run<'_> {
                 app_slug: &app_slug,
                 previous_bots: &engine.settings.previous_bots,
                 siblings: &siblings,
-                turn_for: place.filter(|_| has_turn),
+                turn_for: place.filter(|_| has_turn && is_current),
                 public_url: engine.templates.public_url.as_deref(),
                 live_from,
                 now: self.now,
             });
             let unanswered = facts.unanswered();
             spent += started.elapsed();
+            if unread.is_some() {
+                return Ok((plan, unread));
+            }
             if unanswered.is_empty() {
                 engine.metrics.decision_seconds.observe(spent.as_secs_f64());
                 engine.facts.expect(key, &facts);
-                return Ok(plan);
+                return Ok((plan, None));
             }
             let asked_at = engine.clock.now();
             let missing = engine.facts.recall(known, unanswered, &mut facts, self.facts_since());
-            let answers = github.answer(&known.repo, missing).await?;
+            let answers = match github.answer(&known.repo, missing).await {
+                Ok(answers) => answers,
+                Err(error) => return Ok((plan, Some(error.into()))),
+            };
             engine.facts.remember(known, &answers, asked_at);
             facts.learn(answers);
         }

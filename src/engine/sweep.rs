@@ -66,10 +66,10 @@ impl Engine {
             changed
                 .into_iter()
                 .chain(rechecked.map(|(number, _)| *number))
-                .map(|number| wake(number, Priority::Sweep)),
+                .map(|number| wake(number, Priority::Routine)),
         );
         if bases.iter().any(|base| activity.tips.get(&base.branch) != Some(&base.tip)) {
-            wakes.push(Change::Wake(Job::Bases(repo.id), Priority::Sweep));
+            wakes.push(Change::Wake(Job::Bases(repo.id), Priority::Routine));
         }
         self.store.change(&wakes, now).await?;
         self.store.mark_swept(known, activity.read_at).await?;

@@ -1,7 +1,7 @@
 //! Runs one job, keeps its lease alive, and decides what a failure means.
 
 use std::panic::AssertUnwindSafe;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use futures_util::FutureExt;
 use jiff::SignedDuration;
@@ -13,11 +13,13 @@ use crate::store::{self, Change, Ending, Job, Lease, Priority};
 
 const ATTEMPTS_BEFORE_PARKING: u32 = 10;
 const LONGEST_BACK_OFF: SignedDuration = SignedDuration::from_mins(5);
-/// After a write with no clear answer, time for GitHub to finish it before we look.
-const SETTLING_TIME: SignedDuration = SignedDuration::from_secs(2);
+/// A write with no clear answer raises no floor. So GitHub gets this part of a lease, and at least
+/// this long, to finish and show it before we look. After a crash, the lease's end sees to that.
+const SETTLING_SHARE: u32 = 3;
+const LEAST_SETTLING: Duration = Duration::from_secs(2);
 
 impl Engine {
-    pub(super) async fn run(&self, lease: Lease, fence: Fence) {
+    pub(super) async fn run(&self, mut lease: Lease, fence: Fence) {
         let span = tracing::info_span!(
             "job",
             kind = lease.job.kind(),
@@ -26,13 +28,15 @@ impl Engine {
         );
         let run = async {
             let started = Instant::now();
+            *fence.floor() = std::mem::take(&mut lease.floor);
             let job = AssertUnwindSafe(self.dispatch(&lease, &fence)).catch_unwind();
             let result = tokio::select! {
                 result = job => result.unwrap_or_else(|_| Err(anyhow::anyhow!("internal error; see the log").into())),
                 lost = self.keep_leased(&lease, &fence) => Err(lost.into()),
             };
             self.metrics.job_seconds.observe(started.elapsed().as_secs_f64());
-            if let Err(error) = self.end(&lease, result).await {
+            lease.floor = std::mem::take(&mut fence.floor());
+            if let Err(error) = self.end(&lease, &fence, result).await {
                 tracing::warn!(%error, "cannot record the job's end; it will run again");
             }
         };
@@ -79,7 +83,7 @@ impl Engine {
         }
     }
 
-    async fn end(&self, lease: &Lease, result: Result<Ending>) -> store::Result<()> {
+    async fn end(&self, lease: &Lease, fence: &Fence, result: Result<Ending>) -> store::Result<()> {
         let now = self.clock.now();
         if let Some(id) = lease.installation
             && let Some(until) = self.app.installation(id).take_low_budget()
@@ -107,7 +111,7 @@ impl Engine {
                 {
                     self.store.change(&[Change::Wake(Job::Discovery, Priority::Live)], now).await?;
                 }
-                self.after_failure(lease, &failure)
+                self.after_failure(lease, fence, &failure)
             }
         };
         match self.store.release(lease, &ending).await {
@@ -126,7 +130,7 @@ impl Engine {
         }
     }
 
-    fn after_failure(&self, lease: &Lease, failure: &Failure) -> Ending {
+    fn after_failure(&self, lease: &Lease, fence: &Fence, failure: &Failure) -> Ending {
         let now = self.clock.now();
         let attempts = lease.attempts.saturating_add(1);
         let parks = would_park(lease);
@@ -135,11 +139,13 @@ impl Engine {
         let retry_at = (!parks).then(|| now + back_off.mul_f64(0.75 + fastrand::f64() / 4.0));
         let error = failure.to_string();
         tracing::warn!(error, attempts, parked = parks, "the job failed");
-        let unclear = matches!(failure, Failure::GitHub(github::Error::Unclear { .. }));
+        let may_have_written = fence.has_let_a_write_pass()
+            && !matches!(failure, Failure::GitHub(github::Error::Refused { .. }));
+        let settling = (self.settings.lease / SETTLING_SHARE).max(LEAST_SETTLING);
         Ending::Failed {
             error,
             retry_at,
-            not_before: if unclear { now + SETTLING_TIME } else { now },
+            not_before: if may_have_written { now + settling } else { now },
         }
     }
 }

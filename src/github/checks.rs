@@ -82,7 +82,27 @@ struct Job {
     completed_at: Option<Timestamp>,
 }
 
-fn state(status: &str, conclusion: Option<&str>) -> CheckState {
+/// GitHub does not even show other runs on a pull request, such as one started by hand.
+pub fn counts_for_a_pull(event: &str) -> bool {
+    matches!(
+        event,
+        "push"
+            | "pull_request"
+            | "pull_request_review"
+            | "pull_request_target"
+            | "deployment"
+            | "deployment_status"
+    )
+}
+
+pub fn run_state(status: &str, conclusion: Option<&str>) -> CheckState {
+    match conclusion {
+        Some("ACTION_REQUIRED") => CheckState::Unreleased,
+        conclusion => state(status, conclusion),
+    }
+}
+
+pub fn state(status: &str, conclusion: Option<&str>) -> CheckState {
     match (status, conclusion) {
         ("COMPLETED", Some("SUCCESS" | "SKIPPED" | "NEUTRAL")) => CheckState::Passed,
         ("COMPLETED", _) => CheckState::Failed,
@@ -98,10 +118,7 @@ impl Suite {
             id: RunId(run.url.rsplit('/').next()?.parse().ok()?),
             name: run.workflow.name.clone(),
             attempt: run.run_attempt.unwrap_or(WorkflowRun::UNREAD_ATTEMPT),
-            state: match self.conclusion.as_deref() {
-                Some("ACTION_REQUIRED") => CheckState::Unreleased,
-                conclusion => state(&self.status, conclusion),
-            },
+            state: run_state(&self.status, self.conclusion.as_deref()),
             updated_at: self.updated_at,
             url: run.url.clone(),
             of_pull: run.event.starts_with("pull_request"),
@@ -152,7 +169,8 @@ impl Head {
         for suite in self.check_suites.iter().flat_map(|suites| &suites.nodes) {
             if let Some((found, run)) = suite.run().zip(suite.workflow_run.as_ref()) {
                 let key = (&run.workflow.name, &run.workflow.id, &run.event);
-                if latest.get(&key).is_none_or(|(known, _)| known.id < found.id) {
+                let is_latest = latest.get(&key).is_none_or(|(known, _)| known.id < found.id);
+                if is_latest && counts_for_a_pull(&run.event) {
                     latest.insert(key, (found, suite));
                 }
             } else {

@@ -139,6 +139,12 @@ impl Installation {
         Ok(comparison.filter(|found| found.merge_base == *old).and_then(|found| found.files))
     }
 
+    /// False also if GitHub does not know one of them yet.
+    pub async fn is_ancestor(&self, repo: &Repository, old: &Sha, new: &Sha) -> Result<bool> {
+        let comparison = none_if(self.compare(repo, old, new).await, &[404, 422])?;
+        Ok(comparison.is_some_and(|found| found.merge_base == *old))
+    }
+
     /// Every file that differs between two commits, however many. A rename shows as both paths.
     pub async fn diff_trees(
         &self,

@@ -6,9 +6,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+use super::fence::Fence;
 use super::transport::{READ_TIMEOUT, Request, TOO_QUICKLY};
 use super::wire::Connection;
-use super::writes::Fence;
 use super::{Error, Installation, Result};
 use crate::domain::Repository;
 

@@ -10,9 +10,9 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::app::Connection;
+use super::fence::Fence;
 use super::transport::{Budget, Request, Response};
 use super::wire::RestRepository;
-use super::writes::Fence;
 use super::{Error, Result};
 use crate::domain::{InstallationId, Repository};
 

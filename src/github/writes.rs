@@ -1,10 +1,7 @@
 //! Every change that the bot makes to a thread.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, PoisonError};
-use std::time::{Duration, Instant};
-
 use http::Method;
+use jiff::Timestamp;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -12,42 +9,11 @@ use serde_json::{Value, json};
 use super::error::none_if;
 use super::transport::{Request, Response};
 use super::wire::in_path;
-use super::{Error, Installation, Result};
+use super::{Fence, Installation, Result};
 use crate::domain::{
-    CommentId, Edit, Label, Login, MergeStep, NodeId, Number, RepoName, RunId, RunStart, Sha,
-    StatusOrder,
+    CheckReport, CheckRun, CheckState, CommentId, CommitStatus, Edit, Field, Label, Landmark,
+    Login, MergeStep, NodeId, Number, RepoName, RunId, RunStart, Sha, StatusOrder, Subject, digest,
 };
-
-/// Lets a write start only if it will be over, one way or another, before the lease is. Whoever
-/// takes the work over can then trust what they read.
-pub struct Fence {
-    pub(super) write_timeout: Duration,
-    leased_until: Mutex<Instant>,
-    shut: AtomicBool,
-}
-
-impl Fence {
-    pub fn new(write_timeout: Duration, leased_until: Instant) -> Self {
-        Self { write_timeout, leased_until: Mutex::new(leased_until), shut: AtomicBool::new(false) }
-    }
-
-    /// For shadow mode: no write passes from here on.
-    pub fn shut(&self) {
-        self.shut.store(true, Ordering::SeqCst);
-    }
-
-    pub fn extend(&self, leased_until: Instant) {
-        *self.leased_until.lock().unwrap_or_else(PoisonError::into_inner) = leased_until;
-    }
-
-    pub(super) fn check(&self) -> Result<()> {
-        if self.shut.load(Ordering::SeqCst) {
-            return Err(Error::Shadowed);
-        }
-        let leased_until = *self.leased_until.lock().unwrap_or_else(PoisonError::into_inner);
-        if Instant::now() + self.write_timeout < leased_until { Ok(()) } else { Err(Error::Fenced) }
-    }
-}
 
 #[derive(Clone, Copy)]
 pub struct Writer<'a> {
@@ -55,6 +21,12 @@ pub struct Writer<'a> {
     pub repo: &'a RepoName,
     pub number: Number,
     pub fence: &'a Fence,
+}
+
+#[derive(Deserialize)]
+struct Written {
+    id: CommentId,
+    node_id: NodeId,
 }
 
 impl Writer<'_> {
@@ -70,9 +42,20 @@ impl Writer<'_> {
         self.installation.send(&request, Some(self.fence)).await
     }
 
+    fn raise_floor(&self, landmark: Landmark) {
+        self.fence.floor().raise(landmark, self.installation.connection.clock.now());
+    }
+
+    fn did_set(&self, fields: impl IntoIterator<Item = Field>, response: &Response) -> Result<()> {
+        let at = response.date()?;
+        fields.into_iter().for_each(|field| self.raise_floor(Landmark::Set { field, at }));
+        Ok(())
+    }
+
     pub async fn add_labels(&self, labels: &[Label]) -> Result<()> {
         let path = format!("issues/{}/labels", self.number);
-        self.send(Method::POST, &path, Some(json!({"labels": labels}))).await.map(drop)
+        let response = self.send(Method::POST, &path, Some(json!({"labels": labels}))).await?;
+        self.did_set(switched(Subject::Label, labels, true), &response)
     }
 
     pub async fn remove_label(&self, label: &Label) -> Result<()> {
@@ -81,7 +64,8 @@ impl Writer<'_> {
             self.number,
             utf8_percent_encode(label.as_str(), NON_ALPHANUMERIC)
         );
-        none_if(self.send(Method::DELETE, &path, None).await, &[404]).map(drop)
+        let response = none_if(self.send(Method::DELETE, &path, None).await, &[404])?;
+        response.map_or(Ok(()), |it| self.did_set(switched(Subject::Label, [label], false), &it))
     }
 
     /// Everybody who is assigned afterwards: GitHub leaves out the unassignable without a word.
@@ -95,11 +79,13 @@ impl Writer<'_> {
             login: Login,
         }
         let path = format!("issues/{}/assignees", self.number);
-        let issue: Issue = self
-            .send(post_or_delete(on), &path, Some(json!({"assignees": logins})))
-            .await?
-            .json()?;
-        Ok(issue.assignees.into_iter().flatten().map(|assignee| assignee.login).collect())
+        let body = json!({"assignees": logins});
+        let response = self.send(post_or_delete(on), &path, Some(body)).await?;
+        let assignees = response.json::<Issue>()?.assignees.into_iter().flatten();
+        let assigned: Vec<_> = assignees.map(|assignee| assignee.login).collect();
+        let changed = logins.iter().filter(|login| assigned.contains(login) == on);
+        self.did_set(switched(Subject::Assignee, changed, on), &response)?;
+        Ok(assigned)
     }
 
     /// One bad name fails them all, with 422.
@@ -108,28 +94,26 @@ impl Writer<'_> {
             names.iter().filter_map(|name| Some(name.team()?.1.to_ascii_lowercase())).collect();
         let people: Vec<_> = names.iter().filter(|name| name.team().is_none()).collect();
         let path = format!("pulls/{}/requested_reviewers", self.number);
-        self.send(
-            post_or_delete(on),
-            &path,
-            Some(json!({"reviewers": people, "team_reviewers": teams})),
-        )
-        .await
-        .map(drop)
+        let body = json!({"reviewers": people, "team_reviewers": teams});
+        let response = self.send(post_or_delete(on), &path, Some(body)).await?;
+        // A team can be hidden from us, or hand the request on to its members.
+        self.did_set(switched(Subject::Reviewer, people, on), &response)
     }
 
     pub async fn edit(&self, thread: &NodeId, edit: &Edit) -> Result<()> {
         let mutate = |name, input| self.installation.mutate(name, input, self.fence);
-        let body = match edit {
-            Edit::Title(title) => json!({"title": title}),
-            Edit::Body { to, .. } => json!({"body": to}),
-            Edit::Milestone(milestone) => {
-                json!({"milestone": milestone.as_ref().map(|it| it.number)})
-            }
+        let (body, field) = match edit {
+            Edit::Title(title) => (json!({"title": title}), Field::Title(title.clone())),
+            Edit::Body { to, .. } => (json!({"body": to}), Field::body(to)),
+            Edit::Milestone(milestone) => (
+                json!({"milestone": milestone.as_ref().map(|it| it.number)}),
+                Field::Milestone(milestone.as_ref().map(|it| it.title.clone())),
+            ),
             Edit::Close { not_planned: true } => {
-                json!({"state": "closed", "state_reason": "not_planned"})
+                (json!({"state": "closed", "state_reason": "not_planned"}), Field::Open(false))
             }
-            Edit::Close { not_planned: false } => json!({"state": "closed"}),
-            Edit::Reopen => json!({"state": "open"}),
+            Edit::Close { not_planned: false } => (json!({"state": "closed"}), Field::Open(false)),
+            Edit::Reopen => (json!({"state": "open"}), Field::Open(true)),
             Edit::Pin(true) => return mutate("pinIssue", json!({"issueId": thread})).await,
             Edit::Pin(false) => return mutate("unpinIssue", json!({"issueId": thread})).await,
             Edit::Transfer { node, .. } => {
@@ -137,7 +121,8 @@ impl Writer<'_> {
                     .await;
             }
         };
-        self.send(Method::PATCH, &format!("issues/{}", self.number), Some(body)).await.map(drop)
+        let path = format!("issues/{}", self.number);
+        self.did_set([field], &self.send(Method::PATCH, &path, Some(body)).await?)
     }
 
     pub async fn start_run(&self, run: RunId, start: RunStart) -> Result<()> {
@@ -146,7 +131,9 @@ impl Writer<'_> {
             RunStart::Whole => "rerun",
             RunStart::Release => "approve",
         };
-        self.send(Method::POST, &format!("actions/runs/{run}/{verb}"), None).await.map(drop)
+        let response = self.send(Method::POST, &format!("actions/runs/{run}/{verb}"), None).await?;
+        self.raise_floor(Landmark::RunStarted { run, at: response.date()? });
+        Ok(())
     }
 
     pub async fn dispatch(&self, event_type: &str, payload: &Value) -> Result<()> {
@@ -164,7 +151,13 @@ impl Writer<'_> {
     pub async fn set_status(&self, status: &StatusOrder) -> Result<()> {
         let StatusOrder { commit, context, state, description, url } = status;
         let body = json!({"context": context, "state": state, "description": description, "target_url": url});
-        self.send(Method::POST, &format!("statuses/{commit}"), Some(body)).await.map(drop)
+        let response = self.send(Method::POST, &format!("statuses/{commit}"), Some(body)).await?;
+        let (context, description) = (context.clone(), description.clone());
+        let at = made_at(&response, "created_at")?;
+        let status = CommitStatus { context, state: *state, description, url: None, at };
+        let report = CheckReport::Status(status);
+        self.raise_floor(Landmark::Check { commit: commit.clone(), report });
+        Ok(())
     }
 
     pub async fn set_check(
@@ -181,7 +174,15 @@ impl Writer<'_> {
             "conclusion": if passed { "success" } else { "failure" },
             "output": {"title": summary, "summary": summary},
         });
-        self.send(Method::POST, "check-runs", Some(body)).await.map(drop)
+        let at =
+            made_at(&self.send(Method::POST, "check-runs", Some(body)).await?, "completed_at")?;
+        let state = if passed { CheckState::Passed } else { CheckState::Failed };
+        let check = CheckRun { name: name.to_owned(), state, url: None, at, run: None, ours: true };
+        self.raise_floor(Landmark::Check {
+            commit: head.clone(),
+            report: CheckReport::CheckRun(check),
+        });
+        Ok(())
     }
 
     pub async fn delete_branch(&self, name: &str) -> Result<()> {
@@ -190,10 +191,23 @@ impl Writer<'_> {
             .map(drop)
     }
 
-    /// GitHub refuses each step but the last if `head` is no longer the head.
-    pub async fn take_merge_step(&self, step: &MergeStep, pull: &NodeId, head: &Sha) -> Result<()> {
+    /// GitHub refuses each step but the last if `head` is no longer the head. A merge gives the
+    /// base's new tip.
+    pub async fn take_merge_step(
+        &self,
+        step: &MergeStep,
+        pull: &NodeId,
+        head: &Sha,
+    ) -> Result<Option<Sha>> {
+        #[derive(Deserialize)]
+        struct Merged {
+            sha: Sha,
+        }
         let mutate = |name, input| self.installation.mutate(name, input, self.fence);
-        let (verb, body) = match step {
+        let put = async |verb, body| {
+            self.send(Method::PUT, &format!("pulls/{}/{verb}", self.number), Some(body)).await
+        };
+        match step {
             MergeStep::Merge { method, title, body: message } => {
                 let mut body = json!({"sha": head, "merge_method": method});
                 for (key, text) in [("commit_title", title), ("commit_message", message)] {
@@ -201,31 +215,32 @@ impl Writer<'_> {
                         body[key] = json!(text);
                     }
                 }
-                ("merge", body)
+                let response = put("merge", body).await?;
+                self.did_set([Field::Open(false)], &response)?;
+                return Ok(Some(response.json::<Merged>()?.sha));
             }
-            MergeStep::UpdateBranch => ("update-branch", json!({"expected_head_sha": head})),
+            MergeStep::UpdateBranch => {
+                put("update-branch", json!({"expected_head_sha": head})).await?;
+            }
             MergeStep::Enqueue => {
-                return mutate(
-                    "enqueuePullRequest",
-                    json!({"pullRequestId": pull, "expectedHeadOid": head}),
-                )
-                .await;
+                let input = json!({"pullRequestId": pull, "expectedHeadOid": head});
+                mutate("enqueuePullRequest", input).await?;
+                self.raise_floor(Landmark::Queued(true));
             }
-            MergeStep::Dequeue => return mutate("dequeuePullRequest", json!({"id": pull})).await,
-        };
-        self.send(Method::PUT, &format!("pulls/{}/{verb}", self.number), Some(body)).await.map(drop)
+            MergeStep::Dequeue => {
+                mutate("dequeuePullRequest", json!({"id": pull})).await?;
+                self.raise_floor(Landmark::Queued(false));
+            }
+        }
+        Ok(None)
     }
 
     pub async fn post_comment(&self, body: &str) -> Result<(CommentId, NodeId)> {
-        #[derive(Deserialize)]
-        struct Created {
-            id: CommentId,
-            node_id: NodeId,
-        }
         let path = format!("issues/{}/comments", self.number);
-        let created: Created =
-            self.send(Method::POST, &path, Some(json!({"body": body}))).await?.json()?;
-        Ok((created.id, created.node_id))
+        let response = self.send(Method::POST, &path, Some(json!({"body": body}))).await?;
+        let Written { id, node_id } = response.json()?;
+        self.raise_floor(Landmark::Comment { id, at: made_at(&response, "created_at")? });
+        Ok((id, node_id))
     }
 
     /// False if the comment is gone.
@@ -233,15 +248,33 @@ impl Writer<'_> {
         let edit = self
             .send(Method::PATCH, &format!("issues/comments/{id}"), Some(json!({"body": body})))
             .await;
-        Ok(none_if(edit, &[404])?.is_some())
+        let Some(response) = none_if(edit, &[404])? else { return Ok(false) };
+        let node = response.json::<Written>()?.node_id;
+        self.raise_floor(Landmark::Edited { node, digest: digest([body]) });
+        Ok(true)
     }
 
     pub async fn delete_comment(&self, id: CommentId) -> Result<()> {
-        none_if(self.send(Method::DELETE, &format!("issues/comments/{id}"), None).await, &[404])
-            .map(drop)
+        none_if(self.send(Method::DELETE, &format!("issues/comments/{id}"), None).await, &[404])?;
+        self.raise_floor(Landmark::Deleted(id));
+        Ok(())
     }
 }
 
 fn post_or_delete(on: bool) -> Method {
     if on { Method::POST } else { Method::DELETE }
+}
+
+fn switched<'a, T: Clone + 'a>(
+    subject: fn(T) -> Subject,
+    names: impl IntoIterator<Item = &'a T>,
+    on: bool,
+) -> impl Iterator<Item = Field> {
+    names.into_iter().map(move |name| Field::Subject(subject(name.clone()), on))
+}
+
+/// The time in this field of what a write made, or else of the answer.
+fn made_at(response: &Response, field: &str) -> Result<Timestamp> {
+    let made = response.json::<Value>().ok().and_then(|made| made[field].as_str()?.parse().ok());
+    made.map_or_else(|| response.date(), Ok)
 }

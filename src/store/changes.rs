@@ -6,7 +6,7 @@ use sqlx::{AnyConnection, AssertSqlSafe, Connection};
 
 use super::{Job, Priority, Result, Store, millis, storable};
 use crate::domain::{
-    Evidence, InstallationId, Login, RepoId, Repository, Sha, ThreadKey, ThreadRef,
+    Announcement, Evidence, InstallationId, Login, RepoId, Repository, Sha, ThreadKey, ThreadRef,
 };
 
 /// How far to believe a report about a repository.
@@ -29,6 +29,7 @@ pub enum Change {
     Retire(RepoId),
     RetireInstallation(InstallationId),
     Evidence(ThreadKey, Evidence),
+    Announce(RepoId, Announcement),
     Wake(Job, Priority),
     /// Replaces the thread's timer.
     SetTimer(ThreadKey, Option<Timestamp>),
@@ -151,6 +152,9 @@ impl Writing<'_> {
                     .bind(self.now)
                     .bind(serde_json::to_string(evidence)?)
             }
+            Change::Announce(repo, announcement) => {
+                return super::announcements::write(connection, *repo, announcement, self.now).await;
+            }
             Change::Wake(job, priority) => {
                 let (repo, kind, number) = job.key();
                 // SQLite needs the WHERE to tell the upsert's ON from a join's.
@@ -176,11 +180,11 @@ impl Writing<'_> {
                 .wake_pulls("LOWER(state) LIKE $4", "$2", Priority::Live)
                 .bind(format!("%\"subject\":\"{pull}\"%").to_ascii_lowercase()),
             Change::WakeSweeps(id) => self
-                .wake("id, 'sweep', 0, $2 FROM repositories WHERE installation_id = $4 AND active = 1 AND own_config IS NOT NULL ORDER BY id", Priority::Sweep)
+                .wake("id, 'sweep', 0, $2 FROM repositories WHERE installation_id = $4 AND active = 1 AND own_config IS NOT NULL ORDER BY id", Priority::Routine)
                 .bind(id.0),
             Change::WakeRepository(repo) => self.wake_pulls("repo_id = $4", APPROVED_FIRST, Priority::Backfill).bind(repo.0),
             Change::WakePool { repo, branch, tip } => self
-                .wake_pulls("repo_id = $4 AND base_branch = $5 AND base_tip = $6 AND pool IN (0, 3)", "$2", Priority::Sweep)
+                .wake_pulls("repo_id = $4 AND base_branch = $5 AND base_tip = $6 AND pool IN (0, 3)", "$2", Priority::Routine)
                 .bind(repo.0)
                 .bind(branch.clone())
                 .bind(tip.0.clone()),
@@ -211,7 +215,7 @@ impl Writing<'_> {
                     .bind(format!("%{}%", named.unwrap_or_default()))
             }
             Change::WakeParked(repo) => {
-                self.wake("repo_id, kind, number, $2 FROM work WHERE repo_id = $4 AND parked = 1", Priority::Sweep).bind(repo.0)
+                self.wake("repo_id, kind, number, $2 FROM work WHERE repo_id = $4 AND parked = 1", Priority::Routine).bind(repo.0)
             }
             Change::WakeAll => self.wake_pulls("true", APPROVED_FIRST, Priority::Backfill),
         };

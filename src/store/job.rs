@@ -20,8 +20,11 @@ pub enum Job {
 pub enum Priority {
     /// Holds and withdrawals.
     Urgent = 0,
+    /// Commands, and the read before a merge.
     Live = 1,
-    Sweep = 2,
+    /// Sweeps, and other changes that webhooks tell of. From here on, work leaves the last fifth of
+    /// GitHub's budgets alone.
+    Routine = 2,
     /// Only comments are left. Waits until the installation may post one.
     Paced = 3,
     /// Waits until there is budget to spare.
@@ -67,7 +70,7 @@ impl Job {
 
 impl Priority {
     pub(super) fn from_rank(rank: i64) -> Self {
-        let all = [Self::Urgent, Self::Live, Self::Sweep, Self::Paced];
+        let all = [Self::Urgent, Self::Live, Self::Routine, Self::Paced];
         all.into_iter().find(|priority| *priority as i64 == rank).unwrap_or(Self::Backfill)
     }
 }

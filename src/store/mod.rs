@@ -1,6 +1,7 @@
 //! The database: SQLite for one process, PostgreSQL for any number. No transaction spans an HTTP
 //! call.
 
+mod announcements;
 pub mod board;
 mod changes;
 mod forwards;

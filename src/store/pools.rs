@@ -23,7 +23,7 @@ impl Store {
             .bind(PoolPlace::Ready as i64)
             .bind(PoolPlace::Stale as i64)
             .bind(millis(now))
-            .bind(Priority::Sweep as i64);
+            .bind(Priority::Routine as i64);
         let best: Vec<i64> = best.fetch_all(&self.reader).await?;
         for number in best {
             let mut writer = self.writer.hold().await?;

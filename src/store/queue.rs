@@ -3,10 +3,11 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use sqlx::{AnyConnection, AssertSqlSafe};
+use sqlx::any::AnyRow;
+use sqlx::{AnyConnection, AssertSqlSafe, Row};
 
 use super::{Dialect, Error, Job, Priority, Rate, Result, Store, millis, storable, timestamp};
-use crate::domain::{InstallationId, RepoName};
+use crate::domain::{Floor, InstallationId, RepoName};
 
 pub struct Claim<'a> {
     pub now: Timestamp,
@@ -28,6 +29,8 @@ pub struct Lease {
     pub attempts: u32,
     /// The latest webhook to wake it.
     pub delivery: Option<String>,
+    /// As the last run left it. Releasing the lease stores it.
+    pub floor: Floor,
     pub(super) epoch: i64,
     wakes: i64,
 }
@@ -65,6 +68,21 @@ const THIS_LEASE: &str = "repo_id = $1 AND kind = $2 AND number = $3 AND lease_e
 const PENDING: &str = "FROM work w JOIN repositories r ON r.id = w.repo_id WHERE r.active = 1 AND w.kind IN ('thread', 'bases', 'forward')";
 
 impl Lease {
+    fn from_row(row: &AnyRow) -> Result<Self> {
+        let (kind, floor): (String, String) = (row.try_get("kind")?, row.try_get("floor")?);
+        Ok(Self {
+            job: Job::from_key(row.try_get("repo_id")?, &kind, row.try_get("number")?),
+            installation: row.try_get::<Option<i64>, _>("installation")?.map(InstallationId),
+            priority: Priority::from_rank(row.try_get("priority")?),
+            attempts: row.try_get::<i64, _>("attempts")?.try_into().unwrap_or(u32::MAX),
+            delivery: row.try_get("delivery")?,
+            // It matters for seconds, so one that another release wrote is not worth failing for.
+            floor: serde_json::from_str(&floor).unwrap_or_default(),
+            epoch: row.try_get("lease_epoch")?,
+            wakes: row.try_get("wakes")?,
+        })
+    }
+
     fn query(
         &self,
         sql: String,
@@ -109,15 +127,14 @@ impl Store {
                 ORDER BY w.priority, w.due_at LIMIT $7 {skip_locked})
             UPDATE work SET lease_until = {database_now} + $2, lease_epoch = lease_epoch + 1
             WHERE (repo_id, kind, number) IN (SELECT * FROM chosen)
-            RETURNING repo_id, kind, number, priority, attempts, delivery, lease_epoch, wakes,
-                (SELECT installation_id FROM repositories WHERE id = work.repo_id)"
+            RETURNING repo_id, kind, number, priority, attempts, delivery, lease_epoch, wakes, floor,
+                (SELECT installation_id FROM repositories WHERE id = work.repo_id) AS installation"
         );
         let now = millis(claim.now);
         // Backfill leaves half of the burst for live commands.
         let full_by =
             |share: i64| claim.comments.map_or(i64::MAX, |rate| now + rate.slack() / share);
-        type Row = (i64, String, i64, i64, i64, Option<String>, i64, i64, Option<i64>);
-        let query = sqlx::query_as(AssertSqlSafe(sql))
+        let query = sqlx::query(AssertSqlSafe(sql))
             .bind(now)
             .bind(claim.lease.as_millis() as i64)
             .bind(listed(claim.busy))
@@ -127,29 +144,10 @@ impl Store {
             .bind(claim.most as i64);
         let rows = async { query.fetch_all(&mut *self.writer.hold().await?).await };
         // All workers wait on this one query, so a connection that goes silent must not hold it.
-        let rows: Vec<Row> = tokio::time::timeout(claim.lease, rows)
+        let rows = tokio::time::timeout(claim.lease, rows)
             .await
             .map_err(|elapsed| sqlx::Error::Io(elapsed.into()))??;
-        let lease = |(
-            repo,
-            kind,
-            number,
-            priority,
-            attempts,
-            delivery,
-            epoch,
-            wakes,
-            installation,
-        ): Row| Lease {
-            job: Job::from_key(repo, &kind, number),
-            installation: installation.map(InstallationId),
-            priority: Priority::from_rank(priority),
-            attempts: attempts.try_into().unwrap_or(u32::MAX),
-            delivery,
-            epoch,
-            wakes,
-        };
-        Ok(rows.into_iter().map(lease).collect())
+        rows.iter().map(Lease::from_row).collect()
     }
 
     pub async fn renew(&self, lease: &Lease, duration: Duration) -> Result<()> {
@@ -189,7 +187,7 @@ impl Store {
             ),
         };
         let sql = format!(
-            "UPDATE work SET lease_until = 0, attempts = $8, last_error = $9, not_before = $10,
+            "UPDATE work SET lease_until = 0, attempts = $8, last_error = $9, not_before = $10, floor = $12,
                 due_at = CASE WHEN wakes = $5 THEN $6 ELSE due_at END,
                 priority = CASE WHEN wakes = $5 THEN $7 ELSE priority END,
                 parked = CASE WHEN wakes = $5 THEN $11 ELSE 0 END
@@ -199,6 +197,7 @@ impl Store {
         let update =
             lease.query(sql).bind(lease.wakes).bind(due_at.map(millis)).bind(priority as i64);
         let update = update.bind(attempts).bind(error).bind(not_before).bind(i64::from(parked));
+        let update = update.bind(serde_json::to_string(&lease.floor)?);
         held(update.execute(&mut *self.writer.hold().await?).await?.rows_affected())
     }
 

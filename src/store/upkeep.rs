@@ -68,6 +68,7 @@ impl Store {
         let deletions = [
             ("DELETE FROM deliveries WHERE received_at < $1", deliveries_before),
             ("DELETE FROM forwards WHERE received_at < $1", deliveries_before),
+            ("DELETE FROM announcements WHERE received_at < $1", deliveries_before),
             ("DELETE FROM buckets WHERE full_at < $1", deliveries_before),
             (
                 "DELETE FROM threads WHERE open = 0 AND updated_at < $1 AND NOT EXISTS (SELECT 1 FROM work w

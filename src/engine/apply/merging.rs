@@ -1,10 +1,17 @@
 //! The merge itself, and GitHub's merge queue.
 
+use jiff::SignedDuration;
+
 use super::{Applier, Result};
-use crate::domain::{Action, MergeRefusal, MergeStep, Message, Outcome};
+use crate::domain::{
+    Action, Announcement, Landmark, MergeRefusal, MergeStep, Message, Outcome, Pull, Sha, Topic,
+};
 use crate::github;
+use crate::store::Change;
 
 const FAILURES_IN_TURN: u32 = 4;
+/// In seconds. The pull request keeps its turn meanwhile.
+const BRANCH_WAITS: [i64; 6] = [4, 8, 16, 32, 60, 60];
 
 impl Applier<'_> {
     pub(super) async fn leave_queue(&mut self) -> Result<()> {
@@ -45,25 +52,18 @@ impl Applier<'_> {
         let reason =
             match self.writer.take_merge_step(&step, &self.snapshot.opening.node, &pull.head).await
             {
-                Ok(()) => {
+                Ok(new_tip) => {
                     self.took(&step);
-                    return Ok(());
+                    return self.announce(pull, new_tip).await;
                 }
                 Err(github::Error::Refused { status, message, .. })
                     if status == 409 || has_moved(&message) =>
                 {
                     self.plan.journal.merge.updating = None;
-                    self.record(
-                        "merge".to_owned(),
-                        Outcome::Ignored("a branch moved just before it".to_owned()),
-                    );
-                    // Counted, so that a refusal that only sounds like this cannot be retried for ever.
-                    self.plan.journal.merge.refusals += 1;
-                    self.looks_again = true;
-                    match self.plan.journal.merge.refusals {
-                        ..=3 => return Ok(()),
-                        _ => message,
+                    if self.wait_for_branches() {
+                        return Ok(());
                     }
+                    message
                 }
                 Err(github::Error::Refused { message, .. }) => message,
                 Err(unclear @ github::Error::Unclear { .. }) => {
@@ -80,6 +80,33 @@ impl Applier<'_> {
         self.step_aside(reason);
         (self.plan.journal.merge.updating, self.looks_again) = (None, true);
         Ok(())
+    }
+
+    /// The next in the pool must not take the old tip for the present one.
+    async fn announce(&self, pull: &Pull, new_tip: Option<Sha>) -> Result<()> {
+        let change = new_tip.map(|after| {
+            let landmark = Landmark::Tip { before: pull.base_tip.clone(), after };
+            let topic = Topic::Branch(pull.base_branch.clone());
+            Change::Announce(self.snapshot.key.repo, Announcement { topic, landmark, rank: 0 })
+        });
+        Ok(self.engine.store.change(change.as_slice(), self.engine.clock.now()).await?)
+    }
+
+    /// GitHub says that a branch has moved for a while after each merge. False once that has gone
+    /// on for so long that it only sounds like this.
+    fn wait_for_branches(&mut self) -> bool {
+        let waits = &mut self.plan.journal.merge.branch_waits;
+        let Some(&seconds) = BRANCH_WAITS.get(*waits) else {
+            *waits = 0;
+            return false;
+        };
+        *waits += 1;
+        (self.looks_again, self.pause) = (true, SignedDuration::from_secs(seconds));
+        self.record(
+            "merge".to_owned(),
+            Outcome::Ignored("a branch moved just before it".to_owned()),
+        );
+        true
     }
 
     fn step_aside(&mut self, reason: String) {

@@ -4,12 +4,13 @@ mod backports;
 mod ci;
 mod comments;
 mod edits;
+mod hold;
 mod labels;
 mod merging;
 mod notifier;
 mod people;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use super::{Engine, Failure, Result};
 use crate::config::RepoConfig;
@@ -21,8 +22,8 @@ pub enum Next {
     Rest,
     /// Pacing has left something undone until then.
     Paced(Timestamp),
-    /// A write has changed the thread in a way that calls for another decision.
-    LookAgain,
+    /// A write has changed the thread in a way that calls for another decision, at this time.
+    LookAgain(Timestamp),
 }
 
 pub struct Applier<'a> {
@@ -40,6 +41,8 @@ pub struct Applier<'a> {
     /// When a user's allowance will cover a standing comment that had to wait.
     allowance_until: Option<Timestamp>,
     looks_again: bool,
+    /// How long GitHub needs before that look.
+    pause: SignedDuration,
     /// GitHub has said that the conversation is locked.
     is_locked: bool,
 }
@@ -63,6 +66,7 @@ impl<'a> Applier<'a> {
             first_refusal: None,
             allowance_until: None,
             looks_again: false,
+            pause: SignedDuration::ZERO,
             is_locked: false,
             lease,
             config,
@@ -87,7 +91,7 @@ impl<'a> Applier<'a> {
         self.merge().await?;
         match self.first_refusal.take() {
             Some(refusal) => Err(refusal.into()),
-            None if self.looks_again => Ok(Next::LookAgain),
+            None if self.looks_again => Ok(Next::LookAgain(self.engine.clock.now() + self.pause)),
             None => Ok(self.paced_until.or(self.allowance_until).map_or(Next::Rest, Next::Paced)),
         }
     }

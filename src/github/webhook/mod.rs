@@ -1,5 +1,6 @@
 //! Verifies a webhook, and reduces it to what it says may have changed.
 
+mod announcement;
 mod payload;
 
 use std::borrow::Cow;
@@ -7,7 +8,7 @@ use std::borrow::Cow;
 use aws_lc_rs::hmac;
 
 use crate::domain::{
-    Actor, Comment, Evidence, InstallationId, Login, Number, RepoId, Repository, Sha,
+    Actor, Announcement, Comment, Evidence, InstallationId, Login, Number, RepoId, Repository, Sha,
 };
 
 /// GitHub sends nothing larger.
@@ -116,6 +117,10 @@ impl Occurrence {
 /// The error says what is wrong with the body.
 pub fn decode(event: &str, body: &[u8]) -> Result<Occurrence, String> {
     payload::read(event, &json(body)?)
+}
+
+pub fn announcements(event: &str, body: &[u8]) -> Option<Vec<Announcement>> {
+    announcement::read(event, &json(body).ok()?)
 }
 
 /// Where an event of any kind happened, if it was in a repository.

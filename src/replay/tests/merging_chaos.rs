@@ -1,11 +1,11 @@
 //! Several pull requests compete to merge among random pushes, holds, reruns and base moves, with
-//! webhooks lost and requests failing. The judge is a model of what people and CI really did.
+//! webhooks lost, requests failing and reads going back in time. The judge is a model of what people and CI really did.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use fastrand::Rng;
 
-use super::chaos::{FAULTS, seeds};
+use super::chaos::{FAULTS, LAG, seeds};
 use super::scene::{HOLD, Scene, comment};
 use crate::sim::{EffectKind, MergeRecord};
 
@@ -165,6 +165,7 @@ async fn check(seed: u64) -> usize {
         ),
     };
     let scene = Scene::configured("lazy_mergeability: true", "", &config).await;
+    scene.sim.set_lag(LAG, 0.5);
     let story = format!("seed {seed}, {ci:?}\n");
     let mut world =
         World { scene, ci, pulls: BTreeMap::new(), effects_seen: 0, merges_seen: 0, story };

@@ -165,7 +165,7 @@ async fn a_busy_or_paused_installation_delays_no_other() {
         // Its id is part of the other's, which must not count as a match.
         let other = serve(repository(RepoId(2), InstallationId(1)), Sighting::Confirmed, 0);
         let sweep = Job::Sweep(RepoId(2));
-        let wakes = [other, wake(1, Priority::Urgent), Change::Wake(sweep, Priority::Sweep)];
+        let wakes = [other, wake(1, Priority::Urgent), Change::Wake(sweep, Priority::Routine)];
         bench.change(&wakes).await;
         assert_eq!(bench.drain(&Claim { busy: &[INSTALLATION], ..claim(0) }).await, [sweep]);
 
@@ -181,7 +181,7 @@ async fn a_busy_or_paused_installation_delays_no_other() {
 #[tokio::test]
 async fn several_are_claimed_at_once_and_backfill_waits_for_a_quiet_moment() {
     on_each_database(async |bench| {
-        let priorities = [Priority::Backfill, Priority::Sweep, Priority::Live, Priority::Urgent];
+        let priorities = [Priority::Backfill, Priority::Routine, Priority::Live, Priority::Urgent];
         bench.change(&Vec::from_iter((1..).zip(priorities).map(|(n, it)| wake(n, it)))).await;
         let numbers = async |claim: Claim<'_>| {
             let leases = bench.store.claim(&claim).await.unwrap();

@@ -1,5 +1,5 @@
 //! Plays each random thread twice: undisturbed, and with webhooks lost, repeated and reordered,
-//! requests failing before and after they take effect, and restarts.
+//! requests failing before and after they take effect, reads that go back in time, and restarts.
 //!
 //! `BOWSPRIT_TEST_SEEDS=100..600` plays other seeds.
 
@@ -19,6 +19,8 @@ use crate::replay::expect::Notifier;
 use crate::sim::{EffectKind, Fault, ThreadView, Webhook};
 
 const STEPS: usize = 24;
+/// Half of all reads trail by up to this much.
+pub const LAG: Duration = Duration::from_secs(8);
 const GRANTS: [&str; 2] = ["lgtm", "approved"];
 pub const FAULTS: [Fault; 7] = [
     Fault::ErrorBefore,
@@ -95,6 +97,7 @@ async fn check(seed: u64, evidence_lost: bool) -> bool {
     let script = script::generate(&mut rng, STEPS);
     let expected = undisturbed(&script).await;
     let scene = Scene::with(setup(&script.plugins, Settings::default())).await;
+    scene.sim.set_lag(LAG, 0.5);
     let mut storm = Storm { scene, rng, in_transit: Vec::new() };
     let mut story = format!("seed {seed}\n{}\n", script.plugins);
     let (mut push_unheard, mut rewritten_unheard, mut retest_pending) = (false, false, false);
