@@ -1,6 +1,6 @@
 //! Bowsprit is a program, not a library: [`run`] is its whole Rust interface.
 
-#![deny(unsafe_code)]
+#![forbid(unsafe_code)]
 
 mod cli;
 mod clock;

@@ -1,13 +1,14 @@
-//! Writes a tree as YAML that reads back the same.
+//! Builds trees, and has serde-saphyr write them as YAML that reads back the same.
 
-use std::fmt::Write;
-
+use serde::{Serialize, Serializer};
 use serde_json::Value as Json;
+use serde_saphyr::{DoubleQuoted, FlowMap, FlowSeq};
 
 use crate::terminal::steers_terminal;
 use crate::yaml::{Entry, Node, Value};
 
-const WIDTH: usize = 100;
+/// A list or mapping of no more text than this goes on one line.
+const SHORT_BYTES: usize = 76;
 /// The order in which a step reads best. Other keys follow.
 const FIRST_KEYS: [&str; 11] = [
     "name", "author", "user", "of", "path", "message", "context", "state", "title", "base", "body",
@@ -49,113 +50,75 @@ pub fn from_json(json: &Json) -> Node {
 }
 
 pub fn write(root: &Node) -> String {
-    let mut out = String::new();
-    match &root.value {
-        Value::Map(entries) if !entries.is_empty() => block(&mut out, root, 0, false),
-        _ => out += &(flow(root) + "\n"),
-    }
-    out
-}
-
-/// With `continues`, the first line has been started already.
-fn block(out: &mut String, node: &Node, indent: usize, continues: bool) {
-    let pad = |index| " ".repeat(if index == 0 && continues { 0 } else { indent });
-    for (index, entry) in entries(node).iter().enumerate() {
-        let key = flow(&entry.key);
-        // YAML allows no longer key without a mark.
-        let head = match key.len() {
-            0..1000 => format!("{}{key}:", pad(index)),
-            _ => format!("{}? {key}\n{:indent$}:", pad(index), ""),
-        };
-        *out += &head;
-        let is_list = matches!(entry.value.value, Value::List(_));
-        if !on_this_line(out, &entry.value, indent, key.len()) {
-            out.push('\n');
-            block(out, &entry.value, indent + if is_list { 0 } else { 2 }, false);
-        }
-    }
-    for (index, item) in node.items().iter().enumerate() {
-        *out += &(pad(index) + "-");
-        let is_step = indent == 0 && !entries(item).is_empty();
-        if is_step || !on_this_line(out, item, indent, 1) {
-            out.push(' ');
-            block(out, item, indent + 2, true);
-        }
-    }
-}
-
-/// Finishes the line with the value, unless that is better written as a block.
-fn on_this_line(out: &mut String, value: &Node, indent: usize, used: usize) -> bool {
-    match value.text() {
-        Some("") if value.is_null() => out.push('\n'),
-        Some(text) if fits_a_literal(text) => {
-            *out += if text.ends_with('\n') { " |\n" } else { " |-\n" };
-            for line in text.lines() {
-                let pad = if line.is_empty() { 0 } else { indent + 2 };
-                _ = writeln!(out, "{:pad$}{line}", "");
-            }
-        }
-        scalar => {
-            let (line, count) = (flow(value), entries(value).len() + value.items().len());
-            let is_short = indent + used + line.len() + 2 <= WIDTH && !line.contains("\\n");
-            let is_outline = indent == 0 && !entries(value).is_empty();
-            if scalar.is_none() && count > 0 && (is_outline || !is_short || has_blank(value)) {
-                return false;
-            }
-            _ = writeln!(out, " {line}");
-        }
-    }
-    true
-}
-
-/// A key without a value means "" to some readers and null to others, so it is kept as it is.
-fn has_blank(node: &Node) -> bool {
-    (node.is_null() && node.text() == Some(""))
-        || entries(node).iter().map(|entry| &entry.value).chain(node.items()).any(has_blank)
-}
-
-fn needs_escape(c: char) -> bool {
-    steers_terminal(c) || matches!(c, '\u{a0}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
-}
-
-fn fits_a_literal(text: &str) -> bool {
-    text.contains('\n')
-        && !text.starts_with([' ', '\n'])
-        && !text.ends_with("\n\n")
-        && !text.lines().any(|line| line.ends_with(' '))
-        && !text.chars().any(|c| c != '\n' && needs_escape(c))
-}
-
-fn flow(node: &Node) -> String {
-    let joined = |parts: Vec<String>| parts.join(", ");
-    let is_word = |text: &str, extra: &str| {
-        text.chars().all(|c| c.is_ascii_alphanumeric() || "_./-".contains(c) || extra.contains(c))
+    // By YAML 1.1's rules, the library would quote a `no` that was written without quotes.
+    let options = serde_saphyr::ser_options! {
+        yaml_12: true,
+        no_lang_directive: true,
+        folded_wrap_chars: usize::MAX,
     };
-    match &node.value {
-        Value::List(items) => format!("[{}]", joined(items.iter().map(flow).collect())),
-        Value::Map(entries) => {
-            let entry = |entry: &Entry| format!("{}: {}", flow(&entry.key), flow(&entry.value));
-            format!("{{{}}}", joined(entries.iter().map(entry).collect()))
-        }
-        Value::Plain(text) if is_word(text, "+~") && !text.trim_matches(['-', '.']).is_empty() => {
-            text.to_string()
-        }
-        Value::Plain(text) | Value::Quoted(text) => {
-            let bare = self::node(Value::Plain(text.clone()));
-            let is_safe = text.starts_with(|c: char| c.is_ascii_alphabetic())
-                && is_word(text, "")
-                && !bare.is_null()
-                && bare.boolean().is_none()
-                && text.parse::<f64>().is_err();
-            if is_safe { text.to_string() } else { quoted(text) }
+    let yaml = serde_saphyr::to_string_with_options(&Block(root), options)
+        .expect("every key of a tree is text");
+    // Each of these is within double quotes.
+    let escape = |c| if is_invisible(c) { format!("\\u{:04x}", c as u32) } else { c.into() };
+    yaml.chars().map(escape).collect()
+}
+
+fn is_invisible(c: char) -> bool {
+    c != '\n'
+        && (steers_terminal(c) || matches!(c, '\u{a0}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}'))
+}
+
+struct Written<'a>(&'a Node);
+
+impl Serialize for Written<'_> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        let Self(node) = self;
+        match &node.value {
+            Value::List(_) if is_short(node) => FlowSeq(Block(node)).serialize(out),
+            Value::Map(_) if is_short(node) => FlowMap(Block(node)).serialize(out),
+            Value::List(_) | Value::Map(_) => Block(node).serialize(out),
+            _ if node.is_null() => out.serialize_unit(),
+            // A number keeps its spelling, in quotes if need be.
+            Value::Plain(text) => match serde_json::from_str::<Json>(&text.to_ascii_lowercase()) {
+                Ok(typed) if typed.to_string().eq_ignore_ascii_case(text) => typed.serialize(out),
+                _ if node.boolean().is_some() => out.serialize_str(text),
+                _ => Text(text).serialize(out),
+            },
+            Value::Quoted(text) => Text(text).serialize(out),
         }
     }
 }
 
-fn quoted(text: &str) -> String {
-    let json = Json::from(text).to_string();
-    let escape = |c| if needs_escape(c) { format!("\\u{:04x}", c as u32) } else { c.into() };
-    json.chars().map(escape).collect()
+/// A list or mapping, with no say in its own layout.
+struct Block<'a>(&'a Node);
+
+impl Serialize for Block<'_> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        match &self.0.value {
+            Value::Map(entries) => {
+                out.collect_map(entries.iter().map(|it| (Text(it.name()), Written(&it.value))))
+            }
+            _ => out.collect_seq(self.0.items().iter().map(Written)),
+        }
+    }
+}
+
+struct Text<'a>(&'a str);
+
+impl Serialize for Text<'_> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        let is_yes_or_no = node(Value::Plain(self.0.into())).boolean().is_some();
+        match is_yes_or_no || self.0.contains(is_invisible) {
+            true => DoubleQuoted(self.0).serialize(out),
+            false => out.serialize_str(self.0),
+        }
+    }
+}
+
+fn is_short(node: &Node) -> bool {
+    let parts = entries(node).iter().flat_map(|it| [&it.key, &it.value]).chain(node.items());
+    let width = |item: &Node| item.text().filter(|it| !it.contains('\n')).map(|it| it.len() + 2);
+    parts.map(width).sum::<Option<usize>>().is_some_and(|sum| sum <= SHORT_BYTES)
 }
 
 #[cfg(test)]
@@ -165,6 +128,14 @@ mod tests {
 
     use super::*;
     use crate::yaml;
+
+    #[test]
+    fn what_was_written_without_quotes_keeps_its_type_and_spelling() {
+        let tree =
+            yaml::document("a: [no, 'no', True, 7, '7', 007, 1.10, ~]\nb:").unwrap().unwrap();
+        let expected = "a: [no, \"no\", true, 7, \"7\", \"007\", \"1.10\", null]\nb: null\n";
+        assert_eq!(write(&tree), expected);
+    }
 
     proptest! {
         #[test]

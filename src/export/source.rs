@@ -102,10 +102,10 @@ impl Sources {
 
 pub fn texts(files: BTreeMap<String, Vec<u8>>, notes: &mut Notes) -> BTreeMap<String, String> {
     let decode = |(path, bytes): (String, Vec<u8>)| {
-        let text = yaml::decode(&bytes).unwrap_or_else(|_| {
+        let (text, problem) = yaml::decode_replacing(&bytes);
+        if problem.is_some() {
             notes.add(format!("{path} is not valid text, and its stray bytes are replaced."));
-            String::from_utf8_lossy(&bytes).into_owned()
-        });
+        }
         (path, text)
     };
     files.into_iter().map(decode).collect()

@@ -97,7 +97,7 @@ impl Source {
 
 fn markdown(bytes: &[u8]) -> Result<OwnersFile, Problem> {
     // A stray byte in the prose must not cost the front matter its say.
-    let text = yaml::decode(bytes).unwrap_or_else(|_| String::from_utf8_lossy(bytes).into_owned());
+    let (text, _) = yaml::decode_replacing(bytes);
     let front_matter = front_matter(&text).unwrap_or_default();
     // Site generators keep front matter too, with their own idea of `labels` or `options`.
     let names_approvers = front_matter.to_ascii_lowercase().contains("\napprovers:");

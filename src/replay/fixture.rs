@@ -26,6 +26,8 @@ pub struct Fixture {
 
 impl Fixture {
     pub fn parse_all(file: &str, text: &str) -> Result<Vec<Self>, Broken> {
+        let is_json = [".json", ".jsonl", ".ndjson"].iter().any(|end| file.ends_with(end));
+        let text = if is_json { &yaml::from_json(text) } else { text };
         let parsed = yaml::parse_all::<Self>(text).map_err(|problem| problem.in_file(file))?;
         if parsed.is_empty() {
             return Err(Problem::at(1, "there is no thread here").in_file(file));

@@ -1,15 +1,24 @@
-//! Builds trees from libyaml's events.
+//! Builds trees from the events of serde-saphyr's parser.
 //!
-//! Limits are checked as events arrive: libyaml takes quadratic time on deep flow nesting, so it
-//! must be stopped before it has read to the end.
+//! Its `Deserializer` could fill a tree too, but writes every alias out, so a billion laughs costs
+//! seconds, and in a debug build it overflows a worker's stack at the depth that we allow.
 
 use std::collections::{HashMap, HashSet};
 
-use super::events::{Event, Parser, SyntaxError};
-use super::{Entry, MAX_ALIAS_EXPANSION_BYTES, MAX_DEPTH, Node, Problem, Value, last_line};
+use serde_saphyr::granit_parser::{self, ErrorKind, Event, Parser, ScalarStyle, Span};
 
+use super::{Entry, Node, Problem, Value, last_line, syntax};
+
+/// How many lists and mappings may enclose one another, through aliases too.
+pub(super) const MAX_DEPTH: usize = 64;
+/// How much all the aliases in one text may stand for.
+const MAX_ALIAS_EXPANSION_BYTES: usize = 16 << 20;
+/// Room for the longest path or filter.
+const MAX_KEY_CHARS: usize = 8192;
 /// What a node counts for besides its text, so that empty ones are not free.
 const NODE_BYTES: usize = 16;
+/// The parser numbers anchors from 1.
+const NO_ANCHOR: usize = 0;
 
 /// A node, with the size it would have if its aliases were written out.
 #[derive(Clone)]
@@ -21,7 +30,7 @@ struct Measured {
 
 struct OpenCollection {
     line: usize,
-    anchor: Option<String>,
+    anchor: usize,
     children: Vec<Measured>,
 }
 
@@ -29,55 +38,94 @@ struct OpenCollection {
 struct Composer {
     documents: Vec<Node>,
     open: Vec<OpenCollection>,
-    anchors: HashMap<String, Measured>,
+    anchors: HashMap<usize, Measured>,
     expanded_bytes: usize,
 }
 
-pub(super) fn documents(text: &str) -> Result<Vec<Node>, Problem> {
-    refuse_control_characters(text)?;
-    let mut parser = Parser::new(text);
-    let mut composer = Composer::default();
-    loop {
-        match parser.next_event().map_err(|error| syntax_problem(error, text))? {
-            (Event::End, _) => return Ok(composer.documents),
-            (event, line) => composer.take(event, line)?,
+/// The documents that are not empty, up to `most`.
+pub(super) fn documents(mut text: &str, most: usize) -> Result<Vec<Node>, Problem> {
+    let options = granit_parser::options! {
+        emit_anchor_events: true,
+        simple_key_max_lookahead: MAX_KEY_CHARS,
+        // As in Prow, a `|` block that ends the file gains no line break.
+        block_scalar_eof_without_line_feed: true,
+    };
+    let mut parser = Parser::new_from_str_with_options(text, options.clone());
+    let (mut composer, mut lines_before) = (Composer::default(), 0);
+    while composer.documents.len() < most
+        && let Some(parsed) = parser.next_event()
+    {
+        match parsed {
+            Ok((event, span)) => {
+                let line = lines_before + first_line(&event, span, text);
+                composer.take(event, line)?;
+            }
+            Err(error) => {
+                // JSON Lines has no `---` between its documents.
+                let rest = error.marker().byte_offset().and_then(|start| text.get(start..));
+                let is_unmarked = *error.kind() == ErrorKind::ExpectedDocumentStart;
+                let Some(rest) = rest.filter(|rest| is_unmarked && rest.starts_with(['{', '[']))
+                else {
+                    return Err(syntax::problem(&error, text, lines_before));
+                };
+                (text, lines_before) = (rest, lines_before + error.marker().line() - 1);
+                parser = Parser::new_from_str_with_options(text, options.clone());
+            }
         }
+    }
+    Ok(composer.documents)
+}
+
+/// The parser places a `|` or `>` block at its first word, and we at its mark.
+fn first_line(event: &Event<'_>, span: Span, text: &str) -> usize {
+    match event.scalar() {
+        Some((_, ScalarStyle::Literal { .. } | ScalarStyle::Folded { .. })) => {
+            let before = span.start.byte_offset().and_then(|at| text.get(..at)).unwrap_or_default();
+            span.start.line() + 1 - last_line(&before[before.trim_ascii_end().len()..])
+        }
+        _ => span.start.line(),
     }
 }
 
 impl Composer {
-    fn take(&mut self, event: Event, line: usize) -> Result<(), Problem> {
+    fn take(&mut self, event: Event<'_>, line: usize) -> Result<(), Problem> {
         match event {
-            Event::Scalar { anchor, text, is_plain } => {
-                let bytes = NODE_BYTES + text.len();
-                let value =
-                    if is_plain { Value::Plain(text.into()) } else { Value::Quoted(text.into()) };
-                self.place(anchor, Measured { node: Node { line, value }, bytes, depth: 0 });
-            }
-            Event::Alias { anchor } => {
-                let copy = self.expand(&anchor, line)?;
-                self.place(None, copy);
-            }
-            Event::CollectionStart { anchor } => {
-                if self.open.len() == MAX_DEPTH {
-                    return Err(Problem::too_deep(line));
+            // It follows the start of its list or mapping, which may be on a later line.
+            Event::Anchor { anchor_id, .. } => {
+                if let Some(open) = self.open.last_mut().filter(|open| open.anchor == anchor_id) {
+                    open.line = line;
                 }
-                self.open.push(OpenCollection { line, anchor, children: Vec::new() });
             }
-            Event::ListEnd => self.close(|items| Ok(Value::List(items.into())))?,
-            Event::MapEnd => self.close(mapping)?,
-            Event::DocumentBoundary | Event::End => self.anchors.clear(),
+            Event::Scalar { value: text, style, anchor_id, tag, .. } => {
+                let text = if style.is_omitted() { "" } else { &text };
+                let bytes = NODE_BYTES + text.len();
+                let is_text = tag.is_some_and(|tag| tag.is_yaml_core_schema_tag("str"));
+                let value = if style.is_plain() && !is_text { Value::Plain } else { Value::Quoted };
+                let node = Node { line, value: value(text.into()) };
+                self.place(anchor_id, Measured { node, bytes, depth: 0 });
+            }
+            Event::Alias { anchor_id, .. } => {
+                let copy = self.expand(anchor_id, line)?;
+                self.place(NO_ANCHOR, copy);
+            }
+            Event::SequenceStart { anchor_id, .. } | Event::MappingStart { anchor_id, .. } => {
+                if self.open.len() == MAX_DEPTH {
+                    return Err(Problem::at(line, syntax::too_deep()));
+                }
+                self.open.push(OpenCollection { line, anchor: anchor_id, children: Vec::new() });
+            }
+            Event::SequenceEnd { .. } => self.close(|items| Ok(Value::List(items.into())))?,
+            Event::MappingEnd { .. } => self.close(mapping)?,
+            _ => self.anchors.clear(),
         }
         Ok(())
     }
 
-    fn expand(&mut self, anchor: &str, line: usize) -> Result<Measured, Problem> {
-        let Some(target) = self.anchors.get(anchor) else {
-            let cause = format!("`*{anchor}` refers to no earlier anchor; quote it if it is text");
-            return Err(Problem::at(line, cause));
-        };
+    fn expand(&mut self, anchor: usize, line: usize) -> Result<Measured, Problem> {
+        let target =
+            self.anchors.get(&anchor).ok_or_else(|| Problem::at(line, syntax::NO_SUCH_ANCHOR))?;
         if self.open.len() + target.depth > MAX_DEPTH {
-            return Err(Problem::too_deep(line));
+            return Err(Problem::at(line, syntax::too_deep()));
         }
         self.expanded_bytes += target.bytes;
         if self.expanded_bytes > MAX_ALIAS_EXPANSION_BYTES {
@@ -97,12 +145,13 @@ impl Composer {
         Ok(())
     }
 
-    fn place(&mut self, anchor: Option<String>, measured: Measured) {
-        if let Some(anchor) = anchor {
+    fn place(&mut self, anchor: usize, measured: Measured) {
+        if anchor != NO_ANCHOR {
             self.anchors.insert(anchor, measured.clone());
         }
         match self.open.last_mut() {
             Some(parent) => parent.children.push(measured),
+            None if measured.node.is_null() => {}
             None => self.documents.push(measured.node),
         }
     }
@@ -134,41 +183,4 @@ fn mapping(keys_and_values: Vec<Node>) -> Result<Value, Problem> {
         entries.extend(offered.iter().filter(|entry| !taken.contains(entry.name())).cloned());
     }
     Ok(Value::Map(entries.into()))
-}
-
-/// libyaml refuses these as well, but without a line.
-fn refuse_control_characters(text: &str) -> Result<(), Problem> {
-    let is_forbidden = |c: char| match c {
-        '\t' | '\n' | '\r' | '\u{85}' => false,
-        _ => c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'),
-    };
-    match text.char_indices().find(|&(_, c)| is_forbidden(c)) {
-        Some((offset, c)) => Err(Problem::at(
-            last_line(&text[..offset]),
-            format!("control character U+{:04X} is not allowed; save as UTF-8 text", u32::from(c)),
-        )),
-        None => Ok(()),
-    }
-}
-
-fn syntax_problem(error: SyntaxError, text: &str) -> Problem {
-    let SyntaxError { problem: mut cause, mut line, column, context } = error;
-    let culprit = text.lines().nth(line - 1).and_then(|written| written.chars().nth(column));
-    let final_line = last_line(text.trim_end());
-    if let Some((context, began)) = context {
-        cause = format!("{cause} {context}");
-        // What was left unfinished is only noticed further on.
-        if line > final_line || context.ends_with("simple key") {
-            line = began;
-        } else if began != line {
-            cause = format!("{cause} that starts on line {began}");
-        }
-    }
-    match culprit {
-        Some('\t') => cause.push_str("; indent with spaces, not tabs"),
-        Some('`') => cause.push_str("; remove the Markdown backticks, or quote them"),
-        Some('@') => cause.push_str("; quote a name that starts with @"),
-        _ => {}
-    }
-    Problem::at(line.min(final_line), cause)
 }

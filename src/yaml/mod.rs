@@ -1,21 +1,19 @@
 //! The one place that turns bytes into values.
 //!
-//! Text becomes a tree of [`Node`]s, which keep their line and their spelling, and serde reads
-//! from the tree. That order is what lets merge keys, limits and exact error lines work together.
+//! serde-saphyr parses YAML, and JSON as a part of it, into a tree of [`Node`]s that keep their
+//! line and spelling. OWNERS files and the exporter use the tree, and serde reads the rest from it.
 
 mod compose;
 mod deserializer;
-mod events;
-mod json;
 mod located;
 mod node;
 mod spelling;
+mod syntax;
 #[cfg(test)]
 mod tests;
 
 use std::fmt;
 
-use encoding_rs::{DecoderResult, Encoding, UTF_8};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 
@@ -25,10 +23,6 @@ pub use located::{Located, read_apart, read_twice};
 pub(crate) use node::{Entry, Node, Value};
 pub use spelling::near_miss;
 
-/// How many lists and mappings may enclose one another, through aliases too.
-const MAX_DEPTH: usize = 64;
-/// How much all the aliases in one text may stand for.
-const MAX_ALIAS_EXPANSION_BYTES: usize = 16 << 20;
 /// It looks like a blank, and comes with text copied from a web page.
 const NO_BREAK_SPACE: char = '\u{a0}';
 const NO_BREAK_HINT: &str = "replace the no-break space with a plain one";
@@ -53,10 +47,6 @@ impl Problem {
     pub fn in_file(&self, file: &str) -> Broken {
         Broken { file: file.to_owned(), line: self.line, cause: self.cause.clone() }
     }
-
-    fn too_deep(line: usize) -> Self {
-        Self::at(line, format!("nested more than {MAX_DEPTH} levels deep"))
-    }
 }
 
 impl fmt::Display for Problem {
@@ -70,17 +60,19 @@ impl fmt::Display for Problem {
 
 /// Reads UTF-8, or UTF-16 that starts with a byte order mark.
 pub fn decode(bytes: &[u8]) -> Result<String, Problem> {
-    let (encoding, mark_length) = Encoding::for_bom(bytes).unwrap_or((UTF_8, 0));
-    let mut decoder = encoding.new_decoder_without_bom_handling();
-    let room = decoder.max_utf8_buffer_length_without_replacement(bytes.len());
-    let mut text = String::with_capacity(room.unwrap_or_default());
-    match decoder.decode_to_string_without_replacement(&bytes[mark_length..], &mut text, true) {
-        (DecoderResult::InputEmpty, _) => Ok(text),
-        _ => {
-            let cause = format!("not valid {}; save the file as UTF-8", encoding.name());
-            Err(Problem::at(last_line(&text), cause))
-        }
-    }
+    let (text, problem) = decode_replacing(bytes);
+    problem.map_or(Ok(text), Err)
+}
+
+/// As [`decode`], for a reader who can do with U+FFFD in place of stray bytes.
+pub fn decode_replacing(bytes: &[u8]) -> (String, Option<Problem>) {
+    let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    let problem = is_malformed.then(|| {
+        let intact = text.split(char::REPLACEMENT_CHARACTER).next().unwrap_or_default();
+        let cause = format!("not valid {}; save the file as UTF-8", encoding.name());
+        Problem::at(last_line(intact), cause)
+    });
+    (text.into_owned(), problem)
 }
 
 /// Reads the only document. A text with none gives the default.
@@ -91,7 +83,7 @@ pub fn parse<T: DeserializeOwned + Default>(text: &str) -> Result<T, Problem> {
 /// Reads every document that is not empty: YAML, JSON or JSON Lines.
 /// Each comes with its tree, which knows the lines.
 pub(crate) fn parse_all<T: DeserializeOwned>(text: &str) -> Result<Vec<(T, Node)>, Problem> {
-    documents(text)?.into_iter().map(|node| Ok((read(&node)?, node))).collect()
+    compose::documents(text, usize::MAX)?.into_iter().map(|node| Ok((read(&node)?, node))).collect()
 }
 
 /// For `#[serde(deserialize_with)]` on a key that people leave without a value.
@@ -105,7 +97,7 @@ where
 
 /// The only document as a tree, for formats too lenient to describe to serde.
 pub(crate) fn document(text: &str) -> Result<Option<Node>, Problem> {
-    let mut documents = documents(text)?.into_iter();
+    let mut documents = compose::documents(text, 2)?.into_iter();
     match (documents.next(), documents.next()) {
         (_, Some(second)) => {
             Err(Problem::at(second.line, "a second document starts here; only one is allowed"))
@@ -116,45 +108,22 @@ pub(crate) fn document(text: &str) -> Result<Option<Node>, Problem> {
 
 /// Every value of a text that must be JSON or JSON Lines.
 pub(crate) fn json_documents(text: &str) -> Result<Vec<Node>, Problem> {
-    json::documents(text.trim_start_matches('\u{feff}'))
+    syntax::check_json(text)?;
+    compose::documents(&from_json(text), usize::MAX)
 }
 
-fn documents(text: &str) -> Result<Vec<Node>, Problem> {
-    let text = text.trim_start_matches('\u{feff}');
-    let mut documents = match json::is_likely(text).then(|| json::documents(text)) {
-        Some(Ok(documents)) => documents,
-        as_json => compose::documents(text).map_err(|as_yaml| match as_json {
-            Some(Err(as_json)) if was_meant_as_json(text, &as_json, &as_yaml) => as_json,
-            _ => with_hint(as_yaml, text),
-        })?,
-    };
-    documents.retain(|node| !node.is_null());
-    Ok(documents)
-}
-
-/// The reader that got further knows better what the author meant, unless the text is JSON Lines:
-/// YAML forgives most mistakes in a record, and then stumbles over the next one.
-fn was_meant_as_json(text: &str, as_json: &Problem, as_yaml: &Problem) -> bool {
-    let mut lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
-    let is_json_lines = lines.clone().nth(1).is_some() && lines.all(|line| line.starts_with('{'));
-    is_json_lines || (as_json.line > as_yaml.line && text.trim_start().starts_with('{'))
-}
-
-/// After a no-break space that stands for syntax, the parser may stumble many lines later.
-fn with_hint(problem: Problem, text: &str) -> Problem {
-    let is_suspect = |line: &str| {
-        line.split_once(NO_BREAK_SPACE).is_some_and(|(before, _)| {
-            let key = before.trim_start_matches([' ', '-']);
-            key.is_empty() || (key.ends_with(':') && !key.contains([' ', '#']))
-        })
-    };
-    match text.lines().take(problem.line.unwrap_or_default()).position(is_suspect) {
-        Some(index) => {
-            let cause = format!("{}; on line {}, {NO_BREAK_HINT}", problem.cause, index + 1);
-            Problem { cause, ..problem }
+/// JSON is YAML, once the characters that only JSON may hold in a string are escaped.
+pub fn from_json(json: &str) -> String {
+    let mut yaml = String::with_capacity(json.len());
+    for c in json.chars() {
+        match c {
+            '\u{7f}'..='\u{9f}' | '\u{fffe}' | '\u{ffff}' => {
+                yaml += &format!("\\u{:04x}", c as u32)
+            }
+            _ => yaml.push(c),
         }
-        None => problem,
     }
+    yaml
 }
 
 /// The number of the line on which `text` ends, whichever line ends it uses.

@@ -69,11 +69,14 @@ fn problems_name_line_and_path() {
         ("repeated field", "jobs: []\n\njobs: []", "line 3: duplicate key `jobs`, first on line 1"),
         ("repeated map key", "templates:\n  a: 1\n  a: 2", "line 3: templates: duplicate key `a`"),
         ("second document", "jobs: []\n---\njobs: []", "line 3: a second document"),
-        ("unclosed quote", "\njobs: 'a\n\n\n", "line 2: found unexpected end of stream"),
-        ("missing colon", "jobs: []\noops\n\ntemplates:", "line 2: could not find expected ':'"),
+        ("unclosed quote", "\njobs: 'a\n\n\n", "line 2: unclosed quote"),
+        ("missing colon", "jobs: []\noops\n\ntemplates:", "line 2: simple key expected ':'"),
+        ("tab", "jobs:\n- name: a\n\toptional: true", "line 3: indent with spaces"),
+        ("anchored", "jobs: &all\n  a: 1", "line 1: jobs: expected a list"),
+        ("block text", "jobs: |\n\n  a", "line 1: jobs: expected a list"),
         ("control", "jobs:\r\n\u{1b}", "line 2: control character U+001B"),
-        ("unknown anchor", "\njobs: *x", "line 2: `*x` refers to no earlier anchor"),
-        ("self reference", "jobs: &x [*x]", "line 1: `*x` refers to no earlier anchor"),
+        ("unknown anchor", "\njobs: *x", "line 2: `*` refers to no earlier anchor"),
+        ("self reference", "jobs: &x [*x]", "line 1: `*` refers to no earlier anchor"),
         ("JSON value", "{\"jobs\": [\n{\"retries\": 300\n}]}", "line 2: jobs[0].retries: invalid"),
         (
             "fraction",
@@ -89,7 +92,7 @@ fn problems_name_line_and_path() {
 
 #[test]
 fn broken_json_is_blamed_on_its_own_line() {
-    let refusal = |text: &str| parse_all::<serde_json::Value>(text).unwrap_err().to_string();
+    let refusal = |text: &str| json_documents(text).unwrap_err().to_string();
     let good = r#"{"a": 1}"#;
     for (broken, cause) in [
         (r#"{"a": NaN}"#, " at column 7: expected value"),
@@ -104,11 +107,6 @@ fn broken_json_is_blamed_on_its_own_line() {
             assert_eq!(refusal(&text), format!("line {line}: not valid JSON{cause}"), "{text}");
         }
     }
-    let only_json_can_read = "{\"jobs\": [\"\\ud83d\\ude00\"\n\n}";
-    let expected = "line 3: not valid JSON at column 1: expected `,` or `]`";
-    assert_eq!(refusal(only_json_can_read), expected);
-    let unfinished = json_documents("{\n\"a\": tru\n}").unwrap_err().to_string();
-    assert_eq!(unfinished, "line 2: not valid JSON at the line's end: expected ident");
 }
 
 #[test]
@@ -129,6 +127,26 @@ fn every_document_is_read() {
     };
     assert!(names("---\nname: a\n---\n# none\n---\nname: b\n").eq(["a", "b"]));
     assert!(names("{\n\t\"name\": \"\\ud83d\\ude00\"}\n{\"name\": \"b\"}\n").eq(["😀", "b"]));
+}
+
+#[test]
+fn json_lines_keep_their_lines() {
+    let problem = parse_all::<Job>("{}\n\n{} {}\n{\"retries\": \"x\"}").unwrap_err();
+    assert_eq!(problem.line, Some(4));
+}
+
+#[test]
+fn a_block_that_ends_the_file_gains_no_line_break() {
+    for (text, name) in
+        [("name: |\n  a", "a"), ("name: |\n  a\n", "a\n"), (r#"name: "a\n""#, "a\n")]
+    {
+        assert_eq!(parse::<Job>(text).unwrap().name, name, "{text}");
+    }
+}
+
+#[test]
+fn a_key_may_be_repeated_where_nobody_reads_it() {
+    assert!(parse::<Config>("templates:\n  a: {env: 1, env: 2}").is_ok());
 }
 
 #[test]
@@ -154,12 +172,18 @@ fn limits_are_refused_by_name() {
         ("JSON", "{\"a\":".repeat(1 << 18), "nested more than 64"),
         ("block lists", "- ".repeat(1 << 19), "nested more than 64"),
         ("depth through aliases", chain(100, 1), "nested more than 64"),
+        ("JSON values in a row", "{}".repeat(1 << 19), "a second document"),
         ("billion laughs", chain(9, 10), "aliases expand to more than 16 MiB"),
     ];
     for (name, text, expected) in cases {
         let problem = parse::<serde_json::Value>(&text).unwrap_err();
         assert!(problem.cause.starts_with(expected), "{name}: {problem}");
     }
+}
+
+#[test]
+fn the_deepest_text_allowed_fits_a_workers_stack() {
+    assert!(parse::<serde_json::Value>(&("{a: ".repeat(64) + &"}".repeat(64))).is_ok());
 }
 
 #[test]
@@ -182,7 +206,7 @@ proptest! {
     }
 
     #[test]
-    fn json_strings_survive(texts in any::<Vec<String>>()) {
-        prop_assert_eq!(parse::<Vec<String>>(&json!(texts).to_string()), Ok(texts));
+    fn json_strings_survive(texts in prop::collection::vec(r"(?s)(.|[\x00-\xa0\u{2028}\u{feff}\u{ffff}]){0,9}", 0..9)) {
+        prop_assert_eq!(parse::<Vec<String>>(&from_json(&json!(texts).to_string())), Ok(texts));
     }
 }

@@ -166,10 +166,8 @@ impl Payloads {
     }
 
     fn add_all(&mut self, text: &str) -> Result<(), Problem> {
-        let start = text.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
-        if !start.starts_with(['{', '[']) {
-            let cause = if start.is_empty() { "it is empty" } else { "this is not JSON" };
-            return Err(Problem::at(1, format!("{cause}; expected a webhook payload")));
+        if text.trim().is_empty() {
+            return Err(Problem::at(1, "it is empty; expected a webhook payload"));
         }
         for node in yaml::json_documents(text)? {
             match &node.value {

@@ -81,7 +81,7 @@ async fn a_mistake_is_named_with_its_line_and_a_gap_with_its_remedy() {
     );
     for (text, start) in [
         (String::new(), "e.jsonl, line 1: it is empty"),
-        ("name: a fixture".to_owned(), "e.jsonl, line 1: this is not JSON"),
+        ("name: a fixture".to_owned(), "e.jsonl, line 1: not valid JSON"),
         (format!("{SAMPLE}{{\"a\": 1}}"), "e.jsonl, line 9: this is no webhook payload"),
         (format!("{SAMPLE}{{\"action\": \"ope"), "e.jsonl, line 9: "),
         (SAMPLE.replace(": 12,", ": NaN,"), "e.jsonl, line 1: not valid JSON at column"),
@@ -127,7 +127,7 @@ async fn a_checkouts_history_gives_each_heads_files_and_the_owners_of_the_time()
         let text = converted(&events, &beside(folder.path(), &[])).await.unwrap();
         let (opening, push) = text.split_once("- push:").unwrap();
         assert!(opening.contains("{path: moved.go, from: old.go, lines: 0"), "{text}");
-        assert!(opening.contains("{path: \"z ü.go\", lines: 3"), "{text}");
+        assert!(opening.contains("{path: z ü.go, lines: 3"), "{text}");
         assert!(!opening.contains("b.go") && push.contains("b.go") && !push.contains("force"));
         assert_eq!(replayed(&text).await.labels, ["approved", "kind/bug"]);
     }
