@@ -27,6 +27,7 @@ pub struct Expect {
     has: Vec<String>,
     lacks: Vec<String>,
     statuses: BTreeMap<String, Option<String>>,
+    checks: BTreeMap<String, Option<String>>,
     approved: Option<bool>,
     approved_by: Option<BTreeSet<Login>>,
     owners: Option<BTreeMap<String, bool>>,
@@ -174,6 +175,9 @@ impl Expect {
                 Some(state),
                 &view.statuses.get(context).cloned(),
             );
+        }
+        for (name, state) in &self.checks {
+            found.equal(&format!("check {name}"), Some(state), &view.checks.get(name).cloned());
         }
         match Notifier::on(view) {
             Some(notifier) => {

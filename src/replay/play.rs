@@ -12,7 +12,7 @@ use super::fixture::Fixture;
 use super::stage::{Setup, Stage};
 use super::step::{Event, Mishap, Step};
 use crate::config::Config;
-use crate::domain::{Entry, Number, ThreadKey};
+use crate::domain::{Entry, Number, RepoName, ThreadKey};
 use crate::engine::Settings;
 use crate::render::Templates;
 use crate::sim::{AppKey, EffectKind, Requests, SimError, ThreadView, Webhook};
@@ -89,12 +89,11 @@ async fn run(fixture: &Fixture, key: AppKey, setup: Setup, may_skip: bool) -> Re
     stage.pass(STEP).await?;
     sim.take_requests();
 
-    let (delayed, entries_seen) = Default::default();
-    let mut run = Run { fixture, stage, setup, delayed, entries_seen, effects_seen: 0 };
+    let mut run = Run::new(stage, setup, repo);
     let mut played = Vec::new();
-    for (index, step) in fixture.steps.iter().enumerate() {
-        let outcome = run.play(index, step).await?;
-        if let Some(why) = outcome.impossible.as_ref().filter(|_| !may_skip || index == 0) {
+    for step in &fixture.steps {
+        let outcome = run.play(step).await?;
+        if let Some(why) = outcome.impossible.as_ref().filter(|_| !may_skip || played.is_empty()) {
             return Err(fixture.blame(step, why).into());
         }
         played.push(outcome);
@@ -103,14 +102,16 @@ async fn run(fixture: &Fixture, key: AppKey, setup: Setup, may_skip: bool) -> Re
         last.ending = sim.views(repo)?;
         last.ending.retain(|number, _| run.entries_seen.contains_key(number));
     }
-    run.stage.close().await?;
+    run.close().await?;
     Ok(played)
 }
 
-struct Run<'a> {
-    fixture: &'a Fixture,
+/// Steps being played in one repository.
+pub struct Run<'a> {
+    repo: &'a RepoName,
     stage: Stage,
     setup: Setup,
+    steps_played: usize,
     /// Webhooks held back, by the index of the step that sends them.
     delayed: BTreeMap<usize, Vec<Webhook>>,
     /// For each thread that a step was about, how much of its journal has been reported.
@@ -118,9 +119,19 @@ struct Run<'a> {
     effects_seen: usize,
 }
 
-impl Run<'_> {
-    async fn play(&mut self, index: usize, step: &Step) -> Result<Played> {
-        let (sim, repo) = (self.stage.sim.clone(), &self.fixture.repo.name);
+impl<'a> Run<'a> {
+    pub fn new(stage: Stage, setup: Setup, repo: &'a RepoName) -> Self {
+        let (delayed, entries_seen) = Default::default();
+        let effects_seen = stage.sim.effects().len();
+        Self { repo, stage, setup, steps_played: 0, delayed, entries_seen, effects_seen }
+    }
+
+    pub async fn close(self) -> Result<()> {
+        self.stage.close().await
+    }
+
+    pub async fn play(&mut self, step: &Step) -> Result<Played> {
+        let (sim, repo) = (self.stage.sim.clone(), self.repo);
         let at = self.stage.clock.now();
         let usual = if step.opens() { sim.next_number(repo)? } else { FIRST_THREAD };
         let thread = step.thread.unwrap_or(usual);
@@ -142,8 +153,9 @@ impl Run<'_> {
                 self.entries_seen.values_mut().for_each(|seen| *seen = 0);
             }
         }
-        self.send_webhooks(index, step.webhooks).await?;
+        self.send_webhooks(step.webhooks).await?;
         self.stage.pass(time_left).await?;
+        self.steps_played += 1;
 
         let view = sim.view(repo, thread).unwrap_or_else(|error| {
             refusal.get_or_insert(error);
@@ -170,8 +182,8 @@ impl Run<'_> {
     }
 
     /// This step's own, and then those of earlier steps that are due, oldest first.
-    async fn send_webhooks(&mut self, index: usize, mishap: Option<Mishap>) -> Result<()> {
-        let hooks = self.stage.sim.take_webhooks();
+    async fn send_webhooks(&mut self, mishap: Option<Mishap>) -> Result<()> {
+        let (index, hooks) = (self.steps_played, self.stage.sim.take_webhooks());
         let mut delay = |steps, hooks| {
             self.delayed.entry(index.saturating_add(steps)).or_default().extend(hooks);
         };
@@ -189,7 +201,7 @@ impl Run<'_> {
         let mut found = Vec::new();
         for (&number, seen) in &mut self.entries_seen {
             let elsewhere = (number != thread).then_some(number);
-            for what in journal(&self.stage, self.fixture, number).await?.into_iter().skip(*seen) {
+            for what in journal(&self.stage, self.repo, number).await?.into_iter().skip(*seen) {
                 found.push(Placed { what, elsewhere });
                 *seen += 1;
             }
@@ -209,10 +221,10 @@ impl Run<'_> {
     }
 }
 
-async fn journal(stage: &Stage, fixture: &Fixture, number: u64) -> Result<Vec<Entry>> {
+async fn journal(stage: &Stage, repo: &RepoName, number: u64) -> Result<Vec<Entry>> {
     let store = &stage.engine.store;
     let known = store.repositories().await?;
-    let Some(known) = known.iter().find(|known| known.repo.name == fixture.repo.name) else {
+    let Some(known) = known.iter().find(|known| known.repo.name == *repo) else {
         return Ok(Vec::new());
     };
     let key = ThreadKey { repo: known.repo.id, number: Number(number.cast_signed()) };

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use jiff::{SignedDuration, Timestamp};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use tempfile::TempDir;
 
 use crate::clock::Clock;
@@ -39,14 +40,18 @@ impl Stage {
         let clock = Clock::manual(START);
         let sim = Sim::start_with(clock.clone(), key).await?;
         let database_folder = tempfile::tempdir()?;
-        let engine = start_engine(&sim, &clock, &database_folder, setup).await?;
+        let engine = start_engine(&sim, &clock, &url_in(&database_folder), setup).await?;
         Ok(Self { sim, engine, clock, database_folder })
     }
 
     /// A new process on the same database.
     pub async fn restart(&mut self, setup: Setup) -> Result<()> {
+        self.restart_on(&url_in(&self.database_folder), setup).await
+    }
+
+    pub async fn restart_on(&mut self, database_url: &str, setup: Setup) -> Result<()> {
         self.engine.store.close().await;
-        self.engine = start_engine(&self.sim, &self.clock, &self.database_folder, setup).await?;
+        self.engine = start_engine(&self.sim, &self.clock, database_url, setup).await?;
         Ok(())
     }
 
@@ -98,21 +103,20 @@ impl Stage {
     }
 }
 
+fn url_in(folder: &TempDir) -> String {
+    let file = folder.path().join("bowsprit.db");
+    format!("sqlite:{}", utf8_percent_encode(&file.to_string_lossy(), NON_ALPHANUMERIC))
+}
+
 /// The simulator's address is the only one that this engine is ever given.
 async fn start_engine(
     sim: &Sim,
     clock: &Clock,
-    folder: &TempDir,
+    database_url: &str,
     setup: Setup,
 ) -> Result<Arc<Engine>> {
-    let file = folder.path().join("bowsprit.db");
-    let file = percent_encoding::utf8_percent_encode(
-        &file.to_string_lossy(),
-        percent_encoding::NON_ALPHANUMERIC,
-    )
-    .to_string();
     Engine::new(Parts {
-        store: Store::open(&format!("sqlite:{file}"), Durability::Scratch).await?,
+        store: Store::open(database_url, Durability::Scratch).await?,
         api: sim.api_url().parse().map_err(anyhow::Error::msg)?,
         key: AppKey::new(sim.app_id(), sim.private_key_pem().as_bytes())?,
         webhook_secret: Secret::new(sim.webhook_secret().as_bytes()),

@@ -16,7 +16,7 @@ mod payload;
 mod quirks;
 mod rest;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod traffic;
 mod web;
 mod world;

@@ -10,7 +10,7 @@ mod in_force;
 mod pages;
 mod sign_in;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 mod view;
 mod visit;
 

@@ -15,3 +15,4 @@ mod runners;
 mod scale;
 mod scene;
 mod takeover;
+mod upgrade;

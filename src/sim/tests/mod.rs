@@ -8,7 +8,7 @@ mod dispatches;
 mod faults;
 mod git;
 mod graphql;
-mod harness;
+pub mod harness;
 mod issues;
 mod labels;
 mod lookups;

@@ -14,5 +14,5 @@ mod lists;
 mod operations;
 mod privacy;
 mod sign_in;
-mod site;
+pub mod site;
 mod views;
