@@ -91,7 +91,7 @@ impl Engine {
         Ok(Arc::new(Self {
             app: App::new(api, key, clock.clone(), metrics.github_requests.clone())?,
             app_slug: RwLock::new(store.setting(APP_SLUG).await?.map(Arc::from)),
-            outbound: Outbound::new(settings.sink.clone())?,
+            outbound: Outbound::new(settings.sink.clone()),
             policy: RwLock::new(policy::Policy::new(config)),
             conflict_reads: Cache::new(1000),
             changes: changes::ChangeCache::default(),

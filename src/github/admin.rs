@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::Context;
 use http::Method;
 use jiff::Timestamp;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
@@ -99,8 +98,7 @@ pub struct RepoLabel {
 
 /// Ends the manifest flow. The code is the only credential, and works once.
 pub async fn register(api: &ApiUrl, code: &str) -> anyhow::Result<Registration> {
-    let transport =
-        Transport::new(api).context("cannot set up TLS; are CA certificates installed?")?;
+    let transport = Transport::new(api)?;
     let path = format!("/app-manifests/{}/conversions", escaped(code));
     let name = "POST /app-manifests/CODE/conversions".to_owned();
     let request = Request { name, ..Request::rest(api, Method::POST, &path, None) };

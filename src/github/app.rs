@@ -51,8 +51,7 @@ pub struct Connection {
 
 impl Connection {
     pub(super) fn without_app(api: ApiUrl) -> anyhow::Result<Self> {
-        let transport =
-            Transport::new(&api).context("cannot set up TLS; are CA certificates installed?")?;
+        let transport = Transport::new(&api)?;
         let requests = Metrics::default().github_requests;
         Ok(Self { api, clock: Clock::System, requests, key: None, transport })
     }
@@ -115,8 +114,7 @@ pub struct DeliveryAttempt {
 
 impl App {
     pub fn new(api: ApiUrl, key: AppKey, clock: Clock, requests: Tally) -> anyhow::Result<Self> {
-        let transport =
-            Transport::new(&api).context("cannot set up TLS; are CA certificates installed?")?;
+        let transport = Transport::new(&api)?;
         let connection = Arc::new(Connection { api, clock, requests, key: Some(key), transport });
         Ok(Self { connection, throttle: Throttle::default(), installations: Mutex::default() })
     }

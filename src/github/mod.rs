@@ -15,6 +15,7 @@ mod installation;
 mod lookups;
 pub mod oauth;
 mod outbound;
+mod route;
 mod snapshot;
 mod transport;
 pub mod webhook;

@@ -6,15 +6,13 @@ use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use http::{Method, header};
 use http_body_util::{BodyExt, Limited};
-use hyper_util::client::legacy::Client;
-use hyper_util::rt::TokioExecutor;
-use octocrab::{AuthState, Octocrab, OctocrabBuilder};
 use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 use serde_json::json;
 
 use super::error::none_if;
-use super::transport::{Request, Transport};
+use super::route::Route;
+use super::transport::{Request, Transport, USER_AGENT};
 use super::{ApiUrl, Installation, READ_TIMEOUT, Result};
 use crate::domain::{Login, RepoName, UserId};
 
@@ -29,7 +27,7 @@ pub struct OAuth {
     api: ApiUrl,
     transport: Transport,
     /// For the web host, which takes no bearer and answers in JSON only if asked for plain JSON.
-    web: Octocrab,
+    web: Route,
 }
 
 /// One sign-in. Its two secrets stay in the visitor's browser until GitHub sends them back.
@@ -59,13 +57,7 @@ impl OAuth {
         client_secret: SecretString,
     ) -> anyhow::Result<Self> {
         let root = web_root(&api);
-        let web = match root.starts_with("https:") {
-            true => Octocrab::builder().build()?,
-            false => OctocrabBuilder::new_empty()
-                .with_service(Client::builder(TokioExecutor::new()).build_http())
-                .with_auth(AuthState::None)
-                .build()?,
-        };
+        let web = Route::to(&root)?;
         let authorize_url = format!("{root}/login/oauth/authorize");
         Ok(Self {
             authorize_url,
@@ -93,9 +85,8 @@ impl OAuth {
 
     /// Who was given this code.
     pub async fn identify(&self, code: &str, attempt: &Attempt<'_>) -> anyhow::Result<Account> {
-        let token = tokio::time::timeout(READ_TIMEOUT, self.exchange(code, attempt)).await;
-        // The root cause only: octocrab's own messages carry a backtrace.
-        let token = token?.map_err(|error| anyhow!("{}", error.root_cause()))?;
+        let token = self.exchange(code, attempt).await;
+        let token = token.map_err(|error| anyhow!(self.web.explain(&error)))?;
         let request = Request::rest(&self.api, Method::GET, "/user", None);
         Ok(self.transport.send(&request, &token).await?.into_success()?.json()?)
     }
@@ -106,9 +97,6 @@ impl OAuth {
             access_token: Option<String>,
             error: Option<String>,
         }
-        let builder =
-            http::Request::post(format!("{}/login/oauth/access_token", web_root(&self.api)))
-                .header(header::ACCEPT, "application/json");
         let body = json!({
             "client_id": self.client_id,
             "client_secret": self.client_secret.expose_secret(),
@@ -116,8 +104,15 @@ impl OAuth {
             "redirect_uri": attempt.redirect_uri,
             "code_verifier": attempt.verifier,
         });
-        let (head, body) =
-            self.web.send(self.web.build_request(builder, Some(&body))?).await?.into_parts();
+        let post = self
+            .web
+            .client
+            .post(format!("{}/login/oauth/access_token", web_root(&self.api)))
+            .header(header::ACCEPT, "application/json")
+            .header(header::USER_AGENT, USER_AGENT)
+            .timeout(READ_TIMEOUT)
+            .json(&body);
+        let (head, body) = http::Response::from(post.send().await?).into_parts();
         if !head.status.is_success() {
             bail!("GitHub answered {} to the code", head.status);
         }

@@ -3,18 +3,18 @@
 use std::str::FromStr;
 use std::time::Duration;
 
+use anyhow::bail;
 use axum::body::Bytes;
 use http::{HeaderMap, HeaderValue, Method, StatusCode, header};
 use http_body_util::{BodyExt, Limited};
-use hyper_util::client::legacy::{Client, connect::HttpConnector};
-use hyper_util::rt::TokioExecutor;
 use jiff::{SignedDuration, Timestamp};
-use octocrab::{AuthState, OctoBody, Octocrab, OctocrabBuilder};
+use octocrab::Octocrab;
 use secrecy::{ExposeSecret, SecretString};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use url::Url;
 
+use super::route::Route;
 use super::{Error, Result};
 
 /// GitHub gives up on a request after 10 seconds.
@@ -23,7 +23,7 @@ const MAX_RESPONSE_BYTES: usize = 64 << 20;
 /// How GitHub words a limit on new content when it reports one as bad input.
 pub const TOO_QUICKLY: &str = "was submitted too quickly";
 const API_VERSION: &str = "2022-11-28";
-const USER_AGENT: &str = concat!("bowsprit/", env!("CARGO_PKG_VERSION"));
+pub const USER_AGENT: &str = concat!("bowsprit/", env!("CARGO_PKG_VERSION"));
 
 /// The root of the REST API: `https://api.github.com`, or `https://HOST/api/v3`.
 #[derive(Clone, Debug)]
@@ -84,30 +84,15 @@ pub struct Response {
     pub body: Bytes,
 }
 
-pub struct Transport(Octocrab);
+pub struct Transport {
+    octocrab: Octocrab,
+    route: Route,
+}
 
 impl Transport {
     pub fn new(api: &ApiUrl) -> anyhow::Result<Self> {
-        if api.0.starts_with("https:") { Self::secure() } else { Self::plain() }
-    }
-
-    pub fn secure() -> anyhow::Result<Self> {
-        Ok(Self(Octocrab::builder().build()?))
-    }
-
-    /// The simulator is plain HTTP, and must work on a machine without CA certificates.
-    pub fn plain() -> anyhow::Result<Self> {
-        let mut connector = HttpConnector::new();
-        connector.set_nodelay(true);
-        let client = Client::builder(TokioExecutor::new()).build(connector);
-        Ok(Self(
-            OctocrabBuilder::new_empty().with_service(client).with_auth(AuthState::None).build()?,
-        ))
-    }
-
-    /// For a request that is not to GitHub, and carries none of its credentials.
-    pub async fn status_of(&self, request: http::Request<OctoBody>) -> anyhow::Result<StatusCode> {
-        Ok(self.0.send(request).await?.status())
+        let route = Route::to(&api.0)?;
+        Ok(Self { octocrab: Octocrab::builder().build_with_reqwest(route.client.clone())?, route })
     }
 
     pub async fn send(&self, request: &Request, bearer: &SecretString) -> Result<Response> {
@@ -120,14 +105,9 @@ impl Transport {
         bearer: Option<&SecretString>,
     ) -> Result<Response> {
         let exchange = tokio::time::timeout(request.timeout, self.exchange(request, bearer));
-        match exchange.await {
-            Ok(Ok(response)) => Ok(response),
-            // The root cause only: octocrab's own messages carry a backtrace.
-            Ok(Err(error)) => Err(Error::unclear(&request.name, error.root_cause())),
-            Err(_) => {
-                Err(Error::unclear(&request.name, format!("no answer in {:?}", request.timeout)))
-            }
-        }
+        let answered =
+            exchange.await.unwrap_or_else(|_| bail!("no answer in {:?}", request.timeout));
+        answered.map_err(|error| Error::unclear(&request.name, self.route.explain(&error)))
     }
 
     async fn exchange(
@@ -146,8 +126,8 @@ impl Transport {
             value.set_sensitive(true);
             builder = builder.header(header::AUTHORIZATION, value);
         }
-        let response = self.0.send(self.0.build_request(builder, request.body.as_ref())?).await?;
-        let (parts, body) = response.into_parts();
+        let built = self.octocrab.build_request(builder, request.body.as_ref())?;
+        let (parts, body) = self.octocrab.send(built).await?.into_parts();
         let body = Limited::new(body, MAX_RESPONSE_BYTES)
             .collect()
             .await

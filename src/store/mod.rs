@@ -7,6 +7,7 @@ mod changes;
 mod forwards;
 mod intake;
 mod job;
+mod migrations;
 mod open;
 mod pacing;
 mod pools;

@@ -8,10 +8,9 @@ use sqlx::migrate::{MigrateError, Migrator};
 use sqlx::{AnyPool, Executor};
 
 use super::intake::Intake;
+use super::migrations::MIGRATOR;
 use super::writer::{ACQUIRE_TIMEOUT, Writer};
 use super::{Dialect, Store};
-
-pub(super) static MIGRATOR: Migrator = sqlx::migrate!();
 
 const POSTGRES_CONNECTIONS: u32 = 10;
 const SQLITE_READERS: u32 = 3;

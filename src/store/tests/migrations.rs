@@ -7,7 +7,7 @@ use sqlx::migrate::Migrator;
 
 use super::*;
 use crate::domain::Action;
-use crate::store::open::MIGRATOR;
+use crate::store::migrations::MIGRATOR;
 
 fn sample(version: i64) -> String {
     let samples = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/store/tests/samples");
