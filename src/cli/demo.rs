@@ -9,7 +9,8 @@ use tokio::net::TcpListener;
 use tracing_subscriber::EnvFilter;
 
 use super::files::TemplateFiles;
-use super::serve::{serve, start_logging, stop_signal};
+use super::log::Log;
+use super::serve::{DEFAULT_LISTEN, serve, stop_signal};
 use crate::demo::Demo;
 use crate::terminal;
 
@@ -18,7 +19,7 @@ use crate::terminal;
 #[command(after_help = "Example:\n  bowsprit demo --listen 127.0.0.1:9000")]
 pub struct Args {
     /// Where to serve pages
-    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8888")]
+    #[arg(long, value_name = "ADDR", default_value = DEFAULT_LISTEN)]
     listen: SocketAddr,
 
     #[command(flatten)]
@@ -35,7 +36,7 @@ pub async fn run(args: Args) -> Result<ExitCode> {
     }
     let url = format!("http://{address}/");
     let templates = Arc::new(args.templates.load(Some(url.clone()))?);
-    start_logging(EnvFilter::new("warn"));
+    let _log = Log::start(EnvFilter::new("warn"));
 
     let bar = terminal::progress("Playing", 0);
     let show_progress = move |done: usize, all: usize| {

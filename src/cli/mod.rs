@@ -8,7 +8,9 @@ mod demo;
 mod doctor;
 mod export;
 mod files;
+mod health;
 mod labels;
+mod log;
 mod owners;
 mod queue;
 mod reload;
@@ -50,6 +52,7 @@ enum Command {
     Setup(setup::Args),
     Serve(Box<serve::Args>),
     Doctor(doctor::Args),
+    Health(health::Args),
     Labels(labels::Args),
     Demo(demo::Args),
     Replay(Box<replay::Args>),
@@ -110,6 +113,7 @@ pub fn run() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Setup(args) => block_on(setup::run(args)),
         Command::Doctor(args) => block_on(doctor::run(args)),
+        Command::Health(args) => block_on(health::run(args)),
         Command::Labels(args) => block_on(labels::run(args)),
         Command::Completions(args) => completions::run(&args),
         Command::Serve(args) => block_on(serve::run(*args)),

@@ -1,6 +1,5 @@
 //! `bowsprit serve`: the GitHub App.
 
-use std::io::IsTerminal;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -9,7 +8,6 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use axum::Router;
-use axum::serve::ListenerExt;
 use jiff::SignedDuration;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
@@ -18,6 +16,7 @@ use url::Url;
 
 use super::credentials::{AppFlags, Credentials, secret_in, web_url};
 use super::files::{self, ConfigFiles, TemplateFiles};
+use super::log::Log;
 use super::{Database, reload};
 use crate::clock::Clock;
 use crate::domain::Login;
@@ -30,6 +29,8 @@ use crate::web::{self, Dashboard};
 /// Inside the 30 seconds that Kubernetes allows by default. What is cut off is done after a restart.
 const DRAIN_TIMEOUT: Duration = Duration::from_secs(25);
 
+pub(super) const DEFAULT_LISTEN: &str = "127.0.0.1:8888";
+
 const EXAMPLES: &str = "\
 Examples:
   bowsprit serve                 # as the App that `bowsprit setup` saved
@@ -41,7 +42,7 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     /// Where to take webhooks and serve pages
-    #[arg(long, env = "BOWSPRIT_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:8888")]
+    #[arg(long, env = "BOWSPRIT_LISTEN", value_name = "ADDR", default_value = DEFAULT_LISTEN)]
     listen: SocketAddr,
 
     #[command(flatten)]
@@ -152,7 +153,7 @@ pub async fn run(args: Args) -> Result<ExitCode> {
         .with_context(|| format!("cannot listen on {}", args.listen))?;
     let store = Store::open(&args.database.url()?, Durability::Durable).await?;
 
-    start_logging(filter);
+    let _log = Log::start(filter);
     for warning in files::unsupported(&loaded.config) {
         tracing::warn!("{warning}");
     }
@@ -193,10 +194,7 @@ pub(super) async fn serve(
 ) -> Result<ExitCode> {
     tracing::info!(address = %listener.local_addr()?, "listening");
     let stop = CancellationToken::new();
-    let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-    let server =
-        axum::serve(listener, router).with_graceful_shutdown(stop.clone().cancelled_owned());
-    let mut server = tokio::spawn(server.into_future());
+    let mut server = tokio::spawn(web::serve(listener, router, stop.clone()));
     let mut workers = tokio::spawn(Arc::clone(&engine).work(stop.clone()));
     tokio::select! {
         () = signal => {}
@@ -213,15 +211,6 @@ pub(super) async fn serve(
         tracing::warn!("stopped with work in hand; it resumes when its lease ends");
     }
     Ok(ExitCode::SUCCESS)
-}
-
-/// Lines for a person at a terminal, JSON for everything else.
-pub(super) fn start_logging(filter: EnvFilter) {
-    let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr);
-    match std::io::stderr().is_terminal() {
-        true => logs.init(),
-        false => logs.json().flatten_event(true).with_span_list(false).init(),
-    }
 }
 
 #[cfg(unix)]

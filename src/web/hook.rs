@@ -1,24 +1,62 @@
+//! `POST /hook`.
+
 use std::sync::Arc;
 
-use axum::body::Bytes;
-use axum::extract::State;
+use axum::body::{Body, HttpBody};
+use axum::routing::{MethodRouter, post};
+use futures_util::TryStreamExt;
 use http::{HeaderMap, StatusCode};
 
+use super::unverified::{CrowdedOut, Unverified};
 use crate::engine::{Delivery, Engine, Rejection};
+use crate::github::webhook::MAX_BODY_BYTES;
 
-pub async fn receive(
-    State(engine): State<Arc<Engine>>,
-    headers: HeaderMap,
-    body: Bytes,
+/// Two of the largest bodies, with room to spare for the usual ones of a few kilobytes.
+const MAX_UNVERIFIED_BYTES: usize = 64 << 20;
+
+/// Why a body was not read to its end.
+#[derive(Debug, thiserror::Error)]
+enum Unread {
+    #[error("the body is larger than {} MiB", MAX_BODY_BYTES >> 20)]
+    TooLarge,
+    #[error("too many large requests are arriving at once")]
+    CrowdedOut,
+    #[error("cannot read the body: {0}")]
+    Broken(#[from] axum::Error),
+}
+
+pub fn route<S: Clone + Send + Sync + 'static>(engine: Arc<Engine>) -> MethodRouter<S> {
+    let unverified = Arc::new(Unverified::new(MAX_UNVERIFIED_BYTES));
+    post(async move |headers: HeaderMap, body: Body| {
+        receive(&engine, &unverified, &headers, body).await
+    })
+}
+
+async fn receive(
+    engine: &Engine,
+    unverified: &Unverified,
+    headers: &HeaderMap,
+    body: Body,
 ) -> (StatusCode, String) {
     let header = |name: &str| headers.get(name).and_then(|value| value.to_str().ok());
-    let delivery = Delivery {
-        guid: header("x-github-delivery"),
-        event: header("x-github-event"),
-        signature: header("x-hub-signature-256"),
-        body: &body,
+    let signature = header("x-hub-signature-256");
+    // The engine refuses a delivery without a signature, whatever its body.
+    let body = if signature.is_some() { read(body, unverified).await } else { Ok(Vec::new()) };
+    let body = match body {
+        Ok(body) => body,
+        Err(unread) => {
+            let (status, outcome) = match unread {
+                Unread::TooLarge => (StatusCode::PAYLOAD_TOO_LARGE, "malformed"),
+                Unread::CrowdedOut => (StatusCode::SERVICE_UNAVAILABLE, "crowded_out"),
+                Unread::Broken(_) => (StatusCode::BAD_REQUEST, "malformed"),
+            };
+            engine.metrics.webhooks.count(outcome);
+            return (status, format!("{unread}\n"));
+        }
     };
-    let Err(rejection) = engine.receive(&delivery).await else {
+    let (guid, event) = (header("x-github-delivery"), header("x-github-event"));
+    let Err(rejection) = engine.receive(&Delivery { guid, event, signature, body: &body }).await
+    else {
         return (StatusCode::ACCEPTED, "accepted\n".to_owned());
     };
     let status = match rejection {
@@ -27,4 +65,19 @@ pub async fn receive(
         Rejection::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
     };
     (status, format!("{rejection}\n"))
+}
+
+async fn read(body: Body, unverified: &Unverified) -> Result<Vec<u8>, Unread> {
+    if body.size_hint().lower() > MAX_BODY_BYTES as u64 {
+        return Err(Unread::TooLarge);
+    }
+    let (arriving, mut chunks, mut length) = (unverified.begin(), body.into_data_stream(), 0);
+    while let Some(chunk) = chunks.try_next().await? {
+        length += chunk.len();
+        if length > MAX_BODY_BYTES {
+            return Err(Unread::TooLarge);
+        }
+        arriving.append(&chunk).map_err(|CrowdedOut| Unread::CrowdedOut)?;
+    }
+    arriving.finish().map_err(|CrowdedOut| Unread::CrowdedOut)
 }

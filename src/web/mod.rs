@@ -8,9 +8,11 @@ mod health;
 mod hook;
 mod in_force;
 mod pages;
+mod server;
 mod sign_in;
 #[cfg(test)]
 pub mod tests;
+mod unverified;
 mod view;
 mod visit;
 
@@ -18,17 +20,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
-use axum::extract::DefaultBodyLimit;
-use axum::routing::{get, post};
+use axum::routing::get;
 use http::{HeaderValue, StatusCode, header};
 use tower_http::set_header::SetResponseHeaderLayer;
 use tower_http::timeout::TimeoutLayer;
 
 pub use dashboard::{Dashboard, Options};
+pub use server::serve;
 pub use view::plain_text;
 pub use visit::{Refusal, Visit};
-
-use crate::github::webhook::MAX_BODY_BYTES;
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 const CONTENT_POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; \
@@ -39,7 +39,7 @@ pub fn router(dashboard: Arc<Dashboard>, extra: Router<Arc<Dashboard>>) -> Route
     let header =
         |name, value| SetResponseHeaderLayer::if_not_present(name, HeaderValue::from_static(value));
     let service = Router::new()
-        .route("/hook", post(hook::receive).layer(DefaultBodyLimit::max(MAX_BODY_BYTES)))
+        .route("/hook", hook::route(Arc::clone(&dashboard.engine)))
         .route("/healthz", get(health::alive))
         .route("/readyz", get(health::ready))
         .route("/metrics", get(health::metrics))

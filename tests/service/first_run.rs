@@ -85,7 +85,7 @@ async fn setup_install_first_webhook_and_first_lgtm() {
     // Private, because a public repository can be read without permissions.
     github.add_repo("acme/widgets", true);
     bot.until("the installation is heard of", |_| true).await;
-    assert_eq!(bot.service.records("webhook accepted")[0]["event"], "installation");
+    assert_eq!(bot.service.first_record("webhook accepted").await["event"], "installation");
     let synced = user.run("labels sync").await.succeeded();
     assert!(synced.ends_with("Changed 5 labels in 1 repository.\n"), "{synced}");
 

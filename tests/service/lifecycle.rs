@@ -5,8 +5,8 @@ use std::sync::mpsc;
 use serde_json::Value;
 
 use crate::rig::{HOLD, Rig};
+use crate::support::PATIENCE;
 use crate::support::database::Database;
-use crate::support::{PATIENCE, eventually};
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 async fn sigterm_finishes_the_job_in_hand() {
@@ -24,7 +24,7 @@ async fn sigterm_finishes_the_job_in_hand() {
     is_writing.recv_timeout(PATIENCE).unwrap();
 
     rig.service.signal("TERM");
-    eventually("it is stopping", async || !rig.service.records("stopping").is_empty()).await;
+    rig.service.first_record("stopping").await;
     assert!(rig.service.is_running() && rig.github.view(number).comments.is_empty());
     drop(resume);
 

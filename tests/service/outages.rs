@@ -23,7 +23,7 @@ async fn work_accepted_without_github_is_done_after_a_restart() {
 
         let numbers = [rig.open_and_hold(), rig.open_and_hold()];
         rig.deliver().await;
-        eventually("a job fails", async || !rig.service.records("the job failed").is_empty()).await;
+        rig.service.first_record("the job failed").await;
         assert_eq!((rig.get("/healthz").await.status, rig.get("/readyz").await.status), (200, 200));
         assert_eq!(rig.metric("bowsprit_pending_work").await, Some(2));
         assert_eq!(rig.github.sim.verified_jwts(), 0);

@@ -24,7 +24,7 @@ async fn an_edit_takes_effect_and_a_broken_one_keeps_the_last_good_config() {
         rig.metric("bowsprit_config_broken").await == Some(1)
     })
     .await;
-    let logged = format!("{:?}", rig.service.records("keeping the last good config"));
+    let logged = rig.service.first_record("keeping the last good config").await.to_string();
     assert!(logged.contains("line 1") && logged.contains("did you mean `size`"), "{logged}");
     rig.await_label(rig.open_and_hold(), "size/XS").await;
 }

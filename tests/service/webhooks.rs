@@ -97,7 +97,7 @@ async fn a_form_is_as_good_as_json() {
     let comment = rig.github.sim.take_webhooks().pop().unwrap();
     let json: String = form_urlencoded::byte_serialize(&comment.body).collect();
     assert_eq!(rig.post(&rig.signed(&comment.event, format!("payload={json}"))).await, 202);
-    assert_eq!(rig.service.records("webhook accepted")[0]["thread"], "acme/widgets#1");
+    assert_eq!(rig.service.first_record("webhook accepted").await["thread"], "acme/widgets#1");
     rig.await_label(number, HOLD).await;
 }
 

@@ -12,11 +12,12 @@ use super::{PATIENCE, POLL, eventually};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_bowsprit");
 
-/// Without any `BOWSPRIT_*` setting or saved credentials of whoever runs the tests.
+/// Without any `BOWSPRIT_*` setting, proxy or saved credentials of whoever runs the tests.
 pub fn command(program: &str) -> Command {
     let mut command = Command::new(program);
     for (name, _) in std::env::vars_os() {
-        if name.to_string_lossy().starts_with("BOWSPRIT_") {
+        let upper = name.to_string_lossy().to_uppercase();
+        if upper.starts_with("BOWSPRIT_") || upper.ends_with("_PROXY") {
             command.env_remove(name);
         }
     }
@@ -77,6 +78,27 @@ impl Service {
         }
     }
 
+    /// For a service whose log goes wherever `command` sends it, so that it cannot name its port.
+    #[allow(dead_code, reason = "the soak and the benchmark read the log")]
+    pub async fn start_unheard(mut command: Command, address: SocketAddr) -> Self {
+        let child = command.spawn().unwrap();
+        let mut service = Self { address, child, log: NamedTempFile::new().unwrap() };
+        eventually("the service answers", async || {
+            assert!(service.is_running(), "the service ended");
+            super::http::get(address, "/healthz").await.status == 200
+        })
+        .await;
+        service
+    }
+
+    /// The log is written a moment after the event.
+    #[allow(dead_code, reason = "for the tests")]
+    pub async fn first_record(&self, message: &str) -> Value {
+        eventually(&format!("the log says {message}"), async || !self.records(message).is_empty())
+            .await;
+        self.records(message).remove(0)
+    }
+
     pub fn log(&self) -> String {
         String::from_utf8_lossy(&std::fs::read(self.log.path()).unwrap()).into_owned()
     }
@@ -89,7 +111,7 @@ impl Service {
     }
 
     /// Resident memory in megabytes, now and at its peak. Linux only.
-    #[allow(dead_code, reason = "for the benchmark")]
+    #[allow(dead_code, reason = "the soak measures none")]
     pub fn memory(&self) -> Option<(f64, f64)> {
         let status = std::fs::read_to_string(format!("/proc/{}/status", self.child.id())).ok()?;
         let field = |name: &str| {
