@@ -58,14 +58,22 @@ pub fn write(root: &Node) -> String {
     };
     let yaml = serde_saphyr::to_string_with_options(&Block(root), options)
         .expect("every key of a tree is text");
-    // Each of these is within double quotes.
-    let escape = |c| if is_invisible(c) { format!("\\u{:04x}", c as u32) } else { c.into() };
-    yaml.chars().map(escape).collect()
+    yaml.chars().fold(String::new(), |mut out, c| {
+        if is_invisible(c) {
+            out.truncate(out.len() - r"\0".len());
+            out += &format!("\\u{:04x}", u32::from(c));
+        } else {
+            out.push(c);
+        }
+        out
+    })
 }
 
+/// The library would write these as they are. A NUL before each makes it use double quotes, even
+/// for a key, and [`write`] then turns the pair into one escape.
 fn is_invisible(c: char) -> bool {
-    c != '\n'
-        && (steers_terminal(c) || matches!(c, '\u{a0}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}'))
+    let is_escaped_anyway = c.is_control() || matches!(c, '\u{2028}' | '\u{2029}');
+    (steers_terminal(c) || c == '\u{a0}') && !is_escaped_anyway
 }
 
 struct Written<'a>(&'a Node);
@@ -107,11 +115,12 @@ struct Text<'a>(&'a str);
 
 impl Serialize for Text<'_> {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        let is_yes_or_no = node(Value::Plain(self.0.into())).boolean().is_some();
-        match is_yes_or_no || self.0.contains(is_invisible) {
-            true => DoubleQuoted(self.0).serialize(out),
-            false => out.serialize_str(self.0),
+        if node(Value::Plain(self.0.into())).boolean().is_some() {
+            return DoubleQuoted(self.0).serialize(out);
         }
+        let marked =
+            self.0.chars().flat_map(|c| is_invisible(c).then_some('\0').into_iter().chain([c]));
+        out.serialize_str(&String::from_iter(marked))
     }
 }
 
@@ -140,10 +149,12 @@ mod tests {
     proptest! {
         #[test]
         fn any_text_reads_back_the_same(
-            text in prop_oneof![any::<String>(), "([-a1:#|'\"&* \n\r\t\u{85}\u{2028}]|no|null|---){0,12}"],
+            text in prop_oneof![any::<String>(), "([-a1:#|'\"&* \n\r\t\0\u{85}\u{a0}\u{2028}\u{202e}\u{feff},{}?]|\\\\|no|null|---){0,12}"],
         ) {
             let tree = json!({"steps": [{"a": {"body": text, "more": [text, [text]]}}], &text: text});
-            prop_assert_eq!(yaml::parse::<Json>(&write(&from_json(&tree))).unwrap(), tree);
+            let written = write(&from_json(&tree));
+            prop_assert!(!written.contains(|c| !"\n\t".contains(c) && steers_terminal(c)), "{written:?}");
+            prop_assert_eq!(yaml::parse::<Json>(&written).unwrap(), tree);
         }
     }
 }
