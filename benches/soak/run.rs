@@ -34,6 +34,8 @@ pub async fn soak(options: &Options, database: Database) -> bool {
     println!("{name}, {size} at a time, seed {}", options.seed);
     let github = GitHub::start().await;
     github.sim.set_latency(chaos::LATENCY);
+    // Within the time that the service gives a write with no clear answer.
+    github.sim.set_lag(Duration::from_secs(options.lease) / 4, 0.5);
     let flags = (github.flags(&database))
         .with("lease", format!("{}s", options.lease))
         .with("sweep-interval", format!("{}s", options.sweep_interval))

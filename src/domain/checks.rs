@@ -73,6 +73,9 @@ pub struct Checks {
     pub check_runs: Vec<CheckRun>,
     /// The last change to a check suite of an App other than Actions.
     pub apps_changed_at: Option<Timestamp>,
+    /// GitHub answered with a null in place of some check.
+    #[serde(skip)]
+    pub has_gaps: bool,
 }
 
 /// A status, a check run or a workflow run, by the name under which it can be required.

@@ -35,6 +35,11 @@ impl CommentKey {
         Self("notifier".to_owned())
     }
 
+    /// It stands until a run on the thread gets through.
+    pub fn parked() -> Self {
+        Self("parked".to_owned())
+    }
+
     pub fn reply_to(source: Source) -> Self {
         Self(format!("reply-{source}"))
     }

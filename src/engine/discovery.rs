@@ -17,11 +17,11 @@ const OVERLAP: SignedDuration = SignedDuration::from_mins(2);
 const REDELIVERIES_PER_SWEEP: usize = 150;
 
 impl Engine {
-    pub(super) async fn discover(&self) -> Result<Ending> {
+    pub(super) async fn discover(&self, priority: Priority) -> Result<Ending> {
         let now = self.clock.now();
         self.store.prune(now - KEEP_DELIVERIES, now - KEEP_CLOSED_THREADS).await?;
         self.learn_app_slug().await?;
-        let listed = self.list_repositories(now).await;
+        let listed = self.list_repositories(now, priority < Priority::Routine).await;
         let redelivered = if self.settings.shadow { Ok(()) } else { self.redeliver(now).await };
         listed?;
         // The sweeps find every command without it, so it is not worth sweeping again for.
@@ -34,36 +34,31 @@ impl Engine {
         })
     }
 
-    async fn list_repositories(&self, now: Timestamp) -> Result<()> {
+    async fn list_repositories(&self, now: Timestamp, is_called_for: bool) -> Result<()> {
         let last_listed = self.store.moment(Moment::Discovered, now).await?;
         let installations = self.app.installations().await?;
         let lists = installations.iter().filter(|record| record.suspended_at.is_none()).map(
             |record| async move {
-                let repos = self
-                    .app
-                    .installation(record.id)
-                    .repositories()
-                    .await
-                    .map_err(|error| (record.id, error));
+                let repos = self.app.installation(record.id).repositories().await;
                 // One that is new to us was added after the last listing, and after its installation.
-                (repos, last_listed.max(record.created_at))
+                (record.id, repos, last_listed.max(record.created_at))
             },
         );
         let lists: Vec<_> = lists.collect();
         let mut lists = stream::iter(lists).buffer_unordered(8);
 
         let (mut listed, mut unlisted) = (BTreeSet::new(), BTreeSet::new());
-        while let Some((repos, since)) = lists.next().await {
+        while let Some((installation, repos, since)) = lists.next().await {
             match repos {
                 Ok(repos) => {
                     listed.extend(repos.iter().map(|repo| repo.id));
-                    let changes: Vec<_> = repos
-                        .into_iter()
-                        .flat_map(|repo| self.record_and_sweep(repo, since))
-                        .collect();
-                    self.store.change(&changes, self.clock.now()).await?;
+                    let served = repos.iter().filter(|repo| self.serves(repo));
+                    let served: Vec<_> = served.map(|repo| repo.id).collect();
+                    let changes = repos.into_iter().map(|repo| self.record(repo, since));
+                    self.store.change(&changes.collect::<Vec<_>>(), self.clock.now()).await?;
+                    self.start_round(installation, &served, is_called_for).await?;
                 }
-                Err((installation, error)) => {
+                Err(error) => {
                     tracing::warn!(%installation, %error, "cannot list this installation's repositories");
                     unlisted.insert(installation);
                 }

@@ -13,7 +13,6 @@ use crate::store::KnownRepository;
 /// How long a lost webhook can leave an answer stale.
 pub const LIFETIME: SignedDuration = SignedDuration::from_mins(5);
 const CAPACITY: u64 = 50_000;
-const QUESTIONS_WITH_A_SNAPSHOT: usize = 200;
 
 pub struct FactCache {
     answers: Cache<(RepoId, i64, Question), (Answer, Timestamp)>,
@@ -77,7 +76,7 @@ impl FactCache {
         let always: BTreeSet<_> = always.collect();
         let mut expired = self.recall(known, expected, &mut facts, since);
         expired.retain(|question| github::fits_in_snapshot(question) && !always.contains(question));
-        (facts, always.into_iter().chain(expired).take(QUESTIONS_WITH_A_SNAPSHOT).collect())
+        (facts, always.into_iter().chain(expired).take(github::QUESTIONS_PER_QUERY).collect())
     }
 
     /// Teaches `facts` what was learnt after `since`, and returns the rest.

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::{Engine, bases};
 use crate::config::RepoConfig;
-use crate::domain::{Actor, Evidence, Repository, Source, ThreadKey};
+use crate::domain::{Actor, Comment, Evidence, Repository, Source, ThreadKey};
 use crate::github::webhook::{self, Occurrence, RepoOccurrence};
 use crate::rules::{self, Intent, Reads};
 use crate::store::{Change, Job, Priority, Sighting};
@@ -157,7 +157,7 @@ impl Engine {
         }
     }
 
-    fn serves(&self, repo: &Repository) -> bool {
+    pub(super) fn serves(&self, repo: &Repository) -> bool {
         let config = self.config_for(&repo.name);
         !repo.archived && (rules::is_served(&config) || !config.forwards.is_empty())
     }
@@ -170,7 +170,7 @@ impl Engine {
         }
     }
 
-    pub(super) fn record_and_sweep(&self, repo: Repository, since: Timestamp) -> Vec<Change> {
+    fn record_and_sweep(&self, repo: Repository, since: Timestamp) -> Vec<Change> {
         let sweep =
             self.serves(&repo).then_some(Change::Wake(Job::Sweep(repo.id), Priority::Routine));
         [self.record(repo, since)].into_iter().chain(sweep).collect()
@@ -190,11 +190,11 @@ impl Engine {
         let (id, installation, config) = (repo.id, repo.installation, self.config_for(&repo.name));
         let is_us = |actor: &Actor| self.known_app_slug().is_some_and(|slug| actor.is_app(&slug));
         let key = |number| ThreadKey { repo: id, number };
-        let wake = |number, blocking| {
-            Change::Wake(
-                Job::Thread(key(number)),
-                if blocking { Priority::Urgent } else { Priority::Live },
-            )
+        let priority = |blocking| if blocking { Priority::Urgent } else { Priority::Live };
+        let wake = |number, blocking| Change::WakeThread(key(number), priority(blocking));
+        let wake_for_commands = |number, comment: &Comment| {
+            let blocking = rules::intent_of(comment, &config)? == Intent::Blocks;
+            Some(Change::Wake(Job::Thread(key(number)), priority(blocking)))
         };
         let mut changes =
             vec![Change::Serve { repo, sighting: Sighting::InPassing, since: self.clock.now() }];
@@ -203,15 +203,18 @@ impl Engine {
             _ if is_us(sender) && is_echo(&what, &config) => {}
             RepoOccurrence::Said { number, comment, whole } => {
                 let opens_issue = comment.source == Source::BODY && reads.has(Reads::ISSUES);
-                let intent =
-                    rules::intent_of(&comment, &config).or(opens_issue.then_some(Intent::Neutral));
-                changes.extend(intent.map(|intent| wake(number, intent == Intent::Blocks)));
+                let routine = || opens_issue.then(|| wake(number, false));
+                changes.extend(wake_for_commands(number, &comment).or_else(routine));
                 changes.extend(whole.then(|| {
                     Change::Evidence(key(number), slim(Evidence::Written(comment), &config))
                 }));
             }
             RepoOccurrence::ThreadChanged { number, mut evidence, blocking } => {
                 changes.push(wake(number, blocking));
+                changes.extend(evidence.iter().filter_map(|it| match it {
+                    Evidence::Written(description) => wake_for_commands(number, description),
+                    _ => None,
+                }));
                 evidence.retain(|it| is_us(sender) || !matches!(it, Evidence::Updated { .. }));
                 changes.extend(
                     evidence.into_iter().map(|it| Change::Evidence(key(number), slim(it, &config))),

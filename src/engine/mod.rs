@@ -9,8 +9,10 @@ mod forward;
 mod ingest;
 mod inspect;
 mod lag;
+mod parking;
 mod policy;
 mod reconcile;
+mod rounds;
 mod scheduler;
 mod settings;
 mod sweep;
@@ -107,9 +109,7 @@ impl Engine {
     }
 
     pub async fn request_sweep(&self) -> store::Result<()> {
-        self.store
-            .change(&[Change::Wake(Job::Discovery, Priority::Routine)], self.clock.now())
-            .await
+        self.store.change(&[Change::Wake(Job::Discovery, Priority::Live)], self.clock.now()).await
     }
 
     fn known_app_slug(&self) -> Option<Arc<str>> {

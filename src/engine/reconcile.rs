@@ -7,7 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::apply::{Applier, Next};
 use super::lag::Lag;
 use super::settings::KEEP_CLOSED_THREADS;
-use super::{Engine, Failure, Result, facts, worker};
+use super::{Engine, Failure, Result, facts, parking};
 use crate::config::RepoConfig;
 use crate::domain::{
     Comment, Evidence, Facts, Journal, Outcome, Plan, PullState, Question, ReceivedEvidence,
@@ -79,7 +79,7 @@ impl Engine {
             // The whole installation waits, so nobody else could use the turn.
             Err(Failure::GitHub(github::Error::Limited { .. })) | Ok((_, true)) => {}
             // A merge with an unknown outcome is looked at before the next one goes.
-            Err(_) if lease.attempts == 0 || merge_is_unclear && !worker::would_park(lease) => {}
+            Err(_) if lease.attempts == 0 || merge_is_unclear && !parking::would_park(lease) => {}
             Err(_) if was_in_pool || stored.turn_on.is_some() => {
                 self.store.end_turn(lease, key, true).await?
             }
@@ -290,7 +290,7 @@ impl Run<'_> {
             }
             let asked_at = engine.clock.now();
             let missing = engine.facts.recall(known, unanswered, &mut facts, self.facts_since());
-            let answers = match github.answer(&known.repo, missing).await {
+            let answers = match github.answer_for(snapshot, missing).await {
                 Ok(answers) => answers,
                 Err(error) => return Ok((plan, Some(error.into()))),
             };

@@ -15,6 +15,8 @@ use crate::store::{self, Claim, Lease, Priority};
 const WORKERS: usize = 32;
 /// So that an installation whose requests hang cannot occupy every worker.
 const WORKERS_PER_INSTALLATION: usize = 12;
+/// So that a command need not wait for a worker.
+const WORKERS_FOR_ROUTINE: usize = 10;
 /// GitHub also limits the time that it spends on us, and reaching that would stop live commands.
 const WORKERS_FOR_BACKFILL: usize = 2;
 const POLL_INTERVAL: Duration = Duration::from_millis(250);
@@ -33,8 +35,12 @@ impl Crew {
 
     /// How many more jobs may start, even if all are for the fullest installation that takes any.
     fn room(&self) -> usize {
-        let fullest = self.load.values().filter(|load| **load < WORKERS_PER_INSTALLATION).max();
-        (WORKERS - self.running.len()).min(WORKERS_PER_INSTALLATION - fullest.unwrap_or(&0))
+        let room = |load: &usize| match WORKERS_FOR_ROUTINE.saturating_sub(*load) {
+            0 => WORKERS_PER_INSTALLATION - load,
+            room => room,
+        };
+        let open = self.load.values().filter(|load| **load < WORKERS_PER_INSTALLATION);
+        open.map(room).fold(WORKERS_FOR_ROUTINE, usize::min).min(WORKERS - self.running.len())
     }
 
     fn start(&mut self, engine: &Arc<Engine>, lease: Lease, fence: Fence) {
@@ -67,16 +73,16 @@ impl Engine {
             while let Some(ended) = crew.running.try_join_next() {
                 crew.end(ended.ok().flatten());
             }
-            let passed_over =
-                [WORKERS_PER_INSTALLATION, WORKERS_FOR_BACKFILL].map(|n| crew.having(n));
+            let passed_over = [WORKERS_PER_INSTALLATION, WORKERS_FOR_ROUTINE, WORKERS_FOR_BACKFILL]
+                .map(|n| crew.having(n));
             let rests_until = fruitless
                 .as_ref()
                 .filter(|(those, until)| *those == passed_over && Instant::now() < *until)
                 .map(|it| it.1);
             let most = crew.room().min(if has_backlog { WORKERS } else { 1 });
             if most > 0 && rests_until.is_none() {
-                let (started, [busy, active]) = (Instant::now(), &passed_over);
-                let claimed = self.claim(most, busy, active).await;
+                let (started, [.., active]) = (Instant::now(), &passed_over);
+                let claimed = self.claim(most, &passed_over).await;
                 if let (Err(error), true) = (&claimed, database_is_up) {
                     tracing::error!(%error, "cannot claim work; trying again until the database answers");
                 }
@@ -105,7 +111,9 @@ impl Engine {
 
     /// Runs one job, if any is due. For replay and tests, which need a fixed order.
     pub async fn work_once(&self) -> store::Result<bool> {
-        let Some((lease, fence)) = self.claim(1, &[], &[]).await?.pop() else { return Ok(false) };
+        let Some((lease, fence)) = self.claim(1, &Default::default()).await?.pop() else {
+            return Ok(false);
+        };
         self.run(lease, fence).await;
         Ok(true)
     }
@@ -113,15 +121,14 @@ impl Engine {
     async fn claim(
         &self,
         most: usize,
-        busy: &[InstallationId],
-        active: &[InstallationId],
+        [busy, crowded, active]: &[Vec<InstallationId>; 3],
     ) -> store::Result<Vec<(Lease, Fence)>> {
         let lease = self.settings.lease;
         // Counted from before the claim, so that it never outlasts the database's own record.
         let ends = Instant::now() + lease;
         let fenced = |held| (held, Fence::new((lease / 2).min(github::READ_TIMEOUT), ends));
         let (now, comments) = (self.clock.now(), self.settings.comment_rate());
-        let claim = Claim { now, lease, busy, active, most, comments };
+        let claim = Claim { now, lease, busy, crowded, active, most, comments };
         Ok(self.store.claim(&claim).await?.into_iter().map(fenced).collect())
     }
 }

@@ -10,11 +10,11 @@ use crate::rules::{self, Reads};
 use crate::store::{Change, Ending, Job, KnownRepository, Priority};
 
 /// GitHub's lists can trail its clock.
-const OVERLAP: SignedDuration = SignedDuration::from_mins(2);
+pub const OVERLAP: SignedDuration = SignedDuration::from_mins(2);
 const HEADS_PER_SWEEP: i64 = 24;
 
 impl Engine {
-    pub(super) async fn sweep(&self, known: &KnownRepository, failures: u32) -> Result<Ending> {
+    pub(super) async fn sweep(&self, known: &KnownRepository) -> Result<Ending> {
         let (repo, now) = (&known.repo, self.clock.now());
         let config = self.config_for(&repo.name);
         if !rules::is_served(&config) {
@@ -35,10 +35,8 @@ impl Engine {
         }
 
         let bases = self.bases_that_matter(known).await?;
-        // Heads with many suites can take GitHub longer than it allows a query.
-        let sample_size = HEADS_PER_SWEEP >> failures.min(3);
         let sample = match rules::reads(&config).has(Reads::CHECKS) {
-            true => self.store.sample_for_checks(repo.id, sample_size).await?,
+            true => self.store.sample_for_checks(repo.id, HEADS_PER_SWEEP).await?,
             false => Vec::new(),
         };
         let sample: Vec<_> =

@@ -7,11 +7,11 @@ use futures_util::FutureExt;
 use jiff::SignedDuration;
 use tracing::Instrument;
 
+use super::parking::would_park;
 use super::{Engine, Failure, Result};
 use crate::github::{self, Fence};
 use crate::store::{self, Change, Ending, Job, Lease, Priority};
 
-const ATTEMPTS_BEFORE_PARKING: u32 = 10;
 const LONGEST_BACK_OFF: SignedDuration = SignedDuration::from_mins(5);
 /// A write with no clear answer raises no floor. So GitHub gets this part of a lease, and at least
 /// this long, to finish and show it before we look. After a crash, the lease's end sees to that.
@@ -35,6 +35,11 @@ impl Engine {
                 lost = self.keep_leased(&lease, &fence) => Err(lost.into()),
             };
             self.metrics.job_seconds.observe(started.elapsed().as_secs_f64());
+            if let Err(failure) = &result
+                && let Err(error) = self.say_if_parked(&lease, &fence, failure).await
+            {
+                tracing::warn!(%error, "cannot say on the thread that it is parked");
+            }
             lease.floor = std::mem::take(&mut fence.floor());
             if let Err(error) = self.end(&lease, &fence, result).await {
                 tracing::warn!(%error, "cannot record the job's end; it will run again");
@@ -44,7 +49,7 @@ impl Engine {
     }
 
     async fn dispatch(&self, lease: &Lease, fence: &Fence) -> Result<Ending> {
-        let Some(id) = lease.job.repo() else { return self.discover().await };
+        let Some(id) = lease.job.repo() else { return self.discover(lease.priority).await };
         let Some(known) = self.store.repository(id).await? else {
             // Retired since the claim. The work waits in case the repository comes back.
             return Ok(Ending::Again { at: self.clock.now(), priority: lease.priority });
@@ -65,7 +70,8 @@ impl Engine {
             }
             Job::Forward(_, plugin) => self.forward(&known, plugin).await,
             Job::Bases(_) => self.check_bases(&known).await,
-            _ => self.sweep(&known, lease.attempts).await,
+            Job::Glance(_) => self.glance(&known).await,
+            _ => self.sweep(&known).await,
         }
     }
 
@@ -85,10 +91,12 @@ impl Engine {
 
     async fn end(&self, lease: &Lease, fence: &Fence, result: Result<Ending>) -> store::Result<()> {
         let now = self.clock.now();
-        if let Some(id) = lease.installation
-            && let Some(until) = self.app.installation(id).take_low_budget()
-        {
-            self.store.pause_backfill(id, until).await?;
+        if let Some(id) = lease.installation {
+            let github = self.app.installation(id);
+            let low_on_time = self.settings.comment_rate().and(github.low_on_time_until());
+            if let Some(until) = github.take_low_budget().max(low_on_time) {
+                self.store.pause_routine(id, until).await?;
+            }
         }
         let ending = match result {
             Ok(ending) => {
@@ -148,10 +156,4 @@ impl Engine {
             not_before: if may_have_written { now + settling } else { now },
         }
     }
-}
-
-/// If this run fails. The sweeps are what revives parked work, so they never park.
-pub(super) fn would_park(lease: &Lease) -> bool {
-    lease.attempts.saturating_add(1) >= ATTEMPTS_BEFORE_PARKING
-        && matches!(lease.job, Job::Thread(_) | Job::Bases(_) | Job::Forward(..))
 }

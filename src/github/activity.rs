@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::checks::{HEAD_FRAGMENT, Head};
 use super::graphql::{Data, Query};
+use super::heavy::Halvings;
 use super::wire::{self, Connection, Ref};
-use super::{Installation, Result};
+use super::{Error, Installation, Result};
 use crate::domain::{Checks, Number, RepoName, Repository, Sha};
 
 #[derive(Deserialize)]
@@ -29,10 +31,50 @@ pub struct Activity {
     pub config_file: Option<(RepoName, Sha, u64)>,
 }
 
-/// The blob and size of the file in what the sweep's query says of a repository.
-fn config_file_in(repo: &serde_json::Value) -> Option<(Sha, u64)> {
-    let entry = &repo["config"]["target"]["maybeFile"];
-    Some((Sha(entry["oid"].as_str()?.to_owned()), entry["object"]["byteSize"].as_u64()?))
+pub(super) fn ask_for_tips(query: &mut Query, branches: &[&str]) -> String {
+    let field = |(index, branch)| {
+        let name = query.variable("String!", format!("refs/heads/{branch}"));
+        format!("tip{index}: ref(qualifiedName: {name}) {{ target {{ oid }} }}\n")
+    };
+    branches.iter().enumerate().map(field).collect()
+}
+
+pub(super) fn tips(data: &Data, repo: &Value, branches: &[&str]) -> Result<BTreeMap<String, Sha>> {
+    let mut tips = BTreeMap::new();
+    for (index, branch) in branches.iter().enumerate() {
+        let tip: Option<Ref> = data.field(repo, &format!("tip{index}"))?;
+        tips.extend(tip.map(|tip| (branch.to_string(), tip.target.oid)));
+    }
+    Ok(tips)
+}
+
+/// Asks the organisation's `.github` repository for the file, and gives the field that asks another.
+pub(super) fn ask_for_config(query: &mut Query, repo: &Repository, path: &str) -> String {
+    let path = query.variable("String!", path);
+    let file =
+        format!("maybeFile: file(path: {path}) {{ oid object {{ ... on Blob {{ byteSize }} }} }}");
+    let field = format!("config: defaultBranchRef {{ target {{ ... on Commit {{ {file} }} }} }}");
+    let shared = format!("maybeShared: repository(owner: $?, name: \".github\") {{ {field} }}");
+    query.select("root", &shared, "String!", repo.name.org());
+    field
+}
+
+pub(super) fn config_file(
+    data: &Data,
+    found: &Value,
+    repo: &Repository,
+) -> Option<(RepoName, Sha, u64)> {
+    let shared = RepoName::new(&format!("{}/.github", repo.name.org()));
+    [(repo.name.clone(), found), (shared, &data.root["maybeShared"])].into_iter().find_map(
+        |(name, place)| {
+            let entry = &place["config"]["target"]["maybeFile"];
+            Some((
+                name,
+                Sha(entry["oid"].as_str()?.to_owned()),
+                entry["object"]["byteSize"].as_u64()?,
+            ))
+        },
+    )
 }
 
 /// How far one of the two lists has been read: not at all, to a cursor, or far enough.
@@ -41,59 +83,42 @@ type Progress = Option<Option<String>>;
 impl Installation {
     /// Threads updated from `since` on (none without it), the tips of `branches`, and the checks
     /// of `heads`. `config_path` is looked for here, then in the organisation's `.github` repository.
+    /// Where that is too much for GitHub, the last of `heads` are left out.
     pub async fn activity(
         &self,
         repo: &Repository,
         since: Option<Timestamp>,
         branches: &[&str],
-        heads: &[&Sha],
+        mut heads: &[&Sha],
         config_path: Option<&str>,
     ) -> Result<Activity> {
         let start: Progress = since.map(|_| None);
         let mut lists = [("pullRequests", start.clone()), ("issues", start)];
-        let mut query = activity_query(repo, &lists, !heads.is_empty());
-        for (index, branch) in branches.iter().enumerate() {
-            let field = format!("tip{index}: ref(qualifiedName: $?) {{ target {{ oid }} }}");
-            query.select("repo", &field, "String!", format!("refs/heads/{branch}"));
-        }
-        for (index, head) in heads.iter().enumerate() {
-            query.select(
-                "repo",
-                &format!("head{index}: object(oid: $?) {{ ...Head }}"),
-                "GitObjectID!",
-                head,
-            );
-        }
-        if let Some(path) = config_path {
-            let file = format!(
-                "maybeFile: file(path: {}) {{ oid object {{ ... on Blob {{ byteSize }} }} }}",
-                query.variable("String!", path)
-            );
-            let field =
-                format!("config: defaultBranchRef {{ target {{ ... on Commit {{ {file} }} }} }}");
-            query.insert("repo", &field);
-            let shared =
-                format!("maybeShared: repository(owner: $?, name: \".github\") {{ {field} }}");
-            query.select("root", &shared, "String!", repo.name.org());
-        }
-        let mut data = self.query(query).await?;
-        let shared = RepoName::new(&format!("{}/.github", repo.name.org()));
-        let places = [(repo.name.clone(), data.repo()), (shared, &data.root["maybeShared"])];
-        let config_file = places
-            .into_iter()
-            .find_map(|(name, found)| config_file_in(found).map(|(blob, size)| (name, blob, size)));
-
+        let mut halvings = Halvings::default();
+        let mut data = loop {
+            let mut query = activity_query(repo, &lists, !heads.is_empty());
+            let tips = ask_for_tips(&mut query, branches);
+            let config = config_path.map(|path| ask_for_config(&mut query, repo, path));
+            query.insert("repo", &(tips + &config.unwrap_or_default()));
+            for (index, head) in heads.iter().enumerate() {
+                let field = format!("head{index}: object(oid: $?) {{ ...Head }}");
+                query.select("repo", &field, "GitObjectID!", head);
+            }
+            if heads.is_empty() {
+                break self.query_page(query, &mut halvings).await?;
+            }
+            match self.query(query).await {
+                Err(Error::TooHeavy { .. }) => heads = &heads[..heads.len() / 2],
+                other => break other?,
+            }
+        };
         let mut activity = Activity {
             read_at: data.date,
             threads: Vec::new(),
-            tips: BTreeMap::new(),
+            tips: tips(&data, data.repo(), branches)?,
             checks: BTreeMap::new(),
-            config_file,
+            config_file: config_file(&data, data.repo(), repo),
         };
-        for (index, branch) in branches.iter().enumerate() {
-            let tip: Option<Ref> = data.field(data.repo(), &format!("tip{index}"))?;
-            activity.tips.extend(tip.map(|tip| (branch.to_string(), tip.target.oid)));
-        }
         for (index, oid) in heads.iter().enumerate() {
             if let Some(first_page) =
                 data.field::<Option<Head>>(data.repo(), &format!("head{index}"))?
@@ -109,7 +134,7 @@ impl Installation {
             if lists.iter().all(|(_, progress)| progress.is_none()) {
                 return Ok(activity);
             }
-            data = self.query(activity_query(repo, &lists, false)).await?;
+            data = self.query_page(activity_query(repo, &lists, false), &mut halvings).await?;
         }
     }
 
@@ -129,13 +154,13 @@ impl Installation {
             Query::new("Conflicts", &[include_str!("queries/conflicts.graphql")], repo)
                 .with("base", base)
         };
-        let pulls: Vec<Pull> = self.every_page(query, "/pullRequests").await?;
+        let pulls: Vec<Pull> = self.every_page(query, "/pullRequests").await?.nodes;
         Ok(pulls.into_iter().map(|pull| (pull.number, wire::conflicts(&pull.mergeable))).collect())
     }
 
     pub async fn open_pulls(&self, repo: &Repository) -> Result<Vec<Listed>> {
         let query = || Query::new("OpenPulls", &[include_str!("queries/open_pulls.graphql")], repo);
-        self.every_page(query, "/pullRequests").await
+        Ok(self.every_page(query, "/pullRequests").await?.nodes)
     }
 }
 

@@ -125,7 +125,7 @@ impl MergedPull {
         match rebased {
             _ if parents.total_count > 1 => first_parent,
             0 | 1 => first_parent,
-            _ if self.commits.total_count > self.commits.nodes.len() => None,
+            _ if self.commits.total_count > self.commits.nodes.len() || history.gaps > 0 => None,
             count => history.nodes.get(count).map(|landed| &landed.oid),
         }
     }

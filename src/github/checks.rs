@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use super::graphql::Query;
+use super::graphql::{Data, Query};
+use super::heavy::Halvings;
 use super::wire::Connection;
 use super::{Error, Installation, Result};
 use crate::domain::{
@@ -163,6 +164,10 @@ impl Status {
 }
 
 impl Head {
+    fn of(data: &Data) -> Result<Self> {
+        data.field(data.repo(), "object")
+    }
+
     fn checks(&self, app_id: u64) -> Checks {
         let mut checks = Checks::default();
         let mut latest: BTreeMap<_, (WorkflowRun, &Suite)> = BTreeMap::new();
@@ -183,6 +188,9 @@ impl Head {
             checks.check_runs.extend(suite.latest_jobs(Some(run.id), app_id));
             checks.runs.push(run);
         }
+        let has_gaps = |suite: &Suite| suite.check_runs.as_ref().is_some_and(|jobs| jobs.gaps > 0);
+        checks.has_gaps = (self.check_suites.as_ref())
+            .is_some_and(|suites| suites.gaps > 0 || suites.nodes.iter().any(has_gaps));
         let statuses = self.status.iter().flat_map(|status| &status.contexts);
         checks.statuses = statuses.map(Status::translated).collect();
         checks.statuses.sort_by(|a, b| a.context.cmp(&b.context));
@@ -199,22 +207,22 @@ impl Installation {
         with_check_runs: bool,
         known: Option<Head>,
     ) -> Result<Checks> {
-        let page = |after: Option<String>| async move {
+        let query = |after: Option<String>| {
             let parts = [include_str!("queries/commit.graphql"), HEAD_FRAGMENT];
             let query = Query::new("HeadCommit", &parts, repo).with("oid", oid);
-            let query = query.with("checkRuns", with_check_runs).with("suitesAfter", after);
-            let data = self.query(query).await?;
-            data.field::<Head>(data.repo(), "object")
+            query.with("checkRuns", with_check_runs).with("suitesAfter", after)
         };
+        let mut halvings = Halvings::default();
         let mut head = match known.filter(|head| head.oid == *oid) {
             Some(head) => head,
-            None => page(None).await?,
+            None => Head::of(&self.query_page(query(None), &mut halvings).await?)?,
         };
-        while let Some(after) = head.check_suites.as_ref().and_then(|it| it.page_info.next()) {
-            let earlier = std::mem::replace(&mut head, page(Some(after)).await?).check_suites;
-            if let (Some(suites), Some(earlier)) = (&mut head.check_suites, earlier) {
-                suites.nodes.extend(earlier.nodes);
-            }
+        while let Some(suites) = &mut head.check_suites
+            && let Some(after) = suites.page_info.next()
+        {
+            let page = Head::of(&self.query_page(query(Some(after)), &mut halvings).await?)?;
+            suites.extend(page.check_suites.unwrap_or_default());
+            head.status = page.status;
         }
         for suite in head.check_suites.iter_mut().flat_map(|suites| &mut suites.nodes) {
             self.read_remaining_jobs(repo, suite).await?;
@@ -257,13 +265,13 @@ impl Installation {
 
     async fn read_remaining_jobs(&self, repo: &Repository, suite: &mut Suite) -> Result<()> {
         let Some(jobs) = &mut suite.check_runs else { return Ok(()) };
+        let mut halvings = Halvings::default();
         while let Some(after) = jobs.page_info.next() {
             let query =
                 Query::new("CheckRuns", &[include_str!("queries/check_runs.graphql")], repo);
-            let data = self.query(query.with("suite", &suite.id).with("after", after)).await?;
-            let page: Connection<Job> = data.field(&data.root["suite"], "checkRuns")?;
-            jobs.nodes.extend(page.nodes);
-            jobs.page_info = page.page_info;
+            let query = query.with("suite", &suite.id).with("after", after);
+            let data = self.query_page(query, &mut halvings).await?;
+            jobs.extend(data.field(&data.root["suite"], "checkRuns")?);
         }
         Ok(())
     }

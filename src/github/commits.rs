@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::error::none_if;
+use super::git::unless_too_slow;
 use super::wire::{Account, actor};
 use super::{Error, Installation, Result};
 use crate::domain::{Commit, Login, Repository, Sha};
@@ -56,7 +57,10 @@ impl Installation {
             author: actor(listed.author.as_ref()),
             is_merge: listed.parents.len() > 1,
         };
-        Ok(self.list_commits(repo, base, head).await?.into_iter().map(commit).collect())
+        match unless_too_slow(self.list_commits(repo, base, head).await)? {
+            Some(listed) => Ok(listed.into_iter().map(commit).collect()),
+            None => Ok(self.ancestry(repo, base, head).await?.ahead),
+        }
     }
 
     /// Nothing if either end is gone.

@@ -9,6 +9,9 @@ pub enum Error {
     /// No usable answer. A write may or may not have taken effect.
     #[error("{request}: {cause}")]
     Unclear { request: String, cause: String },
+    /// GitHub gave up on a query. An outage can look the same.
+    #[error("{request}: {cause}")]
+    TooHeavy { request: String, cause: String },
     #[error("{request}: GitHub answered {status}: {message}")]
     Refused { request: String, status: u16, message: String },
     /// The App is no longer installed there, or the repository has moved.

@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use super::error::none_if;
 use super::graphql::Query;
+use super::heavy::Batches;
 use super::{Error, Installation, Result};
 use crate::domain::{ChangedFile, FileContent, Repository, Sha};
 
@@ -71,15 +72,27 @@ struct Blob {
     text: Option<String>,
 }
 
+/// Nothing if a comparison may have taken GitHub too long, as it then does every time.
+pub(super) fn unless_too_slow<T>(outcome: Result<T>) -> Result<Option<T>> {
+    match outcome {
+        Err(Error::Unclear { .. }) => Ok(None),
+        other => none_if(other, &[422]),
+    }
+}
+
 impl Installation {
     /// What `head` changes since its merge base with `base`.
     pub async fn compare(&self, repo: &Repository, base: &Sha, head: &Sha) -> Result<Comparison> {
         let path = format!("/repos/{}/compare/{base}...{head}?per_page=1", repo.name);
-        let compared: Compared = match none_if(self.get(&path).await, &[422])? {
-            Some(response) => response.json()?,
-            // The diff took GitHub too long. Later pages have none, and still name the merge base.
-            None => Compared { files: None, ..self.get(&format!("{path}&page=2")).await?.json()? },
+        let Some(response) = unless_too_slow(self.get(&path).await)? else {
+            // Later pages have no diff, and still name the merge base.
+            let merge_base = match unless_too_slow(self.get(&format!("{path}&page=2")).await)? {
+                Some(response) => response.json::<Compared>()?.merge_base_commit.sha,
+                None => self.ancestry(repo, base, head).await?.merge_base,
+            };
+            return Ok(Comparison { merge_base, files: None });
         };
+        let compared: Compared = response.json()?;
         let changed = |file: ComparedFile| ChangedFile {
             path: file.filename,
             renamed_from: file.previous_filename.filter(|_| file.status != "copied"),
@@ -101,7 +114,8 @@ impl Installation {
         paths: &[&str],
     ) -> Result<BTreeMap<String, String>> {
         let mut contents = BTreeMap::new();
-        for batch in paths.chunks(FILES_PER_QUERY) {
+        let mut batches = Batches::new(paths, FILES_PER_QUERY);
+        while let Some(batch) = batches.current() {
             let query = Query::new("Entries", &[include_str!("queries/entries.graphql")], repo);
             let mut query = query.with("old", old).with("new", new);
             for (index, path) in batch.iter().enumerate() {
@@ -110,7 +124,7 @@ impl Installation {
                 query.insert("old", &field);
                 query.insert("new", &field);
             }
-            let data = self.query(query).await?;
+            let Some(data) = batches.answered(self.query(query).await)? else { continue };
             for (index, path) in batch.iter().enumerate() {
                 let side = |name: &str| -> Result<String> {
                     let entry: Option<FileEntry> =
@@ -223,7 +237,8 @@ impl Installation {
         max_bytes: u64,
     ) -> Result<BTreeMap<String, (Sha, FileContent)>> {
         let mut files = BTreeMap::new();
-        for batch in paths.chunks(FILES_PER_QUERY) {
+        let mut batches = Batches::new(paths, FILES_PER_QUERY);
+        while let Some(batch) = batches.current() {
             let mut query = Query::new("Files", &[include_str!("queries/files.graphql")], repo)
                 .with("commit", commit);
             for (index, path) in batch.iter().enumerate() {
@@ -234,7 +249,7 @@ impl Installation {
                     path,
                 );
             }
-            let data = self.query(query).await?;
+            let Some(data) = batches.answered(self.query(query).await)? else { continue };
             for (index, path) in batch.iter().enumerate() {
                 let entry: Option<FileEntry> =
                     data.field(&data.repo()["object"], &format!("maybeFile{index}"))?;

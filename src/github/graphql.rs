@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::fence::Fence;
+use super::heavy::Halvings;
 use super::transport::{READ_TIMEOUT, Request, TOO_QUICKLY};
 use super::wire::Connection;
 use super::{Error, Installation, Result};
@@ -24,7 +25,7 @@ pub const ELSEWHERE: &str = "maybeElsewhere";
 /// [`MAY_BE_HIDDEN`] forbidden; any other error fails.
 pub struct Query {
     name: &'static str,
-    text: String,
+    pub(super) text: String,
     variables: Map<String, Value>,
 }
 
@@ -51,7 +52,10 @@ struct Problem {
 }
 
 impl Problem {
-    fn is_tolerable(&self) -> bool {
+    fn is_tolerable(&self, data: &Value) -> bool {
+        if self.explains_a_null_entry(data) {
+            return true;
+        }
         let mut fields = self.path.iter().flatten().rev().filter_map(Value::as_str);
         match self.kind.as_deref() {
             Some("NOT_FOUND") => fields.next().is_some_and(|field| field.starts_with("maybe")),
@@ -62,15 +66,64 @@ impl Problem {
         }
     }
 
+    /// Whoever reads the list decides what a missing entry means.
+    fn explains_a_null_entry(&self, data: &Value) -> bool {
+        let (mut place, mut is_entry) = (data, false);
+        for step in self.path.iter().flatten() {
+            match (place, step) {
+                (Value::Array(list), Value::Number(index)) if is_entry => {
+                    let entry = index.as_u64().and_then(|index| list.get(index as usize));
+                    let Some(entry) = entry else { return false };
+                    if entry.is_null() {
+                        return true;
+                    }
+                    place = entry;
+                }
+                (_, Value::String(field)) => (place, is_entry) = (&place[field], is_list(field)),
+                _ => return false,
+            }
+        }
+        false
+    }
+
+    fn is_about_weight(&self) -> bool {
+        matches!(self.kind.as_deref(), Some("RESOURCE_LIMITS_EXCEEDED" | "MAX_NODE_LIMIT_EXCEEDED"))
+            || self.kind.as_deref() != Some("NOT_FOUND")
+                && self.message.to_ascii_lowercase().contains("timeout")
+    }
+
     fn is_rate_limit(&self) -> bool {
         self.kind.as_deref().is_some_and(|kind| kind.starts_with("RATE_LIMIT"))
             || self.message == TOO_QUICKLY
     }
 }
 
+fn is_list(field: &str) -> bool {
+    matches!(field, "nodes" | "edges")
+}
+
+fn has_a_null_entry(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.iter().any(has_a_null_entry),
+        Value::Object(fields) => fields.iter().any(|(name, value)| {
+            is_list(name) && value.as_array().is_some_and(|list| list.contains(&Value::Null))
+                || has_a_null_entry(value)
+        }),
+        _ => false,
+    }
+}
+
 impl Query {
     pub fn new(name: &'static str, parts: &[&str], repo: &Repository) -> Self {
-        Self { name, text: parts.concat(), variables: Map::new() }.with("repo", &repo.node)
+        Self::across_repositories(name, &parts.concat()).with("repo", &repo.node)
+    }
+
+    pub fn across_repositories(name: &'static str, text: &str) -> Self {
+        Self { name, text: text.to_owned(), variables: Map::new() }
+    }
+
+    pub(super) fn with_text(&self, text: String) -> Self {
+        Self { name: self.name, text, variables: self.variables.clone() }
     }
 
     pub fn with(mut self, name: &str, value: impl Serialize) -> Self {
@@ -126,16 +179,14 @@ impl Installation {
         &self,
         query: impl Fn() -> Query,
         pointer: &str,
-    ) -> Result<Vec<T>> {
-        let (mut nodes, mut after) = (Vec::new(), None);
+    ) -> Result<Connection<T>> {
+        let (mut all, mut halvings) = (Connection::default(), Halvings::default());
         loop {
-            let data = self.query(query().with("after", after)).await?;
-            let page: Connection<T> =
-                data.decode(data.repo().pointer(pointer).unwrap_or(&Value::Null))?;
-            after = page.page_info.next();
-            nodes.extend(page.nodes);
-            if after.is_none() {
-                return Ok(nodes);
+            let query = query().with("after", all.page_info.next());
+            let data = self.query_page(query, &mut halvings).await?;
+            all.extend(data.decode(data.repo().pointer(pointer).unwrap_or(&Value::Null))?);
+            if all.page_info.next().is_none() {
+                return Ok(all);
             }
         }
     }
@@ -169,11 +220,17 @@ impl Installation {
         }
     }
 
+    /// A null in a list is mostly a slip, so it gets a second try.
     pub(super) async fn query(&self, mut query: Query) -> Result<Data> {
         if self.connection.api.is_enterprise_server() {
             // Before 3.22 it has no such field, and rejects the query even where it is skipped.
             query.text = query.text.replace(" runAttempt", "");
         }
+        let data = self.query_once(&query).await?;
+        if has_a_null_entry(&data.root) { self.query_once(&query).await } else { Ok(data) }
+    }
+
+    async fn query_once(&self, query: &Query) -> Result<Data> {
         let request = Request {
             method: Method::POST,
             url: self.connection.api.graphql(),
@@ -181,7 +238,12 @@ impl Installation {
             name: format!("query {}", query.name),
             timeout: READ_TIMEOUT,
         };
-        let response = match self.send(&request, None).await {
+        let response = self.exchange(&request, None).await?;
+        let has_timed_out = matches!(response.status.as_u16(), 502 | 504);
+        let response = match response.into_success() {
+            Err(Error::Unclear { request, cause }) if has_timed_out => {
+                return Err(Error::TooHeavy { request, cause });
+            }
             // No caller may take a refused query for an answer.
             Err(Error::Refused { request, status, message }) => {
                 return Err(Error::unclear(
@@ -196,16 +258,21 @@ impl Installation {
         if problems.iter().any(Problem::is_rate_limit) {
             return Err(self.throttle.back_off(&response, self.connection.clock.now()));
         }
-        if let Some(problem) = problems.iter().find(|problem| !problem.is_tolerable()) {
+        if let Some(problem) = problems.iter().find(|problem| problem.is_about_weight()) {
+            return Err(Error::TooHeavy { request: request.name, cause: problem.message.clone() });
+        }
+        if let Some(problem) = problems.iter().find(|problem| !problem.is_tolerable(&data)) {
             return Err(Error::unclear(&request.name, &problem.message));
         }
         match data.get("maybeRepo") {
-            None => Err(Error::unclear(&request.name, "the answer has no data")),
+            None if !data.is_object() || query.variables.contains_key("repo") => {
+                Err(Error::unclear(&request.name, "the answer has no data"))
+            }
             Some(Value::Null) => Err(Error::Unreachable {
                 request: request.name,
                 cause: "it was not found".to_owned(),
             }),
-            Some(_) => Ok(Data { request: request.name, root: data, date: response.date()? }),
+            _ => Ok(Data { request: request.name, root: data, date: response.date()? }),
         }
     }
 }

@@ -116,13 +116,6 @@ fn login<'de, D: Deserializer<'de>>(input: D) -> std::result::Result<Login, D::E
     Ok(actor(Option::<Account>::deserialize(input)?.as_ref()).login)
 }
 
-/// Adds a page, and keeps the cursor where it was if the page is empty.
-fn extend<T>(all: &mut Connection<T>, mut page: Connection<T>) {
-    page.page_info.end_cursor = page.page_info.end_cursor.or(all.page_info.end_cursor.take());
-    all.nodes.extend(page.nodes);
-    all.page_info = page.page_info;
-}
-
 impl Installation {
     pub async fn repository_named(&self, name: &RepoName) -> Result<Option<Repository>> {
         let found = none_if(self.get(&format!("/repos/{name}")).await, &[404])?;
@@ -149,9 +142,9 @@ impl Installation {
             }
             let next = page(items.end_cursor.clone(), reviews.and_then(|it| it.end_cursor.clone()));
             let Some(History { thread: next, .. }) = next.await? else { return Ok(None) };
-            extend(&mut thread.timeline_items, next.timeline_items);
+            thread.timeline_items.extend(next.timeline_items);
             if let Some((all, page)) = thread.reviews.as_mut().zip(next.reviews) {
-                extend(all, page);
+                all.extend(page);
             }
         }
         for review in thread.reviews.iter_mut().flat_map(|reviews| &mut reviews.nodes) {
@@ -159,7 +152,7 @@ impl Installation {
                 let parts = [include_str!("queries/review_comments.graphql"), FRAGMENTS];
                 let query = Query::new("ReviewComments", &parts, repo).with("after", after);
                 let data = self.query(query.with("review", &review.text.id)).await?;
-                extend(&mut review.comments, data.field(&data.root["review"], "comments")?);
+                review.comments.extend(data.field(&data.root["review"], "comments")?);
             }
         }
         Ok(Some(history))

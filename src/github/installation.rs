@@ -11,6 +11,7 @@ use serde::de::DeserializeOwned;
 
 use super::app::Connection;
 use super::fence::Fence;
+use super::query_time::QueryTime;
 use super::transport::{Budget, Request, Response};
 use super::wire::RestRepository;
 use super::{Error, Result};
@@ -31,6 +32,7 @@ struct Limits {
     strikes: u32,
     budget_low_until: Option<Timestamp>,
     budgets: BTreeMap<&'static str, Budget>,
+    query_time: QueryTime,
 }
 
 impl Throttle {
@@ -57,6 +59,16 @@ impl Throttle {
         let until = (now + wait).max(limits.paused_until.unwrap_or(now));
         limits.paused_until = Some(until);
         Error::Limited { until }
+    }
+
+    /// An Enterprise Server without limits names no budget.
+    fn charge(&self, response: &Response, started: Timestamp, now: Timestamp) {
+        let Some((api, budget)) = response.budget(now) else { return };
+        let mut limits = self.limits();
+        limits.budgets.insert(api, budget);
+        if api == "graphql" {
+            limits.query_time.spend(started, now);
+        }
     }
 
     pub fn observe(&self, response: &Response, now: Timestamp) {
@@ -89,6 +101,11 @@ impl Installation {
     /// Until when what is left of the hour's requests should be kept for live commands.
     pub fn take_low_budget(&self) -> Option<Timestamp> {
         self.throttle.limits().budget_low_until.take()
+    }
+
+    /// Likewise for the minute's processor time.
+    pub fn low_on_time_until(&self) -> Option<Timestamp> {
+        self.throttle.limits().query_time.low_until().filter(|it| *it > self.connection.clock.now())
     }
 
     /// What GitHub's latest answers to this process said, of the hours that are still running.
@@ -130,20 +147,29 @@ impl Installation {
         Ok(cached.insert((issued.token.into(), now + TOKEN_USE)).0.clone())
     }
 
-    /// A 401 means that nothing happened, so that alone is safe to send again.
     pub(super) async fn send(&self, request: &Request, fence: Option<&Fence>) -> Result<Response> {
+        self.exchange(request, fence).await?.into_success()
+    }
+
+    /// A 401 means that nothing happened, so that alone is safe to send again.
+    pub(super) async fn exchange(
+        &self,
+        request: &Request,
+        fence: Option<&Fence>,
+    ) -> Result<Response> {
         let mut rejected = None;
         loop {
             let token = self.token(rejected.as_ref()).await?;
             fence.map_or(Ok(()), Fence::check)?;
+            let started = self.connection.clock.now();
             let response = self.connection.send(request, &token, &self.throttle).await?;
-            self.throttle.limits().budgets.extend(response.budget(self.connection.clock.now()));
+            self.throttle.charge(&response, started, self.connection.clock.now());
             match (response.status, &rejected) {
                 (StatusCode::UNAUTHORIZED, None) => rejected = Some(token),
                 (StatusCode::UNAUTHORIZED, Some(_)) => {
                     return Err(Error::unclear(&request.name, "GitHub rejected a new token"));
                 }
-                _ => return response.into_success(),
+                _ => return Ok(response),
             }
         }
     }

@@ -148,6 +148,12 @@ pub struct Budget {
     pub resets_at: Timestamp,
 }
 
+impl Budget {
+    pub fn percent_left(&self) -> i64 {
+        self.remaining.saturating_mul(100) / self.limit.max(1)
+    }
+}
+
 impl Response {
     pub fn json<T: DeserializeOwned>(&self) -> Result<T> {
         serde_json::from_slice(&self.body)

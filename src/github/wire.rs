@@ -64,13 +64,46 @@ pub fn actor(account: Option<&Account>) -> Actor {
 }
 
 #[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[serde(from = "Listing<T>")]
 pub struct Connection<T> {
     pub nodes: Vec<T>,
-    #[serde(default)]
+    /// How many entries were null, as any may be.
+    pub gaps: usize,
     pub page_info: PageInfo,
-    #[serde(default)]
     pub total_count: usize,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Listing<T> {
+    nodes: Vec<Option<T>>,
+    #[serde(default)]
+    page_info: PageInfo,
+    #[serde(default)]
+    total_count: usize,
+}
+
+impl<T> From<Listing<T>> for Connection<T> {
+    fn from(Listing { nodes, page_info, total_count }: Listing<T>) -> Self {
+        let gaps = nodes.iter().filter(|node| node.is_none()).count();
+        Self { nodes: nodes.into_iter().flatten().collect(), gaps, page_info, total_count }
+    }
+}
+
+impl<T> Default for Connection<T> {
+    fn default() -> Self {
+        Self { nodes: Vec::new(), gaps: 0, page_info: PageInfo::default(), total_count: 0 }
+    }
+}
+
+impl<T> Connection<T> {
+    /// Adds a page, and keeps the cursor where it was if the page is empty.
+    pub fn extend(&mut self, mut page: Self) {
+        page.page_info.end_cursor = page.page_info.end_cursor.or(self.page_info.end_cursor.take());
+        self.nodes.extend(page.nodes);
+        self.gaps += page.gaps;
+        self.page_info = page.page_info;
+    }
 }
 
 #[derive(Default, Deserialize)]

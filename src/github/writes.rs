@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::error::none_if;
 use super::transport::{Request, Response};
 use super::wire::in_path;
-use super::{Fence, Installation, Result};
+use super::{Error, Fence, Installation, Result};
 use crate::domain::{
     CheckReport, CheckRun, CheckState, CommentId, CommitStatus, Edit, Field, Label, Landmark,
     Login, MergeStep, NodeId, Number, RepoName, RunId, RunStart, Sha, StatusOrder, Subject, digest,
@@ -131,7 +131,19 @@ impl Writer<'_> {
             RunStart::Whole => "rerun",
             RunStart::Release => "approve",
         };
-        let response = self.send(Method::POST, &format!("actions/runs/{run}/{verb}"), None).await?;
+        let is_enterprise_server = self.installation.connection.api.is_enterprise_server();
+        let response = match self
+            .send(Method::POST, &format!("actions/runs/{run}/{verb}"), None)
+            .await
+        {
+            Err(Error::Refused { request, status: status @ 404, .. })
+                if start == RunStart::Release && is_enterprise_server =>
+            {
+                let message = "This Enterprise Server lets no App approve a run. Somebody with write access must approve it in the merge box.";
+                return Err(Error::Refused { request, status, message: message.to_owned() });
+            }
+            other => other?,
+        };
         self.raise_floor(Landmark::RunStarted { run, at: response.date()? });
         Ok(())
     }

@@ -31,6 +31,9 @@ pub enum Change {
     Evidence(ThreadKey, Evidence),
     Announce(RepoId, Announcement),
     Wake(Job, Priority),
+    WakeAt(Job, Timestamp),
+    /// With this priority if the pull request is near its merge, and else as routine.
+    WakeThread(ThreadKey, Priority),
     /// Replaces the thread's timer.
     SetTimer(ThreadKey, Option<Timestamp>),
     WakeHead(RepoId, Sha),
@@ -79,11 +82,18 @@ const ON_CONFLICT: &str = "ON CONFLICT (repo_id, kind, number) DO UPDATE SET
 /// An approved pull request may be about to merge, so it does not wait for spare budget.
 const APPROVED_FIRST: &str = "CASE WHEN approved = 1 THEN 2 ELSE $2 END";
 
+/// What happens to such a pull request can bring its merge about, or must stop it.
+const NEAR_MERGE: &str = r#"(pool IS NOT NULL OR state LIKE '%"lgtm":["%' OR approved = 1 AND state LIKE '%"lgtm":null%')"#;
+
 type Query<'q> = sqlx::query::Query<'q, sqlx::Any, sqlx::any::AnyArguments>;
 
 pub(super) struct Writing<'a> {
     pub now: i64,
     pub delivery: Option<&'a str>,
+}
+
+fn routine_unless(condition: &str) -> String {
+    format!("CASE WHEN {condition} THEN $2 ELSE {} END", Priority::Routine as i64)
 }
 
 impl Store {
@@ -129,10 +139,14 @@ impl Writing<'_> {
 
     /// Redelivering a webhook is how people ask for another try.
     pub async fn revive(&self, connection: &mut AnyConnection, change: &Change) -> Result<()> {
-        let Change::Wake(job, priority) = change else { return Ok(()) };
+        let (job, priority) = match *change {
+            Change::Wake(job, priority) => (job, priority),
+            Change::WakeThread(key, priority) => (Job::Thread(key), priority),
+            _ => return Ok(()),
+        };
         let (repo, kind, number) = job.key();
         let rows = "repo_id, kind, number, $2 FROM work WHERE repo_id = $4 AND kind = $5 AND number = $6 AND parked = 1";
-        self.wake(rows, *priority).bind(repo).bind(kind).bind(number).execute(connection).await?;
+        self.wake(rows, priority).bind(repo).bind(kind).bind(number).execute(connection).await?;
         Ok(())
     }
 
@@ -160,8 +174,17 @@ impl Writing<'_> {
                 // SQLite needs the WHERE to tell the upsert's ON from a join's.
                 self.wake("$4, $5, $6, $2 WHERE true", *priority).bind(repo).bind(kind).bind(number)
             }
+            Change::WakeAt(job, at) => {
+                let (repo, kind, number) = job.key();
+                let later = Writing { now: millis(*at), ..*self };
+                later.wake("$4, $5, $6, $2 WHERE true", Priority::Routine).bind(repo).bind(kind).bind(number)
+            }
+            Change::WakeThread(key, priority) => {
+                let rank = routine_unless(&format!("EXISTS (SELECT 1 FROM threads WHERE repo_id = $4 AND number = $5 AND {NEAR_MERGE})"));
+                self.wake(&format!("$4, 'thread', $5, {rank} WHERE true"), *priority).bind(key.repo.0).bind(key.number.0)
+            }
             Change::WakeHead(repo, head) => {
-                self.wake_pulls("repo_id = $4 AND head = $5", "$2", Priority::Live).bind(repo.0).bind(storable(&head.0))
+                self.wake_pulls("repo_id = $4 AND head = $5", &routine_unless(NEAR_MERGE), Priority::Live).bind(repo.0).bind(storable(&head.0))
             }
             Change::SetTimer(key, None) => {
                 sqlx::query("UPDATE work SET due_at = NULL WHERE repo_id = $1 AND kind = 'timer' AND number = $2").bind(key.repo.0).bind(key.number.0)
@@ -199,7 +222,7 @@ impl Writing<'_> {
             }
             Change::WakeBases(repo, branch) => {
                 let rows = "$4, 'bases', 0, $2 WHERE EXISTS (SELECT 1 FROM threads WHERE open = 1 AND repo_id = $4 AND base_branch = $5)";
-                self.wake(rows, Priority::Live).bind(repo.0).bind(storable(branch))
+                self.wake(rows, Priority::Routine).bind(repo.0).bind(storable(branch))
             }
             Change::WakeOnBase { repo, branch, tip } => self
                 .wake_pulls("repo_id = $4 AND base_branch = $5 AND base_tip = $6", APPROVED_FIRST, Priority::Backfill)

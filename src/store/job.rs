@@ -8,6 +8,8 @@ pub enum Job {
     /// Sees whether moved base branches have changed any OWNERS.
     Bases(RepoId),
     Sweep(RepoId),
+    /// Sees whether this idle repository, or one of the next few, needs a sweep.
+    Glance(RepoId),
     /// Wakes the thread. It is work of its own, so that a waiting thread does not count as pending.
     Timer(ThreadKey),
     /// Hands webhooks on to the external plugin with this key.
@@ -39,6 +41,7 @@ impl Job {
             Self::Forward(repo, plugin) => (repo.0, "forward", plugin),
             Self::Bases(repo) => (repo.0, "bases", 0),
             Self::Sweep(repo) => (repo.0, "sweep", 0),
+            Self::Glance(repo) => (repo.0, "glance", 0),
             Self::Discovery => (0, "discovery", 0),
         }
     }
@@ -51,6 +54,7 @@ impl Job {
             "forward" => Self::Forward(repo, number),
             "bases" => Self::Bases(repo),
             "sweep" => Self::Sweep(repo),
+            "glance" => Self::Glance(repo),
             _ => Self::Discovery,
         }
     }

@@ -66,13 +66,14 @@ impl Store {
         Ok(())
     }
 
-    pub async fn pause_backfill(
+    /// Until then only commands and the reads before merges are claimed.
+    pub async fn pause_routine(
         &self,
         installation: InstallationId,
         until: Timestamp,
     ) -> Result<()> {
         let sql = "INSERT INTO installations (id, backfill_paused_until) VALUES ($1, $2)
-            ON CONFLICT (id) DO UPDATE SET backfill_paused_until = $2";
+            ON CONFLICT (id) DO UPDATE SET backfill_paused_until = $2 WHERE installations.backfill_paused_until < $2";
         sqlx::query(sql)
             .bind(installation.0)
             .bind(millis(until))

@@ -14,6 +14,8 @@ pub struct Claim<'a> {
     pub lease: Duration,
     /// Installations that already have their share of the workers.
     pub busy: &'a [InstallationId],
+    /// Those whose last workers are kept for commands.
+    pub crowded: &'a [InstallationId],
     /// Those that have too much in hand to be given backfill.
     pub active: &'a [InstallationId],
     pub most: usize,
@@ -110,7 +112,8 @@ impl Store {
             if self.dialect == Dialect::Postgres { "FOR UPDATE OF w SKIP LOCKED" } else { "" };
         let listed =
             |ids: &[InstallationId]| String::from_iter(ids.iter().map(|id| format!(",{id},")));
-        let (paced, backfill) = (Priority::Paced as i64, Priority::Backfill as i64);
+        let [routine, paced, backfill] =
+            [Priority::Routine, Priority::Paced, Priority::Backfill].map(|it| it as i64);
         // Materialised, or PostgreSQL might choose again and go past the limit.
         let sql = format!(
             "WITH chosen AS MATERIALIZED (
@@ -121,9 +124,10 @@ impl Store {
                 WHERE w.due_at IS NOT NULL AND w.due_at <= $1 AND w.not_before <= $1 AND w.lease_until <= {database_now}
                     AND (w.repo_id = 0 OR r.active = 1 AND $3 NOT LIKE '%,' || r.installation_id || ',%')
                     AND COALESCE(i.paused_until, 0) <= $1
+                    AND (w.priority < {routine} OR w.repo_id = 0
+                        OR COALESCE(i.backfill_paused_until, 0) <= $1 AND $8 NOT LIKE '%,' || r.installation_id || ',%')
                     AND (w.priority < {paced} OR COALESCE(b.full_at, 0) <= $4)
-                    AND (w.priority < {backfill} OR COALESCE(b.full_at, 0) <= $5 AND COALESCE(i.backfill_paused_until, 0) <= $1
-                        AND $6 NOT LIKE '%,' || r.installation_id || ',%')
+                    AND (w.priority < {backfill} OR COALESCE(b.full_at, 0) <= $5 AND $6 NOT LIKE '%,' || r.installation_id || ',%')
                 ORDER BY w.priority, w.due_at LIMIT $7 {skip_locked})
             UPDATE work SET lease_until = {database_now} + $2, lease_epoch = lease_epoch + 1
             WHERE (repo_id, kind, number) IN (SELECT * FROM chosen)
@@ -141,7 +145,8 @@ impl Store {
             .bind(full_by(1))
             .bind(full_by(2))
             .bind(listed(claim.active))
-            .bind(claim.most as i64);
+            .bind(claim.most as i64)
+            .bind(listed(claim.crowded));
         let rows = async { query.fetch_all(&mut *self.writer.hold().await?).await };
         // All workers wait on this one query, so a connection that goes silent must not hold it.
         let rows = tokio::time::timeout(claim.lease, rows)
@@ -206,7 +211,8 @@ impl Store {
         let sql = "SELECT MIN(at) FROM (
             SELECT due_at AS at FROM work WHERE due_at > $1
             UNION ALL SELECT not_before FROM work WHERE due_at IS NOT NULL AND not_before > $1
-            UNION ALL SELECT paused_until FROM installations WHERE paused_until > $1) timers";
+            UNION ALL SELECT paused_until FROM installations WHERE paused_until > $1
+            UNION ALL SELECT backfill_paused_until FROM installations WHERE backfill_paused_until > $1) timers";
         let next: Option<i64> =
             sqlx::query_scalar(sql).bind(millis(now)).fetch_one(&self.reader).await?;
         Ok(next.map(timestamp))

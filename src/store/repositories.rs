@@ -8,7 +8,7 @@ use sqlx::{AssertSqlSafe, Connection};
 
 use super::changes::Writing;
 use super::{Change, Result, Store, millis, timestamp};
-use crate::domain::{InstallationId, NodeId, RepoId, Repository, Sha};
+use crate::domain::{InstallationId, NodeId, PoolPlace, RepoId, Repository, Sha};
 
 #[derive(Clone, Debug)]
 pub struct KnownRepository {
@@ -75,6 +75,24 @@ impl Store {
 
     pub async fn repositories(&self) -> Result<Vec<KnownRepository>> {
         Ok(sqlx::query_as(ACTIVE).fetch_all(&self.reader).await?.into_iter().map(known).collect())
+    }
+
+    /// Those of an installation in which nothing has happened since `since`, and no work is parked.
+    pub async fn idle_repositories(
+        &self,
+        installation: InstallationId,
+        since: Timestamp,
+    ) -> Result<Vec<KnownRepository>> {
+        let sql = format!(
+            "{ACTIVE} AND installation_id = $1 AND swept_to IS NOT NULL
+            AND NOT EXISTS (SELECT 1 FROM threads t WHERE t.repo_id = repositories.id AND t.open = 1 AND t.head IS NOT NULL
+                AND (t.updated_at > $2 OR t.pool < $3))
+            AND NOT EXISTS (SELECT 1 FROM work w WHERE w.repo_id = repositories.id AND w.parked = 1)
+            ORDER BY id"
+        );
+        let query = sqlx::query_as(AssertSqlSafe(sql)).bind(installation.0).bind(millis(since));
+        let query = query.bind(PoolPlace::HandedOver as i64);
+        Ok(query.fetch_all(&self.reader).await?.into_iter().map(known).collect())
     }
 
     /// Also has the repository's open pull requests judged again.

@@ -100,6 +100,7 @@ impl Applier<'_> {
         let (journal, outbox) = (&self.plan.journal, &self.plan.outbox);
         let is_over = |key: &CommentKey| match key.is_standing() {
             true => !journal.standing_comments.values().any(|standing| standing.key == *key),
+            false if *key == CommentKey::parked() => self.first_refusal.is_none(),
             false => outbox
                 .iter()
                 .any(|it| matches!(it, Action::Retract { key: queued } if queued == key)),

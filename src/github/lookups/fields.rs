@@ -19,7 +19,7 @@ const HISTORY: &str = "{ ... on Comment {
 
 #[derive(Deserialize)]
 struct Collaborators {
-    edges: Vec<Edge>,
+    edges: Vec<Option<Edge>>,
 }
 
 #[derive(Deserialize)]
@@ -51,9 +51,10 @@ struct Version {
 
 impl History {
     fn first_text(self) -> Option<String> {
-        let one = self.one.filter(|edits| edits.total_count >= 2)?;
+        let one = self.one.filter(|edits| edits.total_count >= 2 && edits.gaps == 0)?;
         let oldest = self
-            .other?
+            .other
+            .filter(|edits| edits.gaps == 0)?
             .nodes
             .into_iter()
             .chain(one.nodes)
@@ -198,7 +199,7 @@ pub fn read(
         let answer = match question {
             Question::Collaborator(login) => {
                 let found: Option<Collaborators> = data.field(data.repo(), &alias)?;
-                let mut edges = found.into_iter().flat_map(|found| found.edges);
+                let mut edges = found.into_iter().flat_map(|found| found.edges).flatten();
                 Answer::Collaborator(edges.find(|edge| edge.node.login == *login).map(|edge| {
                     let writes = matches!(&*edge.permission, "WRITE" | "MAINTAIN" | "ADMIN");
                     Collaborator { id: edge.node.id, writes, admin: edge.permission == "ADMIN" }
@@ -232,7 +233,8 @@ pub fn read(
                 let found: Option<OtherRepository> = data.field(&data.root, &alias)?;
                 // A private repository is spoken of only in private, and to somebody who can read it.
                 let open = found.filter(|other| {
-                    let mut readers = other.maybe_asker.iter().flat_map(|found| &found.edges);
+                    let mut readers =
+                        other.maybe_asker.iter().flat_map(|found| &found.edges).flatten();
                     let may_know = repo.private && readers.any(|edge| edge.node.login == *asker);
                     !other.is_private || may_know || thread.repo == repo.name
                 });

@@ -6,18 +6,23 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use futures_util::future::try_join_all;
+use jiff::Timestamp;
 use serde::Deserialize;
 
 use self::fields::User;
 pub use self::fields::{ask, fits, read};
 use super::error::none_if;
 use super::graphql::Query;
-use super::wire::{Named, in_path};
+use super::heavy::Batches;
+use super::wire::{Connection, Named, in_path};
 use super::{Installation, Result};
-use crate::domain::{Answer, BranchRules, Login, Number, Question, Repository, Sha};
+use crate::domain::{Answer, BranchRules, Login, Number, Question, Repository, Sha, Snapshot};
 
-const QUESTIONS_PER_QUERY: usize = 100;
+/// About 80 are reported to be too many.
+pub const QUESTIONS_PER_QUERY: usize = 50;
 const REQUESTS_AT_ONCE: usize = 4;
+const UPDATED_AT: &str = "maybeThread: issueOrPullRequest(number: $?) { ... on Issue { updatedAt } ... on PullRequest { updatedAt } }";
+const HIDDEN_ISSUE: &str = "An issue that GitHub does not show";
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
 #[derive(Deserialize)]
@@ -74,8 +79,31 @@ struct RequiredCheck {
 
 type Answers = Vec<(Question, Answer)>;
 
+/// One that asks nothing yet.
+pub fn query(repo: &Repository) -> Query {
+    Query::new("Lookups", &[include_str!("../queries/lookups.graphql")], repo)
+}
+
 impl Installation {
     pub async fn answer(&self, repo: &Repository, questions: Vec<Question>) -> Result<Answers> {
+        self.look_up(repo, questions, None).await
+    }
+
+    /// Fails where GitHub's answer about a comment is older than the snapshot.
+    pub async fn answer_for(
+        &self,
+        snapshot: &Snapshot,
+        questions: Vec<Question>,
+    ) -> Result<Answers> {
+        self.look_up(&snapshot.repo, questions, Some(snapshot)).await
+    }
+
+    async fn look_up(
+        &self,
+        repo: &Repository,
+        questions: Vec<Question>,
+        floor: Option<&Snapshot>,
+    ) -> Result<Answers> {
         let (mut batched, mut single) = (Vec::new(), Vec::new());
         let mut files: BTreeMap<Sha, Vec<String>> = BTreeMap::new();
         for question in questions {
@@ -86,11 +114,22 @@ impl Installation {
             }
         }
         let mut answers = Vec::new();
-        for batch in batched.chunks(QUESTIONS_PER_QUERY) {
-            let mut query =
-                Query::new("Lookups", &[include_str!("../queries/lookups.graphql")], repo);
+        let mut batches = Batches::new(&batched, QUESTIONS_PER_QUERY);
+        while let Some(batch) = batches.current() {
+            let mut query = query(repo);
             ask(&mut query, batch);
-            answers.extend(read(&self.query(query).await?, repo, batch)?);
+            let is_about_a_comment =
+                |it: &Question| matches!(it, Question::Exists(_) | Question::FirstText(_));
+            let floor = floor.filter(|_| batch.iter().any(is_about_a_comment));
+            floor.inspect(|it| query.select("repo", UPDATED_AT, "Int!", it.key.number));
+            let Some(data) = batches.answered(self.query(query).await)? else { continue };
+            if let Some(snapshot) = floor
+                && data.field::<Timestamp>(&data.repo()["maybeThread"], "updatedAt")?
+                    < snapshot.updated_at
+            {
+                return Err(data.unclear("the answer is older than the last"));
+            }
+            answers.extend(read(&data, repo, batch)?);
         }
         for (commit, paths) in files {
             let mut found = self.files(repo, &commit, &paths, MAX_FILE_BYTES).await?;
@@ -114,28 +153,29 @@ impl Installation {
             Question::Team(team) => self.team_members(team).await?,
             Question::Labels => {
                 let query = || query("Labels", include_str!("../queries/labels.graphql"));
-                let labels: Vec<Named> = self.every_page(query, "/labels").await?;
+                let labels: Vec<Named> = self.every_page(query, "/labels").await?.nodes;
                 Answer::Labels(Arc::new(labels.into_iter().map(|label| label.name).collect()))
             }
             Question::Milestones => {
                 let query = || query("Milestones", include_str!("../queries/milestones.graphql"));
-                Answer::Milestones(self.every_page(query, "/milestones").await?.into())
+                Answer::Milestones(self.every_page(query, "/milestones").await?.nodes.into())
             }
             Question::IssuesLabelled(label) => {
                 let query = || {
                     query("Labelled", include_str!("../queries/labelled.graphql"))
                         .with("label", label)
                 };
-                let issues: Vec<Titled> = self.every_page(query, "/issues").await?;
-                Answer::Issues(
-                    issues.into_iter().map(|issue| (issue.number, issue.title)).collect(),
-                )
+                let issues: Connection<Titled> = self.every_page(query, "/issues").await?;
+                // A title that names no branch blocks them all.
+                let hidden = (issues.gaps > 0).then(|| (Number(0), HIDDEN_ISSUE.to_owned()));
+                let listed = issues.nodes.into_iter().map(|issue| (issue.number, issue.title));
+                Answer::Issues(listed.chain(hidden).collect())
             }
             Question::Lines { number, .. } => {
                 let query = || {
                     query("Lines", include_str!("../queries/lines.graphql")).with("number", number)
                 };
-                let files: Vec<Counted> = self.every_page(query, "/pullRequest/files").await?;
+                let files: Vec<Counted> = self.every_page(query, "/pullRequest/files").await?.nodes;
                 let lines =
                     files.into_iter().map(|file| (file.path, file.additions + file.deletions));
                 Answer::Lines(Arc::new(lines.collect()))

@@ -6,11 +6,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 
-use self::wire::{Item, RepoFields, Review, Text, Thread, Watched};
+use self::wire::{Item, RepoFields, Review, Thread, Watched};
 use super::checks::HEAD_FRAGMENT;
 use super::graphql::{Data, Query};
-use super::wire::{Connection, conflicts};
-use super::{Installation, Result, lookups};
+use super::heavy::{Batches, Halvings};
+use super::wire::conflicts;
+use super::{Error, Installation, Result, lookups};
 use crate::domain::{
     Answer, CommentId, NodeId, Number, Pull, Question, Repository, Reread, Snapshot, ThreadKey,
 };
@@ -18,6 +19,7 @@ use crate::domain::{
 const INLINE_FRAGMENT: &str = include_str!("../queries/inline.graphql");
 const NODES_PER_FIELD: usize = 100;
 
+#[derive(Clone)]
 pub struct SnapshotRequest<'a> {
     pub repo: &'a Repository,
     pub number: Number,
@@ -30,12 +32,43 @@ pub struct SnapshotRequest<'a> {
     pub questions: Vec<Question>,
 }
 
+type Found = Option<(Snapshot, Vec<(Question, Answer)>)>;
+
 impl Installation {
     /// Nothing if the repository has no such thread.
-    pub async fn snapshot(
+    pub async fn snapshot(&self, request: &SnapshotRequest<'_>) -> Result<Found> {
+        match self.read_thread(request, None).await {
+            Err(Error::TooHeavy { .. }) => self.read_in_parts(request).await,
+            other => other,
+        }
+    }
+
+    /// The thread alone first, and then what usually rides along with it.
+    async fn read_in_parts(&self, request: &SnapshotRequest<'_>) -> Result<Found> {
+        let alone =
+            SnapshotRequest { reread: Vec::new(), questions: Vec::new(), ..request.clone() };
+        let Some((mut snapshot, _)) = self.read_thread(&alone, Some(Halvings::default())).await?
+        else {
+            return Ok(None);
+        };
+        let mut batches = Batches::new(&request.reread, NODES_PER_FIELD);
+        while let Some(nodes) = batches.current() {
+            let mut query = lookups::query(request.repo);
+            ask_again(&mut query, nodes);
+            if let Some(data) = batches.answered(self.query(query).await)? {
+                snapshot.reread.extend(reread(&data, nodes)?);
+            }
+        }
+        let answers = self.answer_for(&snapshot, request.questions.clone()).await?;
+        Ok(Some((snapshot, answers)))
+    }
+
+    async fn read_thread(
         &self,
         request: &SnapshotRequest<'_>,
-    ) -> Result<Option<(Snapshot, Vec<(Question, Answer)>)>> {
+        mut halvings: Option<Halvings>,
+    ) -> Result<Found> {
+        let mut gaps = BTreeSet::new();
         let (mut timeline_after, mut reviews_before) = (None, None);
         let (mut items, mut reviews) = (Vec::<Item>::new(), Vec::<Review>::new());
         let mut known_reviews = request.seen_reviews.clone();
@@ -47,10 +80,14 @@ impl Installation {
             let query = thread_query(request, if rereads { &request.reread } else { &[] })
                 .with("timelineAfter", &timeline_after)
                 .with("reviewsBefore", &reviews_before);
-            let data = self.query(query).await?;
+            let data = match &mut halvings {
+                Some(halvings) => self.query_page(query, halvings).await?,
+                None => self.query(query).await?,
+            };
             let Some(mut thread) = data.field::<Option<Thread>>(data.repo(), "maybeThread")? else {
                 return Ok(None);
             };
+            gaps.extend((thread.timeline_items.gaps > 0).then_some("comments and events"));
             items.append(&mut thread.timeline_items.nodes);
             timeline_after = thread.timeline_items.page_info.end_cursor.take().or(timeline_after);
             match thread.reviews.take().filter(|_| more_reviews) {
@@ -61,6 +98,8 @@ impl Installation {
                     // Reviews are listed by when they were begun, so a new one can be far back.
                     more_reviews =
                         page.page_info.has_previous_page && known_reviews.len() != page.total_count;
+                    let is_missed = page.gaps > 0 && known_reviews.len() != page.total_count;
+                    gaps.extend(is_missed.then_some("reviews"));
                     reviews_before = page.page_info.start_cursor;
                 }
                 None => more_reviews = false,
@@ -78,10 +117,17 @@ impl Installation {
             .filter(|review| !request.seen_reviews.contains(&review.text.full_database_id))
         {
             self.read_remaining_comments(request.repo, review).await?;
+            gaps.extend((review.comments.gaps > 0).then_some("review comments"));
         }
 
         let fields: RepoFields = data.decode(data.repo())?;
         let pull = self.pull(request, &data, &thread, &fields).await?;
+        gaps.extend((thread.labels.gaps > 0).then_some("labels"));
+        let checks = pull.as_ref().and_then(|pull| pull.checks.as_ref());
+        gaps.extend(checks.filter(|checks| checks.has_gaps).map(|_| "checks"));
+        if let Some(list) = gaps.first() {
+            return Err(data.unclear(format!("the answer leaves out one of the {list}")));
+        }
         let (comments, events) = wire::conversation(items, reviews);
         let snapshot = Snapshot {
             key: ThreadKey { repo: request.repo.id, number: request.number },
@@ -156,15 +202,14 @@ impl Installation {
     }
 
     async fn read_remaining_comments(&self, repo: &Repository, review: &mut Review) -> Result<()> {
+        let mut halvings = Halvings::default();
         while let Some(after) = review.comments.page_info.next() {
             let parts = [include_str!("../queries/review_comments.graphql"), INLINE_FRAGMENT];
             let query = Query::new("ReviewComments", &parts, repo)
                 .with("review", &review.text.id)
                 .with("after", after);
-            let data = self.query(query).await?;
-            let page: Connection<Text> = data.field(&data.root["review"], "comments")?;
-            review.comments.nodes.extend(page.nodes);
-            review.comments.page_info = page.page_info;
+            let data = self.query_page(query, &mut halvings).await?;
+            review.comments.extend(data.field(&data.root["review"], "comments")?);
         }
         Ok(())
     }
@@ -177,14 +222,18 @@ fn thread_query(request: &SnapshotRequest, reread: &[NodeId]) -> Query {
         .with("since", request.since)
         .with("checks", request.checks)
         .with("merging", request.merging);
+    ask_again(&mut query, reread);
+    lookups::ask(&mut query, &request.questions);
+    query
+}
+
+fn ask_again(query: &mut Query, reread: &[NodeId]) {
     for (index, nodes) in reread.chunks(NODES_PER_FIELD).enumerate() {
         let field = format!(
             "maybeNodes{index}: nodes(ids: $?) {{ id ... on IssueComment {{ body }} ... on PullRequestReview {{ state }} }}"
         );
         query.select("root", &field, "[ID!]!", nodes);
     }
-    lookups::ask(&mut query, &request.questions);
-    query
 }
 
 fn reread(data: &Data, nodes: &[NodeId]) -> Result<BTreeMap<NodeId, Reread>> {

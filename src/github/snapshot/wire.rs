@@ -123,8 +123,8 @@ pub struct Thread {
     last_edited_at: Option<Timestamp>,
     author: Option<Account>,
     pub labels: Connection<Named>,
-    assignees: Connection<Option<Person>>,
-    review_requests: Option<Connection<Option<ReviewRequest>>>,
+    assignees: Connection<Person>,
+    review_requests: Option<Connection<ReviewRequest>>,
     pub transfers: Option<Connection<Dated>>,
     pub timeline_items: Connection<Item>,
     pub reviews: Option<Connection<Review>>,
@@ -272,9 +272,8 @@ impl Thread {
 
     pub fn subjects(&self) -> BTreeSet<Subject> {
         let labels = self.labels.nodes.iter().map(|label| Subject::Label(label.name.clone()));
-        let assignees =
-            self.assignees.nodes.iter().flatten().filter_map(|person| person.login.clone());
-        let requests = self.review_requests.iter().flat_map(|requests| &requests.nodes).flatten();
+        let assignees = self.assignees.nodes.iter().filter_map(|person| person.login.clone());
+        let requests = self.review_requests.iter().flat_map(|requests| &requests.nodes);
         let reviewers =
             requests.filter_map(|request| request.requested_reviewer.as_ref()?.login.clone());
         labels

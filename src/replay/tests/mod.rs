@@ -1,11 +1,13 @@
 //! The whole engine against the simulated GitHub.
 
 mod backports;
+mod budget;
 mod chaos;
 mod faults;
 mod fixtures;
 mod grants;
 mod healing;
+mod heavy_reads;
 mod merging;
 mod merging_chaos;
 mod own_config;
@@ -14,5 +16,6 @@ mod quirks;
 mod runners;
 mod scale;
 mod scene;
+mod stale_reads;
 mod takeover;
 mod upgrade;

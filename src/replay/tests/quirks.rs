@@ -1,10 +1,9 @@
 //! What users of the real GitHub have reported it to do.
 
-use super::scene::{HOLD, OPEN, Scene};
-use crate::sim::Fault;
+use std::time::Duration;
 
-const TIDE: &str = "tide: {queries: [{orgs: [acme], labels: [lgtm, approved]}]}";
-const BUILT: &str = "workflow: {name: build, state: success}";
+use super::scene::{BUILT, HOLD, OPEN, Scene, TIDE, comment};
+use crate::sim::{Fault, Quirks};
 
 fn refuse(scene: &Scene, path_end: &'static str, status: u16, message: &'static str) {
     let fault = Fault::Refusal(status, message);
@@ -74,4 +73,35 @@ async fn a_diff_that_takes_github_too_long_is_read_from_the_trees() {
     assert_eq!(scene.labels(), [HOLD]);
     scene.say("docs", "/approve").await;
     assert_eq!(scene.labels(), ["approved", HOLD]);
+}
+
+#[tokio::test]
+async fn a_base_that_was_just_modified_costs_seconds() {
+    let scene = Scene::configured("", "", TIDE).await;
+    scene.sim.set_quirks(Quirks { base_settles_in: Duration::from_secs(20), ..Quirks::default() });
+    for number in [1, 2] {
+        scene.step(&format!("open: {{author: author, files: [f{number}.go]}}")).await;
+        scene.step_on(number, BUILT).await;
+    }
+    for number in [1, 2] {
+        scene.perform(number, &comment("root", "/lgtm\n/approve"));
+    }
+    scene.wait_seconds(30).await;
+    assert_eq!([scene.view_of(1).state, scene.view_of(2).state], ["merged", "merged"]);
+    assert_eq!(scene.view_of(2).comments.len(), 1, "nothing but the notifier");
+}
+
+#[tokio::test]
+async fn a_run_that_github_does_not_count_neither_blocks_nor_stands_for_ci() {
+    for state in ["failure", "success"] {
+        let scene = Scene::configured("", "", TIDE).await;
+        scene.step(OPEN).await;
+        scene.perform(1, &format!("workflow: {{name: by-hand, state: {state}}}"));
+        scene.sim.set_run_event(&scene.repo, 1, "workflow_dispatch").unwrap();
+        scene.lose_webhooks();
+        scene.say("root", "/lgtm\n/approve").await;
+        assert!(scene.view().status_descriptions["tide"].contains("No check has reported"));
+        scene.step(BUILT).await;
+        assert_eq!(scene.view().state, "merged");
+    }
 }

@@ -28,6 +28,8 @@ files:
 "#;
 
 pub const OPEN: &str = "open: {author: author, files: [a.go]}";
+pub const BUILT: &str = "workflow: {name: build, state: success}";
+pub const TIDE: &str = "tide: {queries: [{orgs: [acme], labels: [lgtm, approved], missingLabels: [do-not-merge/hold]}]}";
 pub const HOLD: &str = "do-not-merge/hold";
 
 pub fn read<T: serde::de::DeserializeOwned>(text: &str) -> T {
@@ -116,6 +118,10 @@ impl Scene {
 
     pub async fn wait_a_minute(&self) {
         self.wait_minutes(1).await;
+    }
+
+    pub async fn wait_seconds(&self, seconds: i64) {
+        self.stage.pass(SignedDuration::from_secs(seconds)).await.unwrap();
     }
 
     pub async fn wait_minutes(&self, minutes: i64) {

@@ -1,9 +1,12 @@
 //! What a query costs, from its text and variables alone.
 
 use graphql_parser::query::Selection;
+use serde_json::json;
 
 use super::arguments::Arguments;
 use super::execute::{DEEPEST, Execution, Selections};
+use crate::sim::Quirks;
+use crate::sim::http::Reply;
 
 #[derive(Default)]
 pub struct Cost {
@@ -19,9 +22,17 @@ impl Cost {
         (self.fetches.saturating_add(50) / 100).max(1)
     }
 
-    /// GitHub publishes no measure of this.
-    pub fn load(&self) -> u64 {
-        self.lookups + self.nodes / 100
+    /// GitHub publishes no measure of what is too heavy.
+    pub fn check_load(&self, quirks: &Quirks) -> Result<(), Reply> {
+        if quirks.heaviest_query.is_none_or(|most| self.lookups + self.nodes / 100 <= most) {
+            return Ok(());
+        }
+        let message = "Resource limits for this query exceeded.";
+        let error = json!({"type": "RESOURCE_LIMITS_EXCEEDED", "message": message});
+        Err(match quirks.heavy_queries_time_out {
+            true => Reply::error(504, "We couldn't respond to your request in time."),
+            false => Reply::json(200, json!({"data": null, "errors": [error]})),
+        })
     }
 
     /// Every fragment counts, whichever type the object turns out to have.

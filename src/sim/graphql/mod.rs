@@ -24,7 +24,7 @@ use std::collections::hash_map::Entry;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-pub use self::cost::Cost;
+use self::cost::Cost;
 use self::execute::Document;
 use super::http::{Answer, Reply, Request};
 use super::world::{Caller, World};
@@ -48,7 +48,6 @@ pub fn answer(
     documents: &mut Documents,
     caller: &Caller,
     request: &Request,
-    cost: &Cost,
 ) -> Answer {
     let Call { query, variables, operation_name } = request.json()?;
     world.site.calls += 1;
@@ -56,15 +55,6 @@ pub fn answer(
     if request.is_for_enterprise_server() && query.contains("runAttempt") {
         let message = "Field 'runAttempt' doesn't exist on type 'WorkflowRun'";
         return Ok(Reply::json(200, json!({"errors": [{"message": message}]})));
-    }
-    let quirks = &world.site.quirks;
-    if quirks.heaviest_query.is_some_and(|most| cost.load() > most) {
-        let message = "Resource limits for this query exceeded.";
-        let error = json!({"type": "RESOURCE_LIMITS_EXCEEDED", "message": message});
-        return match quirks.heavy_queries_time_out {
-            true => Err(Reply::error(504, "We couldn't respond to your request in time.")),
-            false => Ok(Reply::json(200, json!({"data": null, "errors": [error]}))),
-        };
     }
     let result = documents.parse(query).and_then(|document| {
         let variables = variables.unwrap_or_default();

@@ -152,8 +152,9 @@ impl Server {
             let caller = caller.ok_or_else(|| Reply::error(401, "Bad credentials"))?;
             let cost = gate.documents.cost(request);
             gate.limits.charge(request, cost.points(), caller.budget(), now)?;
+            cost.check_load(&world.site.quirks)?;
             let answer = match request.is_graphql {
-                true => graphql::answer(world, &mut gate.documents, caller, request, &cost),
+                true => graphql::answer(world, &mut gate.documents, caller, request),
                 false => rest::with_token(world, caller, request),
             };
             if answer.as_ref().is_ok_and(|reply| reply.status == 304) {
@@ -162,9 +163,7 @@ impl Server {
             answer
         };
         let (Ok(reply) | Err(reply)) = &answer;
-        if reply.status < 500 {
-            world.site.traffic.record(|| request.transcript(reply));
-        }
+        world.site.traffic.record(|| request.transcript(reply));
         answer
     }
 }

@@ -94,7 +94,15 @@ fn at(second: i64) -> Timestamp {
 }
 
 fn claim(second: i64) -> Claim<'static> {
-    Claim { now: at(second), lease: LEASE, busy: &[], active: &[], most: 1, comments: None }
+    Claim {
+        now: at(second),
+        lease: LEASE,
+        busy: &[],
+        crowded: &[],
+        active: &[],
+        most: 1,
+        comments: None,
+    }
 }
 
 fn failed(retry_at: Option<Timestamp>) -> Ending {

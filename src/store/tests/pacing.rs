@@ -47,7 +47,7 @@ async fn backfill_leaves_half_of_the_burst_to_live_work() {
 async fn a_low_budget_holds_back_only_backfill() {
     on_each_database(async |bench| {
         bench.change(&[wake(1, Priority::Backfill), wake(2, Priority::Routine)]).await;
-        bench.store.pause_backfill(INSTALLATION, at(60)).await.unwrap();
+        bench.store.pause_routine(INSTALLATION, at(60)).await.unwrap();
         assert_eq!(bench.drain(&claim(59)).await, [thread(2)]);
         assert_eq!(bench.drain(&claim(60)).await, [thread(1)]);
     })

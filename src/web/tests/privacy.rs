@@ -160,7 +160,7 @@ async fn visitors_spend_nothing_of_a_budget_that_is_low() {
     fill_vault(&site).await;
     let (member, store) = (site.sign_in("ben").await, &site.rig.engine.store);
     let installation = store.board_repos(None).await.unwrap()[0].installation;
-    store.pause_backfill(installation, jiff::Timestamp::MAX).await.unwrap();
+    store.pause_routine(installation, jiff::Timestamp::MAX).await.unwrap();
     site.rig.sim.take_requests();
     assert!(!sees_secret(&member).await);
     assert_eq!(site.rig.sim.take_requests().reads, 0);
