@@ -27,7 +27,7 @@ fn refusal(text: &str) -> String {
     Fixture::parse_all("t.yaml", text).unwrap_err().to_string()
 }
 
-fn files_in(folder: &str) -> impl Iterator<Item = (PathBuf, String)> {
+pub fn files_in(folder: &str) -> impl Iterator<Item = (PathBuf, String)> {
     let entries = WalkDir::new(folder).sort_by_file_name().into_iter().map(Result::unwrap);
     let files = entries.filter(|entry| entry.file_type().is_file());
     files.map(|file| (file.path().to_owned(), std::fs::read_to_string(file.path()).unwrap()))

@@ -13,6 +13,7 @@ mod merging_chaos;
 mod own_config;
 mod plugins;
 mod quirks;
+mod released_files;
 mod runners;
 mod scale;
 mod scene;
