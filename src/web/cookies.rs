@@ -1,5 +1,7 @@
 //! The two cookies: a session, and a sign-in under way.
 
+use cookie::time::Duration;
+use cookie::{Cookie, SameSite};
 use http::{HeaderMap, HeaderName, header};
 use jiff::SignedDuration;
 
@@ -17,21 +19,23 @@ impl Cookies {
         format!("{}{name}", if self.secure { "__Host-" } else { "" })
     }
 
-    pub fn read<'a>(&self, headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
-        let start = format!("{}=", self.name(name));
-        // As bytes, since another site's cookie on this domain may hold anything.
-        let lines = headers.get_all(header::COOKIE).into_iter();
-        let mut pairs = lines.flat_map(|line| line.as_bytes().split(|byte| *byte == b';'));
-        str::from_utf8(pairs.find_map(|pair| pair.trim_ascii().strip_prefix(start.as_bytes()))?)
-            .ok()
+    pub fn read(&self, headers: &HeaderMap, name: &str) -> Option<String> {
+        let name = self.name(name);
+        // Another site's cookie on this domain may hold any bytes.
+        let lines =
+            headers.get_all(header::COOKIE).iter().map(|it| String::from_utf8_lossy(it.as_bytes()));
+        let mut cookies = lines.flat_map(Cookie::split_parse).flatten();
+        cookies.find(|cookie| cookie.name() == name).map(|cookie| cookie.value().to_owned())
     }
 
     pub fn set(&self, name: &str, value: &str, keep: SignedDuration) -> (HeaderName, String) {
-        let (name, seconds) = (self.name(name), keep.as_secs());
-        let secure = if self.secure { "; Secure" } else { "" };
-        let line =
-            format!("{name}={value}; Path=/; Max-Age={seconds}; HttpOnly; SameSite=Lax{secure}");
-        (header::SET_COOKIE, line)
+        let cookie = Cookie::build((self.name(name), value))
+            .path("/")
+            .max_age(Duration::seconds(keep.as_secs()))
+            .http_only(true)
+            .same_site(SameSite::Lax)
+            .secure(self.secure);
+        (header::SET_COOKIE, cookie.to_string())
     }
 
     pub fn clear(&self, name: &str) -> (HeaderName, String) {

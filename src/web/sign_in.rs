@@ -56,8 +56,9 @@ fn start(visit: &Visit) -> Result<Response, Refusal> {
 }
 
 /// The state, verifier and return path of the sign-in that this browser began, if this is its end.
-fn begun(visit: &Visit) -> Option<[&str; 3]> {
-    let mut parts = visit.dashboard.cookies.read(&visit.headers, SIGN_IN)?.split('.');
+fn begun(visit: &Visit) -> Option<[String; 3]> {
+    let cookie = visit.dashboard.cookies.read(&visit.headers, SIGN_IN)?;
+    let mut parts = cookie.split('.').map(str::to_owned);
     let begun = [parts.next()?, parts.next()?, parts.next()?];
     verify_slices_are_equal(begun[0].as_bytes(), visit.parameter("state")?.as_bytes()).ok()?;
     Some(begun)
@@ -69,7 +70,7 @@ async fn finish(visit: &Visit) -> Result<Response, Refusal> {
     let [state, verifier, next] = begun(visit).ok_or_else(|| {
         Refusal::bad("This sign-in has expired, or began in another browser. Try again.")
     })?;
-    let attempt = Attempt { redirect_uri: &callback, state, verifier };
+    let attempt = Attempt { redirect_uri: &callback, state: &state, verifier: &verifier };
     let code = visit.parameter("code").ok_or_else(|| Refusal::bad("The sign-in was cancelled."))?;
     let account = oauth.identify(code, &attempt).await.map_err(|error| {
         tracing::warn!(%error, "a sign-in failed");
@@ -77,7 +78,7 @@ async fn finish(visit: &Visit) -> Result<Response, Refusal> {
     })?;
 
     if let Some(earlier) = cookies.read(&visit.headers, SESSION) {
-        visit.store().end_session(earlier).await?;
+        visit.store().end_session(&earlier).await?;
     }
     let (token, person) = (random_token()?, Person { id: account.id, login: account.login });
     visit.store().start_session(&token, &person, visit.now, visit.now + SESSION_LIFE).await?;
@@ -90,7 +91,7 @@ async fn end(visit: &Visit) -> Result<Response, Refusal> {
     let Dashboard { cookies, root, .. } = &*visit.dashboard;
     visit.require_own_site()?;
     if let Some(token) = cookies.read(&visit.headers, SESSION) {
-        visit.store().end_session(token).await?;
+        visit.store().end_session(&token).await?;
     }
     Ok(([cookies.clear(SESSION)], Redirect::to(&format!("{root}/"))).into_response())
 }

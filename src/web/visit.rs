@@ -84,7 +84,7 @@ impl FromRequestParts<Arc<Dashboard>> for Visit {
         // Turning sign-in off ends every session.
         if let Some(token) = dashboard.oauth().and(dashboard.cookies.read(&parts.headers, SESSION))
         {
-            let viewer = visit.store().session(token, visit.now).await;
+            let viewer = visit.store().session(&token, visit.now).await;
             visit.viewer = viewer.map_err(|error| visit.refuse(error.into()))?;
         }
         // Before `Path` can refuse it, in neither of our forms.

@@ -21,7 +21,7 @@ async fn a_session_has_a_guarded_cookie_works_on_any_replica_and_lasts_a_day() {
         let cookie = end.cookie("session").unwrap();
         assert!(cookie.starts_with("__Host-bowsprit-session="), "{cookie}");
         assert!(
-            cookie.ends_with("; Path=/; Max-Age=86400; HttpOnly; SameSite=Lax; Secure"),
+            cookie.ends_with("; HttpOnly; SameSite=Lax; Secure; Path=/; Max-Age=86400"),
             "{cookie}"
         );
         assert!(end.cookie("sign-in").unwrap().contains("Max-Age=0"));
