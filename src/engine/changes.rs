@@ -27,6 +27,11 @@ pub struct ChangeCache {
     sources: Cache<(Sha, SourceKind), Arc<Source>>,
 }
 
+/// An ordinary file weighs 1, and one with many filters what it would crowd out.
+fn weight(source: &Source) -> u32 {
+    1 + (source.cost() / (4 << 10)) as u32
+}
+
 impl Default for ChangeCache {
     fn default() -> Self {
         let files = Cache::builder()
@@ -39,8 +44,14 @@ impl Default for ChangeCache {
                 .max_capacity(50_000)
                 .weigher(|_, all: &Contents| 2 + all.len() as u32)
                 .build(),
-            sources_at: Cache::new(20_000),
-            sources: Cache::new(2_000),
+            sources_at: Cache::builder()
+                .max_capacity(20_000)
+                .weigher(|_, source: &Option<Arc<Source>>| source.as_deref().map_or(1, weight))
+                .build(),
+            sources: Cache::builder()
+                .max_capacity(4_000)
+                .weigher(|_, source: &Arc<Source>| weight(source))
+                .build(),
         }
     }
 }

@@ -1,48 +1,99 @@
 //! A filter's pattern. It is written in Go's syntax, which is respelled where Rust's differs.
 
+use std::sync::OnceLock;
+
 use regex::{Regex, RegexBuilder};
+use regex_syntax::ast::Ast;
+use regex_syntax::ast::parse::ParserBuilder;
+use regex_syntax::hir::translate::Translator;
+
+use super::cost::{self, MAX_FILE_COST};
 
 const MAX_PATTERN_BYTES: usize = 4096;
+/// For a pattern in a config.
 const MAX_COMPILED_BYTES: usize = 256 << 10;
+/// What matching may keep for each filter. Beyond it, matching is only slower.
+const MAX_FILTER_CACHE_BYTES: usize = 32 << 10;
 
 #[derive(Debug)]
 pub(super) struct Filter {
     pub pattern: String,
     pub line: usize,
-    regex: Regex,
+    /// Compiled at the first match, so a file that is only checked costs no compiling.
+    regex: OnceLock<Regex>,
 }
 
-/// For every pattern that Prow would read.
+/// For every pattern that Prow would read from a config.
 pub fn compile_regex(pattern: &str) -> Result<Regex, String> {
-    if pattern.len() > MAX_PATTERN_BYTES {
-        return Err(format!("a pattern is longer than {MAX_PATTERN_BYTES} bytes"));
-    }
-    let compiled = RegexBuilder::new(&respell(pattern))
-        .octal(true)
-        .size_limit(MAX_COMPILED_BYTES)
-        .dfa_size_limit(MAX_COMPILED_BYTES)
-        .build();
-    compiled.map_err(|error| match error {
-        regex::Error::CompiledTooBig(limit) => {
-            format!("the pattern `{pattern}` compiles to more than {limit} bytes")
-        }
-        error => {
-            // The lines before the last draw the respelled pattern, which nobody wrote.
-            let error = error.to_string();
-            let reason = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
-            format!("the pattern `{pattern}` is not a regular expression: {reason}")
-        }
+    Parsed::new(pattern)?.check()?;
+    build(pattern, MAX_COMPILED_BYTES, MAX_COMPILED_BYTES).map_err(|_| {
+        format!("the pattern `{pattern}` compiles to more than {MAX_COMPILED_BYTES} bytes")
     })
 }
 
+/// An estimate, in bytes, of what [`compile_regex`] would cost.
+pub fn pattern_cost(pattern: &str) -> usize {
+    Parsed::new(pattern).map_or(0, |parsed| cost::of_pattern(&parsed.ast))
+}
+
+fn build(pattern: &str, most_compiled: usize, most_cached: usize) -> Result<Regex, regex::Error> {
+    RegexBuilder::new(&respell(pattern))
+        .octal(true)
+        .size_limit(most_compiled)
+        .dfa_size_limit(most_cached)
+        .build()
+}
+
+struct Parsed<'a> {
+    written: &'a str,
+    respelled: String,
+    ast: Ast,
+}
+
+impl<'a> Parsed<'a> {
+    fn new(written: &'a str) -> Result<Self, String> {
+        if written.len() > MAX_PATTERN_BYTES {
+            return Err(format!("a pattern is longer than {MAX_PATTERN_BYTES} bytes"));
+        }
+        let respelled = respell(written);
+        let ast = ParserBuilder::new().octal(true).build().parse(&respelled);
+        Ok(Self { written, ast: ast.map_err(|error| malformed(written, error.kind()))?, respelled })
+    }
+
+    /// After this, only its size can keep it from compiling. Unlike parsing, it can be slow.
+    fn check(&self) -> Result<(), String> {
+        let translated = Translator::new().translate(&self.respelled, &self.ast);
+        translated.map(drop).map_err(|error| malformed(self.written, error.kind()))
+    }
+}
+
+fn malformed(pattern: &str, reason: impl std::fmt::Display) -> String {
+    format!("the pattern `{pattern}` is not a regular expression: {reason}")
+}
+
 impl Filter {
-    pub fn new(pattern: &str, line: usize) -> Result<Self, String> {
-        Ok(Self { pattern: pattern.to_owned(), line, regex: compile_regex(pattern)? })
+    /// `file_cost` is that of the file's filters so far, and gains this one's.
+    pub fn new(pattern: &str, line: usize, file_cost: &mut usize) -> Result<Self, String> {
+        let parsed = Parsed::new(pattern)?;
+        *file_cost = file_cost.saturating_add(cost::of_pattern(&parsed.ast));
+        if *file_cost > MAX_FILE_COST {
+            return Err(format!(
+                "with `{pattern}`, the filters would compile to more than {} MiB; use fewer, or \
+                 avoid large counts such as `{{200}}` and Unicode classes such as `\\pL`",
+                MAX_FILE_COST >> 20
+            ));
+        }
+        parsed.check()?;
+        Ok(Self { pattern: pattern.to_owned(), line, regex: OnceLock::new() })
     }
 
     pub fn matches(&self, relative_path: &str) -> bool {
+        let compile = || {
+            build(&self.pattern, usize::MAX, MAX_FILTER_CACHE_BYTES)
+                .expect("checked when it was read")
+        };
         // The usual catch-all needs no search.
-        self.pattern == ".*" || self.regex.is_match(relative_path)
+        self.pattern == ".*" || self.regex.get_or_init(compile).is_match(relative_path)
     }
 }
 

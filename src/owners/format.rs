@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use super::cost;
 use super::filter::Filter;
 use crate::domain::{Label, Login};
 use crate::yaml::{self, Entry, Node, Problem, Value};
@@ -45,9 +46,16 @@ impl Rule {
 pub(super) struct Reader {
     pub warnings: Vec<Problem>,
     pub first_lines: BTreeMap<Login, usize>,
+    filters_cost: usize,
+    names: usize,
 }
 
 impl Reader {
+    /// Of all that was read, even if the file then proved broken.
+    pub fn cost(&self) -> usize {
+        self.filters_cost.min(cost::MAX_FILE_COST) + self.names * cost::NAME
+    }
+
     pub fn owners(&mut self, text: &str) -> Result<OwnersFile, Problem> {
         let Some(root) = yaml::document(text)? else {
             return Ok(OwnersFile::default());
@@ -105,7 +113,7 @@ impl Reader {
         }
         refuse_repeats(filters, |pattern| pattern)?;
         let rules = filters.iter().map(|entry| {
-            let filter = Filter::new(entry.name(), entry.key.line)
+            let filter = Filter::new(entry.name(), entry.key.line, &mut self.filters_cost)
                 .map_err(|cause| Problem::at(entry.key.line, cause))?;
             let keys = mapping(&entry.value, &format!("the filter `{}`", entry.name()))?;
             self.warn_of_stray_keys(keys, &[]);
@@ -117,6 +125,7 @@ impl Reader {
     fn rule(&mut self, keys: &[Entry], filter: Option<Filter>) -> Result<Rule, Problem> {
         let [approvers, reviewers, required_reviewers, labels] =
             RULE_KEYS.map(|key| field(keys, key)?.map_or(Ok(Vec::new()), names));
+        self.names += labels.as_ref().map_or(0, Vec::len);
         Ok(Rule {
             filter,
             approvers: self.logins(&approvers?),
@@ -127,6 +136,7 @@ impl Reader {
     }
 
     fn logins(&mut self, names: &[Node]) -> Vec<Login> {
+        self.names += names.len();
         let logins = names.iter().map(|node| {
             let login = Login::new(node.text().unwrap_or_default());
             if login.as_str().contains(|c: char| !c.is_ascii_graphic() || ",;#".contains(c)) {

@@ -1,5 +1,6 @@
 //! Who owns a path, by the OWNERS files above it. The caller fetches the files.
 
+mod cost;
 mod cover;
 mod filter;
 mod format;
@@ -17,8 +18,9 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+pub use cost::Total;
 pub use cover::smallest_cover;
-pub use filter::compile_regex;
+pub use filter::{compile_regex, pattern_cost};
 pub use layout::{Layout, SourceKind};
 pub use lint::{Lint, LintKind, lint};
 pub use resolve::Owners;

@@ -8,7 +8,7 @@ use super::layout::{directories, parent};
 use super::roster::Roster;
 use super::source::Content;
 use super::walk::{File, Role, Shared, Step, identity};
-use super::{Broken, Layout, Ownership, Requirement, Source, SourceKind};
+use super::{Broken, Layout, Ownership, Requirement, Source, SourceKind, Total};
 use crate::domain::Login;
 
 #[derive(Debug)]
@@ -17,13 +17,21 @@ pub struct Owners {
     aliases: Option<Arc<Source>>,
     by_directory: HashMap<String, File>,
     markdown: HashMap<String, File>,
+    /// The files cost too much together, and this one the most.
+    refusal: Option<Broken>,
 }
 
 impl Owners {
     /// `sources` are those of [`Layout::sources`] that exist and are no symlink.
     pub fn new(layout: Layout, sources: impl IntoIterator<Item = (String, Arc<Source>)>) -> Self {
         let (aliases, by_directory, markdown) = Default::default();
-        let mut owners = Self { layout, aliases, by_directory, markdown };
+        let sources = Vec::from_iter(sources);
+        let refusal = refusal(&sources);
+        let mut owners = Self { layout, aliases, by_directory, markdown, refusal };
+        // None is used: without a few, their paths would fall to the owners above.
+        if owners.refusal.is_some() {
+            return owners;
+        }
         for (path, source) in sources {
             match owners.layout.kind(&path) {
                 _ if !owners.layout.could_name_owners(&path) => {}
@@ -120,6 +128,9 @@ impl Owners {
     }
 
     fn requirement(&self, path: &str, approvers: &Role<'_>) -> Requirement {
+        if let Some(refusal) = &self.refusal {
+            return Requirement::Blocked(refusal.clone());
+        }
         let own_defect = self.file_at(path).and_then(File::broken);
         if let Some(aliases) = self.broken_aliases() {
             return match own_defect {
@@ -183,4 +194,13 @@ impl Owners {
         let root = self.layout.owners_file.as_str();
         if listed.contains(root) { Some(root) } else { topmost }
     }
+}
+
+fn refusal(sources: &[(String, Arc<Source>)]) -> Option<Broken> {
+    let mut total = Total::default();
+    // A broken file holds nothing, and has a better cause to show.
+    let intact = || sources.iter().filter(|(_, source)| source.problem().is_none());
+    let cause = intact().find_map(|(_, source)| total.add(source).err())?;
+    let (file, _) = intact().max_by_key(|(path, source)| (source.cost(), path))?;
+    Some(Broken { file: file.clone(), line: None, cause })
 }

@@ -15,6 +15,7 @@ pub struct Source {
     warnings: Vec<Problem>,
     /// Where each person is first named. Empty for Markdown.
     pub(super) first_lines: BTreeMap<Login, usize>,
+    cost: usize,
 }
 
 #[derive(Debug)]
@@ -47,9 +48,14 @@ impl Source {
             SourceKind::Aliases => {
                 yaml::decode(bytes).and_then(|text| reader.aliases(&text)).map(Content::Aliases)
             }
-            SourceKind::Markdown => markdown(bytes).map(Content::Owners),
+            SourceKind::Markdown => markdown(bytes, &mut reader).map(Content::Owners),
         };
-        Self { content, warnings: reader.warnings, first_lines: reader.first_lines }
+        Self {
+            content,
+            cost: reader.cost(),
+            warnings: reader.warnings,
+            first_lines: reader.first_lines,
+        }
     }
 
     pub fn too_large(kind: SourceKind, bytes: u64) -> Self {
@@ -60,7 +66,7 @@ impl Source {
         };
         let cause = format!("the file has {bytes} bytes; {what} may have {MAX_FILE_BYTES}");
         let content = Err(Problem { line: None, cause });
-        Self { content, warnings: Vec::new(), first_lines: BTreeMap::new() }
+        Self { content, warnings: Vec::new(), first_lines: BTreeMap::new(), cost: 0 }
     }
 
     /// Empty for a broken file.
@@ -84,6 +90,11 @@ impl Source {
         mentions
     }
 
+    /// An estimate, in bytes, of what its names and compiled filters take.
+    pub fn cost(&self) -> usize {
+        self.cost
+    }
+
     /// Why the file is broken, if it is.
     pub fn problem(&self) -> Option<&Problem> {
         self.content.as_ref().err()
@@ -95,15 +106,16 @@ impl Source {
     }
 }
 
-fn markdown(bytes: &[u8]) -> Result<OwnersFile, Problem> {
+fn markdown(bytes: &[u8], reader: &mut Reader) -> Result<OwnersFile, Problem> {
     // A stray byte in the prose must not cost the front matter its say.
     let (text, _) = yaml::decode_replacing(bytes);
     let front_matter = front_matter(&text).unwrap_or_default();
     // Site generators keep front matter too, with their own idea of `labels` or `options`.
     let names_approvers = front_matter.to_ascii_lowercase().contains("\napprovers:");
-    Reader::default()
-        .owners(front_matter)
-        .or_else(|problem| if names_approvers { Err(problem) } else { Ok(OwnersFile::default()) })
+    let read = reader.owners(front_matter);
+    reader.warnings.clear();
+    reader.first_lines.clear();
+    read.or_else(|problem| if names_approvers { Err(problem) } else { Ok(OwnersFile::default()) })
 }
 
 /// With its opening `---`, so that lines keep their numbers.

@@ -3,6 +3,7 @@
 #![cfg(unix)]
 
 mod completions;
+mod costly_owners;
 mod doctor;
 mod export;
 mod first_run;

@@ -26,8 +26,13 @@ const GITHUB_WAITS: Duration = Duration::from_secs(10);
 
 /// With 300 MiB of memory, and the 1,024 open files that are usual for a service.
 fn capped(flags: &Flags) -> Command {
+    limited(flags, "ulimit -d 307200 && ulimit -n 1024")
+}
+
+/// `serve`, after the shell has run `limits`.
+pub fn limited(flags: &Flags, limits: &str) -> Command {
     let mut shell = command("sh");
-    shell.args(["-c", r#"ulimit -d 307200 && ulimit -n 1024 && exec "$0" serve "$@""#, BINARY]);
+    shell.args(["-c", &format!(r#"{limits} && exec "$0" serve "$@""#), BINARY]);
     // Each thread's stack counts as memory.
     shell.args(flags.arguments()).env("TOKIO_WORKER_THREADS", "2");
     shell

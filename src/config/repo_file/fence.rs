@@ -3,10 +3,12 @@
 //! Whoever can open a pull request can have such a file read, so this runs on the tree, before
 //! any pattern is compiled.
 
+use crate::owners::pattern_cost;
 use crate::yaml::{Entry, Node, Problem, Value};
 
 const MAX_VALUES: usize = 20_000;
 const MAX_PATTERNS: usize = 512;
+const MAX_PATTERNS_COST: usize = 8 << 20;
 
 const SCOPE_KEYS: &str = "excludedRepos excluded_repos org orgs repo repos";
 const URL_KEYS: &str = "endpoint external_plugins http";
@@ -44,6 +46,7 @@ pub fn check_no_section_is_empty(root: &Node) -> Result<(), Problem> {
 struct Fence {
     values: usize,
     patterns: usize,
+    patterns_cost: usize,
 }
 
 impl Fence {
@@ -76,9 +79,20 @@ impl Fence {
     }
 
     fn count_pattern(&mut self, under: &str, node: &Node) -> Result<(), Problem> {
-        self.patterns += usize::from(is_among(PATTERN_KEYS, under));
+        if !is_among(PATTERN_KEYS, under) {
+            return Ok(());
+        }
+        self.patterns += 1;
         if self.patterns > MAX_PATTERNS {
             return Err(Problem::at(node.line, format!("more than {MAX_PATTERNS} patterns")));
+        }
+        let cost = pattern_cost(node.text().unwrap_or_default());
+        self.patterns_cost = self.patterns_cost.saturating_add(cost);
+        if self.patterns_cost > MAX_PATTERNS_COST {
+            let most = MAX_PATTERNS_COST >> 20;
+            let cause =
+                format!("with this one, the patterns would compile to more than {most} MiB");
+            return Err(Problem::at(node.line, cause));
         }
         Ok(())
     }

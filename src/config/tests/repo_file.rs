@@ -181,9 +181,14 @@ fn the_cost_of_reading_is_bounded() {
         repeated("*b", 30)
     );
     let labels = format!("label: {{additional_labels: [{}]}}", repeated("x", 30_000));
+    let costly = format!("blockades: [{{blockregexps: [{}]}}]", r"'\pL{4}[a-z]{200}',".repeat(99));
     assert_refused(
         parse,
-        &[(&blockades, 1, "more than 512 patterns"), (&labels, 1, "20000 values")],
+        &[
+            (&blockades, 1, "more than 512 patterns"),
+            (&costly, 1, "more than 8 MiB"),
+            (&labels, 1, "20000 values"),
+        ],
     );
     assert!(parse(&"#".repeat(RepoFile::MAX_BYTES + 1)).unwrap_err().cause.contains("bytes"));
 }

@@ -1,3 +1,4 @@
+mod cost;
 mod cover;
 mod reading;
 mod resolving;

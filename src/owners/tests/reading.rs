@@ -41,7 +41,7 @@ fn a_broken_file_names_line_and_cause() {
         ("options: {no_parent_owners:true}", 1, "did you mean `no_parent_owners`"),
         ("options:\n  no_parent_owners: 'true'", 2, "true or false"),
         ("filters:\n  a: {}\n  '*.go':\n    approvers: [ann]", 3, "not a regular expression"),
-        ("filters:\n  '(.{999}){999}': {}", 2, "compiles to more than"),
+        ("filters:\n  '(.{999}){999}': {}", 2, "would compile to more than 4 MiB"),
         (&format!("filters:\n{filters}"), 258, "more than 256 filters"),
     ];
     for (text, line, cause) in cases {
@@ -93,7 +93,7 @@ fn filters_follow_gos_syntax() {
         ("(?i)readme", "docs/README", "read"),
     ];
     for (pattern, matched, unmatched) in cases {
-        let filter = Filter::new(pattern, 1).unwrap();
+        let filter = Filter::new(pattern, 1, &mut 0).unwrap();
         assert!(filter.matches(matched) && !filter.matches(unmatched), "{pattern}");
     }
 }
@@ -101,7 +101,10 @@ fn filters_follow_gos_syntax() {
 proptest! {
     #[test]
     fn a_pattern_compiles_or_is_named(pattern in r"[\\\[\]{}():^QEpxdw1,é*-]{0,12}") {
-        prop_assert!(Filter::new(&pattern, 1).err().is_none_or(|cause| cause.contains(&pattern)));
+        match Filter::new(&pattern, 1, &mut 0) {
+            Ok(filter) => _ = filter.matches("a"),
+            Err(cause) => prop_assert!(cause.contains(&pattern)),
+        }
     }
 
     #[test]
