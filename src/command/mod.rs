@@ -1,20 +1,26 @@
-//! Finds the command lines in a comment. What they mean is for the rules to say.
+//! Finds the command lines in a comment, and parses them. What they do is for the rules to say.
 
+mod grammar;
 mod mail;
 mod markup;
+mod prose;
+mod review;
 mod spelling;
 #[cfg(test)]
 mod tests;
 
 use std::fmt;
 
+pub use grammar::{Meaning, Syntax, Takes, parse};
 use markup::Markup;
-pub use spelling::{Spelling, is_one_edit, spelling};
+pub use prose::is_thanks;
+pub use review::ReviewCommand;
 
 /// How many commands of one comment are acted on.
 pub const MAX_COMMANDS: usize = 100;
 /// Markdown's own limit: one more space makes a line code.
 const MAX_INDENT: usize = 3;
+const SLASHES: [char; 2] = ['/', '／'];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CommandLine {
@@ -27,6 +33,15 @@ pub struct CommandLine {
 }
 
 impl CommandLine {
+    /// `text` is what follows the slash.
+    fn new(line: u32, text: &str) -> Self {
+        let is_gap = |c: char| c.is_whitespace() || prose::is_invisible(c);
+        let (name, rest) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
+        let name = name.chars().filter(|c| !prose::is_invisible(*c)).map(prose::narrow);
+        let name = name.collect::<String>().to_ascii_lowercase();
+        Self { line, name, rest: rest.trim_matches(is_gap).to_owned() }
+    }
+
     pub fn words(&self) -> impl Iterator<Item = &str> {
         self.rest.split_whitespace()
     }
@@ -57,33 +72,21 @@ pub fn scan(body: &str) -> Vec<CommandLine> {
             if !markup.is_prose(slash) {
                 return None;
             }
-            let shown = markup.without_comments(slash + 1..start + written.len());
-            let (name, rest) = shown.split_once(char::is_whitespace).unwrap_or((&shown, ""));
-            Some(CommandLine {
-                line,
-                name: name.to_ascii_lowercase(),
-                rest: rest.trim().to_owned(),
-            })
+            let shown = markup.without_comments(slash..start + written.len());
+            Some(CommandLine::new(line, shown.strip_prefix(SLASHES)?))
         });
     commands.collect()
 }
 
-/// The commit that a word names: bare, quoted, or at the end of a link.
-pub fn commit_in(word: &str) -> Option<&str> {
-    let word = word.trim_matches(|c: char| c.is_ascii_punctuation());
-    let word =
-        word.rsplit_once("/commits/").or(word.rsplit_once("/commit/")).map_or(word, |it| it.1);
-    // Seven letters without a digit are more likely a word, such as "defaced".
-    let shortest = if word.bytes().any(|b| b.is_ascii_digit()) { 7 } else { 8 };
-    let is_hex = word.bytes().all(|b| b.is_ascii_hexdigit());
-    (is_hex && (shortest..=64).contains(&word.len())).then_some(word)
-}
-
 fn slash_column(line: &str) -> Option<usize> {
     let unindented = line.trim_start_matches(' ');
-    let indent = line.len() - unindented.len();
-    let starts_word = unindented.strip_prefix('/')?.starts_with(char::is_alphanumeric);
-    (starts_word && indent <= MAX_INDENT).then_some(indent)
+    // Markdown counts only plain spaces as an indent.
+    let from_slash = unindented
+        .trim_start_matches(|c: char| prose::is_invisible(c) || c.is_whitespace() && c != '\t');
+    let name = from_slash.strip_prefix(SLASHES)?.trim_start_matches(prose::is_invisible);
+    let is_command =
+        name.starts_with(char::is_alphanumeric) && line.len() - unindented.len() <= MAX_INDENT;
+    is_command.then_some(line.len() - from_slash.len())
 }
 
 fn lines_with_offsets(text: &str) -> impl Iterator<Item = (usize, &str)> {

@@ -10,14 +10,14 @@ const MIN_GUESSABLE_KEYWORD: usize = 3;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Spelling {
     Exact,
-    /// The corrected line. It holds only enabled names and keywords, so it is safe to repeat.
     NearMiss(String),
     Unknown,
 }
 
 /// `enabled` pairs each command's name with the keywords that may follow it.
 pub fn spelling(line: &CommandLine, enabled: &[(&str, &[&str])]) -> Spelling {
-    let words: Vec<&str> = iter::once(line.name.as_str()).chain(line.words()).collect();
+    let arguments = line.words().map(|word| word.trim_end_matches(['.', ',', ':', ';', '!']));
+    let words: Vec<&str> = iter::once(line.name.as_str()).chain(arguments).collect();
     if let Some((name, keywords)) = enabled.iter().find(|(name, _)| *name == line.name) {
         return match intended_keyword(&words[1..], keywords) {
             Some(keyword) if !keyword.eq_ignore_ascii_case(words[1]) => {
@@ -28,6 +28,13 @@ pub fn spelling(line: &CommandLine, enabled: &[(&str, &[&str])]) -> Spelling {
     }
     if line.name.contains('/') {
         return Spelling::Unknown;
+    }
+    let hyphenated = enabled.iter().find_map(|(name, keywords)| {
+        let keyword = line.name.strip_prefix(name)?.strip_prefix('-')?;
+        keywords.contains(&keyword).then(|| format!("/{name} {keyword}"))
+    });
+    if let Some(meant) = hyphenated {
+        return Spelling::NearMiss(meant);
     }
     let spaced =
         enabled.iter().filter_map(|command| Some((command, spelled_by(command.0, &words)?)));

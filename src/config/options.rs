@@ -44,13 +44,14 @@ pub enum Covers {
     SeenContent,
 }
 
-/// Whose `approved` label, added by hand, counts.
+/// Whose label, added by hand, counts as a review.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum LabelOverride {
     #[default]
     Anyone,
+    NotAuthor,
     Admins,
     Nobody,
 }
@@ -66,6 +67,7 @@ pub struct LgtmOptions {
     #[cfg_attr(test, schemars(range(min = 1)))]
     #[serde(deserialize_with = "positive")]
     pub minimum_reviewers: usize,
+    pub label_override: LabelOverride,
 }
 
 impl Default for LgtmOptions {
@@ -75,6 +77,7 @@ impl Default for LgtmOptions {
             store_tree_hash: false,
             trusted_team_for_sticky_lgtm: None,
             minimum_reviewers: 1,
+            label_override: LabelOverride::Anyone,
         }
     }
 }

@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Actor, CommentId, Label, Login, NodeId, Sha};
+use super::{Actor, CommentId, Label, Login, MAX_LAG, NodeId, Sha};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -79,7 +79,6 @@ pub enum EventKind {
         on: bool,
     },
     ForcePushed {
-        #[expect(dead_code, reason = "the timeline will read it")]
         before: Option<Sha>,
         head: Option<Sha>,
     },
@@ -149,7 +148,7 @@ pub struct ReceivedEvidence {
 impl ReceivedEvidence {
     /// GitHub's answers can trail its webhooks. While evidence is fresh, they may yet bear it out.
     pub fn is_fresh(&self, now: Timestamp) -> bool {
-        now.duration_since(self.received_at) < SignedDuration::from_secs(30)
+        now.duration_since(self.received_at) < MAX_LAG
     }
 }
 

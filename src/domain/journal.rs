@@ -6,9 +6,8 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Actor, BackportRequest, CheckRecord, CiRecord, CommentId, CommentKey, Label, Login,
-    MergeRecord, Message, NodeId, OldNotifier, PathRecord, Revision, Sha, Source, SourceKind,
-    Subject, UserId, Verdict,
+    Actor, CheckRecord, CiRecord, CommentId, CommentKey, Label, Ledger, Login, MergeRecord, Message,
+    NodeId, OldNotifier, PathRecord, Revision, Sha, Source, SourceKind, Subject, UserId,
 };
 
 /// Timeline items can appear after later ones, so each read goes back this far.
@@ -17,9 +16,14 @@ const OVERLAP: SignedDuration = SignedDuration::from_mins(2);
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Journal {
+    /// 0 for a journal from before the ledger.
+    pub format: u32,
     /// In the order judged, which is GitHub's order unless GitHub showed something late.
     pub entries: Vec<Entry>,
     pub revisions: Vec<Revision>,
+    pub ledger: Ledger,
+    /// Of the base branch, as last seen.
+    pub base_tip: Option<Sha>,
     pub seen: Vec<Seen>,
     /// The events inside the overlap, so that none is taken twice.
     pub recent_events: Vec<(NodeId, Timestamp)>,
@@ -43,6 +47,8 @@ pub struct Journal {
     pub has_timer: bool,
     /// When it was last opened.
     pub opened_at: Option<Timestamp>,
+    /// When it was last seen to leave draft.
+    pub readied_at: Option<Timestamp>,
     /// Each person's latest review, and the first of all.
     pub reviews: BTreeMap<Login, Timestamp>,
     pub first_review_at: Option<Timestamp>,
@@ -56,8 +62,6 @@ pub struct Journal {
     pub old_notifier: Option<OldNotifier>,
     pub ci: CiRecord,
     pub merge: MergeRecord,
-    /// Waiting for the merge.
-    pub backports: Vec<BackportRequest>,
     /// One-off commands older than this may have run before the thread's journal was pruned.
     pub forgotten_before: Option<Timestamp>,
 }
@@ -75,9 +79,7 @@ pub struct Entry {
     /// The command as first written, or what happened.
     pub text: String,
     pub outcome: Outcome,
-    pub stance: Option<Stance>,
-    /// The comment or review that must still stand for a grant to count.
-    pub rests_on: Option<NodeId>,
+    /// What it gave has gone with its comment or review.
     pub withdrawn: bool,
 }
 
@@ -88,54 +90,6 @@ pub enum Outcome {
     /// Without effect, and not worth a reply.
     Ignored(String),
     Refused(Message),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Via {
-    Command,
-    Review,
-    Lgtm,
-    Label,
-}
-
-/// A position that holds until a later one replaces it.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Stance {
-    /// `files` holds globs; none means every path.
-    Approve {
-        via: Via,
-        no_issue: bool,
-        files: Vec<String>,
-        /// The one that a review was made on.
-        commit: Option<Sha>,
-    },
-    CancelApproval,
-    /// `revision` indexes [`Journal::revisions`]: the newest when this was judged.
-    Lgtm {
-        via: Via,
-        commit: Option<Sha>,
-        revision: usize,
-    },
-    CancelLgtm,
-    OverrideApproval,
-    CancelOverride,
-    /// A collaborator's verdict as GitHub counts it, whatever it means for `approved`.
-    Reviewed(Verdict),
-    Hold,
-    /// Lifts its author's own.
-    CancelHold,
-    CancelAllHolds,
-}
-
-impl Stance {
-    pub fn is_grant(&self) -> bool {
-        matches!(
-            self,
-            Self::Approve { .. } | Self::Lgtm { .. } | Self::OverrideApproval | Self::Reviewed(_)
-        )
-    }
 }
 
 /// A text that has been judged, with or without commands.
@@ -175,27 +129,49 @@ impl Posted {
 }
 
 impl Journal {
+    pub const FORMAT: u32 = 1;
+
+    /// From what any release has stored.
+    pub fn from_json(json: &str) -> serde_json::Result<Self> {
+        let mut journal: Self = serde_json::from_str(json)?;
+        if journal.format == 0 {
+            journal.ledger = super::upgrade::ledger_of(&journal, json)?;
+            journal.format = Self::FORMAT;
+        }
+        Ok(journal)
+    }
+
     /// Where the next read of the timeline starts.
     pub fn read_from(&self) -> Option<Timestamp> {
         self.read_to.and_then(|at| at.checked_sub(OVERLAP).ok())
     }
 
-    /// The stances that have not been withdrawn, in GitHub's order.
-    pub fn stances(&self) -> Vec<(&Entry, &Actor, &Stance)> {
-        let standing = self.entries.iter().filter(|entry| !entry.withdrawn);
-        let mut stances: Vec<_> = standing
-            .filter_map(|entry| Some((entry, entry.actor.as_ref()?, entry.stance.as_ref()?)))
-            .collect();
-        stances.sort_by_key(|(entry, ..)| (entry.at, entry.source, entry.line));
-        stances
-    }
-
     /// The comments that each snapshot reads again: standing grants and the notifier.
     pub fn watched_nodes(&self) -> BTreeSet<NodeId> {
-        let standing = self.entries.iter().filter(|entry| !entry.withdrawn);
-        let grants = standing.filter_map(|entry| entry.rests_on.clone());
+        let unended = self.ledger.grants.iter().filter(|grant| grant.ended.is_none());
+        let grants = unended.filter_map(|grant| grant.origin.node().cloned());
         let notifier = CommentKey::notifier();
         grants.chain(self.posted_as(&notifier).map(|posted| posted.node.clone())).collect()
+    }
+
+    /// Drops what was only about the head that a push has replaced.
+    pub fn forget_head(&mut self, old: &Sha, new: &Sha) {
+        let Self { ci, merge, .. } = self;
+        ci.jobs.clear();
+        ci.released.clear();
+        self.added_by_hand.clear();
+        // The same change calls for the same checks, so after our own update they are awaited.
+        if merge.updating.as_ref().is_none_or(|(from, _)| from != old) {
+            ci.seen.clear();
+            merge.updating = None;
+        }
+        (merge.refusal, merge.refusals, merge.unknown_reads) = (None, 0, 0);
+        (merge.conflicts, merge.requeues) = (None, 0);
+        merge.enqueued.take_if(|head| head != new);
+    }
+
+    pub fn was_switched_after(&self, subject: &Subject, at: Timestamp) -> bool {
+        self.switched.iter().any(|(known, latest)| known == subject && *latest > at)
     }
 
     pub fn posted_as(&self, key: &CommentKey) -> impl Iterator<Item = &Posted> {

@@ -12,6 +12,7 @@ mod floor;
 mod ids;
 mod journal;
 mod landmark;
+mod ledger;
 mod message;
 mod names;
 mod plan;
@@ -21,6 +22,7 @@ mod report;
 mod revision;
 mod snapshot;
 mod state;
+mod upgrade;
 mod verdict;
 
 pub use action::{
@@ -34,8 +36,11 @@ pub use conversation::{
 pub use facts::Facts;
 pub use floor::{Announcement, Floor, Known, MAX_LAG, Topic};
 pub use ids::{CommentId, InstallationId, NodeId, Number, RepoId, RunId, Sha, ThreadKey, UserId};
-pub use journal::{Entry, Journal, Outcome, Posted, Seen, Stance, StandingComment, Via};
 pub use landmark::{Field, Landmark};
+pub use journal::{Entry, Journal, Outcome, Posted, Seen, StandingComment};
+pub use ledger::{
+    Cancel, Ending, GivenFor, Grant, GrantKind, Granted, Hold, Ledger, Origin, Position, Reach,
+};
 pub use message::{CommentKey, Message};
 pub use names::{Label, Login, RepoName};
 pub use plan::{MergeStep, Plan};
@@ -44,10 +49,10 @@ pub use question::{
     ThreadRef,
 };
 pub use records::{
-    BackportRequest, CiRecord, JobRun, MergeRecord, MergeRefusal, OldNotifier, PathRecord,
+    CiRecord, JobRun, MergeRecord, MergeRefusal, OldNotifier, PathRecord,
 };
 pub use report::CheckReport;
-pub use revision::Revision;
+pub use revision::{Follows, Revision};
 pub use snapshot::{
     ChangedFile, MergeFacts, MergeGroup, Pull, Repository, Reread, Snapshot, Status,
 };

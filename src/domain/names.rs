@@ -137,6 +137,10 @@ impl Label {
         Self::new("needs-ok-to-test")
     }
 
+    pub fn cherry_pick_approved() -> Self {
+        Self::new("cherry-pick-approved")
+    }
+
     pub fn needs_rebase() -> Self {
         Self::new("needs-rebase")
     }

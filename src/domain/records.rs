@@ -1,11 +1,11 @@
-//! The parts of the journal that single features keep.
+//! The parts of the journal that single plugins keep.
 
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Addressee, CommentId, CommentKey, RunId, Sha};
+use super::{CommentId, CommentKey, RunId, Sha};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -14,8 +14,6 @@ pub struct CiRecord {
     pub jobs: Vec<JobRun>,
     /// How many starts there have been on the thread, which gives each its id.
     pub starts: u32,
-    /// The revision that a trusted person last called ok to test, and its workflow files.
-    pub vouched: Option<(usize, String)>,
     /// The attempts on this head that we have released.
     pub released: Vec<(RunId, u32)>,
     /// Every context seen on this head. One that vanishes is being run again.
@@ -75,16 +73,6 @@ pub struct MergeRefusal {
     pub at: Timestamp,
     /// Whether time alone earns another try. Something new on the thread always does.
     pub expires: bool,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct BackportRequest {
-    pub target: String,
-    /// Where the backport is to go next.
-    pub onward: Vec<String>,
-    pub asker: Addressee,
-    /// By label, so taking the label off takes the request back.
-    pub by_label: bool,
 }
 
 /// The previous bot's notifier. It stands until there is something new to say.

@@ -3,7 +3,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Sha;
 
-/// One head on one base branch: what an lgtm belongs to.
+/// One head on one base branch.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Revision {
     pub head: Sha,
@@ -17,8 +17,22 @@ pub struct Revision {
     pub retargeted_at: Option<Timestamp>,
     /// Equal for two heads with the same content, where the config asks to know that.
     pub content: Option<String>,
-    /// Why the lgtm of the revision before still holds, if it does.
-    pub keeps_lgtm: Option<String>,
+    #[serde(default)]
+    pub follows: Follows,
+    /// The bot itself made this head, by bringing the one before it up to date.
+    #[serde(default)]
+    pub is_own_update: bool,
+}
+
+/// Whether any other revision came and went between the one before and this one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Follows {
+    #[default]
+    Directly,
+    /// A webhook that is still on its way may tell.
+    Unknown,
+    AfterOthers,
 }
 
 impl Revision {
@@ -26,12 +40,24 @@ impl Revision {
         self.content.is_some() && self.content == other.content
     }
 
-    /// Whether something written at `at`, naming `commit` or none, is surely about this revision.
-    pub fn was_seen_by(&self, at: Timestamp, commit: Option<&Sha>) -> bool {
-        let on_this_head = match commit {
+    /// Whether a push lies between the two, if only one that was undone.
+    pub fn was_pushed_after(&self, earlier: &Self) -> bool {
+        self.head != earlier.head || self.not_before > Some(earlier.pushed_by)
+    }
+
+    /// Whether something written at `at`, naming `commit` or none, surely came after this push.
+    pub fn had_head_at(&self, at: Timestamp, commit: Option<&Sha>) -> bool {
+        match commit {
             Some(commit) => *commit == self.head && self.not_before.is_none_or(|floor| at >= floor),
             None => at > self.pushed_by,
-        };
-        on_this_head && self.retargeted_at.is_none_or(|moved| at > moved)
+        }
+    }
+
+    pub fn had_base_at(&self, at: Timestamp) -> bool {
+        self.retargeted_at.is_none_or(|moved| at > moved)
+    }
+
+    pub fn was_there_at(&self, at: Timestamp, commit: Option<&Sha>) -> bool {
+        self.had_head_at(at, commit) && self.had_base_at(at)
     }
 }

@@ -60,7 +60,6 @@ pub struct Snapshot {
 pub struct Pull {
     pub head: Sha,
     /// Of the head. Absent where GitHub lists another commit last.
-    #[expect(dead_code, reason = "the timeline will read it")]
     pub first_parent: Option<Sha>,
     pub head_branch: String,
     pub from_fork: bool,

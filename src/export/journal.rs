@@ -8,12 +8,12 @@ use serde_json::json;
 use super::story::{self, Ending, Pull, SOMEBODY, Story, What};
 use crate::domain::{
     Approval, CheckState, Checks, Entry, Journal, Label, Login, Outcome, Source, SourceKind,
-    Stance, Status, StatusState, Subject, ThreadRef, ThreadState,
+    GrantKind, Position, Status, StatusState, Subject, ThreadRef, ThreadState,
 };
 use crate::sim::{Action, ReviewState};
 
 /// The line of an entry that is about an event rather than a text.
-const EVENT: u32 = u32::MAX;
+const EVENT: u32 = Position::AFTER_THE_TEXT;
 
 pub fn read(thread: &ThreadRef, state: &ThreadState, journal: &Journal) -> Story {
     let (author, title) = (state.author.clone(), state.title.clone());
@@ -72,9 +72,8 @@ fn add_revisions(story: &mut Story, state: &ThreadState, journal: &Journal) {
 
 /// A closed pull request keeps no verdict by path, only its labels and who approved.
 fn add_one_stand_in(story: &mut Story, state: &ThreadState, journal: &Journal) {
-    let stances = journal.stances().into_iter();
-    let approvals = stances.filter(|(.., stance)| matches!(stance, Stance::Approve { .. }));
-    let mut others = approvals.map(|(_, by, _)| &by.login).filter(|login| **login != state.author);
+    let approvals = journal.ledger.grants.iter().filter(|it| it.kind() == GrantKind::Approval && it.ended.is_none());
+    let mut others = approvals.map(|it| &it.by.login).filter(|login| **login != state.author);
     let approver = match state.labels.contains(&Label::approved()) {
         true => others.next_back().unwrap_or(&state.author).as_str(),
         false => SOMEBODY,
@@ -135,8 +134,11 @@ fn add_texts(story: &mut Story, journal: &Journal) {
     for (source, entries) in texts {
         let Some(Entry { at, actor: Some(actor), .. }) = entries.first().copied() else { continue };
         let commands = entries.iter().filter(|it| it.line > 0 && !came_by_edit(it));
-        let lines: BTreeMap<_, _> = commands.map(|it| (it.line, it.text.as_str())).collect();
-        let (id, body) = (source.to_string(), lines.into_values().collect::<Vec<_>>().join("\n"));
+        let mut lines: Vec<_> = commands.map(|it| (it.line, it.text.as_str())).collect();
+lines.sort_by_key(|(line, _)| *line);
+lines.dedup();
+let lines: Vec<_> = lines.into_iter().map(|(_, text)| text).collect();
+        let (id, body) = (source.to_string(), lines.join("\n"));
         let says = |text: &str| entries.iter().any(|it| it.line == 0 && it.text == text);
         let state = match () {
             () if says("approving review") => ReviewState::Approved,
@@ -245,9 +247,8 @@ fn guess_access(story: &mut Story, state: &ThreadState, journal: &Journal) {
         let (Some(actor), Outcome::Accepted(why)) = (&entry.actor, &entry.outcome) else {
             continue;
         };
-        let gave_lgtm = matches!(entry.stance, Some(Stance::Lgtm { .. } | Stance::Reviewed(_)));
-        let was_trusted = ["trusted", "member", "collaborator"].iter().any(|it| why.contains(it));
-        if actor.login != state.author && (gave_lgtm || was_trusted) {
+        let was_trusted = ["trusted", "member", "collaborator", "lgtm for"].iter().any(|it| why.contains(it));
+        if actor.login != state.author && was_trusted {
             story.access.members.insert(actor.login.clone());
         }
     }

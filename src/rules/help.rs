@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::plugin::{Plugin, enabled};
+use crate::command::{Syntax, Takes};
 use crate::config::RepoConfig;
 
 pub const ANYONE: &str = "Anyone";
@@ -10,9 +11,7 @@ pub const MEMBERS: &str = "Members of the organisation";
 
 #[derive(Clone, Copy)]
 pub struct CommandSpec {
-    pub name: &'static str,
-    /// A near miss of one of these gets a hint.
-    pub keywords: &'static [&'static str],
+    pub syntax: Syntax,
     arguments: &'static str,
     /// Completes "`/name` ...".
     pub summary: &'static str,
@@ -22,16 +21,22 @@ pub struct CommandSpec {
 }
 
 pub const fn command(name: &'static str, summary: &'static str, who: &'static str) -> CommandSpec {
-    CommandSpec { name, keywords: &[], arguments: "", summary, who, examples: &[""] }
+    let syntax = Syntax { name, keywords: &[], takes: Takes::Nothing };
+    CommandSpec { syntax, arguments: "", summary, who, examples: &[""] }
 }
 
 impl CommandSpec {
     pub const fn taking(self, arguments: &'static str, examples: &'static [&'static str]) -> Self {
-        Self { arguments, examples, ..self }
+        Self { arguments, examples, syntax: Syntax { takes: Takes::Names, ..self.syntax }, ..self }
     }
 
     pub const fn keywords(self, keywords: &'static [&'static str]) -> Self {
-        Self { keywords, ..self }
+        Self { syntax: Syntax { keywords, ..self.syntax }, ..self }
+    }
+
+    /// No courtesy is taken off its line, and no further command is looked for there.
+    pub const fn verbatim(self) -> Self {
+        Self { syntax: Syntax { takes: Takes::Text, ..self.syntax }, ..self }
     }
 }
 
@@ -59,7 +64,7 @@ pub fn help(config: &RepoConfig) -> Vec<PluginHelp> {
 
 fn describe(plugin: &dyn Plugin, config: &RepoConfig) -> PluginHelp {
     let commands = plugin.commands(config).iter().map(|spec| {
-        let line = |rest: &str| format!("/{} {rest}", spec.name).trim_end().to_owned();
+        let line = |rest: &str| format!("/{} {rest}", spec.syntax.name).trim_end().to_owned();
         CommandHelp {
             usage: line(spec.arguments),
             summary: format!("{}{}.", spec.summary[..1].to_ascii_uppercase(), &spec.summary[1..]),
@@ -67,7 +72,7 @@ fn describe(plugin: &dyn Plugin, config: &RepoConfig) -> PluginHelp {
             examples: spec.examples.iter().map(|rest| line(rest)).collect(),
         }
     });
-    PluginHelp { plugin: plugin.plugin(), about: plugin.about(), commands: commands.collect() }
+    PluginHelp { plugin: plugin.name(), about: plugin.about(), commands: commands.collect() }
 }
 
 #[cfg(test)]
@@ -75,7 +80,7 @@ mod tests {
     use std::fmt::Write;
 
     use super::*;
-    use crate::command::{Spelling, scan, spelling};
+    use crate::command::{Meaning, parse, scan};
     use crate::config::Config;
     use crate::domain::RepoName;
     use crate::rules::plugins::ALL;
@@ -84,7 +89,7 @@ mod tests {
 
     fn everything() -> RepoConfig {
         let mut config = Config::default().for_repo(&RepoName::new("acme/widgets"));
-        config.plugins = ALL.iter().map(|plugin| plugin.plugin().to_owned()).collect();
+        config.plugins = ALL.iter().map(|plugin| plugin.name().to_owned()).collect();
         config
     }
 
@@ -92,12 +97,13 @@ mod tests {
     fn every_example_parses_as_its_own_command() {
         let config = everything();
         let specs = || ALL.iter().flat_map(|plugin| plugin.commands(&config));
-        let known: Vec<_> = specs().map(|spec| (spec.name, spec.keywords)).collect();
+        let known: Vec<_> = specs().map(|spec| spec.syntax).collect();
         for command in help(&config).iter().flat_map(|plugin| &plugin.commands) {
             assert!(!command.examples.is_empty(), "{} has no example", command.usage);
             for example in &command.examples {
                 let [line] = &scan(example)[..] else { panic!("{example} is not one command") };
-                assert_eq!(spelling(line, &known), Spelling::Exact, "{example}");
+                let parsed = parse(line, &known);
+ assert!(matches!(parsed[..], [(_, Meaning::Review(_) | Meaning::Other)]), "{example}");
                 assert_eq!(command.usage.split(' ').next(), Some(&*format!("/{}", line.name)));
             }
         }

@@ -1,28 +1,25 @@
 //! Every decision, as a pure function of what is known: no async, database, network or clock.
 
-mod conversation;
-mod cue;
+mod cause;
 mod decide;
-mod hearing;
+mod draft;
+mod effects;
 mod help;
-mod history;
+mod input;
 mod jobs;
-mod marks;
+mod ledger;
 pub mod needs;
-mod outbox;
-mod people;
+mod override_mark;
 mod plugin;
 mod plugins;
-mod revisions;
-mod shadow;
-mod takeover;
-mod turn;
+mod text;
+mod timeline;
 mod verdict;
-mod withdrawals;
+mod view;
 
 pub use decide::decide;
-pub use hearing::{intent_of, is_chatter};
 pub use help::help;
+pub use input::{Changes, Input, Sibling};
 pub use plugin::{Intent, Reads, is_implemented, is_served, reads};
 pub use plugins::is_own_status;
-pub use turn::{Changes, Input, Sibling};
+pub use text::{intent_of, is_chatter};

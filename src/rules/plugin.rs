@@ -1,64 +1,90 @@
 //! What a plugin is, and which ones a repository has.
 
-use std::ops::BitOr;
-
-use super::cue::{Cue, Said};
+use super::cause::Cause;
+use super::effects::Effects;
 use super::help::CommandSpec;
 use super::plugins::ALL;
-use super::turn::Turn;
+use super::text::{Command, Text};
+use super::view::{Moment, Present};
 use crate::command::CommandLine;
 use crate::config::RepoConfig;
-use crate::domain::{Actor, EventKind, Verdict};
+use crate::domain::{Label, Verdict};
 
 /// Which way a command moves a pull request. The order is urgency.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Intent {
     /// Anyone may say it, and it brings no merge nearer.
     Neutral,
-    /// Uses its author's authority or lifts a block, so it must stand as first written.
+    /// Uses its author's authority, so it must stand as first written.
+    UsesAuthority,
+    /// The same, and it also waits while a hold or cancel beside it is garbled.
     Grants,
     Blocks,
 }
 
-/// What must be read beyond a pull request's conversation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Reads(u8);
+bitflags::bitflags! {
+    /// What must be read beyond a pull request's conversation.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Reads: u8 {
+        const FILES = 1;
+        /// Of the changed files.
+        const OWNERS = 1 << 1 | Self::FILES.bits();
+        /// The changed files' modes and blobs.
+        const CONTENTS = 1 << 2 | Self::FILES.bits();
+        const CHECKS = 1 << 3;
+        /// Issues, even where nobody gives a command.
+        const ISSUES = 1 << 4;
+        /// Whether a moved base conflicts.
+        const CONFLICTS = 1 << 5;
+        const MERGING = 1 << 6;
+    }
+}
 
 impl Reads {
-    pub const NOTHING: Self = Self(0);
-    pub const FILES: Self = Self(1);
-    /// Of the changed files.
-    pub const OWNERS: Self = Self(1 | 2);
-    /// The changed files' modes and blobs.
-    pub const CONTENTS: Self = Self(1 | 4);
-    pub const CHECKS: Self = Self(8);
-    /// Issues, even where nobody gives a command.
-    pub const ISSUES: Self = Self(16);
-    /// Whether a moved base conflicts.
-    pub const CONFLICTS: Self = Self(32);
-    pub const MERGING: Self = Self(64);
-
     pub fn has(self, other: Self) -> bool {
-        self.0 & other.0 == other.0
+        self.contains(other)
     }
 
     pub fn when(self, condition: bool) -> Self {
-        if condition { self } else { Self::NOTHING }
+        if condition { self } else { Self::empty() }
     }
 }
 
-impl BitOr for Reads {
-    type Output = Self;
-
-    fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
+/// Once the timeline has been judged, the thread is settled in these stages. Each sees the effects
+/// of the stages before it, and none of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stage {
+    /// From the title, the commits and the changed files.
+    Changes,
+    /// From the standing grants and holds.
+    Grants,
+    /// From the labels and statuses of grants. Jobs start here.
+    Checks,
+    /// From the checks as they will be.
+    Gates,
+    /// From every other label.
+    RequiredLabels,
+    Merge,
+    /// From the verdict, and the step that it led to.
+    MergeStatus,
+    /// From every status.
+    Reviewers,
 }
 
-/// The hooks are listed in the order they are called.
+pub type Settle = fn(&Present, &mut Effects);
+
+/// A label that a person, a command or an OWNERS file switches.
+pub struct LabelChange<'a> {
+    pub label: &'a Label,
+    pub on: bool,
+    pub by_hand: bool,
+    pub cause: &'a Cause,
+}
+
+/// Every plugin is shown the same state, and returns effects. So their order cannot matter.
 pub trait Plugin: Sync {
     /// The name in plugins.yaml.
-    fn plugin(&self) -> &'static str;
+    fn name(&self) -> &'static str;
 
     /// For the manual and the dashboard. It may hold code spans.
     fn about(&self) -> &'static str;
@@ -77,7 +103,7 @@ pub trait Plugin: Sync {
         false
     }
 
-    /// Asked only of this plugin's own commands.
+    /// Of this plugin's own commands, other than those that the grammar has types for.
     fn intent(&self, _: &CommandLine, _: &RepoConfig) -> Intent {
         Intent::Neutral
     }
@@ -87,36 +113,39 @@ pub trait Plugin: Sync {
     }
 
     fn reads(&self, _: &RepoConfig) -> Reads {
-        Reads::NOTHING
+        Reads::empty()
     }
 
-    /// Whether commands from before the repository was taken over still count.
+    /// Whether it is shown history from before the repository was taken over. Of what it makes of
+    /// that, only grants, cancels and holds take effect.
     fn rebuilds_history(&self) -> bool {
         false
     }
 
-    /// The pull request has a new head or base.
-    fn revised(&self, _: &mut Turn) {}
+    /// A new pull request, before its description.
+    fn on_opened(&self, _: &Moment, _: &Cause, _: &mut Effects) {}
 
-    /// A new text, with those of its commands that are this plugin's.
-    fn hear(&self, _: &mut Turn, _: &Said) {}
+    /// A review's verdict, before the commands in its text.
+    fn on_review(&self, _: &Moment, _: Verdict, _: &Text, _: &Cause, _: &mut Effects) {}
 
-    /// A new event, by somebody other than the bot.
-    fn notice(&self, _: &mut Turn, _: &EventKind, _: &Cue) {}
+    fn on_command(&self, _: &Moment, _: &Command, _: &mut Effects) {}
 
-    /// Something that `author` wrote can no longer be read, and may have been a withdrawal.
-    fn assume_withdrawal(&self, _: &mut Turn, _author: &Actor, _: &Cue) {}
+    /// A comment, review or description, once all of its commands have taken effect.
+    fn after_text(&self, _: &Moment, _: &Text, _: &mut Effects) {}
 
-    /// Derives labels and state from the journal, once everything new is in it.
-    fn settle(&self, _: &mut Turn) {}
+    fn on_label(&self, _: &Moment, _: &LabelChange, _: &mut Effects) {}
+
+    fn settles(&self) -> &'static [(Stage, Settle)] {
+        &[]
+    }
 }
 
 pub fn enabled(config: &RepoConfig) -> impl Iterator<Item = &'static dyn Plugin> {
-    ALL.iter().copied().filter(|plugin| config.plugins.contains(plugin.plugin()))
+    ALL.iter().copied().filter(|plugin| config.plugins.contains(plugin.name()))
 }
 
-pub fn is_implemented(plugin: &str) -> bool {
-    ALL.iter().any(|it| it.plugin() == plugin)
+pub fn is_implemented(name: &str) -> bool {
+    ALL.iter().any(|plugin| plugin.name() == name)
 }
 
 /// Whether the bot has anything to do in a repository.
@@ -125,7 +154,7 @@ pub fn is_served(config: &RepoConfig) -> bool {
 }
 
 pub fn reads(config: &RepoConfig) -> Reads {
-    enabled(config).map(|plugin| plugin.reads(config)).fold(Reads::NOTHING, Reads::bitor)
+    enabled(config).map(|plugin| plugin.reads(config)).collect()
 }
 
 impl From<Verdict> for Intent {
@@ -135,16 +164,4 @@ impl From<Verdict> for Intent {
             Verdict::ChangesRequested => Self::Blocks,
         }
     }
-}
-
-/// For the commands that come as `/x`, `/x cancel` and `/remove-x`.
-pub fn cancels(line: &CommandLine) -> bool {
-    line.name.starts_with("remove-") || has_keyword(line, "cancel")
-}
-
-/// Keywords come first; once prose has begun, they are prose too.
-pub fn has_keyword(line: &CommandLine, keyword: &str) -> bool {
-    let is_keyword =
-        |word: &&str| ["cancel", "no-issue"].iter().any(|k| word.eq_ignore_ascii_case(k));
-    line.words().take_while(is_keyword).any(|word| word.eq_ignore_ascii_case(keyword))
 }

@@ -56,7 +56,7 @@ impl Store {
         if let Some((journal, outbox, state, turn_on)) = documents {
             (thread.state, thread.turn_on) = (Some(serde_json::from_str(&state)?), turn_on);
             (thread.journal, thread.outbox) =
-                (Some(serde_json::from_str(&journal)?), serde_json::from_str(&outbox)?);
+                (Some(Journal::from_json(&journal)?), serde_json::from_str(&outbox)?);
         }
         for (json, received_at) in rows {
             thread.notes.push(ReceivedEvidence {

@@ -14,7 +14,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::{Engine, Failure, Result};
 use crate::config::RepoConfig;
-use crate::domain::{Action, Addressee, Entry, Message, Outcome, Plan, Remark, Snapshot, Source};
+use crate::domain::{Action, Addressee, Entry, Message, Outcome, Plan, Position, Remark, Snapshot, Source};
 use crate::github::{self, Writer};
 use crate::store::Lease;
 
@@ -134,13 +134,11 @@ impl<'a> Applier<'a> {
         self.plan.journal.entries.push(Entry {
             at: self.snapshot.read_at,
             source: Source::BODY,
-            line: u32::MAX,
+            line: Position::AFTER_THE_TEXT,
             actor: None,
             url: self.snapshot.opening.url.clone(),
             text,
             outcome,
-            stance: None,
-            rests_on: None,
             withdrawn: false,
         });
         self.changed_plan = true;

@@ -2,10 +2,11 @@
 
 use crate::config::RepoConfig;
 use crate::domain::{Login, Message, Subject};
-use crate::rules::cue::{Command, Said};
 use crate::rules::help::{ANYONE, CommandSpec, command};
-use crate::rules::plugin::Plugin;
-use crate::rules::turn::Turn;
+use crate::rules::effects::{Effects};
+use crate::rules::plugin::{Plugin};
+use crate::rules::text::{Command};
+use crate::rules::view::{Moment};
 
 pub struct Assign;
 
@@ -23,7 +24,7 @@ const COMMANDS: &[CommandSpec] = &[
 ];
 
 impl Plugin for Assign {
-    fn plugin(&self) -> &'static str {
+    fn name(&self) -> &'static str {
         "assign"
     }
 
@@ -35,47 +36,43 @@ impl Plugin for Assign {
         COMMANDS
     }
 
-    fn hear(&self, turn: &mut Turn, said: &Said) {
-        let mut named = 0;
-        for command in &said.commands {
-            let mut names: Vec<Login> = command.line.names().map(Login::new).collect();
-            if names.is_empty() {
-                names.push(said.comment.author.login.clone());
-            }
-            named += names.len();
-            if named > MAX_NAMES_PER_COMMENT {
-                turn.refuse(
-                    &command.cue,
-                    Message::new("too_many_names").with("limit", MAX_NAMES_PER_COMMENT),
-                );
-            } else {
-                obey(turn, command, names);
-            }
+    fn on_command(&self, moment: &Moment, command: &Command, effects: &mut Effects) {
+        let so_far = command.text.commands().take_while(|it| !std::ptr::eq(it.line, command.line));
+        let ours = so_far.filter(|it| COMMANDS.iter().any(|spec| spec.syntax.name == it.line.name));
+        let (named_before, names) = (ours.map(|it| names_in(&it).len()).sum::<usize>(), names_in(command));
+        match named_before + names.len() > MAX_NAMES_PER_COMMENT {
+            true => effects.refuse(&command.cause, Message::new("too_many_names").with("limit", MAX_NAMES_PER_COMMENT)),
+            false => obey(moment, effects, command, names),
         }
     }
 }
 
-fn obey(turn: &mut Turn, Command { line, cue }: &Command, names: Vec<Login>) {
+fn names_in(command: &Command) -> Vec<Login> {
+    let names: Vec<_> = command.line.names().map(Login::new).collect();
+    if names.is_empty() { vec![command.actor.login.clone()] } else { names }
+}
+
+fn obey(moment: &Moment, effects: &mut Effects, Command { line, cause, .. }: &Command, names: Vec<Login>) {
     let on = !line.name.starts_with("un");
     let for_review = line.name.ends_with("cc");
-    if for_review && !turn.is_pull() {
-        return turn.ignore(cue, "an issue has no reviews to request");
+    if for_review && !moment.is_pull {
+        return effects.ignore(cause, "an issue has no reviews to request");
     }
     let is_own_team =
-        |name: &Login| name.team().is_some_and(|(org, _)| org.eq_ignore_ascii_case(turn.org()));
+        |name: &Login| name.team().is_some_and(|(org, _)| org.eq_ignore_ascii_case(moment.org()));
     let (usable, unusable): (Vec<_>, Vec<_>) = names.into_iter().partition(|name| {
         name.is_well_formed() && (name.team().is_none() || for_review && is_own_team(name))
     });
     if !usable.is_empty() {
-        turn.accept(cue, "anyone may ask; GitHub decides who qualifies");
+        effects.accept(cause, "anyone may ask; GitHub decides who qualifies");
     }
     for name in usable {
         let subject = if for_review { Subject::Reviewer(name) } else { Subject::Assignee(name) };
-        turn.switch(cue, subject, on);
+        effects.switch(cause, subject, on);
     }
     if !unusable.is_empty() {
-        turn.refuse(
-            cue,
+        effects.refuse(
+            cause,
             Message::new("not_a_login").with("names", unusable).with("teams", for_review),
         );
     }

@@ -2,15 +2,16 @@
 
 use crate::config::RepoConfig;
 use crate::domain::{Label, Message};
-use crate::rules::plugin::{Plugin, Reads};
-use crate::rules::turn::Turn;
+use crate::rules::effects::{Effects};
+use crate::rules::plugin::{Plugin, Reads, Settle, Stage};
+use crate::rules::view::{Present};
 
 pub struct Blockade;
 
 const PATHS_SHOWN: usize = 20;
 
 impl Plugin for Blockade {
-    fn plugin(&self) -> &'static str {
+    fn name(&self) -> &'static str {
         "blockade"
     }
 
@@ -22,10 +23,15 @@ impl Plugin for Blockade {
         Reads::FILES.when(!config.blockades.is_empty())
     }
 
-    fn settle(&self, turn: &mut Turn) {
-        let Some(pull) = turn.open_pull() else { return };
-        let paths = turn.changed_paths();
-        let guarding = turn.input.config.blockades.iter().filter(|it| it.guards(&pull.base_branch));
+    fn settles(&self) -> &'static [(Stage, Settle)] {
+        &[(Stage::Changes, flag_blocked_paths)]
+    }
+}
+
+fn flag_blocked_paths(now: &Present, effects: &mut Effects) {
+        let Some(pull) = now.open_pull() else { return };
+        let paths = now.changed_paths();
+        let guarding = now.config.blockades.iter().filter(|it| it.guards(&pull.base_branch));
         let groups: Vec<_> = guarding
             .filter_map(|blockade| {
                 let blocked: Vec<_> = paths.iter().filter(|path| blockade.blocks(path)).collect();
@@ -38,6 +44,5 @@ impl Plugin for Blockade {
         let problem = (!groups.is_empty()).then(|| {
             ("a protected path changes", Message::new("blocked_paths").with("groups", groups))
         });
-        turn.flag_with_notice(Label::new("do-not-merge/blocked-paths"), problem);
+        effects.flag_with_comment(Label::new("do-not-merge/blocked-paths"), problem);
     }
-}

@@ -1,13 +1,13 @@
 //! A release manager's approving review approves a cherry-pick.
 
-use jiff::Timestamp;
-
-use crate::config::RepoConfig;
-use crate::domain::{CheckState, Comment, Label, Source, Status, Verdict};
-use crate::rules::cue::{Cue, Said};
-use crate::rules::plugin::{Plugin, Reads};
-use crate::rules::revisions;
-use crate::rules::turn::{Turn, Wish};
+use super::approve;
+use crate::config::{self, RepoConfig};
+use crate::domain::{CheckState, GrantKind, Granted, Label, Reach, Status, Verdict};
+use crate::rules::cause::{Cause};
+use crate::rules::effects::{Effects, Request};
+use crate::rules::plugin::{LabelChange, Plugin, Reads, Settle, Stage};
+use crate::rules::text::{Text};
+use crate::rules::view::{Known, Moment, Present};
 
 pub struct CherryPickApproved;
 
@@ -25,7 +25,7 @@ const VETOES: [&str; 10] = [
 ];
 
 impl Plugin for CherryPickApproved {
-    fn plugin(&self) -> &'static str {
+    fn name(&self) -> &'static str {
         "cherry-pick-approved"
     }
 
@@ -41,94 +41,112 @@ impl Plugin for CherryPickApproved {
         Reads::CHECKS.when(config.cherry_pick_approved.is_some())
     }
 
-    fn revised(&self, turn: &mut Turn) {
-        // A closed pull request is no exception, as it may be reopened.
-        let options = turn.input.config.cherry_pick_approved.as_ref();
-        if let [.., old, new] = turn.journal.revisions.as_slice()
-            && turn.input.snapshot.status != Status::Merged
-            && options.is_some_and(|it| it.guards(&new.base_branch))
-            && (new.timed
-                || old.retargeted_at != new.retargeted_at
-                || turn.will_have_label(&approved_label()))
-            && (old.retargeted_at != new.retargeted_at
-                || !revisions::is_our_update(turn, &old.head, &new.head))
-        {
-            let at = new.retargeted_at.map_or(new.pushed_by, |at| at.max(new.pushed_by));
-            revoke(turn, at, "it was given for earlier commits, or another base branch");
+    fn rebuilds_history(&self) -> bool {
+        true
+    }
+
+    /// After its commands, as the same review may give the lgtm and the approval that it needs.
+    fn after_text(&self, moment: &Moment, text: &Text, effects: &mut Effects) {
+        let base = moment.revisions().last().map(|revision| &revision.base_branch);
+        let options = moment.config.cherry_pick_approved.as_ref();
+        let options = options.filter(|it| it.approvers.contains(&text.comment.author.login));
+        let options = options.filter(|it| base.is_some_and(|base| it.guards(base)));
+        let Some(((verdict, cause), options)) = text.verdict().zip(options) else { return };
+        if verdict == Verdict::ChangesRequested {
+            return effects.cancel_quietly(&cause, GrantKind::CherryPickApproval, Reach::Own);
+        }
+        let answered = Cause { reply_to: text.cause("").reply_to, ..cause.clone() };
+        match obstacle(moment, options, &cause) {
+            Known::Is(None) if moment.live => effects.request(&cause, Request::CherryPickApproval),
+            Known::Is(Some(obstacle)) => decline(effects, &cause, &obstacle),
+            _ => effects.withhold(&answered, GrantKind::CherryPickApproval),
         }
     }
 
-    fn hear(&self, turn: &mut Turn, said: &Said) {
-        let (Some((Verdict::Approved, cue)), Some(options)) = (said.verdict, options(turn)) else {
-            return;
-        };
-        let comment = said.comment;
-        let is_current =
-            turn.revision().is_some_and(|it| it.was_seen_by(comment.at, comment.commit.as_ref()));
-        if options.approvers.contains(&comment.author.login) && is_current && !comment.withdrawn {
-            turn.wish(Wish::CherryPickApproval, cue);
+    fn on_label(&self, moment: &Moment, change: &LabelChange, effects: &mut Effects) {
+        follow_label(moment, change, effects);
+    }
+
+    fn settles(&self) -> &'static [(Stage, Settle)] {
+        &[(Stage::Checks, approve_requested), (Stage::Gates, keep_label)]
+    }
+}
+
+/// What stood against the review when it was given.
+fn obstacle(moment: &Moment, options: &config::CherryPickApproved, cause: &Cause) -> Known<Option<String>> {
+    if !moment.is_open() {
+        return Known::Is(Some("it is closed".to_owned()));
+    }
+    let Known::Is(checks) = moment.checks() else { return Known::Unknown };
+    let has = |plugin| moment.config.plugins.contains(plugin);
+    let is_on = |label: Label| match () {
+        () if label == Label::hold() && has("hold") => Known::Is(!moment.holders().is_empty()),
+        () if label == Label::lgtm() && has("lgtm") => Known::Is(super::lgtm::is_given(moment)),
+        () if label == Label::approved() && has("approve") => approve::is_given(moment),
+        () if label == Label::needs_ok_to_test() && !moment.standing(GrantKind::OkToTest).is_empty() => Known::Is(false),
+        () => Known::Is(moment.has_label(&label)),
+    };
+    let needed = [
+        (Label::lgtm(), options.allow_missing_lgtm_label),
+        (Label::approved(), options.allow_missing_approved_label),
+    ];
+    for (label, _) in needed.into_iter().filter(|(_, is_waived)| !is_waived) {
+        match is_on(label.clone()) {
+            Known::Is(true) => {}
+            lacking => return lacking.map(|_| Some(format!("it lacks {label}"))),
         }
     }
+    if let Some(veto) = VETOES.iter().find(|name| is_on(Label::new(name)) == Known::Is(true)) {
+        return Known::Is(Some(format!("it has {veto}")));
+    }
+    let own_status = moment.config.tide.as_ref().map(|tide| tide.status_context.as_str());
+    let mut contexts = checks.contexts();
+    contexts.retain(|it| Some(it.name) != own_status);
+    // One that has reported since may have been failing, and the title may have said WIP.
+    if contexts.iter().any(|it| it.at > cause.at()) || has("wip") && moment.is_retitled_since() {
+        return Known::Unknown;
+    }
+    let overrides = moment.standing(GrantKind::Override);
+    let failed = contexts.iter().find(|it| it.state == CheckState::Failed && overrides.on(it.name).is_none());
+    Known::Is(failed.map(|context| format!("{} has failed", context.name)))
+}
 
-    fn settle(&self, turn: &mut Turn) {
-        let Some((cue, options)) = turn.wished(&Wish::CherryPickApproval).zip(options(turn)) else {
-            return;
-        };
-        let needed = [
-            (Label::lgtm(), options.allow_missing_lgtm_label),
-            (Label::approved(), options.allow_missing_approved_label),
-        ];
-        let lacking = needed.iter().find(|(label, waived)| !waived && !turn.has_label(label));
-        let own_status = turn.input.config.tide.as_ref().map(|tide| tide.status_context.as_str());
-        let contexts = turn.checks.as_ref().map(|checks| checks.contexts()).unwrap_or_default();
-        let failed = contexts
-            .iter()
-            .find(|it| it.state == CheckState::Failed && Some(it.name) != own_status);
-        let obstacle = (lacking.map(|(label, _)| format!("it lacks {label}")))
-            .or(VETOES
-                .iter()
-                .find(|name| turn.has_label(&Label::new(name)))
-                .map(|name| format!("it has {name}")))
-            .or(failed.map(|context| format!("{} has failed", context.name)));
-        match obstacle {
-            Some(obstacle) => {
-                turn.ignore(&cue, format!("the cherry-pick is not approved, as {obstacle}"))
-            }
-            None => {
-                turn.accept(&cue, "approves the cherry-pick, as a listed approver");
-                turn.switch_label(&cue, approved_label(), true);
-                turn.switch_label(&cue, Label::new("do-not-merge/cherry-pick-not-approved"), false);
-            }
+fn decline(effects: &mut Effects, cause: &Cause, obstacle: &str) {
+    effects.ignore(cause, format!("the cherry-pick is not approved, as {obstacle}"));
+}
+
+/// The vetoes that follow from the changes are only known once those have been read.
+fn approve_requested(now: &Present, effects: &mut Effects) {
+    let vetoes = VETOES.iter().map(|name| Label::new(name));
+    let veto = vetoes.filter(|label| *label != Label::hold()).find(|label| now.has_label(label));
+    for (cause, _) in now.requests.iter().filter(|(_, it)| matches!(it, Request::CherryPickApproval)) {
+        match &veto {
+            Some(veto) => decline(effects, cause, &format!("it has {veto}")),
+            None => effects.give(cause, Granted::CherryPickApproval, "approves the cherry-pick, as a listed approver"),
         }
     }
 }
 
-pub fn approved_label() -> Label {
-    Label::new("cherry-pick-approved")
-}
-
-fn options<'a>(turn: &Turn<'a>) -> Option<&'a crate::config::CherryPickApproved> {
-    let pull = turn.open_pull()?;
-    turn.input.config.cherry_pick_approved.as_ref().filter(|it| it.guards(&pull.base_branch))
-}
-
-/// Even while the label is off, so that a command from before `at` cannot put it on when found late.
-pub fn revoke(turn: &mut Turn, at: Timestamp, why: &str) {
-    let cue = Cue { at, ..turn.own_cue(format!("label {}", approved_label())) };
-    if turn.will_have_label(&approved_label()) {
-        turn.accept(&cue, format!("removed, as {why}"));
+/// Whichever of the two plugins is enabled takes the label for the grant. If both are, this one does.
+pub fn follow_label(moment: &Moment, change: &LabelChange, effects: &mut Effects) {
+    let (cause, is_ours) = (change.cause, change.cause.actor.as_ref().is_none_or(|it| moment.is_us(it)));
+    match change.on {
+        _ if *change.label != Label::cherry_pick_approved() || is_ours => {}
+        true => effects.give(cause, Granted::CherryPickApproval, "the label approves the cherry-pick"),
+        false => effects.cancel(cause, GrantKind::CherryPickApproval, Reach::All, "the label was removed"),
     }
-    turn.switch_label(&cue, approved_label(), false);
 }
 
-/// Whether a command for `label` may have been about commits that a push has since replaced.
-pub fn comes_too_late(turn: &Turn, comment: &Comment, label: &Label) -> bool {
-    *label == approved_label()
-        && turn.input.config.plugins.contains(CherryPickApproved.plugin())
-        && options(turn).is_some()
-        && !turn.revision().is_some_and(|it| {
-            it.was_seen_by(comment.at, comment.commit.as_ref())
-                || comment.source == Source::BODY
-                    && revisions::was_opened_with(turn, it, comment.at)
-        })
+pub fn keep_label(now: &Present, effects: &mut Effects) {
+    if !now.is_pull || now.snapshot.status == Status::Merged {
+        return;
+    }
+    let (label, is_approved) = (Label::cherry_pick_approved(), !now.standing(GrantKind::CherryPickApproval).is_empty());
+    if now.has_label(&label) && !is_approved {
+        effects.accept(&now.own_cause(format!("label {label}")), "removed, as no approval of this cherry-pick stands");
+    }
+    if is_approved && !now.has_label(&label) {
+        effects.derive_label(super::cherry_pick_unapproved::label(), false);
+    }
+    effects.derive_label(label, is_approved);
 }

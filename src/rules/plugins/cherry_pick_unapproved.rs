@@ -1,14 +1,15 @@
 //! Release branches take only what has been approved for them.
 
-use super::cherry_pick_approved::{approved_label, revoke};
-use crate::domain::{Label, Message};
-use crate::rules::plugin::Plugin;
-use crate::rules::turn::Turn;
+use super::cherry_pick_approved::{self, CherryPickApproved};
+use crate::domain::{GrantKind, Label, Message};
+use crate::rules::effects::{Effects};
+use crate::rules::plugin::{LabelChange, Plugin, Settle, Stage};
+use crate::rules::view::{Moment, Present, Thread};
 
 pub struct CherryPickUnapproved;
 
 impl Plugin for CherryPickUnapproved {
-    fn plugin(&self) -> &'static str {
+    fn name(&self) -> &'static str {
         "cherry-pick-unapproved"
     }
 
@@ -16,31 +17,43 @@ impl Plugin for CherryPickUnapproved {
         "Keeps `do-not-merge/cherry-pick-not-approved` on a pull request into a release branch until it has `cherry-pick-approved`."
     }
 
-    fn revised(&self, turn: &mut Turn) {
-        let options = &turn.input.config.cherry_pick_unapproved;
-        // The approval was for one branch, be the new one a release branch or not.
-        if let [.., old, new] = turn.journal.revisions.as_slice()
-            && old.base_branch != new.base_branch
-            && options.guards(&old.base_branch)
-        {
-            let at = new.retargeted_at.unwrap_or(new.pushed_by);
-            revoke(turn, at, "it was given for another base branch");
+    fn rebuilds_history(&self) -> bool {
+        true
+    }
+
+    fn on_label(&self, moment: &Moment, change: &LabelChange, effects: &mut Effects) {
+        if is_alone(moment) {
+            cherry_pick_approved::follow_label(moment, change, effects);
         }
     }
 
-    fn settle(&self, turn: &mut Turn) {
-        let Some(pull) = turn.open_pull() else { return };
-        let options = &turn.input.config.cherry_pick_unapproved;
-        let problem = (options.guards(&pull.base_branch) && !turn.has_label(&approved_label()))
-            .then(|| {
-                let notice = match &options.comment {
-                    Some(text) => Message::new("configured").with("text", text),
-                    None => {
-                        Message::new("cherry_pick_unapproved").with("branch", &pull.base_branch)
-                    }
-                };
-                ("it is for a release branch", notice)
-            });
-        turn.flag_with_notice(Label::new("do-not-merge/cherry-pick-not-approved"), problem);
+    fn settles(&self) -> &'static [(Stage, Settle)] {
+        &[(Stage::Gates, keep_labels)]
     }
+}
+
+pub fn label() -> Label {
+    Label::new("do-not-merge/cherry-pick-not-approved")
+}
+
+/// Then the approval's own label is this plugin's to keep.
+fn is_alone(thread: &Thread) -> bool {
+    !thread.config.plugins.contains(CherryPickApproved.name())
+}
+
+fn keep_labels(now: &Present, effects: &mut Effects) {
+    if is_alone(now) {
+        cherry_pick_approved::keep_label(now, effects);
+    }
+    let Some(pull) = now.open_pull() else { return };
+    let options = &now.config.cherry_pick_unapproved;
+    let is_approved = !now.standing(GrantKind::CherryPickApproval).is_empty();
+    let problem = (options.guards(&pull.base_branch) && !is_approved).then(|| {
+        let comment = match &options.comment {
+            Some(text) => Message::new("configured").with("text", text),
+            None => Message::new("cherry_pick_unapproved").with("branch", &pull.base_branch),
+        };
+        ("it is for a release branch", comment)
+    });
+    effects.flag_with_comment(label(), problem);
 }

@@ -6,13 +6,14 @@ use super::release_note;
 use crate::command::CommandLine;
 use crate::config::RepoConfig;
 use crate::domain::{
-    Action, Actor, Addressee, BackportOrder, BackportRequest, CommentKey, EventKind, Evidence,
-    Message, SourceKind, Status,
+    Action, Actor, Addressee, BackportOrder, CommentKey, Grant, GrantKind, Granted, Message, Reach,
 };
-use crate::rules::cue::{Command, Cue, Said};
 use crate::rules::help::{CommandSpec, MEMBERS, command};
-use crate::rules::plugin::{Intent, Plugin};
-use crate::rules::turn::Turn;
+use crate::rules::cause::{Cause};
+use crate::rules::effects::{Effect, Effects, LedgerEffect};
+use crate::rules::plugin::{Intent, LabelChange, Plugin, Settle, Stage};
+use crate::rules::text::{Command};
+use crate::rules::view::{Moment, Present};
 
 pub struct CherryPicker;
 
@@ -26,7 +27,7 @@ const ONWARD: (&str, &str) = ("<!-- bowsprit:onward ", " -->");
 const MAX_REQUESTS: usize = 20;
 
 impl Plugin for CherryPicker {
-    fn plugin(&self) -> &'static str {
+    fn name(&self) -> &'static str {
         "cherrypicker"
     }
 
@@ -46,135 +47,99 @@ impl Plugin for CherryPicker {
         true
     }
 
-    fn revised(&self, turn: &mut Turn) {
-        let opening = &turn.input.snapshot.opening;
-        let is_ours = turn.journal.revisions.len() == 1
-            && opening.author.is_app(turn.input.app_slug)
-            && !opening.edited
-            && (turn.input.snapshot.is_open() || turn.merged);
-        let marked = opening
-            .body
-            .lines()
-            .next()
-            .and_then(|line| line.strip_prefix(ONWARD.0)?.strip_suffix(ONWARD.1));
-        if let Some(branches) = marked.filter(|_| is_ours) {
-            let cue = Cue::of_comment(opening, true, "backport onward");
-            request(
-                turn,
-                &Cue { reply_to: None, ..cue },
-                &opening.author,
-                branches.split(' ').collect(),
-                false,
-            );
+    fn on_command(&self, moment: &Moment, command: &Command, effects: &mut Effects) {
+        if is_allowed(moment, effects, &command.cause, command.actor) {
+            request(moment, effects, &command.cause, command.line.names().collect(), false);
         }
     }
 
-    fn hear(&self, turn: &mut Turn, said: &Said) {
-        for Command { line, cue } in &said.commands {
-            if is_allowed(turn, cue, &said.comment.author) {
-                request(turn, cue, &said.comment.author, line.names().collect(), false);
-            }
-        }
-        // A label that the bot adds for this comment will have no event of ours to notice.
-        for action in turn.outbox.clone() {
-            if let Action::Switch { subject, on: true, asker: Some(asker) } = action
-                && asker.url == said.comment.url
-            {
-                let cue =
-                    Cue::of_comment(said.comment, said.live, &format!("added {}", subject.name()));
-                self.notice(turn, &EventKind::Switched { subject, on: true }, &cue);
-            }
+    fn on_label(&self, moment: &Moment, change: &LabelChange, effects: &mut Effects) {
+        let (cause, prefix) = (change.cause, &moment.config.cherrypicker.label_prefix);
+        let actor = cause.actor.as_ref().filter(|it| change.label.has_prefix(prefix) && !moment.is_us(it));
+        let Some(actor) = actor else { return };
+        let target = &change.label.as_str()[prefix.len()..];
+        if !change.on {
+            effects.cancel_quietly(cause, GrantKind::Backport, Reach::Subject(target.to_owned()));
+        } else if is_allowed(moment, effects, cause, actor) {
+            request(moment, effects, cause, vec![target], true);
         }
     }
 
-    fn notice(&self, turn: &mut Turn, what: &EventKind, cue: &Cue) {
-        let (EventKind::Switched { subject, on }, Some(actor)) = (what, &cue.actor) else { return };
-        let prefix = &turn.input.config.cherrypicker.label_prefix;
-        let Some(target) = subject
-            .label()
-            .filter(|it| it.has_prefix(prefix))
-            .map(|it| &it.as_str()[prefix.len()..])
-        else {
-            return;
-        };
-        if !on {
-            turn.journal.backports.retain(|it| !(it.by_label && it.target == target));
-        } else if is_allowed(turn, cue, actor) {
-            request(turn, cue, actor, vec![target], true);
-        }
-    }
-
-    fn settle(&self, turn: &mut Turn) {
-        let (snapshot, options) = (turn.input.snapshot, &turn.input.config.cherrypicker);
-        for received in turn.input.evidence {
-            if let Evidence::Withdrawn(deleted) = &received.evidence
-                && deleted.source.kind != SourceKind::Review
-            {
-                turn.journal.backports.retain(|it| it.by_label || it.asker.url != deleted.url);
-            }
-        }
-        let labels: Vec<_> = turn.labels().cloned().collect();
-        turn.journal.backports.retain(|it| {
-            !it.by_label
-                || labels.contains(&format!("{}{}", options.label_prefix, it.target).into())
-        });
-        let Some((pull, (commit, _))) =
-            snapshot.pull.as_ref().and_then(|pull| Some((pull, pull.merged.as_ref()?)))
-        else {
-            return;
-        };
-        let number = snapshot.key.number;
-        let title = snapshot
-            .title
-            .strip_prefix(&format!("[{}] ", pull.base_branch))
-            .unwrap_or(&snapshot.title);
-        let mut requests: Vec<BackportRequest> = Vec::new();
-        for request in std::mem::take(&mut turn.journal.backports) {
-            // One for each branch: the latest of those that go furthest.
-            match requests.iter_mut().find(|it| it.target == request.target) {
-                Some(chosen) if chosen.onward.len() > request.onward.len() => {}
-                Some(chosen) => *chosen = request,
-                None => requests.push(request),
-            }
-        }
-        for BackportRequest { target, onward, asker, .. } in requests {
-            let marker = (!onward.is_empty())
-                .then(|| format!("{}{}{}", ONWARD.0, onward.join(" "), ONWARD.1));
-            let body = Message::new("backport")
-                .with("marker", marker)
-                .with("number", number)
-                .with("target", &target)
-                .with("note", release_note::note(&snapshot.opening.body));
-            let order = BackportOrder {
-                branch: format!("cherry-pick-{number}-to-{target}"),
-                merge_commit: commit.clone(),
-                title: format!("[{target}] {title}").chars().take(256).collect(),
-                body,
-                labels: turn
-                    .labels()
-                    .filter(|label| label.has_prefix("kind/"))
-                    .chain(&options.labels)
-                    .cloned()
-                    .collect(),
-                assignee: (options.use_prow_assignments && asker.actor.is_person())
-                    .then(|| asker.actor.login.clone()),
-                issue_on_conflict: options.create_issue_on_conflict,
-                target,
-            };
-            turn.outbox.push(Action::Backport { order, asker });
-        }
+    fn settles(&self) -> &'static [(Stage, Settle)] {
+        &[(Stage::Changes, send_onward), (Stage::Merge, open_backports)]
     }
 }
 
-/// Refuses the cue if not.
-fn is_allowed(turn: &mut Turn, cue: &Cue, actor: &Actor) -> bool {
+/// A backport of ours asks for the next one in its description.
+fn send_onward(now: &Present, effects: &mut Effects) {
+    let opening = &now.snapshot.opening;
+    let is_ours = now.is_new_to_us()
+        && now.is_pull
+        && now.is_us(&opening.author)
+        && !opening.edited
+        && (now.snapshot.is_open() || now.news.merged);
+    let first_line = opening.body.lines().next().filter(|_| is_ours);
+    let marked = first_line.and_then(|line| line.strip_prefix(ONWARD.0)?.strip_suffix(ONWARD.1));
+    let mut branches = marked.into_iter().flat_map(|it| it.split(' ')).map(String::from);
+    if let Some(target) = branches.next().filter(|it| now.facts.branch(it).is_some()) {
+        let why = format!("a backport to {target} follows the merge");
+        let backport = Granted::Backport { target, onward: branches.collect(), by_label: false };
+        effects.give(&Cause::of_comment(opening, true, "backport onward").unanswered(), backport, why);
+    }
+}
+
+fn open_backports(now: &Present, effects: &mut Effects) {
+    let (snapshot, options) = (now.snapshot, &now.config.cherrypicker);
+    // The comment that asked for one may have been deleted.
+    let pull = snapshot.pull.as_ref().filter(|_| !now.news.lags);
+    let Some((pull, (commit, _))) = pull.and_then(|pull| Some((pull, pull.merged.as_ref()?))) else {
+        return;
+    };
+    // One for each branch: the latest of those that go furthest.
+    let mut requests: Vec<(&Grant, &String, &Vec<String>)> = Vec::new();
+    for grant in now.standing(GrantKind::Backport).grants {
+        let Granted::Backport { target, onward, .. } = &grant.what else { continue };
+        match requests.iter_mut().find(|it| it.1 == target) {
+            Some(chosen) if chosen.2.len() > onward.len() => {}
+            Some(chosen) => *chosen = (grant, target, onward),
+            None => requests.push((grant, target, onward)),
+        }
+    }
+    let title = snapshot.title.strip_prefix(&format!("[{}] ", pull.base_branch)).unwrap_or(&snapshot.title);
+    for (grant, target, onward) in requests {
+        let marker = (!onward.is_empty()).then(|| format!("{}{}{}", ONWARD.0, onward.join(" "), ONWARD.1));
+        let body = Message::new("backport")
+            .with("marker", marker)
+            .with("number", now.number)
+            .with("target", target)
+            .with("note", release_note::note(&snapshot.opening.body));
+        let order = BackportOrder {
+            target: target.clone(),
+            branch: format!("cherry-pick-{}-to-{target}", now.number),
+            merge_commit: commit.clone(),
+            title: format!("[{target}] {title}").chars().take(256).collect(),
+            body,
+            labels: now.labels().filter(|it| it.has_prefix("kind/")).chain(&options.labels).cloned().collect(),
+            assignee: (options.use_prow_assignments && grant.by.is_person()).then(|| grant.by.login.clone()),
+            issue_on_conflict: options.create_issue_on_conflict,
+        };
+        let (source, second) = (grant.position.source, grant.position.at.as_second());
+        let key = CommentKey::about("backport", format!("{source}-{second}-{target}"));
+        let asker = Addressee { key, actor: grant.by.clone(), url: grant.url.clone() };
+        effects.queue(Action::Backport { order, asker });
+    }
+    effects.push(Effect::Ledger(now.own_cause("backports"), LedgerEffect::UseUp(GrantKind::Backport)));
+}
+
+/// Refuses the cause if not.
+fn is_allowed(moment: &Moment, effects: &mut Effects, cause: &Cause, actor: &Actor) -> bool {
     // What was asked of a pull request that merged before the takeover has been done, or not.
-    if !turn.is_pull() || !cue.live && !turn.input.snapshot.is_open() && !turn.merged {
+    if !moment.is_pull || !moment.live && moment.was_merged_before_us() {
         return false;
     }
-    let is_allowed = turn.input.config.cherrypicker.allow_all || turn.is_member(actor);
+    let is_allowed = moment.config.cherrypicker.allow_all || moment.is_member(actor);
     if !is_allowed {
-        turn.refuse(cue, Message::new("members_only").with("org", turn.org()));
+        effects.refuse(cause, Message::new("members_only").with("org", moment.org()));
     }
     is_allowed
 }
@@ -185,43 +150,31 @@ fn is_branch_name(name: &str) -> bool {
         && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_./+".contains(c))
 }
 
-fn request(turn: &mut Turn, cue: &Cue, actor: &Actor, branches: Vec<&str>, by_label: bool) {
-    let snapshot = turn.input.snapshot;
-    let Some(pull) = &snapshot.pull else { return };
-    let exists = |name: &&&str| is_branch_name(name) && turn.input.facts.branch(name).is_some();
+fn request(moment: &Moment, effects: &mut Effects, cause: &Cause, branches: Vec<&str>, by_label: bool) {
+    let Some(base) = moment.revisions().last().map(|it| it.base_branch.as_str()) else { return };
+    let exists = |name: &&&str| is_branch_name(name) && moment.facts.branch(name).is_some();
     let unknown = branches.iter().take(MAX_REQUESTS).find(|name| !exists(name));
-    let asked = turn.journal.backports.iter().map(|it| it.target.as_str());
+    let asked = moment.standing(GrantKind::Backport).grants.into_iter().filter_map(|it| match &it.what {
+        Granted::Backport { target, .. } => Some(target.as_str()),
+        _ => None,
+    });
     let targets: BTreeSet<_> = asked.chain(branches.first().copied()).collect();
-    let refusal = match branches.first() {
-        _ if snapshot.status == Status::Closed => Message::new("backport_closed"),
+    let refusal = match &branches[..] {
+        _ if moment.is_closed_unmerged() => Message::new("backport_closed"),
         _ if branches.len().max(targets.len()) > MAX_REQUESTS => {
             Message::new("backport_too_many").with("limit", MAX_REQUESTS)
         }
-        Some(_) if branches.contains(&pull.base_branch.as_str()) => {
-            Message::new("backport_same_branch")
-        }
-        Some(target) if unknown.is_none() => {
-            let key = CommentKey::about(
-                "backport",
-                format!("{}-{}-{target}", cue.source, cue.at.as_second()),
-            );
-            // Each stays on record, so that taking one back leaves the others.
-            turn.journal
-                .backports
-                .retain(|it| it.asker.key != key || it.onward.len() + 1 > branches.len());
-            turn.journal.backports.push(BackportRequest {
-                target: (*target).to_owned(),
-                onward: branches[1..].iter().map(|name| (*name).to_owned()).collect(),
-                asker: Addressee { key, actor: actor.clone(), url: cue.url.clone() },
-                by_label,
-            });
-            turn.accept(cue, format!("a backport to {target} follows the merge"));
-            if snapshot.is_open() && !by_label {
-                turn.tell(cue, Message::new("backport_promised").with("target", target));
+        _ if branches.contains(&base) => Message::new("backport_same_branch"),
+        [target, onward @ ..] if unknown.is_none() => {
+            let onward = onward.iter().map(|name| (*name).to_owned()).collect();
+            let backport = Granted::Backport { target: (*target).to_owned(), onward, by_label };
+            effects.give(cause, backport, format!("a backport to {target} follows the merge"));
+            if !moment.is_merged() && !by_label {
+                effects.tell(cause, Message::new("backport_promised").with("target", target));
             }
             return;
         }
         _ => Message::new("backport_no_branch").with("target", unknown),
     };
-    turn.refuse(cue, refusal);
+    effects.refuse(cause, refusal);
 }

@@ -3,15 +3,16 @@
 use crate::config::RepoConfig;
 use crate::domain::{CheckState, Label};
 use crate::rules::help::{ANYONE, CommandSpec, command};
-use crate::rules::plugin::{Plugin, Reads};
-use crate::rules::turn::Turn;
+use crate::rules::effects::{Effects};
+use crate::rules::plugin::{Plugin, Reads, Settle, Stage};
+use crate::rules::view::{Present};
 
 pub struct Cla;
 
 const COMMANDS: &[CommandSpec] = &[command("check-cla", "reads the CLA status again", ANYONE)];
 
 impl Plugin for Cla {
-    fn plugin(&self) -> &'static str {
+    fn name(&self) -> &'static str {
         "cla"
     }
 
@@ -27,18 +28,22 @@ impl Plugin for Cla {
         Reads::CHECKS
     }
 
-    fn settle(&self, turn: &mut Turn) {
-        let Some(checks) = turn.open_pull().and(turn.checks.as_ref()) else { return };
+    fn settles(&self) -> &'static [(Stage, Settle)] {
+        &[(Stage::Checks, keep_labels)]
+    }
+}
+
+fn keep_labels(now: &Present, effects: &mut Effects) {
+        let Some(checks) = now.open_pull().and(now.checks()) else { return };
         let state = checks.status("EasyCLA").map(|status| CheckState::from(status.state));
-        turn.flag(
+        effects.flag(
             Label::new("cncf-cla: yes"),
             (state == Some(CheckState::Passed)).then_some("EasyCLA passed"),
         );
         if state.is_some_and(|state| !state.is_awaited()) {
-            turn.flag(
+            effects.flag(
                 Label::new("cncf-cla: no"),
                 (state == Some(CheckState::Failed)).then_some("EasyCLA failed"),
             );
         }
     }
-}

@@ -2,12 +2,12 @@
 
 use serde_json::json;
 
-use super::overrides::OVERRIDDEN_BY;
 use crate::config::RepoConfig;
-use crate::domain::{Commit, Label, Message, StatusOrder, StatusState};
+use crate::domain::{Commit, GrantKind, Label, Message, StatusOrder, StatusState};
 use crate::rules::help::{ANYONE, CommandSpec, command};
-use crate::rules::plugin::{Plugin, Reads};
-use crate::rules::turn::Turn;
+use crate::rules::effects::{Effects};
+use crate::rules::plugin::{Plugin, Reads, Settle, Stage};
+use crate::rules::view::{Present};
 
 pub struct Dco;
 
@@ -16,7 +16,7 @@ pub const CONTEXT: &str = "dco";
 const COMMITS_SHOWN: usize = 30;
 
 impl Plugin for Dco {
-    fn plugin(&self) -> &'static str {
+    fn name(&self) -> &'static str {
         "dco"
     }
 
@@ -32,16 +32,21 @@ impl Plugin for Dco {
         Reads::FILES | Reads::CHECKS
     }
 
-    fn settle(&self, turn: &mut Turn) {
-        let Some(pull) = turn.open_pull() else { return };
-        let lacking = turn
+    fn settles(&self) -> &'static [(Stage, Settle)] {
+        &[(Stage::Checks, check_sign_offs)]
+    }
+}
+
+fn check_sign_offs(now: &Present, effects: &mut Effects) {
+        let Some(pull) = now.open_pull() else { return };
+        let lacking = now
             .commits()
             .iter()
-            .filter(|it| !it.is_merge && !is_signed_off(it) && !is_exempt(turn, it));
+            .filter(|it| !it.is_merge && !is_signed_off(it) && !is_exempt(now, it));
         let lacking: Vec<_> =
             lacking.map(|it| json!({"sha": it.sha.short(), "subject": it.subject()})).collect();
-        let options = &turn.input.config.dco;
-        let site = turn.input.snapshot.repo_url.rsplitn(3, '/').last().unwrap_or_default();
+        let options = &now.config.dco;
+        let site = now.snapshot.repo_url.rsplitn(3, '/').last().unwrap_or_default();
         let guide = format!(
             "{site}/{}/blob/{}/{}",
             options.contributing_repo, options.contributing_branch, options.contributing_path
@@ -50,38 +55,37 @@ impl Plugin for Dco {
             0 => (StatusState::Success, "Every commit is signed off."),
             _ => (StatusState::Failure, "A commit lacks its Signed-off-by line."),
         };
-        let shown = turn.checks.as_ref().and_then(|checks| checks.status(CONTEXT));
-        if !shown.is_some_and(|it| it.description.starts_with(OVERRIDDEN_BY)) {
-            turn.derive_status(
+        let is_overridden = now.standing(GrantKind::Override).on(CONTEXT).is_some();
+        if !is_overridden {
+            effects.derive_status(
                 StatusOrder::new(&pull.head, CONTEXT, state, description).linking(Some(&guide)),
             );
         }
-        turn.flag(
+        effects.flag(
             Label::new("dco-signoff: yes"),
             lacking.is_empty().then_some("every commit is signed off"),
         );
-        let problem = (!lacking.is_empty()).then(|| {
+        let problem = (!lacking.is_empty() && !is_overridden).then(|| {
             let shown = &lacking[..lacking.len().min(COMMITS_SHOWN)];
-            let notice = Message::new("dco_missing")
+            let comment = Message::new("dco_missing")
                 .with("commits", shown)
                 .with("more", lacking.len() - shown.len())
                 .with("guide", &guide)
-                .with("merge_base", turn.input.changes.map(|it| it.merge_base.short()));
-            ("a commit is not signed off", notice)
+                .with("merge_base", now.input.changes.map(|it| it.merge_base.short()));
+            ("a commit is not signed off", comment)
         });
-        turn.flag_with_notice(Label::new("dco-signoff: no"), problem);
+        effects.flag_with_comment(Label::new("dco-signoff: no"), problem);
     }
-}
 
 fn is_signed_off(commit: &Commit) -> bool {
     commit.message.to_ascii_lowercase().lines().any(|line| line.starts_with("signed-off-by:"))
 }
 
 /// Anybody can put any author on a commit, so only the pull request's author is believed.
-fn is_exempt(turn: &Turn, commit: &Commit) -> bool {
-    let (options, facts, author) = (&turn.input.config.dco, turn.input.facts, turn.author());
+fn is_exempt(now: &Present, commit: &Commit) -> bool {
+    let (options, facts, author) = (&now.config.dco, now.facts, now.author);
     let is_member = || {
-        turn.is_member(author)
+        now.is_member(author)
             || options.trusted_org.as_ref().is_some_and(|org| facts.is_member(org, author))
     };
     commit.author == *author

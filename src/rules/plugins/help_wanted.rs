@@ -2,10 +2,11 @@
 
 use crate::config::RepoConfig;
 use crate::domain::{Label, Message};
-use crate::rules::cue::{Command, Said};
 use crate::rules::help::{ANYONE, CommandSpec, command};
-use crate::rules::plugin::{Plugin, Reads};
-use crate::rules::turn::Turn;
+use crate::rules::effects::{Effects};
+use crate::rules::plugin::{Plugin, Reads, Settle, Stage};
+use crate::rules::text::{Command, Text};
+use crate::rules::view::{Moment, Present};
 
 pub struct HelpWanted;
 
@@ -16,16 +17,16 @@ const COMMANDS: &[CommandSpec] = &[
     command("remove-help", "removes both labels", ANYONE),
     command("good-first-issue", "adds both labels", ANYONE),
     command("remove-good-first-issue", "removes `good first issue`", ANYONE),
-    command("help", "adds `help wanted`", ANYONE),
+    command("help", "adds `help wanted`", ANYONE).verbatim(),
 ];
 
 impl Plugin for HelpWanted {
-    fn plugin(&self) -> &'static str {
+    fn name(&self) -> &'static str {
         "help"
     }
 
     fn about(&self) -> &'static str {
-        "Marks open issues as `help wanted` or `good first issue`, with a notice of what that promises."
+        "Marks open issues as `help wanted` or `good first issue`, with a comment of what that promises."
     }
 
     fn commands(&self, _: &RepoConfig) -> &'static [CommandSpec] {
@@ -36,14 +37,14 @@ impl Plugin for HelpWanted {
         Reads::ISSUES
     }
 
-    fn hear(&self, turn: &mut Turn, said: &Said) {
+    fn after_text(&self, moment: &Moment, text: &Text, effects: &mut Effects) {
         // With words after it, `/help` is a cry for help and not this command.
         let said_alone = |spec: &CommandSpec| {
-            said.commands.iter().find(|it| it.line.name == spec.name && it.line.rest.is_empty())
+            text.commands().find(|it| it.line.name == spec.syntax.name && it.line.rest.is_empty())
         };
-        let Some(Command { line, cue }) = COMMANDS.iter().find_map(said_alone) else { return };
-        if turn.is_pull() || !turn.open {
-            return turn.ignore(cue, "it works on open issues only");
+        let Some(Command { line, cause, .. }) = &COMMANDS.iter().find_map(said_alone) else { return };
+        if moment.is_pull || !moment.is_open() {
+            return effects.ignore(cause, "it works on open issues only");
         }
         let on = !line.name.starts_with("remove-");
         let labels: &[&str] = match line.name.as_str() {
@@ -51,23 +52,27 @@ impl Plugin for HelpWanted {
             "remove-good-first-issue" => &[FIRST],
             _ => &[FIRST, HELP],
         };
-        if on && !turn.has_label(&Label::new(labels[0])) {
-            let options = &turn.input.config.help;
-            let notice = Message::new("help_wanted")
+        if on && !moment.has_label(&Label::new(labels[0])) {
+            let options = &moment.config.help;
+            let comment = Message::new("help_wanted")
                 .with("first_issue", labels[0] == FIRST)
                 .with("url", &options.guidelines_url)
                 .with("summary", &options.guidelines_summary);
-            turn.post_notice(labels[0], notice);
+            effects.post_standing(labels[0], comment);
         }
-        turn.accept(cue, "anyone may say it");
-        labels.iter().for_each(|label| turn.switch_label(cue, Label::new(label), on));
+        effects.accept(cause, "anyone may say it");
+        labels.iter().for_each(|label| effects.switch_label(cause, Label::new(label), on));
     }
 
-    fn settle(&self, turn: &mut Turn) {
+    fn settles(&self) -> &'static [(Stage, Settle)] {
+        &[(Stage::Changes, remove_comments)]
+    }
+}
+
+fn remove_comments(now: &Present, effects: &mut Effects) {
         for label in [HELP, FIRST] {
-            if !turn.has_label(&Label::new(label)) {
-                turn.remove_notice(label);
+            if !now.has_label(&Label::new(label)) {
+                effects.remove_standing(label);
             }
         }
     }
-}

@@ -1,14 +1,15 @@
 //! `/hold`: anyone can keep a pull request from merging.
 
-use jiff::Timestamp;
-
-use crate::command::CommandLine;
+use crate::command::ReviewCommand;
 use crate::config::RepoConfig;
-use crate::domain::{Actor, EventKind, Label, Login, Message, Stance, Subject};
-use crate::rules::cue::{Cue, Said};
+use crate::domain::{Actor, Granted, MAX_LAG, Label, Login, Message, Position};
 use crate::rules::help::{ANYONE, CommandSpec, command};
-use crate::rules::plugin::{Intent, Plugin, Reads, cancels};
-use crate::rules::turn::Turn;
+use crate::rules::ledger;
+use crate::rules::cause::{Cause};
+use crate::rules::effects::{Effects, Finding};
+use crate::rules::plugin::{LabelChange, Plugin, Reads, Settle, Stage};
+use crate::rules::text::{Command};
+use crate::rules::view::{Known, Moment, Present};
 
 pub struct Hold;
 
@@ -20,18 +21,10 @@ const COMMANDS: &[CommandSpec] = &[
     command("unhold", "lifts a hold", LIFTERS),
     command("remove-hold", "lifts a hold", LIFTERS),
 ];
-
-fn lifts(line: &CommandLine) -> bool {
-    line.name == "unhold" || cancels(line)
-}
-
-fn lifts_all(line: &CommandLine) -> bool {
-    let mut words = line.words().skip_while(|word| word.eq_ignore_ascii_case("cancel"));
-    words.next().is_some_and(|word| word.eq_ignore_ascii_case("all")) && words.next().is_none()
-}
+const EVERY_HOLD: Granted = Granted::HoldLifted { all: true };
 
 impl Plugin for Hold {
-    fn plugin(&self) -> &'static str {
+    fn name(&self) -> &'static str {
         "hold"
     }
 
@@ -43,10 +36,6 @@ impl Plugin for Hold {
         COMMANDS
     }
 
-    fn intent(&self, line: &CommandLine, _: &RepoConfig) -> Intent {
-        if lifts(line) { Intent::Grants } else { Intent::Blocks }
-    }
-
     fn reads(&self, config: &RepoConfig) -> Reads {
         Reads::OWNERS.when(config.hold.owned)
     }
@@ -55,149 +44,99 @@ impl Plugin for Hold {
         true
     }
 
-    fn hear(&self, turn: &mut Turn, said: &Said) {
-        let (owned, actor) = (turn.input.config.hold.owned, &said.comment.author);
-        for command in &said.commands {
-            let (cue, held) = (&command.cue, !lifts(&command.line));
-            if !turn.is_pull() {
-                turn.ignore(cue, "only pull requests can be held");
-                continue;
+    fn on_command(&self, moment: &Moment, command: &Command, effects: &mut Effects) {
+        let Command { cause, actor, review, .. } = command;
+        match review {
+            _ if !moment.is_pull => effects.ignore(cause, "only pull requests can be held"),
+            Some(ReviewCommand::LiftHold { all }) => lift(moment, effects, cause, actor, *all),
+            _ => effects.hold(cause, "anyone may hold a pull request"),
+        }
+    }
+
+    fn on_label(&self, moment: &Moment, change: &LabelChange, effects: &mut Effects) {
+        let (cause, on) = (change.cause, change.on);
+        match &cause.actor {
+            _ if *change.label != Label::hold() => {}
+            // An OWNERS file put it on.
+            None => effects.hold(&cause.by(moment.author), "the label is a hold"),
+            Some(actor) if moment.is_us(actor) || moment.is_previous_bot(actor) => {
+                follow_bots_label(moment, effects, cause, actor, on)
             }
-            // A closed one keeps its labels, but its holders count if it is reopened.
-            if !owned && (cue.live || turn.input.snapshot.is_open()) {
-                turn.switch_label(cue, Label::hold(), held);
-            }
-            match (held, owned) {
-                (true, _) => turn.take_stance(cue, Stance::Hold, "anyone may hold a pull request"),
-                (false, false) => {
-                    turn.take_stance(cue, Stance::CancelAllHolds, "anyone may lift a hold")
-                }
-                (false, true) => lift(turn, cue, actor, lifts_all(&command.line)),
-            }
+            Some(_) if on => effects.hold(cause, "the label was added by hand"),
+            Some(actor) => lift(moment, effects, cause, actor, change.by_hand),
         }
     }
 
-    fn notice(&self, turn: &mut Turn, what: &EventKind, cue: &Cue) {
-        let (EventKind::Switched { subject, on }, Some(actor)) = (what, &cue.actor) else { return };
-        if subject.label() != Some(&Label::hold()) || !turn.is_pull() {
-            return;
+    fn settles(&self) -> &'static [(Stage, Settle)] {
+        &[(Stage::Grants, keep_label)]
+    }
+}
+
+/// A bot's label echoes a command, which has its own holder. Ours is only met in history, where it
+/// is all that is left of a command that was deleted or that can no longer be judged.
+fn follow_bots_label(moment: &Moment, effects: &mut Effects, cause: &Cause, bot: &Actor, on: bool) {
+    let is_held = !moment.holders().is_empty();
+    match (on, moment.is_us(bot)) {
+        (true, true) if !is_held && moment.still_shows(&Label::hold()) => {
+            effects.hold(&cause.by(moment.author), "the label is a hold")
         }
-        // An old removal may be one that we refused and undid, on a database that is gone.
-        let is_judged = cue.live
-            || !turn.is_previous_bot(actor) && turn.input.snapshot.subjects.contains(subject);
-        match on {
-            // The old bot's label only echoes a command, which has its own holder.
-            true if !holders(turn).is_empty() && turn.is_previous_bot(actor) => {}
-            false if cue.live && turn.input.config.hold.owned && turn.is_previous_bot(actor) => {}
-            true => turn.take_stance(cue, Stance::Hold, "the label was added by hand"),
-            false if turn.input.config.hold.owned && is_judged => {
-                lift(turn, cue, actor, may_lift_all(turn, actor))
-            }
-            false => turn.take_stance(cue, Stance::CancelAllHolds, "the label was removed by hand"),
+        (true, false) if !is_held => effects.hold(cause, "the previous bot added the label"),
+        (false, true) if is_held => {
+            // We may not have seen a hold that came just before.
+            let position = Position::at(cause.at().saturating_sub(MAX_LAG).unwrap_or(cause.at()));
+            effects.give(&Cause { position, ..cause.clone() }, EVERY_HOLD, "the holds had been lifted");
         }
-    }
-
-    fn settle(&self, turn: &mut Turn) {
-        recover_label_hold(turn, Timestamp::MAX);
-        let holders = holders(turn);
-        // With no record of any hold, a label that is on is somebody's, and stays.
-        let is_recorded = turn
-            .journal
-            .stances()
-            .iter()
-            .any(|(.., stance)| matches!(stance, Stance::Hold | Stance::CancelAllHolds));
-        if turn.input.config.hold.owned && turn.open_pull().is_some() && is_recorded {
-            turn.derive_label(Label::hold(), !holders.is_empty());
+        (false, false) if !cause.live || !moment.config.hold.owned => {
+            effects.give(cause, EVERY_HOLD, "the previous bot removed the label")
         }
-        if turn.has_label(&Label::hold()) {
-            turn.holders = logins(&holders);
-        }
+        _ => {}
     }
 }
 
-/// Gives an owned hold a holder when another plugin puts its label on. Without an actor in the
-/// cue, that is the author.
-pub fn count_label(turn: &mut Turn, cue: &Cue, label: &Label) {
-    if is_owned_hold(turn, label) {
-        let actor = cue.actor.clone().or_else(|| Some(turn.author().clone()));
-        turn.take_stance(&Cue { actor, ..cue.clone() }, Stance::Hold, "the label is a hold");
-        turn.derived_labels.remove(label);
+fn lift(moment: &Moment, effects: &mut Effects, cause: &Cause, actor: &Actor, all: bool) {
+    if !moment.config.hold.owned {
+        return effects.give(cause, EVERY_HOLD, "anyone may lift a hold");
     }
-}
-
-/// Whether only its holders can take this label off.
-pub fn has_holders(turn: &Turn, label: &Label) -> bool {
-    is_owned_hold(turn, label) && !holders(turn).is_empty()
-}
-
-pub fn is_owned_hold(turn: &Turn, label: &Label) -> bool {
-    let config = turn.input.config;
-    turn.is_pull()
-        && *label == Label::hold()
-        && config.hold.owned
-        && config.plugins.contains(Hold.plugin())
-}
-
-/// On a new database, all that is left of [`count_label`] is our label, put on while nobody held.
-fn recover_label_hold(turn: &mut Turn, heard_to: Timestamp) {
-    let (input, label) = (turn.input, Subject::Label(Label::hold()));
-    if input.journal.opened_at.is_some() || !input.snapshot.subjects.contains(&label) {
-        return;
+    let may_lift_all = if all { may_lift_all(moment, actor) } else { Known::Is(false) };
+    if may_lift_all == Known::Is(true) {
+        return effects.give(cause, EVERY_HOLD, "an approver may lift every hold");
     }
-    let added = input.snapshot.events.iter().rfind(
-        |it| matches!(&it.what, EventKind::Switched { subject, on: true } if *subject == label),
-    );
-    if let Some(added) = added.filter(|it| it.actor.is_app(input.app_slug) && it.at <= heard_to)
-        && holders_at(turn, added.at).is_empty()
-    {
-        let cue = turn.own_cue(format!("label {}", Label::hold()));
-        count_label(turn, &Cue { at: added.at, source: added.after, ..cue }, &Label::hold());
-    }
-}
-
-fn holders(turn: &Turn) -> Vec<Actor> {
-    holders_at(turn, Timestamp::MAX)
-}
-
-fn holders_at(turn: &Turn, at: Timestamp) -> Vec<Actor> {
-    let mut holders: Vec<Actor> = Vec::new();
-    for (_, actor, stance) in turn.journal.stances().into_iter().filter(|(it, ..)| it.at <= at) {
-        match stance {
-            Stance::Hold if !holders.contains(actor) => holders.push(actor.clone()),
-            Stance::CancelHold => holders.retain(|holder| holder != actor),
-            Stance::CancelAllHolds => holders.clear(),
-            _ => {}
-        }
-    }
-    holders
-}
-
-fn logins(actors: &[Actor]) -> Vec<Login> {
-    actors.iter().map(|actor| actor.login.clone()).collect()
-}
-
-fn may_lift_all(turn: &Turn, actor: &Actor) -> bool {
-    let approves = || turn.ownership().iter().any(|path| path.approvers.contains(&actor.login));
-    actor.is_person() && (approves() || turn.is_admin(actor))
-}
-
-pub fn lift(turn: &mut Turn, cue: &Cue, actor: &Actor, all: bool) {
-    recover_label_hold(turn, cue.at);
-    if all && may_lift_all(turn, actor) {
-        return turn.take_stance(cue, Stance::CancelAllHolds, "an approver may lift every hold");
-    }
-    let (own, others): (Vec<_>, Vec<_>) =
-        holders(turn).into_iter().partition(|holder| holder == actor);
-    let still_held =
-        Message::new("hold_owned").with("holders", logins(&others)).with("lifted", !own.is_empty());
+    let (own, others): (Vec<_>, Vec<_>) = moment.holders().into_iter().partition(|it| *it == actor);
+    let still_held = match may_lift_all {
+        Known::Unknown => Message::new("read_late"),
+        _ => Message::new("hold_owned").with("holders", logins(&others)).with("lifted", !own.is_empty()),
+    };
     match (own.is_empty(), others.is_empty()) {
-        (true, true) => turn.ignore(cue, "nobody holds it"),
-        (true, false) => turn.refuse(cue, still_held),
+        (true, true) => effects.ignore(cause, "nobody holds it"),
+        (true, false) => effects.refuse(cause, still_held),
         (false, is_last) => {
-            turn.take_stance(cue, Stance::CancelHold, "lifts their own hold");
+            effects.give(cause, Granted::HoldLifted { all: false }, "lifts their own hold");
             if !is_last {
-                turn.tell(cue, still_held);
+                effects.tell(cause, still_held);
             }
         }
     }
+}
+
+fn may_lift_all(moment: &Moment, actor: &Actor) -> Known<bool> {
+    match moment.ownership().map(|paths| paths.iter().any(|it| it.approvers.contains(&actor.login))) {
+        _ if !actor.is_person() => Known::Is(false),
+        Known::Is(true) => Known::Is(true),
+        _ if moment.is_admin(actor) => Known::Is(true),
+        // A closed pull request has no changed paths to own.
+        _ if !moment.is_open() => Known::Is(false),
+        no_or_unknown => no_or_unknown,
+    }
+}
+
+fn keep_label(now: &Present, effects: &mut Effects) {
+    if now.is_pull && (now.snapshot.is_open() || now.has_stirred()) {
+        let holders = ledger::holders(now.journal, None);
+        effects.derive_label(Label::hold(), !holders.is_empty());
+        effects.find(Finding::Holders(logins(&holders)));
+    }
+}
+
+fn logins(actors: &[&Actor]) -> Vec<Login> {
+    actors.iter().map(|actor| actor.login.clone()).collect()
 }

@@ -7,15 +7,16 @@ use serde_json::json;
 
 use crate::config::RepoConfig;
 use crate::domain::{Commit, Label, Message};
-use crate::rules::plugin::{Plugin, Reads};
-use crate::rules::turn::Turn;
+use crate::rules::effects::{Effects};
+use crate::rules::plugin::{Plugin, Reads, Settle, Stage};
+use crate::rules::view::{Present};
 
 pub struct InvalidCommitMsg;
 
 const COMMITS_SHOWN: usize = 30;
 
 impl Plugin for InvalidCommitMsg {
-    fn plugin(&self) -> &'static str {
+    fn name(&self) -> &'static str {
         "invalidcommitmsg"
     }
 
@@ -27,18 +28,23 @@ impl Plugin for InvalidCommitMsg {
         Reads::FILES
     }
 
-    fn settle(&self, turn: &mut Turn) {
-        if turn.open_pull().is_none() {
+    fn settles(&self) -> &'static [(Stage, Settle)] {
+        &[(Stage::Changes, flag_messages)]
+    }
+}
+
+fn flag_messages(now: &Present, effects: &mut Effects) {
+        if now.open_pull().is_none() {
             return;
         }
-        let checks = turn.input.config.invalid_commit_msg;
+        let checks = now.config.invalid_commit_msg;
         let offenders = |test: &dyn Fn(&Commit) -> bool| -> Vec<_> {
-            let commits = turn.commits().iter().filter(|commit| test(commit)).take(COMMITS_SHOWN);
+            let commits = now.commits().iter().filter(|commit| test(commit)).take(COMMITS_SHOWN);
             commits
                 .map(|commit| json!({"sha": commit.sha.short(), "subject": commit.subject()}))
                 .collect()
         };
-        let title = checks.issue_closing_keywords && closes_an_issue(&turn.title);
+        let title = checks.issue_closing_keywords && closes_an_issue(&now.expected.title);
         let closing =
             offenders(&|commit| checks.issue_closing_keywords && closes_an_issue(&commit.message));
         let fixups = offenders(&|commit| {
@@ -46,15 +52,14 @@ impl Plugin for InvalidCommitMsg {
                 && ["fixup!", "amend!", "squash!"].iter().any(|it| commit.message.starts_with(it))
         });
         let problem = (title || !closing.is_empty() || !fixups.is_empty()).then(|| {
-            let notice = Message::new("invalid_commit_message")
+            let comment = Message::new("invalid_commit_message")
                 .with("title", title)
                 .with("closing", closing)
                 .with("fixups", fixups);
-            ("the title or a commit message is not allowed", notice)
+            ("the title or a commit message is not allowed", comment)
         });
-        turn.flag_with_notice(Label::new("do-not-merge/invalid-commit-message"), problem);
+        effects.flag_with_comment(Label::new("do-not-merge/invalid-commit-message"), problem);
     }
-}
 
 /// By GitHub's rules for closing keywords.
 pub fn closes_an_issue(text: &str) -> bool {

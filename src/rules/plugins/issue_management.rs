@@ -3,10 +3,12 @@
 use crate::command::CommandLine;
 use crate::config::RepoConfig;
 use crate::domain::{Addressee, CommentKey, Edit, Message, RepoName, ThreadRef};
-use crate::rules::cue::{Command, Cue, Said};
 use crate::rules::help::{CommandSpec, MEMBERS, command};
+use crate::rules::cause::{Cause};
+use crate::rules::effects::{Effect, Effects};
 use crate::rules::plugin::{Intent, Plugin};
-use crate::rules::turn::Turn;
+use crate::rules::text::{Command};
+use crate::rules::view::{Known, Moment};
 
 pub struct IssueManagement;
 
@@ -28,7 +30,7 @@ const COMMANDS: &[CommandSpec] = &[
 ];
 
 impl Plugin for IssueManagement {
-    fn plugin(&self) -> &'static str {
+    fn name(&self) -> &'static str {
         "issue-management"
     }
 
@@ -41,57 +43,45 @@ impl Plugin for IssueManagement {
     }
 
     fn intent(&self, _: &CommandLine, _: &RepoConfig) -> Intent {
-        Intent::Grants
+        Intent::UsesAuthority
     }
 
-    fn hear(&self, turn: &mut Turn, said: &Said) {
-        let actor = &said.comment.author;
-        let mut transferred = false;
-        for Command { line, cue } in &said.commands {
-            let (links, pins) =
-                (line.name.ends_with("link-issue"), line.name.ends_with("pin-issue"));
-            let on = !line.name.starts_with("un");
-            if links != turn.is_pull() {
-                turn.refuse(
-                    cue,
-                    Message::new(if links { "only_on_pulls" } else { "only_on_issues" }),
-                );
-            } else if pins {
-                let tip = turn.input.snapshot.default_branch.as_ref().map(|(_, tip)| tip);
-                if actor.is_person()
-                    && tip.is_some_and(|tip| turn.root_approvers(tip).contains(&actor.login))
-                {
-                    turn.accept(cue, "the commenter approves the root");
-                    turn.edit(cue, Edit::Pin(on));
-                } else {
-                    turn.refuse(cue, Message::new("root_approvers_only"));
-                }
-            } else if !turn.is_member(actor) {
-                turn.refuse(cue, Message::new("members_only").with("org", turn.org()));
-            } else if links {
-                link(turn, cue, line, on);
-            } else if std::mem::replace(&mut transferred, true) {
-                turn.ignore(cue, "one comment transfers an issue once");
-            } else {
-                transfer(turn, cue, &line.rest);
-            }
+    fn on_command(&self, moment: &Moment, command: &Command, effects: &mut Effects) {
+        let Command { line, cause, actor, .. } = command;
+        let (links, pins) = (line.name.ends_with("link-issue"), line.name.ends_with("pin-issue"));
+        let on = !line.name.starts_with("un");
+        if links != moment.is_pull {
+            effects.refuse(cause, Message::new(if links { "only_on_pulls" } else { "only_on_issues" }));
+        } else if pins && actor.is_person() && moment.is_root_approver(&actor.login) == Known::Is(true) {
+            effects.accept(cause, "the commenter approves the root");
+            effects.edit(cause, Edit::Pin(on));
+        } else if pins {
+            effects.refuse(cause, Message::new("root_approvers_only"));
+        } else if !moment.is_member(actor) {
+            effects.refuse(cause, Message::new("members_only").with("org", moment.org()));
+        } else if links {
+            link(moment, effects, cause, line, on);
+        } else if command.is_first_of(&["transfer", "transfer-issue"]) {
+            transfer(moment, effects, cause, &line.rest);
+        } else {
+            effects.ignore(cause, "one comment transfers an issue once");
         }
     }
 }
 
-fn link(turn: &mut Turn, cue: &Cue, line: &CommandLine, on: bool) {
+fn link(moment: &Moment, effects: &mut Effects, cause: &Cause, line: &CommandLine, on: bool) {
     if line.names().count() > MAX_LINKS {
-        return turn.refuse(cue, Message::new("too_many_issues").with("limit", MAX_LINKS));
+        return effects.refuse(cause, Message::new("too_many_issues").with("limit", MAX_LINKS));
     }
-    let here = &turn.input.snapshot.repo.name;
-    let mut lines: Vec<String> = turn.body.split('\n').map(String::from).collect();
+    let here = moment.repo;
+    let mut lines: Vec<String> = moment.body().split('\n').map(String::from).collect();
     let found = prose(&lines).find_map(|(index, line)| Some((index, linked_on(line, here)?)));
     let (place, before) = found.map_or((None, Vec::new()), |(index, issues)| (Some(index), issues));
-    let asker = &cue.actor.as_ref().unwrap_or(turn.author()).login;
+    let asker = &cause.actor.as_ref().unwrap_or(moment.author).login;
     let (mut issues, mut bad) = (before.clone(), Vec::new());
     for name in line.names() {
         let is_issue =
-            |issue: &ThreadRef| turn.input.facts.thread(issue, asker).is_some_and(|it| !it.is_pull);
+            |issue: &ThreadRef| moment.facts.thread(issue, asker).is_some_and(|it| !it.is_pull);
         match ThreadRef::parse(name, here) {
             Some(issue) if issues.contains(&issue) => {
                 issues.retain(|linked| on || *linked != issue)
@@ -101,7 +91,7 @@ fn link(turn: &mut Turn, cue: &Cue, line: &CommandLine, on: bool) {
         }
     }
     if !bad.is_empty() || line.rest.is_empty() {
-        turn.refuse(cue, Message::new("link_issue_unknown").with("names", bad).with("linking", on));
+        effects.refuse(cause, Message::new("link_issue_unknown").with("names", bad).with("linking", on));
     }
     if issues == before {
         return;
@@ -113,8 +103,8 @@ fn link(turn: &mut Turn, cue: &Cue, line: &CommandLine, on: bool) {
         Some(index) => lines[index] = format!("Fixes {text}"),
         None => lines.push(format!("\nFixes {text}")),
     }
-    turn.accept(cue, "a member may link issues");
-    turn.edit_body(cue, lines.join("\n").trim_start_matches('\n').trim_end().to_owned());
+    effects.accept(cause, "a member may link issues");
+    effects.edit(cause, moment.body_edit(lines.join("\n").trim_start_matches('\n').trim_end().to_owned()));
 }
 
 /// Less those in a code block or an HTML comment, where templates keep examples that close nothing.
@@ -142,32 +132,32 @@ fn linked_on(line: &str, here: &RepoName) -> Option<Vec<ThreadRef>> {
         .collect()
 }
 
-fn transfer(turn: &mut Turn, cue: &Cue, target: &str) {
+fn transfer(moment: &Moment, effects: &mut Effects, cause: &Cause, target: &str) {
     let name = match target.contains('/') {
         true => RepoName::new(target),
-        false => RepoName::new(&format!("{}/{target}", turn.org())),
+        false => RepoName::new(&format!("{}/{target}", moment.org())),
     };
-    if name == turn.input.snapshot.repo.name {
-        return arrive(turn, cue);
+    if name == *moment.repo {
+        return arrive(moment, effects, cause);
     }
-    let is_other = name.is_well_formed() && name.org().eq_ignore_ascii_case(turn.org());
-    let Some(node) = is_other.then(|| turn.input.facts.repository(&name)).flatten() else {
-        return turn.refuse(cue, Message::new("transfer_unknown").with("org", turn.org()));
+    let is_other = name.is_well_formed() && name.org().eq_ignore_ascii_case(moment.org());
+    let Some(node) = is_other.then(|| moment.facts.repository(&name)).flatten() else {
+        return effects.refuse(cause, Message::new("transfer_unknown").with("org", moment.org()));
     };
-    turn.accept(cue, "a member may transfer an issue");
+    effects.accept(cause, "a member may transfer an issue");
     // It is done after every other reply has been posted, so a refusal needs a reply of its own.
-    let reply_to = cue
+    let reply_to = cause
         .reply_to
         .clone()
-        .map(|to| Addressee { key: CommentKey::about("transfer", cue.source), ..to });
-    turn.edit(&Cue { reply_to, ..cue.clone() }, Edit::Transfer { name, node: node.clone() });
+        .map(|to| Addressee { key: CommentKey::about("transfer", cause.position.source), ..to });
+    effects.edit(&Cause { reply_to, ..cause.clone() }, Edit::Transfer { name, node: node.clone() });
 }
 
 /// A transferred issue is a new thread with an old conversation. All that was said up to the
 /// command that brought it here has been acted on, and an earlier transfer would send it back.
-fn arrive(turn: &mut Turn, cue: &Cue) {
-    turn.ignore(cue, "it is in that repository already");
-    if turn.input.journal.opened_at.is_none() {
-        turn.forget_commands();
+fn arrive(moment: &Moment, effects: &mut Effects, cause: &Cause) {
+    effects.ignore(cause, "it is in that repository already");
+    if moment.is_new_to_us() {
+        effects.push(Effect::ForgetCommands);
     }
 }

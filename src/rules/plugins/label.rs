@@ -2,14 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use super::{cherry_pick_approved, hold};
 use crate::command::CommandLine;
 use crate::config::{RepoConfig, RestrictedLabel};
-use crate::domain::{Actor, Comment, Label, Message, Subject};
-use crate::rules::cue::{Command, Said};
+use crate::domain::{Label, Message, Subject};
 use crate::rules::help::{ANYONE, CommandSpec, command};
-use crate::rules::plugin::{Intent, Plugin};
-use crate::rules::turn::Turn;
+use crate::rules::ledger;
+use crate::rules::effects::{Effects};
+use crate::rules::plugin::{Intent, Plugin, Settle, Stage};
+use crate::rules::text::{Command, Text};
+use crate::rules::view::{Moment, Present};
 
 pub struct Labels;
 
@@ -34,7 +35,7 @@ const REQUIRED_FAMILIES: [&str; 4] = ["kind", "priority", "sig", "triage"];
 const MEMBERS_ONLY: &str = "triage/accepted";
 
 impl Plugin for Labels {
-    fn plugin(&self) -> &'static str {
+    fn name(&self) -> &'static str {
         "label"
     }
 
@@ -52,46 +53,53 @@ impl Plugin for Labels {
                 || *label == Label::new(MEMBERS_ONLY)
                 || restrictions(config, label).next().is_some()
         };
-        if named_labels(line).iter().any(needs_authority) {
-            Intent::Grants
-        } else {
-            Intent::Neutral
+        let labels = named_labels(line);
+        match labels.iter().any(needs_authority) {
+            true if labels.iter().any(|it| *it == Label::hold() && !removes(line)) => Intent::Blocks,
+            true if labels.iter().any(|it| is_in_ledger(config, it)) => Intent::Grants,
+            true => Intent::UsesAuthority,
+            false => Intent::Neutral,
         }
     }
 
-    fn hear(&self, turn: &mut Turn, said: &Said) {
-        if said.commands.is_empty() {
-            return;
-        }
-        // Adds run before removals, and both are judged against the labels before the comment.
-        let before: BTreeSet<Label> = turn.labels().cloned().collect();
-        let (removals, adds): (Vec<&Command>, _) =
-            said.commands.iter().partition(|c| removes(&c.line));
-        for command in adds.iter().chain(&removals) {
-            obey(turn, command, said.comment, &before);
-        }
-        for command in removals {
-            ask_for_replacement(turn, command, &before);
+    fn rebuilds_history(&self) -> bool {
+        true
+    }
+
+    fn on_command(&self, moment: &Moment, command: &Command, effects: &mut Effects) {
+        let labels = named_labels(command.line);
+        if moment.live || labels.iter().any(|label| is_in_ledger(moment.config, label)) {
+            obey(moment, effects, command, labels);
         }
     }
 
-    fn settle(&self, turn: &mut Turn) {
-        if turn.input.snapshot.open_pull().is_none() {
+    fn after_text(&self, moment: &Moment, text: &Text, effects: &mut Effects) {
+        for command in text.commands().filter(|it| moment.live && removes(it.line)) {
+            ask_for_replacement(moment, effects, &command);
+        }
+    }
+
+    fn settles(&self) -> &'static [(Stage, Settle)] {
+        &[(Stage::RequiredLabels, assign_keepers)]
+    }
+}
+
+fn assign_keepers(now: &Present, effects: &mut Effects) {
+        if now.snapshot.open_pull().is_none() {
             return;
         }
-        for rule in &turn.input.config.restricted_labels {
-            let Some(cause) = rule.assign_on.iter().find(|on| turn.gained.contains(&on.label))
+        for rule in &now.config.restricted_labels {
+            let Some(gained) = rule.assign_on.iter().find(|on| now.findings.gained_labels.contains(&on.label))
             else {
                 continue;
             };
-            let cue = turn.own_cue(format!("label {}", cause.label));
-            turn.accept(&cue, format!("assigning those who may set {}", rule.label));
+            let cause = now.own_cause(format!("label {}", gained.label));
+            effects.accept(&cause, format!("assigning those who may set {}", rule.label));
             for login in &rule.allowed_users {
-                turn.switch(&cue, Subject::Assignee(login.clone()), true);
+                effects.switch(&cause, Subject::Assignee(login.clone()), true);
             }
         }
     }
-}
 
 fn removes(line: &CommandLine) -> bool {
     line.name.starts_with("remove-")
@@ -117,68 +125,50 @@ fn restrictions<'a>(
     config.restricted_labels.iter().filter(move |rule| rule.label == *label)
 }
 
-fn obey(
-    turn: &mut Turn,
-    Command { line, cue }: &Command,
-    comment: &Comment,
-    before: &BTreeSet<Label>,
-) {
-    let (actor, labels) = (&comment.author, named_labels(line));
+/// The ledger decides whether these are on, so a command for one always reaches it.
+fn is_in_ledger(config: &RepoConfig, label: &Label) -> bool {
+    ledger::kept_labels(config).contains(label)
+        || config.plugins.contains("cherrypicker") && label.has_prefix(&config.cherrypicker.label_prefix)
+}
+
+fn obey(moment: &Moment, effects: &mut Effects, command: &Command, labels: Vec<Label>) {
+    let Command { line, cause, .. } = command;
     if labels.is_empty() {
-        return turn.refuse(cue, Message::new("label_unnamed"));
+        return effects.refuse(cause, Message::new("label_unnamed"));
     }
     if family(line) == "label" && labels.len() > 1 {
-        return turn.ignore(cue, "it takes exactly one word");
+        return effects.ignore(cause, "it takes exactly one word");
     }
     let on = !removes(line);
     for label in labels {
-        match judge(turn, line, &label, actor, before) {
-            // Its last holder may have lifted theirs a moment ago.
-            Ok(None) if hold::is_owned_hold(turn, &label) => hold::count_label(turn, cue, &label),
-            Ok(None) => turn.ignore(cue, format!("{label} is already on")),
-            Ok(Some(label)) if turn.is_overruled(cue, &Subject::Label(label.clone())) => {
-                turn.ignore(cue, format!("something later has decided about {label}"))
-            }
-            Ok(Some(label))
-                if on && cherry_pick_approved::comes_too_late(turn, comment, &label) =>
-            {
-                turn.refuse(cue, Message::new("before_push"))
-            }
-            Ok(Some(label)) if !on && hold::has_holders(turn, &label) => {
-                hold::lift(turn, cue, actor, false);
-                if !hold::has_holders(turn, &label) {
-                    turn.switch(cue, Subject::Label(label), false);
-                }
+        match judge(moment, command, &label) {
+            Ok(None) => effects.ignore(cause, format!("{label} is already on")),
+            Ok(Some(label)) if moment.is_pull && is_in_ledger(moment.config, &label) => effects.switch_label(cause, label, on),
+            Ok(Some(label)) if moment.is_overruled(&label) => {
+                effects.ignore(cause, format!("something later has decided about {label}"))
             }
             Ok(Some(label)) => {
-                turn.accept(cue, format!("{} {label}", if on { "adding" } else { "removing" }));
-                turn.note_by_hand(&label, on);
-                if on {
-                    hold::count_label(turn, cue, &label);
-                }
-                turn.switch(cue, Subject::Label(label), on);
+                effects.accept(cause, format!("{} {label}", if on { "adding" } else { "removing" }));
+                effects.switch_label(cause, label, on);
             }
-            Err(message) => turn.refuse(cue, message.with("label", label)),
+            Err(message) => effects.refuse(cause, message.with("label", label)),
         }
     }
 }
 
 /// The label to switch, as GitHub spells it; none if there is nothing to do.
-fn judge(
-    turn: &Turn,
-    line: &CommandLine,
-    label: &Label,
-    actor: &Actor,
-    before: &BTreeSet<Label>,
-) -> Result<Option<Label>, Message> {
-    let (config, facts) = (turn.input.config, turn.input.facts);
+fn judge(moment: &Moment, Command { line, actor, text, .. }: &Command, label: &Label) -> Result<Option<Label>, Message> {
+    let (config, facts) = (moment.config, moment.facts);
     let rules: Vec<_> = restrictions(config, label).collect();
     if family(line) == "label" && rules.is_empty() && !config.additional_labels.contains(label) {
         let restricted = config.restricted_labels.iter().map(|rule| &rule.label);
         let allowed: BTreeSet<_> = config.additional_labels.iter().chain(restricted).collect();
         return Err(Message::new("label_not_listed").with("allowed", allowed));
     }
-    let spelt = match (removes(line), before.get(label)) {
+    // Each line is judged against the labels from before its comment.
+    let spelt = match (removes(line), text.labels_before.get(label)) {
+        (true, _) if is_in_ledger(config, label) => label.clone(),
+        (false, Some(present)) if is_in_ledger(config, label) => present.clone(),
         (false, Some(_)) => return Ok(None),
         (false, None) => {
             facts.repo_label(label).ok_or_else(|| Message::new("label_not_in_repo"))?
@@ -188,28 +178,24 @@ fn judge(
     };
     let users: BTreeSet<_> = rules.iter().flat_map(|rule| &rule.allowed_users).collect();
     let teams: BTreeSet<_> = rules.iter().flat_map(|rule| &rule.allowed_teams).collect();
-    let allowed = || {
-        users.contains(&actor.login)
-            || teams.iter().any(|team| facts.is_in_team(turn.org(), team, actor))
-    };
-    if !rules.is_empty() && !allowed() {
+    if !moment.may_switch(actor, label) {
         return Err(Message::new("label_restricted").with("users", &users).with("teams", &teams));
     }
-    if !removes(line) && *label == Label::new(MEMBERS_ONLY) && !facts.is_member(turn.org(), actor) {
-        return Err(Message::new("label_members_only").with("org", turn.org()));
+    if !removes(line) && *label == Label::new(MEMBERS_ONLY) && !facts.is_member(moment.org(), actor) {
+        return Err(Message::new("label_members_only").with("org", moment.org()));
     }
     Ok(Some(spelt))
 }
 
-fn ask_for_replacement(turn: &mut Turn, Command { line, cue }: &Command, before: &BTreeSet<Label>) {
+fn ask_for_replacement(moment: &Moment, effects: &mut Effects, Command { line, cause, text, .. }: &Command) {
     let family = family(line);
     let in_family = |label: &Label| label.has_prefix(&format!("{family}/"));
-    let lost_the_last = before.iter().any(in_family) && !turn.labels().any(in_family);
+    let lost_the_last = text.labels_before.iter().any(in_family) && !moment.labels().any(in_family);
     if !REQUIRED_FAMILIES.contains(&family) || !lost_the_last {
         return;
     }
-    if let Some(needs) = turn.input.facts.repo_label(&format!("needs-{family}").into()) {
-        turn.accept(cue, format!("adding {needs}, as that was the last {family} label"));
-        turn.switch(cue, Subject::Label(needs), true);
+    if let Some(needs) = moment.facts.repo_label(&format!("needs-{family}").into()) {
+        effects.accept(cause, format!("adding {needs}, as that was the last {family} label"));
+        effects.switch(cause, Subject::Label(needs), true);
     }
 }

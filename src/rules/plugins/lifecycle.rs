@@ -2,11 +2,13 @@
 
 use crate::command::CommandLine;
 use crate::config::RepoConfig;
-use crate::domain::{Actor, Edit, Label, Message, Status};
-use crate::rules::cue::{Command, Cue, Said};
+use crate::domain::{Actor, Edit, Label, Message};
 use crate::rules::help::{ANYONE, CommandSpec, command};
+use crate::rules::cause::{Cause};
+use crate::rules::effects::{Effects};
 use crate::rules::plugin::{Intent, Plugin};
-use crate::rules::turn::Turn;
+use crate::rules::text::{Command};
+use crate::rules::view::{Moment};
 
 pub struct Lifecycle;
 
@@ -29,7 +31,7 @@ const COMMANDS: &[CommandSpec] = &[
 ];
 
 impl Plugin for Lifecycle {
-    fn plugin(&self) -> &'static str {
+    fn name(&self) -> &'static str {
         "lifecycle"
     }
 
@@ -42,38 +44,37 @@ impl Plugin for Lifecycle {
     }
 
     fn intent(&self, line: &CommandLine, _: &RepoConfig) -> Intent {
-        if line.name.ends_with("lifecycle") { Intent::Neutral } else { Intent::Grants }
+        if line.name.ends_with("lifecycle") { Intent::Neutral } else { Intent::UsesAuthority }
     }
 
-    fn hear(&self, turn: &mut Turn, said: &Said) {
+    fn on_command(&self, moment: &Moment, command: &Command, effects: &mut Effects) {
         // Judged before this comment's labels, or a stranger could mark it stale and close it.
-        let is_abandoned = ["stale", "rotten"].iter().any(|stage| turn.has_label(&label(stage)));
-        for Command { line, cue } in &said.commands {
-            let (actor, word) = (&said.comment.author, line.rest.to_ascii_lowercase());
+        let is_abandoned = ["stale", "rotten"].iter().any(|it| command.text.labels_before.contains(&label(it)));
+        let Command { line, cause, actor, .. } = command;
+        let word = line.rest.to_ascii_lowercase();
             match (line.name.as_str(), word.as_str()) {
                 ("close", "" | "not-planned") => {
-                    close(turn, cue, actor, !word.is_empty(), is_abandoned)
+                    close(moment, effects, cause, actor, !word.is_empty(), is_abandoned)
                 }
-                ("reopen", "") => reopen(turn, cue, actor),
+                ("reopen", "") => reopen(moment, effects, cause, actor),
                 ("close" | "reopen", _) => {
-                    turn.refuse(cue, Message::new("alone_on_its_line").with("name", &line.name))
+                    effects.refuse(cause, Message::new("alone_on_its_line").with("name", &line.name))
                 }
                 (_, stage) if !STAGES.contains(&stage) => {
-                    turn.refuse(cue, Message::new("choose_one").with("choices", STAGES))
+                    effects.refuse(cause, Message::new("choose_one").with("choices", STAGES))
                 }
                 ("remove-lifecycle", stage) => {
-                    turn.accept(cue, "anyone may remove it");
-                    turn.switch_label(cue, label(stage), false);
+                    effects.accept(cause, "anyone may remove it");
+                    effects.switch_label(cause, label(stage), false);
                 }
-                (_, "frozen") if turn.is_pull() => turn.refuse(cue, Message::new("frozen_pull")),
+                (_, "frozen") if moment.is_pull => effects.refuse(cause, Message::new("frozen_pull")),
                 (_, stage) => {
-                    turn.accept(cue, "anyone may add it");
+                    effects.accept(cause, "anyone may add it");
                     STAGES
                         .iter()
-                        .for_each(|other| turn.switch_label(cue, label(other), *other == stage));
+                        .for_each(|other| effects.switch_label(cause, label(other), *other == stage));
                 }
             }
-        }
     }
 }
 
@@ -81,41 +82,41 @@ fn label(stage: &str) -> Label {
     Label::new(&format!("lifecycle/{stage}"))
 }
 
-fn is_in_charge(turn: &Turn, actor: &Actor) -> bool {
-    actor == turn.author() || turn.input.facts.access(actor).is_some()
+fn is_in_charge(moment: &Moment, actor: &Actor) -> bool {
+    actor == moment.author || moment.facts.access(actor).is_some()
 }
 
-fn close(turn: &mut Turn, cue: &Cue, actor: &Actor, not_planned: bool, is_abandoned: bool) {
-    if !turn.open {
-        turn.ignore(cue, "it is closed already");
-    } else if !is_abandoned && !is_in_charge(turn, actor) {
-        turn.refuse(cue, Message::new("close_not_allowed"));
-    } else if not_planned && turn.is_pull() {
-        turn.refuse(cue, Message::new("only_on_issues"));
+fn close(moment: &Moment, effects: &mut Effects, cause: &Cause, actor: &Actor, not_planned: bool, is_abandoned: bool) {
+    if !moment.is_open() {
+        effects.ignore(cause, "it is closed already");
+    } else if !is_abandoned && !is_in_charge(moment, actor) {
+        effects.refuse(cause, Message::new("close_not_allowed"));
+    } else if not_planned && moment.is_pull {
+        effects.refuse(cause, Message::new("only_on_issues"));
     } else {
-        turn.accept(
-            cue,
+        effects.accept(
+            cause,
             if is_abandoned {
                 "anyone may close what is stale"
             } else {
                 "the author or a collaborator may close it"
             },
         );
-        turn.edit(cue, Edit::Close { not_planned });
-        turn.tell(cue, Message::new("closed"));
+        effects.edit(cause, Edit::Close { not_planned });
+        effects.tell(cause, Message::new("closed"));
     }
 }
 
-fn reopen(turn: &mut Turn, cue: &Cue, actor: &Actor) {
-    if turn.open {
-        turn.ignore(cue, "it is open already");
-    } else if !is_in_charge(turn, actor) {
-        turn.refuse(cue, Message::new("reopen_not_allowed"));
-    } else if turn.input.snapshot.status == Status::Merged {
-        turn.refuse(cue, Message::new("reopen_merged"));
+fn reopen(moment: &Moment, effects: &mut Effects, cause: &Cause, actor: &Actor) {
+    if moment.is_open() {
+        effects.ignore(cause, "it is open already");
+    } else if !is_in_charge(moment, actor) {
+        effects.refuse(cause, Message::new("reopen_not_allowed"));
+    } else if moment.is_merged() {
+        effects.refuse(cause, Message::new("reopen_merged"));
     } else {
-        turn.accept(cue, "the author or a collaborator may reopen it");
-        turn.edit(cue, Edit::Reopen);
-        turn.tell(cue, Message::new("reopened"));
+        effects.accept(cause, "the author or a collaborator may reopen it");
+        effects.edit(cause, Edit::Reopen);
+        effects.tell(cause, Message::new("reopened"));
     }
 }

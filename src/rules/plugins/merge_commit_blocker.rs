@@ -1,14 +1,15 @@
 //! Keeps merge commits out of pull requests.
 
 use crate::config::RepoConfig;
-use crate::domain::{Evidence, Label, Message};
-use crate::rules::plugin::{Plugin, Reads};
-use crate::rules::turn::Turn;
+use crate::domain::{Sha, Evidence, Label, Message};
+use crate::rules::effects::{Effects, Record};
+use crate::rules::plugin::{Plugin, Reads, Settle, Stage};
+use crate::rules::view::{Present};
 
 pub struct MergeCommitBlocker;
 
 impl Plugin for MergeCommitBlocker {
-    fn plugin(&self) -> &'static str {
+    fn name(&self) -> &'static str {
         "mergecommitblocker"
     }
 
@@ -20,33 +21,33 @@ impl Plugin for MergeCommitBlocker {
         Reads::FILES | Reads::CONTENTS.when(config.updates_branches())
     }
 
-    fn settle(&self, turn: &mut Turn) {
-        let Some(pull) = turn.open_pull() else { return };
-        note_own_merge(turn);
-        let own = &turn.journal.merge.own_merges;
-        let merge =
-            turn.commits().iter().find(|commit| commit.is_merge && !own.contains(&commit.sha));
-        let problem = merge.map(|commit| {
-            let notice = Message::new("merge_commits")
-                .with("commit", commit.sha.short())
-                .with("branch", &pull.base_branch);
-            ("it holds a merge commit", notice)
-        });
-        turn.flag_with_notice(Label::new("do-not-merge/contains-merge-commits"), problem);
+    fn settles(&self) -> &'static [(Stage, Settle)] {
+        &[(Stage::Changes, flag_merge_commits)]
     }
 }
 
-/// The commit of the update that the bot asked for: by its webhook, or else by its content.
-fn note_own_merge(turn: &mut Turn) {
-    let Some((asked, _)) = &turn.journal.merge.updating else { return };
-    let announced = turn.input.evidence.iter().find_map(|received| match &received.evidence {
+fn flag_merge_commits(now: &Present, effects: &mut Effects) {
+        let Some(pull) = now.open_pull() else { return };
+        let update = own_update(now).filter(|it| !now.journal.merge.own_merges.contains(it));
+        update.inspect(|it| effects.keep(Record::OwnMerge((*it).clone())));
+        let own: Vec<_> = now.journal.merge.own_merges.iter().chain(update).collect();
+        let merge =
+            now.commits().iter().find(|commit| commit.is_merge && !own.contains(&&commit.sha));
+        let problem = merge.map(|commit| {
+            let comment = Message::new("merge_commits")
+                .with("commit", commit.sha.short())
+                .with("branch", &pull.base_branch);
+            ("it holds a merge commit", comment)
+        });
+        effects.flag_with_comment(Label::new("do-not-merge/contains-merge-commits"), problem);
+    }
+
+/// The commit of the update that the bot asked for, even if a push has already followed it.
+fn own_update<'a>(now: &Present<'a>) -> Option<&'a Sha> {
+    let (asked, _) = now.input.journal.merge.updating.as_ref()?;
+    let announced = now.input.evidence.iter().find_map(|received| match &received.evidence {
         Evidence::Updated { from, to } if from == asked => Some(to),
         _ => None,
     });
-    let alike = match turn.journal.revisions.as_slice() {
-        [.., old, new] if old.head == *asked && new.has_content_of(old) => Some(&new.head),
-        _ => None,
-    };
-    let own = announced.or(alike).filter(|it| !turn.journal.merge.own_merges.contains(it)).cloned();
-    turn.journal.merge.own_merges.extend(own);
+    announced.or(now.revision().filter(|it| it.is_own_update).map(|it| &it.head))
 }

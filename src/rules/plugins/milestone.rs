@@ -3,10 +3,12 @@
 use crate::command::CommandLine;
 use crate::config::RepoConfig;
 use crate::domain::{Actor, Edit, Label, Message};
-use crate::rules::cue::{Command, Cue, Said};
 use crate::rules::help::{CommandSpec, command};
-use crate::rules::plugin::{Intent, Plugin};
-use crate::rules::turn::Turn;
+use crate::rules::cause::{Cause};
+use crate::rules::effects::{Effects};
+use crate::rules::plugin::{Intent, Plugin, Settle, Stage};
+use crate::rules::text::{Command};
+use crate::rules::view::{Moment, Present, Thread};
 
 pub struct Milestone;
 pub struct MilestoneStatus;
@@ -16,13 +18,13 @@ const MAINTAINERS: &str = "The team in `repo_milestone`";
 const STATUSES: &[&str] = &["approved-for-milestone", "in-progress", "in-review"];
 const MILESTONE: &[CommandSpec] =
     &[command("milestone", "sets or clears the milestone", MAINTAINERS)
-        .taking("TITLE|clear", &["v1.2", "clear"])];
+        .taking("TITLE|clear", &["v1.2", "clear"]).verbatim()];
 const STATUS: &[CommandSpec] = &[command("status", "adds a status label", MAINTAINERS)
     .taking("approved-for-milestone|in-progress|in-review", &["in-review"])
     .keywords(STATUSES)];
 
 impl Plugin for Milestone {
-    fn plugin(&self) -> &'static str {
+    fn name(&self) -> &'static str {
         "milestone"
     }
 
@@ -35,27 +37,27 @@ impl Plugin for Milestone {
     }
 
     fn intent(&self, _: &CommandLine, _: &RepoConfig) -> Intent {
-        Intent::Grants
+        Intent::UsesAuthority
     }
 
-    fn hear(&self, turn: &mut Turn, said: &Said) {
-        let Some(Command { line, cue }) = said.commands.first() else { return };
-        if !is_maintainer(turn, cue, &said.comment.author) {
+    fn on_command(&self, moment: &Moment, command: &Command, effects: &mut Effects) {
+        let Command { line, cause, actor, .. } = command;
+        if !command.is_first_of(&["milestone"]) || !is_maintainer(moment, effects, cause, actor) {
             return;
         }
-        let open = turn.input.facts.milestones();
+        let open = moment.facts.milestones();
         let named = open.iter().find(|milestone| milestone.title == line.rest);
         if named.is_none() && !line.rest.eq_ignore_ascii_case("clear") {
             let titles: Vec<_> = open.iter().map(|milestone| &milestone.title).collect();
-            return turn.refuse(cue, Message::new("milestone_unknown").with("titles", titles));
+            return effects.refuse(cause, Message::new("milestone_unknown").with("titles", titles));
         }
-        turn.accept(cue, "the commenter maintains milestones");
-        turn.edit(cue, Edit::Milestone(named.cloned()));
+        effects.accept(cause, "the commenter maintains milestones");
+        effects.edit(cause, Edit::Milestone(named.cloned()));
     }
 }
 
 impl Plugin for MilestoneStatus {
-    fn plugin(&self) -> &'static str {
+    fn name(&self) -> &'static str {
         "milestonestatus"
     }
 
@@ -68,24 +70,23 @@ impl Plugin for MilestoneStatus {
     }
 
     fn intent(&self, _: &CommandLine, _: &RepoConfig) -> Intent {
-        Intent::Grants
+        Intent::UsesAuthority
     }
 
-    fn hear(&self, turn: &mut Turn, said: &Said) {
-        for Command { line, cue } in &said.commands {
+    fn on_command(&self, moment: &Moment, command: &Command, effects: &mut Effects) {
+        let Command { line, cause, actor, .. } = command;
             let status = line.rest.to_ascii_lowercase();
             if !STATUSES.contains(&status.as_str()) {
-                turn.refuse(cue, Message::new("choose_one").with("choices", STATUSES));
-            } else if is_maintainer(turn, cue, &said.comment.author) {
-                turn.accept(cue, "the commenter maintains milestones");
-                turn.switch_label(cue, Label::new(&format!("status/{status}")), true);
+                effects.refuse(cause, Message::new("choose_one").with("choices", STATUSES));
+            } else if is_maintainer(moment, effects, cause, actor) {
+                effects.accept(cause, "the commenter maintains milestones");
+                effects.switch_label(cause, Label::new(&format!("status/{status}")), true);
             }
-        }
     }
 }
 
 impl Plugin for MilestoneApplier {
-    fn plugin(&self) -> &'static str {
+    fn name(&self) -> &'static str {
         "milestoneapplier"
     }
 
@@ -93,46 +94,47 @@ impl Plugin for MilestoneApplier {
         "Sets the base branch's milestone from `milestone_applier`: on merging, and on opening unless the base is the default branch."
     }
 
-    fn revised(&self, turn: &mut Turn) {
-        let snapshot = turn.input.snapshot;
-        // Before the conversation, so that a `/milestone` in it has the last word.
-        if turn.opened
-            && turn.open_pull().is_some_and(|pull| !snapshot.is_default_branch(&pull.base_branch))
-        {
-            apply(turn);
+    /// Before the description, so that a `/milestone` in it has the last word.
+    fn on_opened(&self, moment: &Moment, cause: &Cause, effects: &mut Effects) {
+        let base = moment.revisions().last().map(|revision| &revision.base_branch);
+        if let Some(base) = base.filter(|base| !moment.is_default_branch(base)) {
+            apply(moment, effects, cause, base);
         }
     }
 
-    fn settle(&self, turn: &mut Turn) {
-        if turn.merged {
-            apply(turn);
-        }
+    fn settles(&self) -> &'static [(Stage, Settle)] {
+        &[(Stage::Changes, apply_on_merge)]
     }
 }
 
-fn apply(turn: &mut Turn) {
-    let pull = turn.input.snapshot.pull.as_ref();
-    let wanted = pull.and_then(|pull| turn.input.config.milestone_applier.get(&pull.base_branch));
-    let Some(title) = wanted.filter(|title| turn.milestone.as_ref() != Some(title)) else { return };
-    let cue = turn.own_cue(format!("milestone {title}"));
-    match turn.input.facts.milestones().iter().find(|milestone| milestone.title == *title) {
+fn apply_on_merge(now: &Present, effects: &mut Effects) {
+    let Some(pull) = now.snapshot.pull.as_ref().filter(|_| now.news.merged) else { return };
+    if now.expected.milestone.as_ref() != now.config.milestone_applier.get(&pull.base_branch) {
+        apply(now, effects, &now.own_cause(""), &pull.base_branch);
+    }
+}
+
+fn apply(thread: &Thread, effects: &mut Effects, cause: &Cause, base: &str) {
+    let Some(title) = thread.config.milestone_applier.get(base) else { return };
+    let cause = Cause { text: format!("milestone {title}"), ..cause.clone() };
+    match thread.facts.milestones().iter().find(|milestone| milestone.title == *title) {
         Some(milestone) => {
-            turn.accept(&cue, "set, as the config gives it to this base branch");
-            turn.edit(&cue, Edit::Milestone(Some(milestone.clone())));
+            effects.accept(&cause, "set, as the config gives it to this base branch");
+            effects.edit(&cause, Edit::Milestone(Some(milestone.clone())));
         }
-        None => turn.ignore(&cue, "the config names it, but no open milestone has that title"),
+        None => effects.ignore(&cause, "the config names it, but no open milestone has that title"),
     }
 }
 
-/// Refuses the cue if not.
-fn is_maintainer(turn: &mut Turn, cue: &Cue, actor: &Actor) -> bool {
-    let team = turn.input.config.milestone_team.as_ref();
-    let is_in = team.is_some_and(|team| turn.input.facts.is_in_team(turn.org(), &team.slug, actor));
+/// Refuses the cause if not.
+fn is_maintainer(moment: &Moment, effects: &mut Effects, cause: &Cause, actor: &Actor) -> bool {
+    let team = moment.config.milestone_team.as_ref();
+    let is_in = team.is_some_and(|team| moment.facts.is_in_team(moment.org(), &team.slug, actor));
     if !is_in {
         let message = Message::new("milestone_not_allowed")
-            .with("team", team.map(|team| format!("{}/{}", turn.org(), team.slug)))
+            .with("team", team.map(|team| format!("{}/{}", moment.org(), team.slug)))
             .with("name", team.and_then(|team| team.friendly_name.as_ref()));
-        turn.refuse(cue, message);
+        effects.refuse(cause, message);
     }
     is_in
 }

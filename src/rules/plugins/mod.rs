@@ -39,7 +39,7 @@ pub use self::repo_config::CONTEXT as REPO_CONFIG_STATUS;
 use super::plugin::Plugin;
 use crate::config::RepoConfig;
 
-/// In the order they run. Each comes after those whose labels and statuses it reads.
+/// The order only arranges the journal and the replies.
 pub const ALL: &[&dyn Plugin] = &[
     &hold::Hold,
     &assign::Assign,

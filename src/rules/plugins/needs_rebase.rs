@@ -2,13 +2,14 @@
 
 use crate::config::RepoConfig;
 use crate::domain::{Label, Message};
-use crate::rules::plugin::{Plugin, Reads};
-use crate::rules::turn::Turn;
+use crate::rules::effects::{Effects};
+use crate::rules::plugin::{Plugin, Reads, Settle, Stage};
+use crate::rules::view::{Present};
 
 pub struct NeedsRebase;
 
 impl Plugin for NeedsRebase {
-    fn plugin(&self) -> &'static str {
+    fn name(&self) -> &'static str {
         "needs-rebase"
     }
 
@@ -20,16 +21,20 @@ impl Plugin for NeedsRebase {
         Reads::CONFLICTS
     }
 
-    fn settle(&self, turn: &mut Turn) {
+    fn settles(&self) -> &'static [(Stage, Settle)] {
+        &[(Stage::Changes, flag_conflict)]
+    }
+}
+
+fn flag_conflict(now: &Present, effects: &mut Effects) {
         let Some((pull, conflicts)) =
-            turn.open_pull().and_then(|pull| Some((pull, pull.conflicts?)))
+            now.open_pull().and_then(|pull| Some((pull, pull.conflicts?)))
         else {
             return;
         };
-        let notice = Message::new("needs_rebase").with("branch", &pull.base_branch);
-        turn.flag_with_notice(
+        let comment = Message::new("needs_rebase").with("branch", &pull.base_branch);
+        effects.flag_with_comment(
             Label::needs_rebase(),
-            conflicts.then_some(("it conflicts with its base", notice)),
+            conflicts.then_some(("it conflicts with its base", comment)),
         );
     }
-}

@@ -2,16 +2,21 @@
 
 use std::collections::BTreeSet;
 
-use crate::command::CommandLine;
+use crate::command::ReviewCommand;
 use crate::config::RepoConfig;
 use crate::domain::{
-    Action, Actor, CheckState, Context, Message, Pull, Status, StatusOrder, StatusState,
+    Action, CheckRun, CheckState, Checks, Context, Ending, GivenFor, Grant, GrantKind, Granted, Message, Pull, Reach,
+    Revision, StatusOrder, StatusState,
 };
-use crate::rules::cue::{Command, Said};
 use crate::rules::help::{CommandSpec, command};
+use crate::rules::ledger::{self, Standing};
+use crate::rules::override_mark::OverrideMark;
 use crate::rules::jobs;
-use crate::rules::plugin::{Intent, Plugin, Reads};
-use crate::rules::turn::Turn;
+use crate::rules::cause::{Cause};
+use crate::rules::effects::{Effects};
+use crate::rules::plugin::{Plugin, Reads, Settle, Stage};
+use crate::rules::text::{Command};
+use crate::rules::view::{Known, Moment, Present};
 
 pub struct Override;
 
@@ -19,210 +24,224 @@ const WHO: &str = "Admins, and whoever `override` in the config names";
 const COMMANDS: &[CommandSpec] = &[
     command(
         "override",
-        "passes checks on the latest commit; a presubmit is run again if the base moves",
+        "passes checks on the latest commit until they report again; a job of the config is run again if the base moves",
         WHO,
     )
     .taking("NAME...", &["unit \"Build and test\""]),
-    command("override-sticky", "does the same, whatever the base does", WHO)
+    command("override-sticky", "passes them until the next push, whatever they or the base do", WHO)
         .taking("NAME...", &["e2e"]),
     command("override-cancel", "fails the overridden checks named, or all of them", WHO)
         .taking("[NAME...]", &["", "e2e"]),
 ];
-pub const OVERRIDDEN_BY: &str = "Overridden by";
 
 impl Plugin for Override {
-    fn plugin(&self) -> &'static str {
+    fn name(&self) -> &'static str {
         "override"
     }
 
     fn about(&self) -> &'static str {
-        "Passes a status or check run by hand. One unknown name refuses the whole command."
+        "Passes a status or check run by hand. One unknown name refuses the whole override."
     }
 
     fn commands(&self, _: &RepoConfig) -> &'static [CommandSpec] {
         COMMANDS
     }
 
-    fn intent(&self, line: &CommandLine, _: &RepoConfig) -> Intent {
-        if cancels(line) { Intent::Blocks } else { Intent::Grants }
-    }
-
     fn reads(&self, _: &RepoConfig) -> Reads {
         Reads::CHECKS
     }
 
-    fn hear(&self, turn: &mut Turn, said: &Said) {
-        let (comment, options) = (said.comment, &turn.input.config.overrides);
-        for command @ Command { line, cue } in &said.commands {
-            let saw_head = turn
-                .revision()
-                .is_some_and(|it| it.was_seen_by(comment.at, comment.commit.as_ref()));
-            match turn.open_pull() {
-                None if cancels(line)
-                    && turn.is_pull()
-                    && turn.input.snapshot.status == Status::Closed =>
-                {
-                    turn.refuse(cue, Message::new("override_cancel_closed"))
-                }
-                None => turn.ignore(cue, "only an open pull request has checks"),
-                Some(pull) if !may_override(turn, pull, &comment.author) => {
-                    let refusal = Message::new("override_not_allowed")
-                        .with("owners", options.allow_top_level_owners);
-                    turn.refuse(cue, refusal.with("teams", &options.allowed_teams));
-                }
-                Some(_) if !saw_head && !cancels(line) => {
-                    turn.refuse(cue, Message::new("before_push"))
-                }
-                Some(pull) => obey(turn, pull, command, &comment.author),
+    fn rebuilds_history(&self) -> bool {
+        true
+    }
+
+    fn on_command(&self, moment: &Moment, command: &Command, effects: &mut Effects) {
+        let Command { cause, actor, review, .. } = command;
+        match review {
+            _ if !moment.is_pull || moment.is_merged() => effects.ignore(cause, "only an open pull request has checks"),
+            // An override of history is inherited from the status that it left, if it left one.
+            Some(ReviewCommand::Override { .. }) if !moment.live => {}
+            Some(ReviewCommand::Override { .. }) if !moment.is_open() => {
+                effects.ignore(cause, "only an open pull request has checks")
             }
+            Some(ReviewCommand::Override { sticky }) => match moment.may_override(actor) {
+                Known::Is(true) => give(moment, effects, command, *sticky),
+                Known::Is(false) => effects.refuse(cause, not_allowed(moment)),
+                Known::Unknown => effects.refuse(cause, Message::new("read_late")),
+            },
+            _ if ledger::may_cancel(moment, GrantKind::Override, actor) => cancel(moment, effects, command),
+            _ => effects.refuse(cause, not_allowed(moment)),
         }
+    }
+
+    fn settles(&self) -> &'static [(Stage, Settle)] {
+        &[(Stage::Grants, keep_results)]
     }
 }
 
-fn cancels(line: &CommandLine) -> bool {
-    line.name == "override-cancel"
+fn not_allowed(moment: &Moment) -> Message {
+    let options = &moment.config.overrides;
+    let refusal = Message::new("override_not_allowed").with("owners", options.allow_top_level_owners);
+    refusal.with("teams", &options.allowed_teams)
 }
 
-pub fn is_queued(turn: &Turn, context: &str) -> bool {
-    turn.outbox.iter().any(|action| {
-        matches!(action, Action::SetStatus { status, .. } if status.context.eq_ignore_ascii_case(context) && turn.is_head(&status.commit) && status.description.starts_with(OVERRIDDEN_BY))
-    })
-}
-
-fn may_override(turn: &Turn, pull: &Pull, actor: &Actor) -> bool {
-    let options = &turn.input.config.overrides;
-    turn.is_admin(actor)
-        || options
-            .allowed_teams
-            .iter()
-            .any(|team| turn.input.facts.is_in_team(turn.org(), team, actor))
-        || options.allow_top_level_owners
-            && actor.is_person()
-            && turn.root_approvers(&pull.base_tip).contains(&actor.login)
-}
-
-fn names(text: &str) -> Vec<&str> {
+/// The checks among `valid` that the text names, by context or by job, and the other words.
+fn resolve<'a>(moment: &Moment, text: &'a str, valid: &BTreeSet<String>) -> (BTreeSet<String>, Vec<&'a str>) {
+    let find = |name: &str| valid.iter().find(|it| it.eq_ignore_ascii_case(name));
+    let context_of = |name: &str| {
+        let mut jobs = moment.config.presubmits.iter().filter(|it| it.name.eq_ignore_ascii_case(name));
+        find(name).or_else(|| jobs.find_map(|job| find(&job.context))).cloned()
+    };
     let parts = text.split('"').enumerate().flat_map(|(index, part)| match index % 2 {
         0 => part.split([' ', '\t', ',']).collect(),
         _ => vec![part],
     });
-    parts.filter(|name| !name.is_empty()).collect()
+    let names = match context_of(text) {
+        Some(_) => vec![text],
+        None => parts.filter(|name| !name.is_empty()).collect(),
+    };
+    let unknown = names.iter().copied().filter(|name| context_of(name).is_none()).collect();
+    (names.into_iter().filter_map(context_of).collect(), unknown)
 }
 
-/// The contexts that the command may name.
-fn eligible(turn: &Turn, pull: &Pull, cancelling: bool) -> BTreeSet<String> {
-    let Some(checks) = &turn.checks else { return BTreeSet::new() };
-    let contexts = checks.contexts();
-    let is_overridden = |context: &Context| match context.description {
-        Some(text) => text.starts_with(OVERRIDDEN_BY),
-        None => checks.check_runs.iter().any(|check| check.ours && context.is_named(&check.name)),
-    };
-    let shown = contexts.iter().filter(|context| match context.state {
-        CheckState::Passed => cancelling && is_overridden(context),
-        _ => !cancelling,
-    });
-    let mut eligible: BTreeSet<_> = shown.map(|context| context.name.to_owned()).collect();
-    if !cancelling {
-        let protected = turn
-            .input
-            .facts
-            .branch(&pull.base_branch)
-            .into_iter()
-            .flat_map(|it| it.required_checks.clone());
-        let configured = turn
-            .input
-            .config
-            .tide
-            .iter()
-            .flat_map(|tide| tide.contexts(&pull.base_branch).required);
-        let automatic = jobs::presubmits(turn)
-            .into_iter()
-            .filter(|job| job.always_runs() && !job.skip_report)
-            .map(|job| job.context.clone());
-        let is_running = |name: &&String| checks.runs.iter().any(|run| run.name == **name);
-        let vanished = turn.journal.ci.seen.iter().filter(|name| !is_running(name)).cloned();
-        let required = protected.chain(configured).chain(automatic).chain(vanished);
-        eligible.extend(required.filter(|name| !contexts.iter().any(|it| it.is_named(name))));
+/// The checks that could be overridden then, and those that have reported since and cannot.
+fn overridable(moment: &Moment, revision: &Revision, checks: &Checks, cause: &Cause, sticky: bool) -> [BTreeSet<String>; 2] {
+    let (config, base, contexts) = (moment.config, &revision.base_branch, checks.contexts());
+    let protected = moment.facts.branch(base).into_iter().flat_map(|it| it.required_checks.clone());
+    let configured = config.tide.iter().flat_map(|tide| tide.contexts(base).required);
+    let always_run = config.presubmits.iter().filter(|it| it.runs_on(base) && it.always_runs() && !it.skip_report);
+    let is_running = |name: &&String| checks.runs.iter().any(|run| run.name == **name);
+    let vanished = moment.checks_seen().iter().filter(|name| !is_running(name)).cloned();
+    let required = protected.chain(configured).chain(always_run.map(|job| job.context.clone()));
+
+    let (earlier, later): (Vec<&Context>, Vec<&Context>) = contexts.iter().partition(|it| it.at <= cause.at());
+    let mut later: BTreeSet<_> = later.iter().map(|it| it.name.to_owned()).collect();
+    // A sticky override is also of use on a check that passes for now.
+    let shown = earlier.iter().filter(|it| sticky || it.state != CheckState::Passed);
+    let mut valid: BTreeSet<_> = shown.map(|it| it.name.to_owned()).collect();
+    if sticky {
+        valid.extend(required.chain(moment.checks_heard_of().map(String::from)));
+        later.retain(|name| !valid.contains(name));
+    } else {
+        valid.extend(required.chain(vanished).filter(|name| !contexts.iter().any(|it| it.is_named(name))));
+        let standing = moment.standing(GrantKind::Override);
+        valid.retain(|name| !later.contains(name) && standing.on(name).is_none());
     }
     // The verdict is not a check, and would be written again at once.
-    eligible.retain(|name| {
-        turn.input
-            .config
-            .tide
-            .as_ref()
-            .is_none_or(|tide| !tide.status_context.eq_ignore_ascii_case(name))
-    });
-    eligible
+    valid.retain(|name| config.tide.as_ref().is_none_or(|it| !it.status_context.eq_ignore_ascii_case(name)));
+    [valid, later]
 }
 
-fn obey(turn: &mut Turn, pull: &Pull, Command { line, cue }: &Command, actor: &Actor) {
-    let valid = eligible(turn, pull, cancels(line));
-    let presubmits = jobs::presubmits(turn);
-    let context_of = |name: &str| {
-        let job = presubmits
-            .iter()
-            .find(|job| job.name.eq_ignore_ascii_case(name))
-            .map(|job| job.context.as_str());
-        let find = |name: &str| valid.iter().find(|it| it.eq_ignore_ascii_case(name));
-        find(name).or_else(|| find(job?)).cloned()
+fn give(moment: &Moment, effects: &mut Effects, Command { line, cause, actor, .. }: &Command, sticky: bool) {
+    let (Known::Is(revision), Known::Is(checks)) = (moment.revision(), moment.checks()) else {
+        return effects.refuse(cause, Message::new("before_push"));
     };
-    let named =
-        if context_of(&line.rest).is_some() { vec![line.rest.as_str()] } else { names(&line.rest) };
-    let unknown: Vec<_> = named.iter().filter(|name| context_of(name).is_none()).collect();
-    let chosen: BTreeSet<_> = match named.is_empty() && cancels(line) {
-        true => valid.clone(),
-        false => named.iter().filter_map(|name| context_of(name)).collect(),
-    };
+    let [valid, reported_since] = overridable(moment, revision, checks, cause, sticky);
+    let (chosen, unknown) = resolve(moment, &line.rest, &valid);
+    let (overtaken, _) = resolve(moment, &line.rest, &reported_since);
+    if !overtaken.is_empty() {
+        return effects.refuse(cause, Message::new("override_overtaken").with("names", overtaken));
+    }
     if chosen.is_empty() || !unknown.is_empty() {
-        return turn.refuse(
-            cue,
-            Message::new("override_unknown")
-                .with("unknown", unknown)
-                .with("valid", &valid)
-                .with("cancelling", cancels(line)),
-        );
+        return effects.refuse(cause, unknown_names(&unknown, &valid, false));
     }
-    let (state, text) = match line.name.as_str() {
-        "override-cancel" => {
-            (StatusState::Failure, format!("Override cancelled by {}.", actor.login))
-        }
-        "override-sticky" => (
-            StatusState::Success,
-            format!("{OVERRIDDEN_BY} {}. {}", actor.login, jobs::ANY_BASE_MARKER),
-        ),
-        _ => (StatusState::Success, format!("{OVERRIDDEN_BY} {}.", actor.login)),
+    let cause = cause.for_commit(GivenFor::Commit(revision.head.clone()));
+    let base = moment.base_tip().value().cloned();
+    for context in &chosen {
+        let what = Granted::Override { context: context.clone(), sticky, base: base.clone() };
+        effects.give(&cause, what, format!("{context} is overridden by {}", actor.login));
+    }
+    effects.tell(&cause, Message::new("overridden").with("names", chosen).with("cancelled", false));
+}
+
+fn cancel(moment: &Moment, effects: &mut Effects, Command { line, cause, .. }: &Command) {
+    let standing = moment.standing(GrantKind::Override);
+    let overridden = standing.grants.iter().filter_map(|it| it.what.subject()).map(String::from).collect();
+    let (mut chosen, mut unknown) = resolve(moment, &line.rest, &overridden);
+    // Several words that name nothing are the reason for cancelling.
+    if chosen.is_empty() && unknown.len() != 1 {
+        (chosen, unknown) = (overridden.clone(), Vec::new());
+        effects.cancel_quietly(cause, GrantKind::Override, Reach::All);
+    }
+    // While it is closed, we do not see the overrides that the ledger has yet to inherit.
+    for name in chosen.iter().map(String::as_str).chain(unknown.iter().copied()) {
+        effects.cancel_quietly(cause, GrantKind::Override, Reach::Subject(name.to_owned()));
+    }
+    if !chosen.is_empty() {
+        effects.accept(cause, "whoever may override may cancel");
+    }
+    match chosen.is_empty() {
+        _ if !moment.is_open() => effects.tell(cause, Message::new("override_cancel_closed")),
+        true => effects.refuse(cause, unknown_names(&unknown, &overridden, true)),
+        false => effects.tell(cause, Message::new("overridden").with("names", chosen).with("cancelled", true)),
+    }
+}
+
+fn unknown_names(unknown: &[&str], valid: &BTreeSet<String>, cancelling: bool) -> Message {
+    Message::new("override_unknown").with("unknown", unknown).with("valid", valid).with("cancelling", cancelling)
+}
+
+/// Passes each check whose override stands, and fails one that still shows an override that is over.
+fn keep_results(now: &Present, effects: &mut Effects) {
+    let Some((pull, checks)) = now.open_pull().zip(now.checks()) else { return };
+    let standing = now.standing(GrantKind::Override);
+    let mut kept = BTreeSet::new();
+    let mut is_first_on_its_check = |grant: &Grant| kept.insert(grant.what.subject().map(str::to_ascii_lowercase));
+    for grant in standing.grants.iter().rev().filter(|grant| is_first_on_its_check(grant)) {
+        pass(now, effects, pull, checks, grant);
+    }
+    for (grant, ending) in standing.ended.iter().rev().filter(|(grant, _)| is_first_on_its_check(grant)) {
+        fail(effects, pull, checks, grant, &why_over(&standing, grant, *ending), *ending);
+    }
+}
+
+fn pass(now: &Present, effects: &mut Effects, pull: &Pull, checks: &Checks, grant: &Grant) {
+    let Granted::Override { context, sticky, base } = &grant.what else { return };
+    let mark = OverrideMark { by: grant.by.login.clone(), sticky: *sticky, base: base.clone() };
+    let contexts = checks.contexts();
+    let check_runs: Vec<_> = contexts.iter().filter(|it| it.is_named(context) && it.description.is_none()).collect();
+    let job = jobs::presubmits(now).into_iter().find(|job| job.context.eq_ignore_ascii_case(context));
+    let status = checks.status(context);
+    let is_marked = status.and_then(OverrideMark::on).is_some_and(|shown| shown.sticky || !sticky);
+    if !is_marked && (status.is_some() || job.is_some() || check_runs.is_empty()) {
+        let order = StatusOrder::new(&pull.head, context, StatusState::Success, &mark.description());
+        effects.derive_status(order.linking(status.and_then(|it| it.url.as_deref())));
+        job.inspect(|job| effects.stand_in_for(job));
+    }
+    if check_runs.iter().any(|it| it.state != CheckState::Passed) {
+        let (head, name) = (pull.head.clone(), context.clone());
+        effects.queue(Action::SetCheck { head, name, passed: true, summary: mark.summary() });
+    }
+}
+
+fn fail(effects: &mut Effects, pull: &Pull, checks: &Checks, grant: &Grant, why: &str, ending: Ending) {
+    let Some(context) = grant.what.subject() else { return };
+    let named = || checks.check_runs.iter().filter(|it| it.name.eq_ignore_ascii_case(context));
+    let mut others = named().filter(|it| !it.ours).peekable();
+    let has_passed_since = ending == Ending::NewerResult
+        && others.peek().is_some()
+        && others.all(|it| it.state == CheckState::Passed);
+    let status = checks.status(context).filter(|status| OverrideMark::on(status).is_some());
+    if let Some(status) = status.filter(|_| !has_passed_since) {
+        let order = StatusOrder::new(&pull.head, context, StatusState::Failure, why);
+        effects.derive_status(order.linking(status.url.as_deref()));
+    }
+    let contexts = checks.contexts();
+    let is_ours_in_force = |ours: &CheckRun| {
+        contexts.iter().any(|it| it.is_named(context) && (it.at, it.state, it.run) == (ours.at, CheckState::Passed, None))
     };
-    for name in &chosen {
-        let contexts = turn.checks.as_ref().map(|checks| checks.contexts()).unwrap_or_default();
-        let shown = |is_status| {
-            contexts.iter().find(|it| it.is_named(name) && it.description.is_some() == is_status)
-        };
-        let job = presubmits.iter().find(|job| job.context.eq_ignore_ascii_case(name));
-        let (is_check, url) =
-            (shown(false).is_some(), shown(true).map(|it| it.url.map(String::from)));
-        if url.is_some() || job.is_some() || !is_check {
-            let status =
-                StatusOrder::new(&pull.head, name, state, &jobs::with_base(&text, &pull.base_tip));
-            turn.set_status(status.linking(url.flatten().as_deref()));
-        }
-        if is_check {
-            let passed = state == StatusState::Success;
-            turn.expect_check(&pull.head, name, passed);
-            turn.outbox.retain(
-                |it| !matches!(it, Action::SetCheck { name: queued, .. } if queued == name),
-            );
-            turn.outbox.push(Action::SetCheck {
-                head: pull.head.clone(),
-                name: name.clone(),
-                passed,
-                summary: text.clone(),
-            });
-        }
-        job.inspect(|job| jobs::stand_in(turn, job));
+    if named().any(|it| it.ours && it.state == CheckState::Passed && is_ours_in_force(it)) {
+        let (head, name) = (pull.head.clone(), context.to_owned());
+        effects.queue(Action::SetCheck { head, name, passed: false, summary: why.to_owned() });
     }
-    turn.accept(cue, text);
-    turn.tell(
-        cue,
-        Message::new("overridden").with("names", chosen).with("cancelled", cancels(line)),
-    );
+}
+
+fn why_over(standing: &Standing, grant: &Grant, ending: Ending) -> String {
+    let canceller = standing.cancels.iter().rfind(|cancel| cancel.position > grant.position);
+    OverrideMark::cancellation(&match (ending, canceller) {
+        (Ending::Cancelled, Some(cancel)) => format!(" by {}", cancel.by.login),
+        (Ending::Deleted | Ending::Dismissed, _) => ", as its comment is gone".to_owned(),
+        (Ending::NewerResult, _) => ", as the check has reported again".to_owned(),
+        _ => ", as it was for another commit or base branch".to_owned(),
+    })
 }

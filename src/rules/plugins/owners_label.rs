@@ -4,13 +4,14 @@ use std::collections::BTreeSet;
 
 use crate::config::RepoConfig;
 use crate::domain::{Label, Subject};
-use crate::rules::plugin::{Plugin, Reads};
-use crate::rules::turn::Turn;
+use crate::rules::effects::{Effects};
+use crate::rules::plugin::{Plugin, Reads, Settle, Stage};
+use crate::rules::view::{Present};
 
 pub struct OwnersLabel;
 
 impl Plugin for OwnersLabel {
-    fn plugin(&self) -> &'static str {
+    fn name(&self) -> &'static str {
         "owners-label"
     }
 
@@ -22,29 +23,32 @@ impl Plugin for OwnersLabel {
         Reads::OWNERS
     }
 
-    fn settle(&self, turn: &mut Turn) {
+    fn settles(&self) -> &'static [(Stage, Settle)] {
+        &[(Stage::Changes, add_labels)]
+    }
+}
+
+fn add_labels(now: &Present, effects: &mut Effects) {
         // Only on a push, so that a person's removal lasts until the code changes.
-        if !turn.pushed {
+        if !now.news.pushed {
             return;
         }
-        let ownership = turn.ownership();
+        let ownership = now.ownership();
         let named: BTreeSet<&Label> =
             ownership.iter().flat_map(|path| path.labels.iter()).collect();
-        let is_verdict = |label: &Label| [Label::approved(), Label::lgtm()].contains(label);
+        let grants = [Label::approved(), Label::lgtm(), Label::ok_to_test(), Label::cherry_pick_approved()];
         for label in named {
-            if turn.has_label(label) {
+            if now.has_label(label) {
                 continue;
             }
-            let cue = turn.own_cue(format!("label {label}"));
-            if is_verdict(label) {
-                turn.ignore(&cue, "an OWNERS file cannot hand out a review's label");
-            } else if let Some(label) = turn.input.facts.repo_label(label) {
-                super::hold::count_label(turn, &cue, &label);
-                turn.switch(&cue, Subject::Label(label), true);
-                turn.accept(&cue, "an OWNERS file gives it to a changed path");
+            let cause = now.own_cause(format!("label {label}"));
+            if grants.contains(label) {
+                effects.ignore(&cause, "an OWNERS file cannot hand out a review's label");
+            } else if let Some(label) = now.facts.repo_label(label) {
+                effects.switch(&cause, Subject::Label(label), true);
+                effects.accept(&cause, "an OWNERS file gives it to a changed path");
             } else {
-                turn.ignore(&cue, "an OWNERS file names it, but the repository has no such label");
+                effects.ignore(&cause, "an OWNERS file names it, but the repository has no such label");
             }
         }
     }
-}

@@ -7,11 +7,13 @@ use regex::Regex;
 
 use crate::command::CommandLine;
 use crate::config::RepoConfig;
-use crate::domain::{Actor, Label, Message, Number, Pull, Subject, ThreadRef};
-use crate::rules::cue::{Command, Cue, Said};
+use crate::domain::{Actor, Label, Message, Number, Pull, ThreadRef};
 use crate::rules::help::{ANYONE, CommandSpec, MEMBERS, command};
-use crate::rules::plugin::{Intent, Plugin};
-use crate::rules::turn::Turn;
+use crate::rules::cause::{Cause};
+use crate::rules::effects::{Effects, Record};
+use crate::rules::plugin::{Intent, Plugin, Settle, Stage};
+use crate::rules::text::{Command, Text};
+use crate::rules::view::{Moment, Present};
 
 pub struct ReleaseNote;
 
@@ -19,6 +21,7 @@ const NEEDED: &str = "do-not-merge/release-note-label-needed";
 const NONE: &str = "release-note-none";
 const NOTE: &str = "release-note";
 const ACTION: &str = "release-note-action-required";
+const DEPRECATION: &str = "kind/deprecation";
 const MAX_PARENTS: usize = 50;
 const COMMANDS: &[CommandSpec] = &[
     command("release-note-none", "says that this needs no release note", "The author and members"),
@@ -32,7 +35,7 @@ const COMMANDS: &[CommandSpec] = &[
 ];
 
 impl Plugin for ReleaseNote {
-    fn plugin(&self) -> &'static str {
+    fn name(&self) -> &'static str {
         "release-note"
     }
 
@@ -45,56 +48,60 @@ impl Plugin for ReleaseNote {
     }
 
     fn intent(&self, _: &CommandLine, _: &RepoConfig) -> Intent {
-        Intent::Grants
+        Intent::UsesAuthority
     }
 
-    fn hear(&self, turn: &mut Turn, said: &Said) {
-        for Command { line, cue } in &said.commands {
-            match line.name.as_str() {
-                _ if !turn.is_pull() => turn.ignore(cue, "only a pull request has a release note"),
-                "release-note-none" => waive(turn, cue, &said.comment.author),
-                "release-note-edit" => rewrite(turn, cue, said),
-                _ => turn.refuse(cue, Message::new("release_note_in_body")),
-            }
+    fn on_command(&self, moment: &Moment, command: &Command, effects: &mut Effects) {
+        let Command { line, cause, actor, text, .. } = command;
+        match line.name.as_str() {
+            _ if !moment.is_pull => effects.ignore(cause, "only a pull request has a release note"),
+            "release-note-none" => waive(moment, effects, cause, actor),
+            "release-note-edit" => rewrite(moment, effects, cause, text),
+            _ => effects.refuse(cause, Message::new("release_note_in_body")),
         }
     }
 
-    fn settle(&self, turn: &mut Turn) {
-        let Some(pull) = &turn.input.snapshot.pull else { return };
-        let is_waived = turn.journal.release_note_waived || turn.has_label(&Label::new(NONE));
-        let (mut wanted, mut parents_lacking) = (label_for(&turn.body), Vec::new());
-        let is_deprecation = is_deprecation(turn);
+    fn settles(&self) -> &'static [(Stage, Settle)] {
+        &[(Stage::Grants, keep_labels)]
+    }
+}
+
+fn keep_labels(now: &Present, effects: &mut Effects) {
+        let Some(pull) = &now.snapshot.pull else { return };
+        let is_waived = now.journal.release_note_waived || now.has_label(&Label::new(NONE));
+        let (mut wanted, mut parents_lacking) = (label_for(&now.expected.body), Vec::new());
+        let is_deprecation = now.has_label(&Label::new(DEPRECATION));
         match wanted {
             None | Some(NONE) if is_deprecation => wanted = Some(NEEDED),
             None if is_waived => wanted = Some(NONE),
-            None => match parents_without_a_note(turn, pull) {
+            None => match parents_without_a_note(now, pull) {
                 Some(lacking) if lacking.is_empty() => {}
                 lacking => (wanted, parents_lacking) = (Some(NEEDED), lacking.unwrap_or_default()),
             },
             Some(_) => {}
         }
         // Once the label shows it, the label remembers it, and taking the label off ends it.
-        let is_shown = turn.input.snapshot.subjects.contains(&Subject::Label(Label::new(NONE)));
-        turn.journal.release_note_waived &= wanted == Some(NONE) && !is_shown;
-        if !turn.input.snapshot.is_open() && (wanted == Some(NEEDED) || !turn.has_stirred()) {
+        let is_shown = now.shows_label(&Label::new(NONE));
+        let is_pending = now.journal.release_note_waived && wanted == Some(NONE) && !is_shown;
+ effects.keep(Record::ReleaseNoteWaived(is_pending));
+        if !now.snapshot.is_open() && (wanted == Some(NEEDED) || !now.has_stirred()) {
             return;
         }
         for label in [NONE, NOTE, ACTION] {
-            turn.flag(
+            effects.flag(
                 Label::new(label),
                 (wanted == Some(label)).then_some("that is what the release note says"),
             );
         }
-        let notice = Message::new("release_note_needed")
-            .with("url", &turn.input.config.release_note.guidelines_url)
+        let comment = Message::new("release_note_needed")
+            .with("url", &now.config.release_note.guidelines_url)
             .with("deprecation", is_deprecation)
             .with("parents", parents_lacking);
-        turn.flag_with_notice(
+        effects.flag_with_comment(
             Label::new(NEEDED),
-            (wanted == Some(NEEDED)).then_some(("it has no release note", notice)),
+            (wanted == Some(NEEDED)).then_some(("it has no release note", comment)),
         );
     }
-}
 
 /// Where the text of the first release-note block is. One in an HTML comment is only an example.
 fn block(body: &str) -> Option<Range<usize>> {
@@ -120,29 +127,23 @@ fn label_for(body: &str) -> Option<&'static str> {
     })
 }
 
-fn is_deprecation(turn: &Turn) -> bool {
-    turn.has_label(&Label::new("kind/deprecation"))
-}
-
 /// Nothing unless this is a cherry-pick that names what it picks.
-fn parents_without_a_note(turn: &Turn, pull: &Pull) -> Option<Vec<Number>> {
+fn parents_without_a_note(now: &Present, pull: &Pull) -> Option<Vec<Number>> {
     static PARENT: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"Cherry pick of #([0-9]{1,9}) on release-[0-9]+\.[0-9]+\.")
             .expect("a fixed pattern")
     });
-    let snapshot = turn.input.snapshot;
+    let snapshot = now.snapshot;
     let parents =
-        PARENT.captures_iter(&turn.body).filter_map(|found| found[1].parse().ok().map(Number));
+        PARENT.captures_iter(&now.expected.body).filter_map(|found| found[1].parse().ok().map(Number));
     let mut parents: Vec<_> = parents.take(MAX_PARENTS + 1).collect();
     if !(1..=MAX_PARENTS).contains(&parents.len()) || snapshot.is_default_branch(&pull.base_branch)
     {
         return None;
     }
     parents.retain(|&number| {
-        let parent = turn
-            .input
-            .facts
-            .thread(&ThreadRef { repo: snapshot.repo.name.clone(), number }, &turn.author().login);
+        let parent = now.facts
+            .thread(&ThreadRef { repo: snapshot.repo.name.clone(), number }, &now.author.login);
         !parent.is_some_and(|parent| {
             [NOTE, ACTION].iter().any(|name| parent.labels.contains(&Label::new(name)))
         })
@@ -150,29 +151,30 @@ fn parents_without_a_note(turn: &Turn, pull: &Pull) -> Option<Vec<Number>> {
     Some(parents)
 }
 
-fn waive(turn: &mut Turn, cue: &Cue, actor: &Actor) {
-    if actor != turn.author() && !turn.is_member(actor) {
-        turn.refuse(cue, Message::new("release_note_none_not_allowed").with("org", turn.org()));
-    } else if is_deprecation(turn) || label_for(&turn.body).is_some_and(|label| label != NONE) {
-        turn.refuse(
-            cue,
-            Message::new("release_note_stands").with("deprecation", is_deprecation(turn)),
+fn waive(moment: &Moment, effects: &mut Effects, cause: &Cause, actor: &Actor) {
+    let is_deprecation = moment.has_label(&Label::new(DEPRECATION));
+    if actor != moment.author && !moment.is_member(actor) {
+        effects.refuse(cause, Message::new("release_note_none_not_allowed").with("org", moment.org()));
+    } else if is_deprecation || label_for(moment.body()).is_some_and(|label| label != NONE) {
+        effects.refuse(
+            cause,
+            Message::new("release_note_stands").with("deprecation", is_deprecation),
         );
     } else {
-        turn.accept(cue, "the author or a member may say that it needs no note");
-        turn.journal.release_note_waived = true;
+        effects.accept(cause, "the author or a member may say that it needs no note");
+        effects.keep(Record::ReleaseNoteWaived(true));
     }
 }
 
-fn rewrite(turn: &mut Turn, cue: &Cue, said: &Said) {
-    if !turn.is_member(&said.comment.author) {
-        return turn.refuse(cue, Message::new("members_only").with("org", turn.org()));
+fn rewrite(moment: &Moment, effects: &mut Effects, cause: &Cause, text: &Text) {
+    if !moment.is_member(&text.comment.author) {
+        return effects.refuse(cause, Message::new("members_only").with("org", moment.org()));
     }
-    let (Some(note), Some(place)) = (note(said.body), block(&turn.body)) else {
-        return turn.refuse(cue, Message::new("release_note_edit_needs_blocks"));
+    let (Some(note), Some(place)) = (note(text.body), block(moment.body())) else {
+        return effects.refuse(cause, Message::new("release_note_edit_needs_blocks"));
     };
-    let mut body = turn.body.clone();
+    let mut body = moment.body().to_owned();
     body.replace_range(place, &format!("\n{note}\n"));
-    turn.accept(cue, "a member may rewrite the release note");
-    turn.edit_body(cue, body);
+    effects.accept(cause, "a member may rewrite the release note");
+    effects.edit(cause, moment.body_edit(body));
 }

@@ -2,16 +2,17 @@
 
 use crate::config::{RepoConfig, RepoFile};
 use crate::domain::{Broken, FileContent, Message, StatusOrder, StatusState};
-use crate::rules::plugin::{Plugin, Reads};
-use crate::rules::turn::Turn;
 use crate::yaml;
+use crate::rules::effects::{Effects};
+use crate::rules::plugin::{Plugin, Reads, Settle, Stage};
+use crate::rules::view::{Present};
 
 pub struct RepoConfigCheck;
 
 pub const CONTEXT: &str = "bowsprit/config";
 
 impl Plugin for RepoConfigCheck {
-    fn plugin(&self) -> &'static str {
+    fn name(&self) -> &'static str {
         RepoFile::PLUGIN
     }
 
@@ -23,10 +24,15 @@ impl Plugin for RepoConfigCheck {
         Reads::FILES | Reads::CHECKS
     }
 
-    fn settle(&self, turn: &mut Turn) {
-        let pull = turn.open_pull().filter(|_| turn.changed_paths().contains(RepoFile::PATH));
-        let Some(pull) = pull else { return turn.remove_notice(CONTEXT) };
-        let problem = match turn.input.facts.file(&pull.head, RepoFile::PATH) {
+    fn settles(&self) -> &'static [(Stage, Settle)] {
+        &[(Stage::Changes, check_file)]
+    }
+}
+
+fn check_file(now: &Present, effects: &mut Effects) {
+        let pull = now.open_pull().filter(|_| now.changed_paths().contains(RepoFile::PATH));
+        let Some(pull) = pull else { return effects.remove_standing(CONTEXT) };
+        let problem = match now.facts.file(&pull.head, RepoFile::PATH) {
             None => None,
             Some(FileContent::Bytes(bytes)) => yaml::decode(bytes)
                 .map_err(|problem| problem.in_file(RepoFile::PATH))
@@ -42,11 +48,9 @@ impl Plugin for RepoConfigCheck {
             None => (StatusState::Success, "The config can be used.".to_owned()),
             Some(problem) => (StatusState::Failure, problem.to_string()),
         };
-        turn.derive_status(StatusOrder::new(&pull.head, CONTEXT, state, &text));
+        effects.derive_status(StatusOrder::new(&pull.head, CONTEXT, state, &text));
         match problem {
-            Some(problem) => turn
-                .post_notice(CONTEXT, Message::new("repo_config_broken").with("problem", problem)),
-            None => turn.remove_notice(CONTEXT),
+            Some(problem) => effects.post_standing(CONTEXT, Message::new("repo_config_broken").with("problem", problem)),
+            None => effects.remove_standing(CONTEXT),
         }
     }
-}

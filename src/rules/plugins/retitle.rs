@@ -4,21 +4,22 @@ use super::invalid_commit_msg::closes_an_issue;
 use crate::command::CommandLine;
 use crate::config::RepoConfig;
 use crate::domain::{Edit, Message};
-use crate::rules::cue::{Command, Said};
 use crate::rules::help::{CommandSpec, command};
+use crate::rules::effects::{Effects};
 use crate::rules::plugin::{Intent, Plugin};
-use crate::rules::turn::Turn;
+use crate::rules::text::{Command};
+use crate::rules::view::{Moment};
 
 pub struct Retitle;
 
 const COMMANDS: &[CommandSpec] =
     &[command("retitle", "changes the title", "Trusted people")
-        .taking("TITLE", &["Fix the cache"])];
+        .taking("TITLE", &["Fix the cache"]).verbatim()];
 /// GitHub's limit.
 const MAX_TITLE_CHARS: usize = 256;
 
 impl Plugin for Retitle {
-    fn plugin(&self) -> &'static str {
+    fn name(&self) -> &'static str {
         "retitle"
     }
 
@@ -31,22 +32,25 @@ impl Plugin for Retitle {
     }
 
     fn intent(&self, _: &CommandLine, _: &RepoConfig) -> Intent {
-        Intent::Grants
+        Intent::UsesAuthority
     }
 
-    fn hear(&self, turn: &mut Turn, said: &Said) {
-        let Some(Command { line, cue }) = said.commands.first() else { return };
-        if !turn.open && !turn.input.config.retitle.allow_closed_issues {
-            turn.ignore(cue, "it is closed");
-        } else if !turn.trusts(&said.comment.author) {
-            turn.refuse(cue, super::trigger::who_is_trusted(turn, "retitle_untrusted"));
+    fn on_command(&self, moment: &Moment, command: &Command, effects: &mut Effects) {
+        let Command { line, cause, actor, .. } = command;
+        if !command.is_first_of(&["retitle"]) {
+            return;
+        }
+        if !moment.is_open() && !moment.config.retitle.allow_closed_issues {
+            effects.ignore(cause, "it is closed");
+        } else if !moment.trusts(actor) {
+            effects.refuse(cause, super::trigger::who_is_trusted(moment, "retitle_untrusted"));
         } else if line.rest.is_empty() || line.rest.chars().count() > MAX_TITLE_CHARS {
-            turn.refuse(cue, Message::new("retitle_length").with("limit", MAX_TITLE_CHARS));
+            effects.refuse(cause, Message::new("retitle_length").with("limit", MAX_TITLE_CHARS));
         } else if closes_an_issue(&line.rest) {
-            turn.refuse(cue, Message::new("retitle_closes_issue"));
+            effects.refuse(cause, Message::new("retitle_closes_issue"));
         } else {
-            turn.accept(cue, "the commenter is trusted");
-            turn.edit(cue, Edit::Title(line.rest.clone()));
+            effects.accept(cause, "the commenter is trusted");
+            effects.edit(cause, Edit::Title(line.rest.clone()));
         }
     }
 }

@@ -2,9 +2,10 @@
 
 use crate::config::RepoConfig;
 use crate::domain::{Label, Login, Message};
-use crate::rules::cue::{Cue, Said};
-use crate::rules::plugin::Plugin;
-use crate::rules::turn::Turn;
+use crate::rules::effects::{Effects};
+use crate::rules::plugin::{Plugin};
+use crate::rules::text::{Text};
+use crate::rules::view::{Moment};
 
 pub struct SigMention;
 
@@ -17,7 +18,7 @@ const KINDS: [(&str, &str); 4] = [
 ];
 
 impl Plugin for SigMention {
-    fn plugin(&self) -> &'static str {
+    fn name(&self) -> &'static str {
         "sigmention"
     }
 
@@ -29,23 +30,23 @@ impl Plugin for SigMention {
         config.sigmention.regexp.is_match(body)
     }
 
-    fn hear(&self, turn: &mut Turn, said: &Said) {
-        let cue = Cue::of_comment(said.comment, said.live, "mention of a team");
+    fn after_text(&self, moment: &Moment, text: &Text, effects: &mut Effects) {
+        let cause = text.cause("mention of a team");
         let mut teams = Vec::new();
         for mention in
-            turn.input.config.sigmention.regexp.captures_iter(said.body).take(MAX_MENTIONS)
+            moment.config.sigmention.regexp.captures_iter(text.body).take(MAX_MENTIONS)
         {
             let part = |index| mention.get(index).map_or("", |part| part.as_str());
-            let Some(sig) = turn.input.facts.repo_label(&Label::new(&format!("sig/{}", part(1))))
+            let Some(sig) = moment.facts.repo_label(&Label::new(&format!("sig/{}", part(1))))
             else {
                 continue;
             };
             let kind = KINDS.iter().find(|(suffix, _)| *suffix == part(2));
-            let kind = kind.and_then(|(_, kind)| turn.input.facts.repo_label(&Label::new(kind)));
+            let kind = kind.and_then(|(_, kind)| moment.facts.repo_label(&Label::new(kind)));
             for label in [sig].into_iter().chain(kind) {
-                if !turn.has_label(&label) {
-                    turn.accept(&cue, format!("adding {label}"));
-                    turn.switch_label(&cue, label, true);
+                if !moment.has_label(&label) {
+                    effects.accept(&cause, format!("adding {label}"));
+                    effects.switch_label(&cause, label, true);
                 }
             }
             let team = Login::new(part(0));
@@ -53,10 +54,10 @@ impl Plugin for SigMention {
                 teams.push(team);
             }
         }
-        let author = &said.comment.author;
+        let author = &text.comment.author;
         // Repeating another bot could start an exchange without end.
-        if !teams.is_empty() && author.is_person() && !turn.is_member(author) {
-            turn.tell(&cue, Message::new("sig_mention").with("teams", teams));
+        if !teams.is_empty() && author.is_person() && !moment.is_member(author) {
+            effects.tell(&cause, Message::new("sig_mention").with("teams", teams));
         }
     }
 }

@@ -4,13 +4,14 @@ use globset::{GlobBuilder, GlobMatcher};
 
 use crate::config::RepoConfig;
 use crate::domain::{FileContent, Label, Pull};
-use crate::rules::plugin::{Plugin, Reads};
-use crate::rules::turn::Turn;
+use crate::rules::effects::{Effects};
+use crate::rules::plugin::{Plugin, Reads, Settle, Stage};
+use crate::rules::view::{Present};
 
 pub struct Size;
 
 impl Plugin for Size {
-    fn plugin(&self) -> &'static str {
+    fn name(&self) -> &'static str {
         "size"
     }
 
@@ -22,25 +23,29 @@ impl Plugin for Size {
         Reads::FILES
     }
 
-    fn settle(&self, turn: &mut Turn) {
-        let Some(pull) = turn.open_pull() else { return };
-        let sizes = turn.input.config.size;
-        let lines = if pull.lines < sizes.s { pull.lines } else { lines_to_review(turn, pull) };
+    fn settles(&self) -> &'static [(Stage, Settle)] {
+        &[(Stage::Changes, keep_label)]
+    }
+}
+
+fn keep_label(now: &Present, effects: &mut Effects) {
+        let Some(pull) = now.open_pull() else { return };
+        let sizes = now.config.size;
+        let lines = if pull.lines < sizes.s { pull.lines } else { lines_to_review(now, pull) };
         let steps =
             [(sizes.xxl, "XXL"), (sizes.xl, "XL"), (sizes.l, "L"), (sizes.m, "M"), (sizes.s, "S")];
         let size = steps.iter().find(|(least, _)| lines >= *least).map_or("XS", |(_, name)| name);
         let wanted = Label::new(&format!("size/{size}"));
         let others: Vec<_> =
-            turn.labels().filter(|it| it.has_prefix("size/") && **it != wanted).cloned().collect();
-        others.into_iter().for_each(|label| turn.derive_label(label, false));
-        turn.flag(wanted, Some(&format!("the count of changed lines is {lines}")));
+            now.labels().filter(|it| it.has_prefix("size/") && **it != wanted).cloned().collect();
+        others.into_iter().for_each(|label| effects.derive_label(label, false));
+        effects.flag(wanted, Some(&format!("the count of changed lines is {lines}")));
     }
-}
 
-fn lines_to_review(turn: &Turn, pull: &Pull) -> u64 {
+fn lines_to_review(now: &Present, pull: &Pull) -> u64 {
     let (facts, files) = (
-        turn.input.facts,
-        turn.input.changes.map(|changes| &changes.files[..]).unwrap_or_default(),
+        now.facts,
+        now.input.changes.map(|changes| &changes.files[..]).unwrap_or_default(),
     );
     // From the base, or a pull request could call itself generated.
     let read = |path: &str| match facts.file(&pull.base_tip, path) {
@@ -54,7 +59,7 @@ fn lines_to_review(turn: &Turn, pull: &Pull) -> u64 {
         .map(|file| match is_counted {
             true => file.lines.unwrap_or(0),
             false => facts
-                .lines(turn.input.snapshot.key.number, &pull.head)
+                .lines(now.snapshot.key.number, &pull.head)
                 .get(&file.path)
                 .copied()
                 .unwrap_or(0),

@@ -1,25 +1,26 @@
 //! `/skip`: clears the statuses of jobs that nobody needs to wait for.
 
 use crate::command::CommandLine;
-use crate::config::RepoConfig;
+use crate::config::{Presubmit, RepoConfig};
 use crate::domain::{StatusOrder, StatusState};
-use crate::rules::cue::{Command, Said};
 use crate::rules::help::{CommandSpec, command};
 use crate::rules::jobs;
-use crate::rules::plugin::{Intent, Plugin, Reads};
-use crate::rules::turn::{Turn, Wish};
 use crate::rules::verdict::Demands;
+use crate::rules::effects::{Effects, Request};
+use crate::rules::plugin::{Intent, Plugin, Reads, Settle, Stage};
+use crate::rules::text::{Command};
+use crate::rules::view::{Moment, Present};
 
 pub struct Skip;
 
 const COMMANDS: &[CommandSpec] = &[command(
     "skip",
-    "passes the failed and pending statuses of optional presubmits",
+    "passes the failed and pending statuses of optional jobs",
     "The author and trusted people",
 )];
 
 impl Plugin for Skip {
-    fn plugin(&self) -> &'static str {
+    fn name(&self) -> &'static str {
         "skip"
     }
 
@@ -32,40 +33,42 @@ impl Plugin for Skip {
     }
 
     fn intent(&self, _: &CommandLine, _: &RepoConfig) -> Intent {
-        Intent::Grants
+        Intent::UsesAuthority
     }
 
     fn reads(&self, _: &RepoConfig) -> Reads {
         Reads::CHECKS
     }
 
-    fn hear(&self, turn: &mut Turn, said: &Said) {
-        let Some((Command { cue, .. }, pull)) = said.commands.first().zip(turn.open_pull()) else {
+    fn on_command(&self, moment: &Moment, command: &Command, effects: &mut Effects) {
+        let Command { cause, actor, .. } = command;
+        if !moment.is_pull || !moment.is_open() || !command.is_first_of(&["skip"]) {
             return;
-        };
-        let actor = &said.comment.author;
-        if actor != turn.author() && !turn.trusts(actor) {
-            return turn.refuse(cue, super::trigger::who_is_trusted(turn, "skip_not_allowed"));
         }
-        turn.accept(cue, "the author or a trusted person may skip optional jobs");
-        // One that runs before the merge is required there, however optional it is otherwise.
-        for job in jobs::presubmits(turn)
-            .into_iter()
-            .filter(|job| (job.optional || job.skip_report) && !job.run_before_merge)
-        {
-            let status = turn.checks.as_ref().and_then(|checks| checks.status(&job.context));
-            let is_open =
-                status.is_some_and(|it| it.state != StatusState::Success && it.at <= cue.at);
-            let is_required = || Demands::requires(turn, pull, &job.context);
-            if is_open && turn.wished(&Wish::Job(job.name.clone())).is_none() && !is_required() {
-                jobs::stand_in(turn, job);
-                turn.set_status(StatusOrder::new(
-                    &pull.head,
-                    &job.context,
-                    StatusState::Success,
-                    "Skipped.",
-                ));
-            }
+        if *actor != moment.author && !moment.trusts(actor) {
+            return effects.refuse(cause, super::trigger::who_is_trusted(moment, "skip_not_allowed"));
+        }
+        effects.accept(cause, "the author or a trusted person may skip optional jobs");
+        effects.request(cause, Request::Skip);
+    }
+
+    /// Before jobs start, so that one which the same comment starts is not skipped.
+    fn settles(&self) -> &'static [(Stage, Settle)] {
+        &[(Stage::Grants, skip)]
+    }
+}
+
+fn skip(now: &Present, effects: &mut Effects) {
+    let asked = now.requested(|request| matches!(request, Request::Skip));
+    let Some((cause, pull)) = asked.zip(now.open_pull()) else { return };
+    // One that runs before the merge is required there, however optional it is otherwise.
+    let is_optional = |job: &&Presubmit| (job.optional || job.skip_report) && !job.run_before_merge;
+    for job in jobs::presubmits(now).into_iter().filter(is_optional) {
+        let status = now.checks().and_then(|checks| checks.status(&job.context));
+        let is_open = status.is_some_and(|it| it.state != StatusState::Success && it.at <= cause.at());
+        if is_open && !Demands::requires(now, pull, &job.context) {
+            effects.stand_in_for(job);
+            effects.set_status(StatusOrder::new(&pull.head, &job.context, StatusState::Success, jobs::SKIPPED));
         }
     }
 }

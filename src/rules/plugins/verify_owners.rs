@@ -6,8 +6,9 @@ use crate::config::RepoConfig;
 use crate::domain::{Broken, Label, Login, Pull};
 use crate::owners::{Mentions, Source};
 use crate::rules::help::{ANYONE, CommandSpec, command};
-use crate::rules::plugin::{Plugin, Reads};
-use crate::rules::turn::Turn;
+use crate::rules::effects::{Effects};
+use crate::rules::plugin::{Plugin, Reads, Settle, Stage};
+use crate::rules::view::{Present};
 
 pub struct VerifyOwners;
 
@@ -16,7 +17,7 @@ const COMMANDS: &[CommandSpec] =
 const SHOWN: usize = 20;
 
 impl Plugin for VerifyOwners {
-    fn plugin(&self) -> &'static str {
+    fn name(&self) -> &'static str {
         "verify-owners"
     }
 
@@ -32,27 +33,31 @@ impl Plugin for VerifyOwners {
         Reads::FILES
     }
 
-    fn settle(&self, turn: &mut Turn) {
-        let Some(pull) = turn.open_pull() else { return };
-        let (mut broken, added) = inspect(turn, pull);
-        let untrusted = added.into_iter().filter(|login| !turn.trusts_login(login));
+    fn settles(&self) -> &'static [(Stage, Settle)] {
+        &[(Stage::Changes, flag_invalid_files)]
+    }
+}
+
+fn flag_invalid_files(now: &Present, effects: &mut Effects) {
+        let Some(pull) = now.open_pull() else { return };
+        let (mut broken, added) = inspect(now, pull);
+        let untrusted = added.into_iter().filter(|login| !now.trusts_login(login));
         // Each name can cost a request, and a few are enough to refuse.
         let untrusted: Vec<_> = untrusted.take(SHOWN).collect();
         broken.truncate(SHOWN);
         let problem = (!broken.is_empty() || !untrusted.is_empty()).then(|| {
-            let notice = super::trigger::who_is_trusted(turn, "invalid_owners")
+            let comment = super::trigger::who_is_trusted(now, "invalid_owners")
                 .with("broken", broken)
                 .with("untrusted", untrusted);
-            ("a changed OWNERS file is not valid", notice)
+            ("a changed OWNERS file is not valid", comment)
         });
-        turn.flag_with_notice(Label::new("do-not-merge/invalid-owners-file"), problem);
+        effects.flag_with_comment(Label::new("do-not-merge/invalid-owners-file"), problem);
     }
-}
 
 /// What is wrong with the changed files, and the people whom they add.
-fn inspect(turn: &Turn, pull: &Pull) -> (Vec<Broken>, BTreeSet<Login>) {
-    let (config, layout) = (turn.input.config, &turn.input.config.layout);
-    let changed = turn.changed_paths();
+fn inspect(now: &Present, pull: &Pull) -> (Vec<Broken>, BTreeSet<Login>) {
+    let (config, layout) = (now.config, &now.config.layout);
+    let changed = now.changed_paths();
     let mentions =
         |source: Option<Source>| source.map(|source| source.mentions()).unwrap_or_default();
     let aliases = || {
@@ -61,7 +66,7 @@ fn inspect(turn: &Turn, pull: &Pull) -> (Vec<Broken>, BTreeSet<Login>) {
         } else {
             &pull.base_tip
         };
-        mentions(turn.owners_source(side, &layout.aliases_file)).aliases
+        mentions(now.owners_source(side, &layout.aliases_file)).aliases
     };
     let is_checked = |path: &&&str| {
         **path == layout.aliases_file
@@ -70,7 +75,7 @@ fn inspect(turn: &Turn, pull: &Pull) -> (Vec<Broken>, BTreeSet<Login>) {
     };
     let (mut broken, mut added) = (Vec::new(), BTreeSet::new());
     for path in changed.iter().filter(is_checked) {
-        let Some(source) = turn.owners_source(&pull.head, path) else { continue };
+        let Some(source) = now.owners_source(&pull.head, path) else { continue };
         let mut fault = |line, cause| broken.push(Broken { file: (*path).to_owned(), line, cause });
         if let Some(problem) = source.problem() {
             fault(problem.line, problem.cause.clone());
@@ -89,10 +94,10 @@ fn inspect(turn: &Turn, pull: &Pull) -> (Vec<Broken>, BTreeSet<Login>) {
         // The head may be behind, and still name somebody whom the base has dropped.
         let mut new = people;
         for before in
-            [&pull.base_tip].into_iter().chain(turn.input.changes.map(|it| &it.merge_base))
+            [&pull.base_tip].into_iter().chain(now.input.changes.map(|it| &it.merge_base))
         {
             if !new.is_empty() {
-                new = &new - &mentions(turn.owners_source(before, path)).people;
+                new = &new - &mentions(now.owners_source(before, path)).people;
             }
         }
         // An alias's member is a login, even if an alias has the same name.

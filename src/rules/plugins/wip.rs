@@ -1,13 +1,14 @@
 //! Marks drafts, and titles that start with WIP.
 
 use crate::domain::Label;
-use crate::rules::plugin::Plugin;
-use crate::rules::turn::Turn;
+use crate::rules::effects::{Effects};
+use crate::rules::plugin::{Plugin, Settle, Stage};
+use crate::rules::view::{Present};
 
 pub struct Wip;
 
 impl Plugin for Wip {
-    fn plugin(&self) -> &'static str {
+    fn name(&self) -> &'static str {
         "wip"
     }
 
@@ -15,15 +16,19 @@ impl Plugin for Wip {
         "Keeps `do-not-merge/work-in-progress` on a draft, or while the title starts with WIP."
     }
 
-    fn settle(&self, turn: &mut Turn) {
-        let Some(pull) = turn.open_pull() else { return };
-        let why = match pull.draft {
-            true => Some("it is a draft"),
-            false => says_wip(&turn.title).then_some("the title says WIP"),
-        };
-        turn.flag(Label::new("do-not-merge/work-in-progress"), why);
+    fn settles(&self) -> &'static [(Stage, Settle)] {
+        &[(Stage::Changes, keep_label)]
     }
 }
+
+fn keep_label(now: &Present, effects: &mut Effects) {
+        let Some(pull) = now.open_pull() else { return };
+        let why = match pull.draft {
+            true => Some("it is a draft"),
+            false => says_wip(&now.expected.title).then_some("the title says WIP"),
+        };
+        effects.flag(Label::new("do-not-merge/work-in-progress"), why);
+    }
 
 fn says_wip(title: &str) -> bool {
     let is_mark = |c: char| !c.is_ascii_alphanumeric() && c != '_';

@@ -4,7 +4,7 @@ use crate::config::{ContextPolicy, Presubmit, Tide};
 use crate::domain::{Blocker, BlockerKind as Kind, CheckState, Checks, Context, Pull, StatusState};
 use crate::rules::jobs;
 use crate::rules::plugins::{REPO_CONFIG_STATUS, is_own_status};
-use crate::rules::turn::Turn;
+use crate::rules::view::{Present};
 
 pub struct Demands<'a> {
     tide: Option<&'a Tide>,
@@ -18,12 +18,12 @@ fn lists(names: &[String], name: &str) -> bool {
 }
 
 /// The presubmits that must have passed on the base as it is now.
-fn required_jobs<'a>(turn: &Turn<'a>, policy: &ContextPolicy) -> Vec<&'a Presubmit> {
-    let paths = turn.changed_paths();
+fn required_jobs<'a>(now: &Present<'a>, policy: &ContextPolicy) -> Vec<&'a Presubmit> {
+    let paths = now.changed_paths();
     let is_needed = |job: &Presubmit| {
         job.is_automatic(&paths) || job.is_manual() && policy.manual_jobs_required
     };
-    let mut required = jobs::presubmits(turn);
+    let mut required = jobs::presubmits(now);
     required.retain(|job| {
         !job.skip_report && (job.run_before_merge || !job.optional && is_needed(job))
     });
@@ -31,25 +31,23 @@ fn required_jobs<'a>(turn: &Turn<'a>, policy: &ContextPolicy) -> Vec<&'a Presubm
 }
 
 /// Those that the pool runs when the pull request's turn comes.
-pub fn stale_jobs<'a>(turn: &Turn<'a>, pull: &Pull, tide: &Tide) -> Vec<&'a Presubmit> {
-    let mut stale = required_jobs(turn, &tide.contexts(&pull.base_branch));
-    stale.retain(|job| match jobs::result(turn, job) {
+pub fn stale_jobs<'a>(now: &Present<'a>, pull: &Pull, tide: &Tide) -> Vec<&'a Presubmit> {
+    let mut stale = required_jobs(now, &tide.contexts(&pull.base_branch));
+    stale.retain(|job| match jobs::result(now, job) {
         Some(result) => result.state == CheckState::Passed && !result.is_fresh,
         // Until somebody has vouched for the code, it is not the pool's to run.
-        None => turn.lgtm.as_ref().is_some_and(|givers| !givers.is_empty()) || turn.trusts_pull(),
+        None => now.findings.lgtm.as_ref().is_some_and(|givers| !givers.is_empty()) || now.trusts_pull(),
     });
     stale
 }
 
 impl<'a> Demands<'a> {
-    pub fn new(turn: &Turn, pull: &Pull, tide: Option<&'a Tide>) -> Self {
+    pub fn new(now: &Present, pull: &Pull, tide: Option<&'a Tide>) -> Self {
         let Some(tide) = tide else {
             return Self { tide, policy: ContextPolicy::default(), include_own_status: false };
         };
         let mut policy = tide.contexts(&pull.base_branch);
-        let protected = turn
-            .input
-            .facts
+        let protected = now.facts
             .branch(&pull.base_branch)
             .into_iter()
             .flat_map(|it| &it.required_checks);
@@ -62,10 +60,10 @@ impl<'a> Demands<'a> {
     }
 
     /// Whether the config or GitHub lists the context as required.
-    pub fn requires(turn: &Turn, pull: &Pull, name: &str) -> bool {
-        let (base, tide) = (&pull.base_branch, turn.input.config.tide.as_ref());
+    pub fn requires(now: &Present, pull: &Pull, name: &str) -> bool {
+        let (base, tide) = (&pull.base_branch, now.config.tide.as_ref());
         tide.is_some_and(|tide| lists(&tide.contexts(base).required, name))
-            || turn.input.facts.branch(base).is_some_and(|rules| {
+            || now.facts.branch(base).is_some_and(|rules| {
                 rules.required_checks.iter().any(|it| it.eq_ignore_ascii_case(name))
             })
     }
@@ -86,15 +84,15 @@ impl<'a> Demands<'a> {
                 || !is_optional() && !policy.skip_unknown)
     }
 
-    pub fn unmet(&self, turn: &Turn, pull: &Pull) -> Vec<Blocker> {
-        let Some(checks) = &turn.checks else { return Vec::new() };
-        let mut blockers = self.of_presubmits(turn, pull);
-        blockers.extend(self.of_others(turn, checks));
+    pub fn unmet(&self, now: &Present, pull: &Pull) -> Vec<Blocker> {
+        let Some(checks) = now.checks() else { return Vec::new() };
+        let mut blockers = self.of_presubmits(now, pull);
+        blockers.extend(self.of_others(now, checks));
         let Some(tide) = self.tide else { return blockers };
 
         // The bot's own statuses are no sign that CI has run, nor is a job that has only started.
         let has_reported = (checks.contexts().iter())
-            .any(|it| !it.state.is_awaited() && !is_own_status(it.name, turn.input.config));
+            .any(|it| !it.state.is_awaited() && !is_own_status(it.name, now.config));
         if blockers.is_empty() && !has_reported && !tide.allow_no_checks {
             let reason = "No check has reported on the latest commit.".to_owned();
             blockers.push(Blocker::new(
@@ -105,7 +103,7 @@ impl<'a> Demands<'a> {
             ));
         }
         let is_behind =
-            turn.input.changes.is_some_and(|changes| changes.merge_base != pull.base_tip);
+            now.input.changes.is_some_and(|changes| changes.merge_base != pull.base_tip);
         let has_queue = pull.merging.as_ref().is_some_and(|github| github.has_queue);
         if tide.update_branch && is_behind && !has_queue && !checks.runs.is_empty() {
             let reason = format!("The branch is behind {}.", pull.base_branch);
@@ -119,13 +117,13 @@ impl<'a> Demands<'a> {
         blockers
     }
 
-    fn of_presubmits(&self, turn: &Turn, pull: &Pull) -> Vec<Blocker> {
-        let required = required_jobs(turn, &self.policy);
-        let stale = self.tide.map(|tide| stale_jobs(turn, pull, tide)).unwrap_or_default();
+    fn of_presubmits(&self, now: &Present, pull: &Pull) -> Vec<Blocker> {
+        let required = required_jobs(now, &self.policy);
+        let stale = self.tide.map(|tide| stale_jobs(now, pull, tide)).unwrap_or_default();
         let blocker = |job: &Presubmit| {
             let is_in = |list: &[&Presubmit]| list.iter().any(|it| it.name == job.name);
             let is_required = is_in(&required) || lists(&self.policy.required, &job.context);
-            let state = jobs::result(turn, job).map(|result| result.state);
+            let state = jobs::result(now, job).map(|result| result.state);
             if is_in(&stale) {
                 let reason = format!(
                     "{} has not passed on the present tip of {}.",
@@ -139,18 +137,18 @@ impl<'a> Demands<'a> {
                 ));
             }
             let matters = is_required || state.is_some() && !job.optional && !job.skip_report;
-            unless_passed(turn, &job.context, state, Some(job.rerun_command())).filter(|_| matters)
+            unless_passed(now, &job.context, state, Some(job.rerun_command())).filter(|_| matters)
         };
-        jobs::presubmits(turn).into_iter().filter_map(blocker).collect()
+        jobs::presubmits(now).into_iter().filter_map(blocker).collect()
     }
 
-    fn of_others(&self, turn: &Turn, checks: &Checks) -> Vec<Blocker> {
-        let (contexts, presubmits) = (checks.contexts(), jobs::presubmits(turn));
+    fn of_others(&self, now: &Present, checks: &Checks) -> Vec<Blocker> {
+        let (contexts, presubmits) = (checks.contexts(), jobs::presubmits(now));
         let is_other = |name: &str| {
             !presubmits.iter().any(|job| job.context.eq_ignore_ascii_case(name)) && self.minds(name)
         };
         let can_rerun =
-            turn.input.config.runs_workflows && turn.input.config.plugins.contains("trigger");
+            now.config.runs_workflows && now.config.plugins.contains("trigger");
         // Judged beside the presubmit of its name: the pull request's own workflow, which is no
         // result of it, and a check run that has started or failed since its status passed.
         let is_namesake = |context: &Context| {
@@ -165,10 +163,10 @@ impl<'a> Demands<'a> {
         let minded = contexts.iter().filter(|it| is_other(it.name) || is_namesake(it));
         let reported = minded.filter_map(|context| {
             let command = context.run.filter(|_| can_rerun).map(|_| "/retest".to_owned());
-            unless_passed(turn, context.name, Some(context.state), command)
+            unless_passed(now, context.name, Some(context.state), command)
         });
         let is_there = |name: &str| contexts.iter().any(|it| it.is_named(name));
-        let vanished = turn
+        let vanished = now
             .journal
             .ci
             .seen
@@ -181,7 +179,7 @@ impl<'a> Demands<'a> {
             .chain(vanished)
             .filter(|name| is_other(name) && !is_there(name));
         let mut blockers: Vec<_> = reported
-            .chain(absent.filter_map(|name| unless_passed(turn, name, None, None)))
+            .chain(absent.filter_map(|name| unless_passed(now, name, None, None)))
             .collect();
         blockers.sort_by(|a, b| (a.kind, &a.subject).cmp(&(b.kind, &b.subject)));
         blockers.dedup();
@@ -190,7 +188,7 @@ impl<'a> Demands<'a> {
 }
 
 fn unless_passed(
-    turn: &Turn,
+    now: &Present,
     name: &str,
     state: Option<CheckState>,
     rerun: Option<String>,
@@ -213,5 +211,5 @@ fn unless_passed(
     };
     let blocker =
         Blocker { command, ..Blocker::new(kind, name, format!("{name} {what}."), remedy) };
-    Some(blocker.awaiting((kind == Kind::CheckFailed).then(|| turn.author().login.clone())))
+    Some(blocker.awaiting((kind == Kind::CheckFailed).then(|| now.author.login.clone())))
 }

@@ -6,13 +6,13 @@ use regex::Regex;
 
 use crate::config::Tide;
 use crate::domain::{Blocker, BlockerKind as Kind, Pull, Status, ThreadRef};
-use crate::rules::turn::Turn;
+use crate::rules::view::{Present};
 
 const MAX_DEPENDENCIES: usize = 20;
 
-pub fn blocker_issues(turn: &Turn, pull: &Pull, tide: &Tide) -> Vec<Blocker> {
+pub fn blocker_issues(now: &Present, pull: &Pull, tide: &Tide) -> Vec<Blocker> {
     let issues =
-        tide.blocker_label.iter().flat_map(|label| turn.input.facts.issues_labelled(label));
+        tide.blocker_label.iter().flat_map(|label| now.facts.issues_labelled(label));
     let blocking = issues.filter(|(_, title)| blocks(title, &pull.base_branch));
     blocking
         .map(|(number, title)| {
@@ -40,13 +40,13 @@ fn blocks(title: &str, branch: &str) -> bool {
     named.is_empty() || named.contains(&bare(branch))
 }
 
-pub fn dependencies(turn: &Turn) -> Vec<Blocker> {
-    let here = &turn.input.snapshot.repo.name;
+pub fn dependencies(now: &Present) -> Vec<Blocker> {
+    let here = &now.snapshot.repo.name;
     let blocker = |(index, word): (usize, &str)| {
         let named = ThreadRef::parse(word, here).filter(|_| index < MAX_DEPENDENCIES);
         let found = named
             .as_ref()
-            .and_then(|named| turn.input.facts.thread(named, &turn.author().login))
+            .and_then(|named| now.facts.thread(named, &now.author.login))
             .filter(|it| it.is_pull);
         let (what, remedy) = match found.map(|it| it.status) {
             Some(Status::Merged) => return None,
@@ -70,7 +70,7 @@ pub fn dependencies(turn: &Turn) -> Vec<Blocker> {
             remedy,
         ))
     };
-    named_dependencies(&turn.body)
+    named_dependencies(&now.expected.body)
         .iter()
         .map(String::as_str)
         .enumerate()

@@ -9,59 +9,56 @@ use jiff::{SignedDuration, Timestamp};
 
 pub use self::checks::{Demands, stale_jobs};
 pub use self::status::summary;
-use super::turn::Turn;
 use crate::config::{MergeBlocks, RepoFile, Tide};
 use crate::domain::{Blocker, BlockerKind as Kind, MergeFacts, MergeMethod, MergeVerdict, Pull};
+use crate::rules::view::{Present};
 
 /// One quick status must not pass for all of CI while the rest is still being queued.
 pub const TIME_TO_QUEUE: SignedDuration = SignedDuration::from_secs(20);
-/// The journal's text for leaving draft.
-pub const READIED: &str = "ready for review";
 
 /// The last thing that sets workflows going: a push, a retarget, a reopening or leaving draft.
-pub fn checks_due_from(turn: &Turn) -> Option<Timestamp> {
-    let (revision, journal) = (turn.revision()?, &turn.journal);
-    let readied = journal.entries.iter().rfind(|it| it.actor.is_none() && it.text == READIED);
-    let others = [revision.retargeted_at, journal.opened_at, readied.map(|entry| entry.at)];
+pub fn checks_due_from(now: &Present) -> Option<Timestamp> {
+    let (revision, journal) = (now.revision()?, &now.journal);
+    let others = [revision.retargeted_at, journal.opened_at, journal.readied_at];
     others.into_iter().flatten().chain([revision.pushed_by]).max()
 }
 
 /// Where nothing merges by itself: what a person would wait for.
-pub fn advise(turn: &Turn, pull: &Pull) -> MergeVerdict {
-    let mut blockers = in_itself(turn, pull);
-    blockers.extend(query::unmet(turn, pull, &query::customary(turn)));
-    blockers.extend(Demands::new(turn, pull, None).unmet(turn, pull));
+pub fn advise(now: &Present, pull: &Pull) -> MergeVerdict {
+    let mut blockers = in_itself(now, pull);
+    blockers.extend(query::unmet(now, pull, &query::customary(now)));
+    blockers.extend(Demands::new(now, pull, None).unmet(now, pull));
     blockers.sort_by_key(|blocker| blocker.kind);
     MergeVerdict { blockers, ..MergeVerdict::default() }
 }
 
 /// Leaves the place in the pool, and the status, to the caller.
-pub fn assess(turn: &Turn, pull: &Pull, tide: &Tide) -> MergeVerdict {
-    let demands = Demands::new(turn, pull, Some(tide));
-    let mut blockers = in_itself(turn, pull);
+pub fn assess(now: &Present, pull: &Pull, tide: &Tide) -> MergeVerdict {
+    let demands = Demands::new(now, pull, Some(tide));
+    let mut blockers = in_itself(now, pull);
     blockers.extend(
-        query::unmet_of_each(turn, pull, &tide.queries).into_iter().next().unwrap_or_default(),
+        query::unmet_of_each(now, pull, &tide.queries).into_iter().next().unwrap_or_default(),
     );
-    blockers.extend(demands.unmet(turn, pull));
-    blockers.extend(elsewhere::blocker_issues(turn, pull, tide));
-    blockers.extend(elsewhere::dependencies(turn));
-    if turn.input.config.repo_file_broken {
+    blockers.extend(demands.unmet(now, pull));
+    blockers.extend(elsewhere::blocker_issues(now, pull, tide));
+    blockers.extend(elsewhere::dependencies(now));
+    if now.config.repo_file_broken {
         let reason = format!("{} cannot be read.", RepoFile::PATH);
         let remedy = "Somebody mends it on the default branch, by a push or a merge by hand.";
         blockers.push(Blocker::new(Kind::Config, RepoFile::PATH, reason, remedy));
     }
-    let method = method(turn, pull, tide, &mut blockers);
+    let method = method(now, pull, tide, &mut blockers);
     if let Some(github) = &pull.merging {
-        by_github(turn, tide, github, demands.include_own_status, &mut blockers);
+        by_github(now, tide, github, demands.include_own_status, &mut blockers);
     }
     let is_new =
-        checks_due_from(turn).is_some_and(|at| turn.input.snapshot.read_at < at + TIME_TO_QUEUE);
+        checks_due_from(now).is_some_and(|at| now.snapshot.read_at < at + TIME_TO_QUEUE);
     if is_new && blockers.is_empty() {
         let reason = "More checks may be about to start.".to_owned();
         blockers.push(Blocker::new(Kind::NoChecks, "new commit", reason, "A few seconds pass."));
     }
     blockers.sort_by_key(|blocker| blocker.kind);
-    let tier = tide.priority.iter().position(|needs| query::has_all(turn, needs));
+    let tier = tide.priority.iter().position(|needs| query::has_all(now, needs));
     MergeVerdict {
         governed: true,
         blockers,
@@ -73,16 +70,16 @@ pub fn assess(turn: &Turn, pull: &Pull, tide: &Tide) -> MergeVerdict {
 }
 
 /// What the other queries for this branch would take instead, while none is met.
-pub fn alternatives(turn: &Turn, pull: &Pull, tide: &Tide) -> String {
-    let each = query::unmet_of_each(turn, pull, &tide.queries);
+pub fn alternatives(now: &Present, pull: &Pull, tide: &Tide) -> String {
+    let each = query::unmet_of_each(now, pull, &tide.queries);
     let others = each.iter().take_while(|unmet| !unmet.is_empty()).skip(1);
     let others = others.filter(|unmet| unmet.iter().all(|it| it.kind != Kind::Branch));
     others.map(|unmet| format!(" Or else: {}", status::needs(unmet))).collect()
 }
 
-fn in_itself(turn: &Turn, pull: &Pull) -> Vec<Blocker> {
+fn in_itself(now: &Present, pull: &Pull) -> Vec<Blocker> {
     let base = &pull.base_branch;
-    let conflict = (turn.journal.merge.conflicts == Some(true)).then(|| {
+    let conflict = (now.journal.merge.conflicts == Some(true)).then(|| {
         Blocker::new(
             Kind::Conflict,
             base,
@@ -101,13 +98,13 @@ fn in_itself(turn: &Turn, pull: &Pull) -> Vec<Blocker> {
     conflict
         .into_iter()
         .chain(draft)
-        .map(|blocker| blocker.awaiting([turn.author().login.clone()]))
+        .map(|blocker| blocker.awaiting([now.author.login.clone()]))
         .collect()
 }
 
-fn method(turn: &Turn, pull: &Pull, tide: &Tide, blockers: &mut Vec<Blocker>) -> MergeMethod {
+fn method(now: &Present, pull: &Pull, tide: &Tide, blockers: &mut Vec<Blocker>) -> MergeMethod {
     let labelled: Vec<_> =
-        tide.method_labels.iter().filter(|(label, _)| turn.has_label(label)).collect();
+        tide.method_labels.iter().filter(|(label, _)| now.has_label(label)).collect();
     let method = labelled.first().map_or_else(|| tide.merge_method(&pull.base_branch), |it| it.1);
     let name = format!("{method:?}").to_lowercase();
     let problem = match &pull.merging {
@@ -139,7 +136,7 @@ fn method(turn: &Turn, pull: &Pull, tide: &Tide, blockers: &mut Vec<Blocker>) ->
 }
 
 fn by_github(
-    turn: &Turn,
+    now: &Present,
     tide: &Tide,
     github: &MergeFacts,
     waits_for_us: bool,
@@ -178,7 +175,7 @@ fn by_github(
             "The merge box on GitHub says which rule.",
         ));
     }
-    if let Some(refusal) = &turn.journal.merge.refusal {
+    if let Some(refusal) = &now.journal.merge.refusal {
         let remedy = match refusal.expires {
             true => "It is tried again later, and after any push, review or command.",
             false => "It is tried again after any push, review or command.",

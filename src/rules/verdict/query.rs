@@ -3,31 +3,31 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::config::TideQuery;
-use crate::domain::{Blocker, BlockerKind as Kind, Label, Login, Pull, Stance, Subject, Verdict};
-use crate::rules::turn::Turn;
+use crate::domain::{Blocker, BlockerKind as Kind, GrantKind, Granted, Label, Login, Pull, Subject, Verdict};
+use crate::rules::view::{Present};
 
 const FILES_NAMED: usize = 3;
 
 /// Prow's convention, for a repository without a query.
-pub fn customary(turn: &Turn) -> TideQuery {
-    let kept = [(turn.lgtm.is_some(), Label::lgtm()), (turn.approval.is_some(), Label::approved())];
+pub fn customary(now: &Present) -> TideQuery {
+    let kept = [(now.findings.lgtm.is_some(), Label::lgtm()), (now.findings.approval.is_some(), Label::approved())];
     let blocks = |label: &&Label| {
         label.has_prefix("do-not-merge")
             || [Label::needs_rebase(), Label::needs_ok_to_test()].contains(label)
     };
     TideQuery {
         labels: kept.into_iter().filter(|it| it.0).map(|it| vec![it.1]).collect(),
-        missing_labels: turn.labels().filter(blocks).cloned().collect(),
+        missing_labels: now.labels().filter(blocks).cloned().collect(),
         ..TideQuery::default()
     }
 }
 
-pub fn has_all(turn: &Turn, needs: &[Vec<Label>]) -> bool {
-    needs.iter().all(|any| any.iter().any(|label| turn.has_label(label)))
+pub fn has_all(now: &Present, needs: &[Vec<Label>]) -> bool {
+    needs.iter().all(|any| any.iter().any(|label| now.has_label(label)))
 }
 
 /// The query that is least work to meet comes first.
-pub fn unmet_of_each(turn: &Turn, pull: &Pull, queries: &[TideQuery]) -> Vec<Vec<Blocker>> {
+pub fn unmet_of_each(now: &Present, pull: &Pull, queries: &[TideQuery]) -> Vec<Vec<Blocker>> {
     let effort = |blocker: &Blocker| match blocker.kind {
         Kind::Branch => 2000,
         Kind::Author => 1000,
@@ -35,12 +35,12 @@ pub fn unmet_of_each(turn: &Turn, pull: &Pull, queries: &[TideQuery]) -> Vec<Vec
         Kind::Review => 50,
         _ => 1,
     };
-    let mut each: Vec<_> = queries.iter().map(|query| unmet(turn, pull, query)).collect();
+    let mut each: Vec<_> = queries.iter().map(|query| unmet(now, pull, query)).collect();
     each.sort_by_key(|unmet| unmet.iter().map(effort).sum::<u32>());
     each
 }
 
-pub fn unmet(turn: &Turn, pull: &Pull, query: &TideQuery) -> Vec<Blocker> {
+pub fn unmet(now: &Present, pull: &Pull, query: &TideQuery) -> Vec<Blocker> {
     let (base, mut blockers) = (&pull.base_branch, Vec::new());
     let is_included = query.included_branches.is_empty() || query.included_branches.contains(base);
     if !is_included || query.excluded_branches.contains(base) {
@@ -52,7 +52,7 @@ pub fn unmet(turn: &Turn, pull: &Pull, query: &TideQuery) -> Vec<Blocker> {
             "The author changes the base, or the operator changes tide.queries.",
         ));
     }
-    if let Some(author) = query.author.as_ref().filter(|it| !is_author(turn, it)) {
+    if let Some(author) = query.author.as_ref().filter(|it| !is_author(now, it)) {
         let reason = format!("Only pull requests by {author} merge here.");
         blockers.push(Blocker::new(
             Kind::Author,
@@ -61,7 +61,7 @@ pub fn unmet(turn: &Turn, pull: &Pull, query: &TideQuery) -> Vec<Blocker> {
             "The operator changes tide.queries.",
         ));
     }
-    if let Some(title) = query.milestone.as_ref().filter(|it| turn.milestone.as_ref() != Some(it)) {
+    if let Some(title) = query.milestone.as_ref().filter(|it| now.expected.milestone.as_ref() != Some(it)) {
         let blocker = Blocker::new(
             Kind::Milestone,
             title,
@@ -70,16 +70,16 @@ pub fn unmet(turn: &Turn, pull: &Pull, query: &TideQuery) -> Vec<Blocker> {
         );
         blockers.push(blocker.cleared_by(format!("/milestone {title}")));
     }
-    let lacking = query.labels.iter().filter(|any| !has_all(turn, std::slice::from_ref(any)));
-    blockers.extend(lacking.map(|any| missing(turn, any)));
+    let lacking = query.labels.iter().filter(|any| !has_all(now, std::slice::from_ref(any)));
+    blockers.extend(lacking.map(|any| missing(now, any)));
     blockers.extend(
         query
             .missing_labels
             .iter()
-            .filter(|label| turn.has_label(label))
-            .map(|label| forbidden(turn, label)),
+            .filter(|label| now.has_label(label))
+            .map(|label| forbidden(now, label)),
     );
-    if query.review_approved_required && !is_review_approved(turn, pull) {
+    if query.review_approved_required && !is_review_approved(now, pull) {
         let reason = "It needs an approving GitHub review.".to_owned();
         blockers.push(Blocker::new(
             Kind::Review,
@@ -91,34 +91,29 @@ pub fn unmet(turn: &Turn, pull: &Pull, query: &TideQuery) -> Vec<Blocker> {
     blockers
 }
 
-fn is_review_approved(turn: &Turn, pull: &Pull) -> bool {
+fn is_review_approved(now: &Present, pull: &Pull) -> bool {
     pull.merging.as_ref().and_then(|github| github.review_approved).unwrap_or_else(|| {
-        // By each reviewer's last word. Dismissing that does not bring back an earlier one.
-        let entries = turn.journal.entries.iter();
-        let last: BTreeMap<_, _> = entries
-            .filter_map(|entry| match (&entry.stance, &entry.actor) {
-                (Some(Stance::Reviewed(verdict)), Some(actor)) => {
-                    Some((actor.id, (!entry.withdrawn).then_some(*verdict)))
-                }
-                _ => None,
-            })
-            .collect();
-        let any = |verdict| last.values().any(|it| *it == Some(verdict));
+        // By each reviewer's last word.
+        let standing = now.standing(GrantKind::Review);
+        let writes = |actor| now.facts.access(actor).is_some_and(|access| access.writes);
+        let reviews = standing.grants.iter().filter(|review| writes(&review.by));
+        let last: BTreeMap<_, _> = reviews.map(|review| (review.by.id, &review.what)).collect();
+        let any = |verdict| last.values().any(|it| **it == Granted::Review(verdict));
         any(Verdict::Approved) && !any(Verdict::ChangesRequested)
     })
 }
 
 /// GitHub's search spells an App as `app/slug`.
-fn is_author(turn: &Turn, login: &Login) -> bool {
-    let author = turn.author();
+fn is_author(now: &Present, login: &Login) -> bool {
+    let author = now.author;
     author.login == *login
         || login.as_str().strip_prefix("app/").is_some_and(|slug| author.is_app(slug))
 }
 
-fn missing(turn: &Turn, any: &[Label]) -> Blocker {
+fn missing(now: &Present, any: &[Label]) -> Blocker {
     let names = any.iter().map(Label::as_str).collect::<Vec<_>>().join(" or ");
-    if let (true, Some(givers)) = (any == [Label::lgtm()], &turn.lgtm) {
-        let reason = match turn.input.config.lgtm.minimum_reviewers {
+    if let (true, Some(givers)) = (any == [Label::lgtm()], &now.findings.lgtm) {
+        let reason = match now.config.lgtm.minimum_reviewers {
             ..=1 => "The latest commit needs an lgtm.".to_owned(),
             needed => format!(
                 "The latest commit has {} of the {needed} lgtms that it needs.",
@@ -126,9 +121,9 @@ fn missing(turn: &Turn, any: &[Label]) -> Blocker {
             ),
         };
         let asked =
-            turn.on.iter().filter_map(|subject| subject.reviewer().or(Subject::assignee(subject)));
+            now.expected.subjects.iter().filter_map(|subject| subject.reviewer().or(Subject::assignee(subject)));
         let asked: BTreeSet<_> = asked
-            .filter(|it| **it != turn.author().login && !givers.contains(it))
+            .filter(|it| **it != now.author.login && !givers.contains(it))
             .cloned()
             .collect();
         return Blocker::new(
@@ -140,7 +135,7 @@ fn missing(turn: &Turn, any: &[Label]) -> Blocker {
         .cleared_by("/lgtm")
         .awaiting(asked);
     }
-    if let (true, Some(approval)) = (any == [Label::approved()], &turn.approval) {
+    if let (true, Some(approval)) = (any == [Label::approved()], &now.findings.approval) {
         let left: Vec<_> = approval
             .groups
             .iter()
@@ -190,16 +185,16 @@ fn missing(turn: &Turn, any: &[Label]) -> Blocker {
     )
 }
 
-fn forbidden(turn: &Turn, label: &Label) -> Blocker {
+fn forbidden(now: &Present, label: &Label) -> Blocker {
     if *label == Label::hold() {
-        let remedy = if turn.input.config.hold.owned {
+        let remedy = if now.config.hold.owned {
             "Each holder lifts their hold."
         } else {
             "Anyone can lift the hold."
         };
         return Blocker::new(Kind::Hold, label, "It is on hold.".to_owned(), remedy)
             .cleared_by("/hold cancel")
-            .awaiting(turn.holders.clone());
+            .awaiting(now.findings.holders.clone());
     }
     let name = label.as_str().to_ascii_lowercase();
     let (remedy, command, is_for_author) = match name.trim_start_matches("do-not-merge/") {
@@ -224,5 +219,5 @@ fn forbidden(turn: &Turn, label: &Label) -> Blocker {
     let blocker =
         Blocker::new(Kind::ForbiddenLabel, label, format!("It has the label {label}."), remedy);
     Blocker { command: command.map(String::from), ..blocker }
-        .awaiting(is_for_author.then(|| turn.author().login.clone()))
+        .awaiting(is_for_author.then(|| now.author.login.clone()))
 }

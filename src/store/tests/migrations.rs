@@ -6,7 +6,7 @@ use std::path::Path;
 use sqlx::migrate::Migrator;
 
 use super::*;
-use crate::domain::Action;
+use crate::domain::{Action, GrantKind};
 use crate::store::migrations::MIGRATOR;
 
 fn sample(version: i64) -> String {
@@ -37,10 +37,8 @@ async fn rows_of_the_first_format_can_be_read_and_worked_on() {
 
         let stored = store.thread(key(1)).await.unwrap();
         let journal = stored.journal.unwrap();
-        let stances = journal.stances();
-        let granted = stances.iter().filter(|(.., stance)| stance.is_grant());
-        let granted: Vec<_> = granted.map(|(entry, ..)| entry.text.as_str()).collect();
-        assert_eq!(granted, ["/lgtm", "/approve"]);
+        let granted: Vec<_> = journal.ledger.grants.iter().map(|grant| grant.kind()).collect();
+        assert_eq!(granted, [GrantKind::Lgtm, GrantKind::Approval]);
         assert_eq!(journal.posted.len(), 2);
         assert!(stored.outbox.iter().any(|action| matches!(action, Action::Workflow { .. })));
         assert_eq!(stored.notes.len(), 3);

@@ -6,55 +6,96 @@ use std::sync::LazyLock;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use regex::Regex;
 
-use super::standing::{self, Standing};
+use super::approvers::{self, Approver};
+use super::seen::SeenPaths;
 use crate::domain::{
-    Actor, Approval, Approver, IssueRule, Login, Message, OwnersGroup, PathCoverage, Pull, Subject,
+    self, Actor, Approval, GrantKind, IssueRule, Login, Message, OwnersGroup, PathCoverage, Pull, Revision, Subject,
 };
 use crate::owners::{Ownership, Requirement, smallest_cover};
-use crate::rules::turn::Turn;
+use crate::rules::ledger::Standing;
+use crate::rules::view::{Known, Moment, Present, Thread};
 
 const EXAMPLES_PER_GROUP: usize = 3;
 const NOT_IN_URL_PATH: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.');
 
-pub fn may_approve(turn: &Turn, actor: &Actor, path: &Ownership) -> bool {
+pub fn may_approve(thread: &Thread, actor: &Actor, path: &Ownership) -> bool {
     match path.requirement {
         Requirement::Blocked(_) => false,
-        Requirement::Admin(_) => turn.is_admin(actor),
+        Requirement::Admin(_) => thread.is_admin(actor),
         Requirement::Approver | Requirement::Nothing => path.approvers.contains(&actor.login),
     }
 }
 
 /// Each glob of `/approve files` must reach a changed path that its author owns.
-pub fn check_globs(turn: &Turn, actor: &Actor, globs: &[String]) -> Result<(), Message> {
-    let ownership = turn.ownership();
-    let owned: Vec<_> = ownership.iter().filter(|path| may_approve(turn, actor, path)).collect();
-    let matches_nothing = |glob: &&String| {
-        owned.is_empty()
-            || !standing::compile(glob)
-                .is_ok_and(|glob| owned.iter().any(|path| glob.is_match(&path.path)))
-    };
-    let unmatched: Vec<_> = globs.iter().filter(matches_nothing).collect();
-    if globs.is_empty() || !unmatched.is_empty() {
-        return Err(Message::new("approve_files_unmatched").with("globs", unmatched));
-    }
-    Ok(())
+pub fn check_globs(moment: &Moment, actor: &Actor, globs: &[String]) -> Known<Result<(), Message>> {
+    moment.ownership().map(|ownership| {
+        let owned: Vec<_> = ownership.iter().filter(|path| may_approve(moment, actor, path)).collect();
+        let matches_nothing = |glob: &&String| {
+            owned.is_empty()
+                || !approvers::compile(glob).is_ok_and(|glob| owned.iter().any(|it| glob.is_match(&it.path)))
+        };
+        let unmatched: Vec<_> = globs.iter().filter(matches_nothing).collect();
+        match globs.is_empty() || !unmatched.is_empty() {
+            true => Err(Message::new("approve_files_unmatched").with("globs", unmatched)),
+            false => Ok(()),
+        }
+    })
 }
 
-pub fn assess(turn: &Turn, pull: &Pull, standing: &Standing) -> (Approval, Vec<PathCoverage>) {
-    let ownership = turn.ownership();
+pub struct Coverage<'a> {
+    thread: &'a Thread<'a>,
+    ownership: &'a [Ownership],
+    approvers: Vec<Approver>,
+    seen: &'a SeenPaths,
+}
+
+impl<'a> Coverage<'a> {
+    pub fn of(thread: &'a Thread, ownership: &'a [Ownership], standing: &Standing, revisions: &[Revision], seen: &'a SeenPaths) -> Self {
+        Self { thread, ownership, approvers: Approver::all(thread, standing, revisions), seen }
+    }
+
+    /// The path's own approvers who have approved it: those who cover it, and those who came too early.
+    fn approvers_of(&self, path: &Ownership) -> (Vec<&Approver>, Vec<&Approver>) {
+        let approvers = self.approvers.iter().filter(|it| {
+            needs_approval(path) && it.names(&path.path) && may_approve(self.thread, &it.actor, path)
+        });
+        approvers.partition(|approver| approver.covers(&path.path, self.seen))
+    }
+
+    pub fn is_complete(&self, body: &str) -> bool {
+        let is_left = |path| needs_approval(path) && self.approvers_of(path).0.is_empty();
+        self.is_earned(self.ownership.iter().any(is_left), self.issue_rule(body))
+    }
+
+    fn is_earned(&self, is_any_path_left: bool, issue: IssueRule) -> bool {
+        !self.ownership.is_empty() && !is_any_path_left && issue != IssueRule::Missing
+    }
+
+    fn issue_rule(&self, body: &str) -> IssueRule {
+        let waives = |it: &Approver| {
+            it.no_issue && self.ownership.iter().any(|path| may_approve(self.thread, &it.actor, path))
+        };
+        if !self.thread.config.approve.issue_required {
+            IssueRule::NotRequired
+        } else if cites_issue(body, self.thread.org()) {
+            IssueRule::Cited
+        } else if self.approvers.iter().any(waives) {
+            IssueRule::Waived
+        } else {
+            IssueRule::Missing
+        }
+    }
+
+pub fn report(&self, now: &Present, pull: &Pull) -> (Approval, Vec<PathCoverage>) {
+    let ownership = self.ownership;
     let mut groups: BTreeMap<&str, OwnersGroup> = BTreeMap::new();
     let mut left: Vec<&Ownership> = Vec::new();
     let mut broken = BTreeSet::new();
     let mut paths = Vec::with_capacity(ownership.len());
-    for path in ownership.iter() {
-        let needs_approval = !matches!(path.requirement, Requirement::Nothing);
-        let words = standing.words.iter().filter(|word| {
-            needs_approval && word.names(&path.path) && may_approve(turn, &word.actor, path)
-        });
-        let (current, lapsed): (Vec<_>, Vec<_>) =
-            words.partition(|word| word.reaches(turn, &path.path));
-        let by: Vec<&Login> = current.iter().map(|word| &word.actor.login).collect();
+    for path in ownership {
+        let (needs_approval, (current, lapsed)) = (needs_approval(path), self.approvers_of(path));
+        let by: Vec<&Login> = current.iter().map(|it| &it.actor.login).collect();
         paths.push(PathCoverage {
             path: path.path.clone(),
             needs_approval,
@@ -72,25 +113,25 @@ pub fn assess(turn: &Turn, pull: &Pull, standing: &Standing) -> (Approval, Vec<P
             broken.insert(file);
         }
         if let Some(file) = &path.listed_under {
-            let group = groups.entry(file).or_insert_with(|| empty_group(turn, pull, file));
+            let group = groups.entry(file).or_insert_with(|| empty_group(now, pull, file));
             add_to_group(group, path, &by);
-            for word in lapsed.iter().filter(|_| by.is_empty()) {
-                insert_sorted(&mut group.lapsed, &word.actor.login);
+            for it in lapsed.iter().filter(|_| by.is_empty()) {
+                insert_sorted(&mut group.lapsed, &it.actor.login);
             }
         }
     }
 
-    let issue = issue_rule(turn, standing, &ownership);
-    let earned = !ownership.is_empty() && left.is_empty() && issue != IssueRule::Missing;
-    let options = &turn.input.config.approve;
+    let issue = self.issue_rule(&now.expected.body);
+    let by_hand = now.standing(GrantKind::ApprovedLabel).grants.last().map(|it| it.by.login.clone());
+    let options = &now.config.approve;
     let approver =
-        |word: &standing::Word| Approver { login: word.actor.login.clone(), url: word.url.clone() };
+        |it: &Approver| domain::Approver { login: it.actor.login.clone(), url: it.url.clone() };
     let approval = Approval {
-        approved: earned || standing.overridden_by.is_some(),
-        overridden_by: standing.overridden_by.clone(),
-        approvers: standing.words.iter().map(approver).collect(),
+        approved: self.is_earned(!left.is_empty(), issue) || by_hand.is_some(),
+        overridden_by: by_hand,
+        approvers: self.approvers.iter().map(approver).collect(),
         groups: groups.into_values().collect(),
-        suggested: suggest(turn, &left),
+        suggested: suggest(now, &left),
         broken: broken.into_iter().cloned().collect(),
         changed_paths: ownership.len(),
         issue,
@@ -99,15 +140,20 @@ pub fn assess(turn: &Turn, pull: &Pull, standing: &Standing) -> (Approval, Vec<P
     };
     (approval, paths)
 }
+}
 
-fn empty_group(turn: &Turn, pull: &Pull, file: &str) -> OwnersGroup {
+fn needs_approval(path: &Ownership) -> bool {
+    !matches!(path.requirement, Requirement::Nothing)
+}
+
+fn empty_group(now: &Present, pull: &Pull, file: &str) -> OwnersGroup {
     // By branch, not commit, so that a moving base does not edit the notifier.
     let place = format!("{}/{file}", pull.base_branch);
     OwnersGroup {
         file: file.to_owned(),
         url: format!(
             "{}/blob/{}",
-            turn.input.snapshot.repo_url,
+            now.snapshot.repo_url,
             utf8_percent_encode(&place, NOT_IN_URL_PATH)
         ),
         covered: true,
@@ -142,11 +188,11 @@ fn add_to_group(group: &mut OwnersGroup, path: &Ownership, covered_by: &[&Login]
     }
 }
 
-fn suggest(turn: &Turn, left: &[&Ownership]) -> Vec<Login> {
+fn suggest(now: &Present, left: &[&Ownership]) -> Vec<Login> {
     let needs: Vec<&BTreeSet<Login>> = left.iter().map(|path| &*path.nearest_approvers).collect();
-    let assignees = turn.on.iter().filter_map(Subject::assignee);
-    let preferred = assignees.chain([&turn.author().login]).cloned().collect();
-    let key = turn.input.snapshot.key;
+    let assignees = now.expected.subjects.iter().filter_map(Subject::assignee);
+    let preferred = assignees.chain([&now.author.login]).cloned().collect();
+    let key = now.snapshot.key;
     let mut suggested = smallest_cover(
         &needs,
         &preferred,
@@ -154,21 +200,6 @@ fn suggest(turn: &Turn, left: &[&Ownership]) -> Vec<Login> {
     );
     suggested.retain(Login::is_account);
     suggested
-}
-
-fn issue_rule(turn: &Turn, standing: &Standing, ownership: &[Ownership]) -> IssueRule {
-    let waives = |word: &standing::Word| {
-        word.no_issue && ownership.iter().any(|path| may_approve(turn, &word.actor, path))
-    };
-    if !turn.input.config.approve.issue_required {
-        IssueRule::NotRequired
-    } else if cites_issue(&turn.body, turn.org()) {
-        IssueRule::Cited
-    } else if standing.words.iter().any(waives) {
-        IssueRule::Waived
-    } else {
-        IssueRule::Missing
-    }
 }
 
 fn cites_issue(body: &str, org: &str) -> bool {

@@ -1,20 +1,21 @@
 //! `/approve`: every changed path needs the word of one of its own approvers.
 
+mod approvers;
 mod coverage;
 mod seen;
-mod standing;
 
-use self::standing::Standing;
-use super::lgtm::{LGTM, PINNING_DIGITS, REMOVE_LGTM};
-use crate::command::{CommandLine, commit_in};
+use self::coverage::Coverage;
+use self::seen::SeenPaths;
+use super::lgtm::{self, LGTM, PINNING_DIGITS, REMOVE_LGTM};
+use crate::command::ReviewCommand;
 use crate::config::{Covers, LabelOverride, RepoConfig};
-use crate::domain::{
-    Actor, Comment, EventKind, Label, Message, Outcome, Sha, Stance, Verdict, Via,
-};
-use crate::rules::cue::{Command, Cue, Said};
+use crate::domain::{Actor, GivenFor, GrantKind, Granted, Label, Message, Reach, Sha, Verdict};
 use crate::rules::help::{ANYONE, CommandSpec, command};
-use crate::rules::plugin::{Intent, Plugin, Reads, cancels, has_keyword};
-use crate::rules::turn::Turn;
+use crate::rules::cause::{Cause};
+use crate::rules::effects::{Effects, Finding, Record};
+use crate::rules::plugin::{LabelChange, Plugin, Reads, Settle, Stage};
+use crate::rules::text::{Command, Text};
+use crate::rules::view::{Known, Moment, Present};
 
 pub struct Approve;
 
@@ -28,12 +29,12 @@ const APPROVE: CommandSpec = command(
 const REMOVE_APPROVE: CommandSpec = command("remove-approve", "takes back your approval", ANYONE);
 
 impl Plugin for Approve {
-    fn plugin(&self) -> &'static str {
+    fn name(&self) -> &'static str {
         "approve"
     }
 
     fn about(&self) -> &'static str {
-        "Keeps the `approved` label and the notifier comment. Every changed path needs one of its own approvers from OWNERS."
+        "Keeps the `approved` label and the comment that lists the approvals. Every changed path needs one of its own approvers from OWNERS."
     }
 
     fn commands(&self, config: &RepoConfig) -> &'static [CommandSpec] {
@@ -41,10 +42,6 @@ impl Plugin for Approve {
             true => &[APPROVE, REMOVE_APPROVE, LGTM, REMOVE_LGTM],
             false => &[APPROVE, REMOVE_APPROVE],
         }
-    }
-
-    fn intent(&self, line: &CommandLine, _: &RepoConfig) -> Intent {
-        if cancels(line) { Intent::Blocks } else { Intent::Grants }
     }
 
     fn counts_reviews(&self, config: &RepoConfig) -> bool {
@@ -59,120 +56,122 @@ impl Plugin for Approve {
         true
     }
 
-    fn hear(&self, turn: &mut Turn, said: &Said) {
+    fn on_review(&self, moment: &Moment, verdict: Verdict, text: &Text, cause: &Cause, effects: &mut Effects) {
+        let is_refused = |name: &str| text.refused.contains(name);
         // A review that names files approves those files, not everything.
-        let narrowed = said.garbled
-            || said.commands.iter().any(|command| named_files(&command.line).is_some());
-        match said.verdict {
-            Some((Verdict::Approved, cue)) if !narrowed => {
-                let commit = said.comment.commit.clone();
-                approve(turn, cue, &said.comment.author, commit, Via::Review, false, Vec::new())
+        let is_narrowed = is_refused(APPROVE.syntax.name)
+            || is_refused(REMOVE_APPROVE.syntax.name)
+            || moment.config.approve.lgtm_acts_as_approve && lgtm::NAMES.into_iter().any(is_refused)
+            || text.commands().any(|it| matches!(it.review, Some(ReviewCommand::Approve { files: Some(_), .. })));
+        match verdict {
+            Verdict::Approved if is_narrowed => {}
+            Verdict::Approved => approve(moment, effects, cause, &text.comment.author, of_every_path(false)),
+            Verdict::ChangesRequested => cancel(effects, cause),
+        }
+    }
+
+    fn on_command(&self, moment: &Moment, command: &Command, effects: &mut Effects) {
+        let Command { cause, actor, review, .. } = command;
+        match review {
+            _ if !moment.is_pull => effects.ignore(cause, "only a pull request can be approved"),
+            Some(ReviewCommand::Approve { no_issue, files }) => {
+                match files.as_ref().map(|globs| coverage::check_globs(moment, actor, globs)) {
+                    Some(Known::Unknown) => effects.withhold(cause, GrantKind::Approval),
+                    Some(Known::Is(Err(refusal))) => effects.refuse(cause, refusal),
+                    _ => {
+                        let (no_issue, files) = (*no_issue, files.clone().unwrap_or_default());
+                        approve(moment, effects, cause, actor, Granted::Approval { no_issue, files, by_lgtm: false });
+                    }
+                }
             }
-            Some((Verdict::ChangesRequested, cue)) => cancel(turn, cue),
-            _ => {}
-        }
-        for command in &said.commands {
-            obey(turn, command, said.comment);
-        }
-    }
-
-    fn notice(&self, turn: &mut Turn, what: &EventKind, cue: &Cue) {
-        let (EventKind::Switched { subject, on }, Some(actor)) = (what, &cue.actor) else { return };
-        if subject.label() != Some(&Label::approved()) || !turn.is_pull() {
-            return;
-        }
-        if !on {
-            turn.take_stance(cue, Stance::CancelOverride, "from here on the label follows OWNERS");
-        } else if !actor.is_person() || turn.is_previous_bot(actor) {
-            turn.ignore(cue, "only a person's label overrides OWNERS");
-        } else if standing::may_override(turn, actor) {
-            turn.take_stance(cue, Stance::OverrideApproval, "a person's label overrides OWNERS");
-        } else {
-            let admins = turn.input.config.approve.label_override == LabelOverride::Admins;
-            turn.refuse(cue, Message::new("approved_label_refused").with("admins", admins));
+            Some(ReviewCommand::Lgtm { commit }) => {
+                let older = commit.as_deref().and_then(|named| older_head(moment, named));
+                let cause = cause.for_commit(older.map_or(cause.given_for.clone(), GivenFor::Commit));
+                approve(moment, effects, &cause, actor, of_every_path(true));
+            }
+            _ => cancel(effects, cause),
         }
     }
 
-    fn assume_withdrawal(&self, turn: &mut Turn, author: &Actor, cue: &Cue) {
-        if turn.is_pull() && Standing::of(turn).words.iter().any(|word| word.actor == *author) {
-            turn.record(
-                cue,
-                Outcome::Refused(Message::new("approval_voided")),
-                Some(Stance::CancelApproval),
-            );
+    fn on_label(&self, moment: &Moment, change: &LabelChange, effects: &mut Effects) {
+        let (cause, setting) = (change.cause, moment.config.approve.label_override);
+        let Some(actor) = cause.actor.as_ref().filter(|it| change.by_hand && !moment.is_us(it)) else { return };
+        match change.on {
+            _ if *change.label != Label::approved() => {}
+            false => effects.cancel(cause, GrantKind::ApprovedLabel, Reach::All, "from here on the label follows OWNERS"),
+            true if !actor.is_person() || moment.is_previous_bot(actor) => {
+                effects.ignore(cause, "only a person's label overrides OWNERS")
+            }
+            true if moment.may_add_by_hand(actor, setting) => {
+                effects.give(cause, Granted::ApprovedLabel, "a person's label overrides OWNERS")
+            }
+            true => {
+                let refusal = Message::new("approved_label_refused")
+                    .with("author", setting == LabelOverride::NotAuthor)
+                    .with("admins", setting == LabelOverride::Admins);
+                effects.refuse(cause, refusal);
+            }
         }
     }
 
-    fn settle(&self, turn: &mut Turn) {
-        if let Some(pull) = turn.input.snapshot.open_pull() {
-            seen::record_paths(turn);
-            let (approval, paths) = coverage::assess(turn, pull, &Standing::of(turn));
-            turn.paths = paths;
-            turn.derive_label(Label::approved(), approval.approved);
-            turn.approval = Some(approval);
-        }
+    fn settles(&self) -> &'static [(Stage, Settle)] {
+        &[(Stage::Grants, keep_label)]
     }
 }
 
-fn named_files(line: &CommandLine) -> Option<Vec<String>> {
-    let mut words = line.words().skip_while(|word| word.eq_ignore_ascii_case("no-issue"));
-    let asked = line.name == APPROVE.name && words.next()?.eq_ignore_ascii_case("files");
-    asked.then(|| {
-        words.map(|glob| glob.trim_end_matches(',').trim_matches('`').to_owned()).collect()
-    })
-}
-
-fn obey(turn: &mut Turn, Command { line, cue }: &Command, comment: &Comment) {
-    let author = &comment.author;
-    if !turn.is_pull() {
-        return turn.ignore(cue, "only a pull request can be approved");
-    }
-    if cancels(line) {
-        return cancel(turn, cue);
-    }
-    let files = named_files(line);
-    if let Some(Err(refusal)) =
-        files.as_ref().map(|globs| coverage::check_globs(turn, author, globs))
-    {
-        return turn.refuse(cue, refusal);
-    }
-    let via = if line.name == APPROVE.name { Via::Command } else { Via::Lgtm };
-    let named = line.names().next().and_then(commit_in).filter(|_| via == Via::Lgtm);
-    let commit = named.and_then(|it| older_head(turn, it)).or(comment.commit.clone());
-    let no_issue = has_keyword(line, "no-issue");
-    approve(turn, cue, author, commit, via, no_issue, files.unwrap_or_default());
+fn of_every_path(by_lgtm: bool) -> Granted {
+    Granted::Approval { no_issue: false, files: Vec::new(), by_lgtm }
 }
 
 /// Nothing for the present head. A name that pins no head stays as it is, and matches none.
-fn older_head(turn: &Turn, named: &str) -> Option<Sha> {
-    let named = named.to_ascii_lowercase();
-    let mut heads = turn.journal.revisions.iter().rev().map(|revision| &revision.head);
-    if heads.next()?.0.starts_with(&named) {
+fn older_head(moment: &Moment, named: &str) -> Option<Sha> {
+    let mut heads = moment.revisions().iter().rev().map(|revision| &revision.head);
+    if heads.next()?.0.starts_with(named) {
         return None;
     }
-    let pinned = heads.find(|head| named.len() >= PINNING_DIGITS && head.0.starts_with(&named));
-    Some(pinned.cloned().unwrap_or(Sha(named)))
+    let pinned = heads.find(|head| named.len() >= PINNING_DIGITS && head.0.starts_with(named));
+    Some(pinned.cloned().unwrap_or(Sha(named.to_owned())))
 }
 
-fn approve(
-    turn: &mut Turn,
-    cue: &Cue,
-    actor: &Actor,
-    commit: Option<Sha>,
-    via: Via,
-    no_issue: bool,
-    files: Vec<String>,
-) {
-    let ownership = turn.ownership();
-    let owned = ownership.iter().filter(|path| coverage::may_approve(turn, actor, path)).count();
-    let why = match (owned, ownership.len()) {
-        (0, _) => "listed as approving, but an approver of no changed path".to_owned(),
-        (owned, all) if owned == all => "approves, as an approver of every changed path".to_owned(),
-        (owned, all) => format!("approves, as an approver of {owned} of the {all} changed paths"),
+fn approve(moment: &Moment, effects: &mut Effects, cause: &Cause, actor: &Actor, approval: Granted) {
+    let counts = moment.ownership().map(|paths| {
+        (paths.iter().filter(|path| coverage::may_approve(moment, actor, path)).count(), paths.len())
+    });
+    let is_narrowed = matches!(&approval, Granted::Approval { files, .. } if !files.is_empty());
+    let why = match counts {
+        _ if is_narrowed => "approves the matching paths, where they are an approver".to_owned(),
+        Known::Unknown => "approves the changed paths of which they are an approver".to_owned(),
+        Known::Is((0, _)) => "listed as approving, but an approver of no changed path".to_owned(),
+        Known::Is((owned, all)) if owned == all => "approves, as an approver of every changed path".to_owned(),
+        Known::Is((owned, all)) => format!("approves, as an approver of {owned} of the {all} changed paths"),
     };
-    turn.take_stance(cue, Stance::Approve { via, no_issue, files, commit }, why);
+    effects.give(cause, approval, why);
 }
 
-fn cancel(turn: &mut Turn, cue: &Cue) {
-    turn.take_stance(cue, Stance::CancelApproval, "takes back their own approval");
+fn cancel(effects: &mut Effects, cause: &Cause) {
+    effects.cancel(cause, GrantKind::Approval, Reach::Own, "takes back their own approval");
+}
+
+/// Whether the label was due at that moment.
+pub fn is_given(moment: &Moment) -> Known<bool> {
+    if !moment.standing(GrantKind::ApprovedLabel).is_empty() {
+        return Known::Is(true);
+    }
+    moment.ownership().map(|ownership| {
+        let paths = ownership.iter().map(|path| path.path.as_str());
+        let seen = SeenPaths::of(moment, moment.path_records(), moment.revisions(), paths);
+        let standing = moment.standing(GrantKind::Approval);
+        Coverage::of(moment, ownership, &standing, moment.revisions(), &seen).is_complete(moment.body())
+    })
+}
+
+fn keep_label(now: &Present, effects: &mut Effects) {
+    let Some(pull) = now.open_pull() else { return };
+    let revisions = &now.journal.revisions;
+    let seen = SeenPaths::of(now, &now.journal.paths, revisions, now.changed_paths().into_iter());
+    let coverage = Coverage::of(now, now.ownership(), &now.standing(GrantKind::Approval), revisions, &seen);
+    let (approval, paths) = coverage.report(now, pull);
+    effects.derive_label(Label::approved(), approval.approved);
+    effects.find(Finding::Approval(approval, paths));
+    effects.keep(Record::Paths(seen.records));
 }

@@ -4,26 +4,27 @@ mod pool;
 mod status;
 mod steps;
 
+use std::collections::BTreeSet;
+
 use jiff::SignedDuration;
 
-use self::pool::{REFUSAL, is_in_queue};
+use self::pool::{QUEUE_POLL, REFUSAL, is_in_queue};
 use crate::config::{self, RepoConfig};
 use crate::domain::{
-    BlockerKind as Kind, MergeStep, MergeVerdict, PoolPlace, Pull, Stance, Status,
+    BlockerKind as Kind, MergeRecord, MergeVerdict, PoolPlace, Pull, Status,
 };
-use crate::rules::cue::Said;
-use crate::rules::plugin::{Plugin, Reads};
-use crate::rules::turn::Turn;
 use crate::rules::verdict;
+use crate::rules::effects::{Effects, Finding, Record};
+use crate::rules::plugin::{Plugin, Reads, Settle, Stage};
+use crate::rules::view::{Present};
 
 pub struct Tide;
 
 /// How often to look at what sends us no webhook that we act on.
 const SLOW_POLL: SignedDuration = SignedDuration::from_mins(15);
-const QUEUE_POLL: SignedDuration = SignedDuration::from_mins(5);
 
 impl Plugin for Tide {
-    fn plugin(&self) -> &'static str {
+    fn name(&self) -> &'static str {
         "tide"
     }
 
@@ -36,7 +37,7 @@ impl Plugin for Tide {
     }
 
     fn reads(&self, config: &RepoConfig) -> Reads {
-        let Some(tide) = &config.tide else { return Reads::NOTHING };
+        let Some(tide) = &config.tide else { return Reads::empty() };
         let files = Reads::FILES.when(tide.update_branch || !config.presubmits.is_empty());
         Reads::CHECKS
             | Reads::MERGING
@@ -45,98 +46,91 @@ impl Plugin for Tide {
             | Reads::ISSUES.when(tide.blocker_label.is_some())
     }
 
-    fn rebuilds_history(&self) -> bool {
-        true
-    }
-
-    fn hear(&self, turn: &mut Turn, said: &Said) {
-        let queries = turn.input.config.tide.iter().flat_map(|tide| &tide.queries);
-        if let Some((verdict, cue)) = said.verdict
-            && queries.into_iter().any(|query| query.review_approved_required)
-            && turn.input.facts.access(&said.comment.author).is_some_and(|access| access.writes)
-        {
-            turn.take_stance(
-                cue,
-                Stance::Reviewed(*verdict),
-                "counts towards reviewApprovedRequired",
-            );
-        }
-    }
-
-    fn settle(&self, turn: &mut Turn) {
-        let Some(tide) = &turn.input.config.tide else { return };
-        let Some(pull) = turn.open_pull() else {
-            turn.remove_notice(REFUSAL);
-            return watch_blocker_issue(turn, tide);
-        };
-        if turn.readied {
-            let cue = turn.own_cue(verdict::READIED);
-            turn.accept(&cue, "checks that skip drafts get a moment to start");
-        }
-        remember_checks(turn);
-        pool::follow_update(turn, pull);
-        pool::review_refusal(turn, pull);
-        let mut verdict = verdict::assess(turn, pull, tide);
-        verdict.place = pool::place(turn, pull, tide, &verdict);
-        if steps::take(turn, pull, tide, &verdict) {
-            verdict = MergeVerdict {
-                place: Some(PoolPlace::Testing),
-                ..verdict::assess(turn, pull, tide)
-            };
-        }
-        set_timers(turn, pull, &verdict);
-        let (state, mut text) = status::describe(pull, tide, &verdict);
-        if tide.display_all_queries {
-            text += &verdict::alternatives(turn, pull, tide);
-        }
-        verdict.status = Some((state, text));
-        status::post(turn, pull, tide, &verdict);
-        turn.verdict = Some(verdict);
+    fn settles(&self) -> &'static [(Stage, Settle)] {
+        &[(Stage::RequiredLabels, follow_waits), (Stage::Merge, take_step), (Stage::MergeStatus, report)]
     }
 }
 
-fn watch_blocker_issue(turn: &mut Turn, tide: &config::Tide) {
-    let Some(label) = tide.blocker_label.as_ref().filter(|_| !turn.is_pull()) else { return };
-    let snapshot = turn.input.snapshot;
+/// Brings the record up to date, so that the verdict can rest on it.
+fn follow_waits(now: &Present, effects: &mut Effects) {
+    let Some(pull) = now.open_pull() else { return effects.remove_standing(REFUSAL) };
+    if now.news.readied {
+        effects.accept(&now.own_cause("ready for review"), "checks that skip drafts get a moment to start");
+    }
+    let (mut record, mut seen) = (now.journal.merge.clone(), checks_seen(now));
+    pool::follow_update(now, effects, pull, &mut record, &mut seen);
+    pool::review_refusal(now, effects, pull, &mut record);
+    effects.keep(Record::Merge(record));
+    effects.keep(Record::SeenChecks(seen));
+}
+
+fn take_step(now: &Present, effects: &mut Effects) {
+    let Some(tide) = &now.config.tide else { return };
+    let Some(pull) = now.open_pull() else { return watch_blocker_issue(now, effects, tide) };
+    let mut verdict = verdict::assess(now, pull, tide);
+    verdict.place = pool::place(now, effects, pull, tide, &verdict);
+    steps::take(now, effects, pull, tide, &verdict);
+    effects.find(Finding::Verdict(verdict));
+}
+
+fn report(now: &Present, effects: &mut Effects) {
+    let (Some(tide), Some(pull), Some(verdict)) = (&now.config.tide, now.open_pull(), &now.findings.verdict) else {
+        return;
+    };
+    let mut verdict = match now.findings.started_tests {
+        true => MergeVerdict { place: Some(PoolPlace::Testing), ..verdict::assess(now, pull, tide) },
+        false => verdict.clone(),
+    };
+    set_timers(now, effects, pull, &verdict);
+    let (state, mut text) = status::describe(pull, tide, &verdict);
+    if tide.display_all_queries {
+        text += &verdict::alternatives(now, pull, tide);
+    }
+    verdict.status = Some((state, text));
+    status::post(now, effects, pull, tide, &verdict);
+    effects.find(Finding::Verdict(verdict));
+}
+
+fn watch_blocker_issue(now: &Present, effects: &mut Effects, tide: &config::Tide) {
+    let Some(label) = tide.blocker_label.as_ref().filter(|_| !now.is_pull) else { return };
+    let snapshot = now.snapshot;
     // By what GitHub shows, since that is what the pull requests will be told.
     let is_labelled = snapshot.subjects.iter().any(|subject| subject.label() == Some(label));
     let blocks_as =
         (is_labelled && snapshot.status == Status::Open).then(|| snapshot.title.clone());
     let was_labelled = is_labelled
-        || turn.journal.switched.iter().any(|(subject, _)| subject.label() == Some(label));
-    let is_first_look = turn.input.journal.opened_at.is_none();
-    turn.changes_verdicts =
-        blocks_as != turn.journal.merge.blocks_as || is_first_look && was_labelled;
-    turn.journal.merge.blocks_as = blocks_as;
-    if turn.has_label(label) != is_labelled {
-        turn.wake_in(SignedDuration::ZERO);
+        || now.journal.switched.iter().any(|(subject, _)| subject.label() == Some(label));
+    if blocks_as != now.journal.merge.blocks_as || now.is_new_to_us() && was_labelled {
+        effects.find(Finding::ChangesVerdicts);
+    }
+    effects.keep(Record::Merge(MergeRecord { blocks_as, ..now.journal.merge.clone() }));
+    if now.has_label(label) != is_labelled {
+        effects.wake_in(SignedDuration::ZERO);
     }
 }
 
 /// Of Actions only whole runs, since the names of their jobs can differ from attempt to attempt.
-fn remember_checks(turn: &mut Turn) {
-    let Some(checks) = &turn.checks else { return };
-    let of_apps = checks
-        .check_runs
-        .iter()
-        .filter(|check| check.run.is_none() && !check.ours)
-        .map(|check| &check.name);
-    turn.journal.ci.seen.extend(checks.runs.iter().map(|run| &run.name).chain(of_apps).cloned());
+fn checks_seen(now: &Present) -> BTreeSet<String> {
+    let names = now.checks().into_iter().flat_map(|checks| {
+        let of_apps = checks.check_runs.iter().filter(|check| check.run.is_none() && !check.ours);
+        checks.runs.iter().map(|run| &run.name).chain(of_apps.map(|check| &check.name))
+    });
+    names.chain(&now.journal.ci.seen).cloned().collect()
 }
 
-fn set_timers(turn: &mut Turn, pull: &Pull, verdict: &MergeVerdict) {
+fn set_timers(now: &Present, effects: &mut Effects, pull: &Pull, verdict: &MergeVerdict) {
     let has = |kind| verdict.blockers.iter().any(|it| it.kind == kind);
     let is_all_that_is_left = |kind| verdict.blockers.len() == 1 && has(kind);
-    if let Some(at) = verdict::checks_due_from(turn).filter(|_| is_all_that_is_left(Kind::NoChecks))
+    if let Some(at) = verdict::checks_due_from(now).filter(|_| is_all_that_is_left(Kind::NoChecks))
     {
-        turn.waits(at, verdict::TIME_TO_QUEUE);
+        effects.waits(now, at, verdict::TIME_TO_QUEUE);
     }
     let awaits_settings = is_all_that_is_left(Kind::Method)
-        || is_all_that_is_left(Kind::Refused) && turn.journal.merge.refusal.is_none();
+        || is_all_that_is_left(Kind::Refused) && now.journal.merge.refusal.is_none();
     if has(Kind::Dependency) || awaits_settings {
-        turn.wake_in(SLOW_POLL);
+        effects.wake_in(SLOW_POLL);
     }
-    if is_in_queue(pull) || matches!(turn.merge_step, Some(MergeStep::Enqueue)) {
-        turn.wake_in(QUEUE_POLL);
+    if is_in_queue(pull) {
+        effects.wake_in(QUEUE_POLL);
     }
 }

@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use super::pool::is_in_queue;
 use crate::config::{self, MergeBlocks};
 use crate::domain::{Evidence, MergeVerdict, PoolPlace, Pull, Sha, StatusOrder, StatusState};
-use crate::rules::turn::Turn;
 use crate::rules::verdict;
+use crate::rules::effects::{Effects};
+use crate::rules::view::{Present};
 
 pub fn describe(pull: &Pull, tide: &config::Tide, verdict: &MergeVerdict) -> (StatusState, String) {
     let is_noted = tide.merge_blocks == MergeBlocks::Permit
@@ -22,8 +23,8 @@ pub fn describe(pull: &Pull, tide: &config::Tide, verdict: &MergeVerdict) -> (St
     (StatusState::Success, clear.to_owned())
 }
 
-pub fn post(turn: &mut Turn, pull: &Pull, tide: &config::Tide, verdict: &MergeVerdict) {
-    let (snapshot, siblings) = (turn.input.snapshot, turn.input.siblings);
+pub fn post(now: &Present, effects: &mut Effects, pull: &Pull, tide: &config::Tide, verdict: &MergeVerdict) {
+    let (snapshot, siblings) = (now.snapshot, now.input.siblings);
     let Some(own) = &verdict.status else { return };
     let all = siblings.iter().map(|it| (it.number, &it.status)).chain([(snapshot.key.number, own)]);
     let Some((number, (state, text))) =
@@ -32,27 +33,27 @@ pub fn post(turn: &mut Turn, pull: &Pull, tide: &config::Tide, verdict: &MergeVe
         return;
     };
     let text = if siblings.is_empty() { text.clone() } else { format!("#{number}: {text}") };
-    let page = turn
+    let page = now
         .input
         .public_url
         .map(|root| format!("{}/pr/{}/{number}", root.trim_end_matches('/'), snapshot.repo.name));
     let url = page.as_deref().or(tide.target_url.as_deref());
-    turn.derive_status(
+    effects.derive_status(
         StatusOrder::new(&pull.head, &tide.status_context, *state, &text).linking(url),
     );
 
-    for commit in unanswered_groups(turn, pull, tide) {
+    for commit in unanswered_groups(now, pull, tide) {
         let (state, text) = match verdict.place {
             Some(_) => (StatusState::Success, "Nothing blocks it."),
             None => (StatusState::Failure, own.1.as_str()),
         };
-        turn.set_status(StatusOrder::new(&commit, &tide.status_context, state, text).linking(url));
+        effects.set_status(StatusOrder::new(&commit, &tide.status_context, state, text).linking(url));
     }
 }
 
 /// Those that a webhook announced, and the one that GitHub shows, in case its webhook was lost.
-fn unanswered_groups(turn: &Turn, pull: &Pull, tide: &config::Tide) -> BTreeSet<Sha> {
-    let announced = turn.input.evidence.iter().filter_map(|received| match &received.evidence {
+fn unanswered_groups(now: &Present, pull: &Pull, tide: &config::Tide) -> BTreeSet<Sha> {
+    let announced = now.input.evidence.iter().filter_map(|received| match &received.evidence {
         Evidence::Grouped(commit) => Some(commit),
         _ => None,
     });

@@ -1,14 +1,15 @@
-//! `/test`, `/retest` and `/ok-to-test`.
+//! What `/test`, `/retest` and `/ok-to-test` run.
 
 use std::collections::BTreeSet;
 
 use super::trust;
 use crate::command::CommandLine;
 use crate::config::Presubmit;
-use crate::domain::{Action, CheckState, Message, RunId, RunStart, WorkflowRun};
-use crate::rules::cue::{Command, Cue, Said};
+use crate::domain::{Action, CheckState, CommentKey, GrantKind, Message, RunId, RunStart, Source, WorkflowRun};
 use crate::rules::jobs;
-use crate::rules::turn::{Turn, Wish};
+use crate::rules::cause::{Cause};
+use crate::rules::effects::{Effects, Tester};
+use crate::rules::view::{Present};
 
 #[derive(Default)]
 struct Selection<'a> {
@@ -19,64 +20,45 @@ struct Selection<'a> {
     unknown: Vec<String>,
 }
 
-pub fn obey(turn: &mut Turn, Command { line, cue }: &Command, said: &Said) {
-    let options = &turn.input.config.trigger;
-    let (is_vouching, saw_head) = (line.name == "ok-to-test", trust::saw_head(turn, said.comment));
-    let is_trusted = || turn.trusts(&said.comment.author);
-    if is_vouching && options.ignore_ok_to_test {
-        return turn.refuse(cue, Message::new("ok_to_test_off"));
+/// What the requests of one decision have asked for so far.
+pub struct Starts<'a> {
+    pub jobs: Vec<(Cause, &'a Presubmit)>,
+    runs: Vec<(Source, RunId)>,
+    /// The replies that only list the jobs, which go with the next command that runs one.
+    pub help_replies: Vec<CommentKey>,
+}
+
+impl Starts<'_> {
+    pub fn new(now: &Present) -> Self {
+        Self { jobs: Vec::new(), runs: Vec::new(), help_replies: now.journal.ci.help_replies.clone() }
     }
-    let why = match trust::is_cancel(line) {
-        true if is_trusted() => {
-            turn.accept(cue, "the commenter is trusted");
-            trust::withdraw(turn);
-            return trust::swap_labels(turn, cue, false);
-        }
-        true => {
-            return turn.refuse(cue, trust::who_is_trusted(turn, "ok_to_test_cancel_untrusted"));
-        }
-        // "/ok-to-test is what this needs" vouches for nothing.
-        false if is_vouching && !line.rest.is_empty() => {
-            return turn.refuse(cue, Message::new("alone_on_its_line").with("name", &line.name));
-        }
-        false if !is_vouching && turn.is_ok_to_test() => "the pull request is ok to test",
-        false if is_trusted() => "the commenter is trusted",
-        false if turn.trusts_pull() => "the pull request is trusted",
-        false => return turn.refuse(cue, trust::who_is_trusted(turn, "test_untrusted")),
-    };
-    // A plain `/ok-to-test` outlasts later pushes anyway. Anything else is about one head.
-    let outlasts_pushes = is_vouching && !options.ok_to_test_per_commit;
-    if !saw_head && !outlasts_pushes && !turn.trusts_pull() {
-        return turn.refuse(cue, Message::new("before_push"));
+}
+
+pub fn obey<'a>(now: &Present<'a>, effects: &mut Effects, starts: &mut Starts<'a>, cause: &Cause, line: &CommandLine, asker: Tester) {
+    let is_vouching = line.name == "ok-to-test";
+    if !trust::is_still_allowed(now, cause, asker.vouches_for_head && !is_vouching) {
+        return effects.ignore(cause, "nothing is run, as it is not ok to test any more");
     }
     // Without `/ok-to-test`, a trusted person's `/test` is the only way to let a held run go.
-    let releases = options.ignore_ok_to_test && saw_head && is_trusted();
-    if is_vouching {
-        let has_authority = is_trusted() || turn.trusts(turn.author());
-        if saw_head && is_trusted() {
-            trust::vouch(turn);
-        }
-        if has_authority {
-            trust::swap_labels(turn, cue, true);
-        }
-    }
-    match select(turn, line, cue, releases) {
-        Some(selection) if selection.is_empty() && !selection.unknown.is_empty() => {
-            list_jobs(turn, cue, said, selection.unknown)
-        }
-        Some(selection) => run(turn, cue, line, selection, why),
-        None => list_jobs(turn, cue, said, Vec::new()),
-    }
+    let releases = now.config.trigger.ignore_ok_to_test && asker.vouches_for_head;
+    let unknown = match select(now, line, cause, releases) {
+        Some(selection) if selection.is_empty() && !selection.unknown.is_empty() => selection.unknown,
+        Some(selection) => return run(now, effects, starts, (cause, line), selection, asker.why_allowed),
+        None => Vec::new(),
+    };
+    effects.refuse(cause, job_list(now, unknown));
+    let reply = cause.reply_to.as_ref().filter(|_| asker.said_nothing_else);
+    starts.help_replies.extend(reply.map(|to| to.key.clone()));
 }
 
 /// Nothing if the line asks for the list of jobs, or makes no sense.
 fn select<'a>(
-    turn: &Turn<'a>,
+    now: &Present<'a>,
     line: &CommandLine,
-    cue: &Cue,
+    cause: &Cause,
     releases: bool,
 ) -> Option<Selection<'a>> {
-    let (all, automatic) = (jobs::presubmits(turn), jobs::automatic(turn));
+    let (all, automatic) = (jobs::presubmits(now), jobs::automatic(now));
     let text = line.to_string();
     let mut selection = Selection {
         jobs: all.iter().copied().filter(|job| job.is_triggered_by(&text)).collect(),
@@ -84,20 +66,20 @@ fn select<'a>(
     };
     let is_automatic = |job: &Presubmit| automatic.iter().any(|it| it.name == job.name);
     // A command found late is not about a failure that came after it.
-    let needs_retest = |job: &Presubmit| match jobs::result(turn, job) {
-        Some(result) => result.state == CheckState::Failed && result.at <= cue.at,
+    let needs_retest = |job: &Presubmit| match jobs::result(now, job) {
+        Some(result) => result.state == CheckState::Failed && result.at <= cause.at(),
         None => is_automatic(job),
     };
-    let mut failed_runs = jobs::workflow_runs(turn);
-    failed_runs.retain(|run| run.state == CheckState::Failed && run.updated_at <= cue.at);
+    let mut failed_runs = jobs::workflow_runs(now);
+    failed_runs.retain(|run| run.state == CheckState::Failed && run.updated_at <= cause.at());
     match (line.name.as_str(), line.rest.as_str()) {
-        ("ok-to-test", _) => selection.jobs.extend(automatic),
+        ("ok-to-test", _) => selection.jobs.extend(super::not_overridden(now)),
         ("retest" | "retest-required", "") => {
             let with_optional = line.name == "retest";
             selection.jobs.extend(
                 all.into_iter().filter(|job| (with_optional || !job.optional) && needs_retest(job)),
             );
-            failed_runs.retain(|run| with_optional || super::report::is_required(turn, run));
+            failed_runs.retain(|run| with_optional || super::report::is_required(now, run));
             selection.runs.extend(failed_runs.into_iter().map(|run| (run, RunStart::FailedJobs)));
         }
         ("test-manual-required", "") => {
@@ -107,7 +89,7 @@ fn select<'a>(
             let claimed = std::mem::take(&mut selection.jobs);
             // A workflow's name may have blanks in it.
             let whole = jobs::as_word(rest.trim_matches('"'));
-            if !selection.add_workflow(turn, &whole) || line.names().count() < 2 {
+            if !selection.add_workflow(now, &whole) || line.names().count() < 2 {
                 for name in line.names() {
                     if name.eq_ignore_ascii_case("all") {
                         selection.jobs.extend(&automatic);
@@ -115,11 +97,11 @@ fn select<'a>(
                             .runs
                             .extend(failed_runs.drain(..).map(|run| (run, RunStart::FailedJobs)));
                         selection.busy.extend(
-                            jobs::workflow_runs(turn)
+                            jobs::workflow_runs(now)
                                 .into_iter()
                                 .filter(|run| releases && run.state == CheckState::Unreleased),
                         );
-                    } else if !selection.add_job(&all, name) && !selection.add_workflow(turn, name)
+                    } else if !selection.add_job(&all, name) && !selection.add_workflow(now, name)
                     {
                         selection.unknown.push(name.to_owned());
                     }
@@ -154,8 +136,8 @@ impl<'a> Selection<'a> {
         self.jobs.len() > before
     }
 
-    fn add_workflow(&mut self, turn: &Turn, word: &str) -> bool {
-        let mut runs = jobs::workflow_runs(turn);
+    fn add_workflow(&mut self, now: &Present, word: &str) -> bool {
+        let mut runs = jobs::workflow_runs(now);
         runs.retain(|run| jobs::word_for(run).eq_ignore_ascii_case(word));
         for run in &runs {
             match run.state.is_awaited() {
@@ -167,25 +149,31 @@ impl<'a> Selection<'a> {
     }
 }
 
-fn run(turn: &mut Turn, cue: &Cue, line: &CommandLine, mut selection: Selection, why: &str) {
+fn run<'a>(now: &Present, effects: &mut Effects, starts: &mut Starts<'a>, (cause, line): (&Cause, &CommandLine), mut selection: Selection<'a>, why: &str) {
+    // An override that is no older than the comment has the last word.
+    let overrides = now.standing(GrantKind::Override);
+    selection.jobs.retain(|job| overrides.on(&job.context).is_none_or(|it| it.position.at < cause.at()));
+    // Commands in one comment combine, so what an earlier line started is no obstacle.
+    let started: Vec<_> = starts.runs.iter().filter(|it| it.0 == cause.position.source).map(|it| it.1).collect();
+    selection.runs.retain(|(run, _)| !started.contains(&run.id));
     selection.runs.sort_by_key(|(run, _)| run.id);
     selection.runs.dedup_by_key(|(run, _)| run.id);
     let jobs = selection.jobs.iter().map(|job| job.name.as_str());
     let names: BTreeSet<_> =
         jobs.chain(selection.runs.iter().map(|(run, _)| run.name.as_str())).collect();
     if !names.is_empty() {
-        turn.accept(
-            cue,
+        effects.accept(
+            cause,
             format!("running {}, as {why}", Vec::from_iter(names.iter().copied()).join(", ")),
         );
-        let stale = std::mem::take(&mut turn.journal.ci.help_replies);
-        turn.outbox.extend(stale.into_iter().map(|key| Action::Retract { key }));
+        starts.help_replies.drain(..).for_each(|key| effects.queue(Action::Retract { key }));
     }
-    selection.jobs.iter().for_each(|job| turn.wish(Wish::Job(job.name.clone()), cue));
-    selection.runs.iter().for_each(|(run, start)| jobs::start_run(turn, cue, run, *start));
+    starts.jobs.extend(selection.jobs.iter().map(|job| (cause.clone(), *job)));
+    for (run, start) in &selection.runs {
+        starts.runs.push((cause.position.source, run.id));
+        effects.start_run(cause, run, *start);
+    }
 
-    // Commands in one comment combine, so what an earlier line started is no obstacle.
-    let started = started_by(turn, cue);
     let busy = |state| -> BTreeSet<_> {
         let runs =
             selection.busy.iter().filter(|run| run.state == state && !started.contains(&run.id));
@@ -194,40 +182,30 @@ fn run(turn: &mut Turn, cue: &Cue, line: &CommandLine, mut selection: Selection,
     let (running, unreleased) = (busy(CheckState::Pending), busy(CheckState::Unreleased));
     if !running.is_empty() || !unreleased.is_empty() {
         let message = Message::new("workflow_busy").with("running", running);
-        turn.refuse(cue, message.with("unreleased", unreleased));
+        effects.refuse(cause, message.with("unreleased", unreleased));
     }
     let reruns = line.name.starts_with("retest")
-        || line.rest.eq_ignore_ascii_case("all") && !jobs::workflow_runs(turn).is_empty();
+        || line.rest.eq_ignore_ascii_case("all") && !jobs::workflow_runs(now).is_empty();
     match line.name.as_str() {
-        _ if !selection.unknown.is_empty() => turn.refuse(cue, job_list(turn, selection.unknown)),
+        _ if !selection.unknown.is_empty() => effects.refuse(cause, job_list(now, selection.unknown)),
         _ if !names.is_empty() || !selection.busy.is_empty() => {}
-        "ok-to-test" => turn.accept(cue, why),
-        _ if reruns && !started.is_empty() => turn.ignore(cue, "an earlier line has rerun it all"),
-        _ if reruns => turn.refuse(cue, nothing_failed(turn, cue)),
-        _ => turn.refuse(cue, job_list(turn, Vec::new())),
+        "ok-to-test" => {}
+        _ if !started.is_empty() => effects.ignore(cause, "an earlier line has rerun it all"),
+        _ if reruns => effects.refuse(cause, nothing_failed(now, cause)),
+        _ => effects.refuse(cause, job_list(now, Vec::new())),
     }
 }
 
-/// The runs that the cue's comment has asked for so far.
-fn started_by(turn: &Turn, cue: &Cue) -> Vec<RunId> {
-    let key = cue.reply_to.as_ref().map(|to| &to.key);
-    let run_of = |action: &Action| match action {
-        Action::Workflow { run, asker: Some(asker), .. } if Some(&asker.key) == key => Some(*run),
-        _ => None,
-    };
-    turn.outbox.iter().filter_map(run_of).collect()
-}
-
-fn nothing_failed(turn: &Turn, cue: &Cue) -> Message {
-    let presubmits = jobs::presubmits(turn).into_iter();
+fn nothing_failed(now: &Present, cause: &Cause) -> Message {
+    let presubmits = jobs::presubmits(now).into_iter();
     let presubmits = presubmits
-        .filter_map(|job| jobs::result(turn, job).map(|it| (job.name.clone(), it.state, it.at)));
+        .filter_map(|job| jobs::result(now, job).map(|it| (job.name.clone(), it.state, it.at)));
     let runs =
-        jobs::workflow_runs(turn).into_iter().map(|run| (run.name, run.state, run.updated_at));
+        jobs::workflow_runs(now).into_iter().map(|run| (run.name, run.state, run.updated_at));
     let all: Vec<_> = presubmits.chain(runs).collect();
     let named = |state| {
         all.iter()
-            .filter(|it| it.1 == state && (state != CheckState::Failed || it.2 > cue.at))
+            .filter(|it| it.1 == state && (state != CheckState::Failed || it.2 > cause.at()))
             .map(|it| &it.0)
             .collect::<Vec<_>>()
     };
@@ -237,22 +215,15 @@ fn nothing_failed(turn: &Turn, cue: &Cue) -> Message {
         .with("failed_since", named(CheckState::Failed))
 }
 
-fn list_jobs(turn: &mut Turn, cue: &Cue, said: &Said, unknown: Vec<String>) {
-    turn.refuse(cue, job_list(turn, unknown));
-    if crate::command::scan(said.body).len() == 1 {
-        turn.journal.ci.help_replies.extend(cue.reply_to.as_ref().map(|to| to.key.clone()));
-    }
-}
-
-fn job_list(turn: &Turn, unknown: Vec<String>) -> Message {
-    let all = jobs::presubmits(turn);
+fn job_list(now: &Present, unknown: Vec<String>) -> Message {
+    let all = jobs::presubmits(now);
     let commands = |optional| {
         all.iter()
             .filter(|job| job.optional == optional)
             .map(|job| job.rerun_command())
             .collect::<Vec<_>>()
     };
-    let workflows: BTreeSet<_> = jobs::workflow_runs(turn)
+    let workflows: BTreeSet<_> = jobs::workflow_runs(now)
         .iter()
         .map(|run| format!("/test {}", jobs::word_for(run)))
         .collect();
@@ -261,5 +232,5 @@ fn job_list(turn: &Turn, unknown: Vec<String>) -> Message {
         .with("required", commands(false))
         .with("optional", commands(true))
         .with("workflows", workflows)
-        .with("automatic", jobs::automatic(turn).iter().map(|job| &job.name).collect::<Vec<_>>())
+        .with("automatic", jobs::automatic(now).iter().map(|job| &job.name).collect::<Vec<_>>())
 }

@@ -5,14 +5,16 @@ mod report;
 mod trust;
 
 pub use self::trust::who_is_trusted;
-use crate::command::CommandLine;
-use crate::config::RepoConfig;
-use crate::domain::{EventKind, Label, Message, Pull, Status, Subject};
-use crate::rules::cue::{Cue, Said};
+use crate::command::{CommandLine, ReviewCommand};
+use crate::config::{Presubmit, RepoConfig};
+use crate::domain::{GrantKind, Label, Message, Pull};
 use crate::rules::help::{CommandSpec, command};
 use crate::rules::jobs;
-use crate::rules::plugin::{Intent, Plugin, Reads};
-use crate::rules::turn::{Turn, Wish};
+use crate::rules::cause::{Cause};
+use crate::rules::effects::{Effects, Record, Request};
+use crate::rules::plugin::{Intent, LabelChange, Plugin, Reads, Settle, Stage};
+use crate::rules::text::{Command};
+use crate::rules::view::{Moment, Present};
 
 pub struct Trigger;
 
@@ -41,12 +43,12 @@ const COMMANDS: &[CommandSpec] = &[
 ];
 
 impl Plugin for Trigger {
-    fn plugin(&self) -> &'static str {
+    fn name(&self) -> &'static str {
         "trigger"
     }
 
     fn about(&self) -> &'static str {
-        "Runs presubmits and GitHub Actions workflows for trusted pull requests, and keeps the comment that lists failed tests."
+        "Runs the jobs of the config, called presubmits, and GitHub Actions workflows for trusted pull requests, and keeps the comment that lists failed tests."
     }
 
     fn commands(&self, _: &RepoConfig) -> &'static [CommandSpec] {
@@ -58,100 +60,106 @@ impl Plugin for Trigger {
         config.presubmits.iter().any(|job| job.is_triggered_by(&line))
     }
 
-    fn intent(&self, line: &CommandLine, _: &RepoConfig) -> Intent {
-        if trust::is_cancel(line) { Intent::Blocks } else { Intent::Grants }
+    fn intent(&self, _: &CommandLine, _: &RepoConfig) -> Intent {
+        Intent::UsesAuthority
     }
 
     fn reads(&self, _: &RepoConfig) -> Reads {
         Reads::CHECKS | Reads::FILES
     }
 
-    fn revised(&self, turn: &mut Turn) {
-        if turn.pushed && turn.input.snapshot.status != Status::Merged {
-            trust::gate(turn);
-        }
+    fn rebuilds_history(&self) -> bool {
+        true
     }
 
-    fn hear(&self, turn: &mut Turn, said: &Said) {
-        for command in &said.commands {
+    fn on_command(&self, moment: &Moment, command: &Command, effects: &mut Effects) {
+        let may_return = moment.is_pull && !moment.is_merged();
+        match command.review {
             // A closed one may be reopened, and would run on the trust that was taken back.
-            let may_return = turn.is_pull() && turn.input.snapshot.status != Status::Merged;
-            match turn.open && turn.open_pull().is_some()
-                || may_return && trust::is_cancel(&command.line)
-            {
-                true => commands::obey(turn, command, said),
-                false => turn.ignore(&command.cue, "only an open pull request has jobs"),
-            }
+            Some(ReviewCommand::CancelOkToTest) if may_return => trust::obey(moment, effects, command),
+            None if !moment.live => {}
+            _ if !may_return || !moment.is_open() => effects.ignore(&command.cause, "only an open pull request has jobs"),
+            Some(_) => trust::obey(moment, effects, command),
+            None => trust::ask_to_test(moment, effects, command),
         }
     }
 
-    fn notice(&self, turn: &mut Turn, what: &EventKind, cue: &Cue) {
-        let EventKind::Switched { subject: Subject::Label(label), on } = what else { return };
-        let saw_head = turn.revision().is_some_and(|it| it.was_seen_by(cue.at, None));
-        match on {
-            _ if !turn.is_pull() => {}
-            // One from before the latest push vouches for nothing.
-            true if *label == Label::lgtm() && !saw_head => drop(turn.gained.remove(label)),
-            _ if *label != Label::ok_to_test() => {}
-            true if trust::label_added(turn, cue) => {
-                let cue = Cue { reply_to: None, ..cue.clone() };
-                wish_for_automatic_jobs(turn, &cue, "the ok-to-test label was added");
+    fn on_label(&self, moment: &Moment, change: &LabelChange, effects: &mut Effects) {
+        trust::follow_label(moment, change, effects);
+        // Without the lgtm plugin there is no grant to go by, only the label.
+        let is_lgtm = *change.label == Label::lgtm() && !moment.config.plugins.contains("lgtm");
+        if is_lgtm && change.on && moment.revision().value().is_some() {
+            effects.request(&change.cause.unanswered(), Request::JobsForLgtm);
+        }
+    }
+
+    fn settles(&self) -> &'static [(Stage, Settle)] {
+        &[(Stage::Grants, trust::keep_labels), (Stage::Checks, start_jobs), (Stage::Gates, report::keep)]
+    }
+}
+
+fn start_jobs(now: &Present, effects: &mut Effects) {
+    let Some(pull) = now.open_pull() else { return };
+    let mut starts = commands::Starts::new(now);
+    for (cause, request) in now.requests {
+        match request {
+            Request::Test { line, asker } => commands::obey(now, effects, &mut starts, cause, line, *asker),
+            Request::AutomaticJobs(why) if trust::is_still_allowed(now, cause, false) => {
+                starts.jobs.extend(automatic_jobs(now, effects, pull, cause, why));
             }
-            false if !turn.is_ok_to_test() => trust::withdraw(turn),
             _ => {}
         }
     }
-
-    fn settle(&self, turn: &mut Turn) {
-        let Some(pull) = turn.open_pull() else { return };
-        trust::gate_reopened(turn);
-        let cue = turn.cue_for_author("automatic jobs", "jobs");
-        if (turn.pushed || turn.readied) && turn.trusts_pull() {
-            if turn.is_ok_to_test() {
-                turn.switch_quietly(&cue, Subject::Label(Label::needs_ok_to_test()), false);
-            }
-            wish_for_automatic_jobs(turn, &cue, "the pull request is trusted");
-            if turn.opened && pull.draft && !jobs::automatic(turn).is_empty() {
-                turn.post_notice("draft", Message::new("draft_waits"));
-            }
-        } else if turn.gained.contains(&Label::lgtm())
-            && turn.has_label(&Label::lgtm())
-            && turn.stirred_by.is_some()
-            && !turn.trusts_pull()
-        {
-            wish_for_automatic_jobs(turn, &cue, "a reviewer gave lgtm to this commit");
+    let cause = now.cause_for_author("automatic jobs", "jobs");
+    if (now.news.pushed || now.news.readied) && now.trusts_pull() {
+        starts.jobs.extend(automatic_jobs(now, effects, pull, &cause, "the pull request is trusted"));
+        if now.news.opened && pull.draft && !jobs::automatic(now).is_empty() {
+            effects.post_standing("draft", Message::new("draft_waits"));
         }
-        if !pull.draft {
-            turn.remove_notice("draft");
-        }
-        start_wished_jobs(turn, pull);
-        trust::release_runs(turn, pull);
-        report::keep(turn, pull);
+    } else if has_gained_lgtm(now) && !now.trusts_pull() {
+        starts.jobs.extend(automatic_jobs(now, effects, pull, &cause, "a reviewer gave lgtm to this commit"));
     }
+    if !pull.draft {
+        effects.remove_standing("draft");
+    }
+    match starts.jobs.last() {
+        Some((cause, _)) if pull.conflicts == Some(true) => {
+            effects.refuse(cause, Message::new("jobs_conflict").with("branch", &pull.base_branch));
+        }
+        _ => {
+            for job in jobs::presubmits(now) {
+                let asked = starts.jobs.iter().rfind(|(_, it)| it.name == job.name);
+                asked.inspect(|(cause, _)| effects.start_job(cause, job));
+            }
+        }
+    }
+    effects.keep(Record::HelpReplies(starts.help_replies));
+    trust::release_runs(now, effects, pull);
+}
+
+fn has_gained_lgtm(now: &Present) -> bool {
+    let is_given = |at| at >= now.input.live_from;
+    let standing = now.standing(GrantKind::Lgtm);
+    let has_new_grant = standing.grants.iter().any(|it| now.is_new(it) && is_given(it.position.at));
+    let is_first = now.findings.gained_labels.contains(&Label::lgtm()) || now.news.pushed;
+    now.has_label(&Label::lgtm())
+        && (has_new_grant && is_first || now.requested(|it| matches!(it, Request::JobsForLgtm)).is_some())
 }
 
 /// For an event. Only a command starts jobs on a draft.
-fn wish_for_automatic_jobs(turn: &mut Turn, cue: &Cue, why: &str) {
-    let mut automatic = jobs::automatic(turn);
-    // An override that is read together with the push came after it.
-    automatic.retain(|job| !super::overrides::is_queued(turn, &job.context));
-    if !automatic.is_empty() && turn.open_pull().is_some_and(|pull| !pull.draft) {
+fn automatic_jobs<'a>(now: &Present<'a>, effects: &mut Effects, pull: &Pull, cause: &Cause, why: &str) -> Vec<(Cause, &'a Presubmit)> {
+    let mut automatic = not_overridden(now);
+    automatic.retain(|_| !pull.draft);
+    if !automatic.is_empty() {
         let names: Vec<_> = automatic.iter().map(|job| job.name.as_str()).collect();
-        turn.accept(cue, format!("starting {}, as {why}", names.join(", ")));
-        automatic.iter().for_each(|job| turn.wish(Wish::Job(job.name.clone()), cue));
+        effects.accept(cause, format!("starting {}, as {why}", names.join(", ")));
     }
+    automatic.into_iter().map(|job| (cause.clone(), job)).collect()
 }
 
-fn start_wished_jobs(turn: &mut Turn, pull: &Pull) {
-    let mut refused = None;
-    for job in jobs::presubmits(turn) {
-        match turn.wished(&Wish::Job(job.name.clone())) {
-            Some(cue) if pull.conflicts == Some(true) => refused = Some(cue),
-            Some(cue) => jobs::start(turn, &cue, job),
-            None => {}
-        }
-    }
-    if let Some(cue) = refused {
-        turn.refuse(&cue, Message::new("jobs_conflict").with("branch", &pull.base_branch));
-    }
+/// The automatic jobs, less those that are overridden on this head and base.
+fn not_overridden<'a>(now: &Present<'a>) -> Vec<&'a Presubmit> {
+    let mut automatic = jobs::automatic(now);
+    automatic.retain(|job| jobs::overridden(now, job).is_none_or(|result| !result.is_fresh));
+    automatic
 }

@@ -6,9 +6,10 @@ use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 use serde_json::json;
 
-use crate::domain::{CheckState, Message, Pull, WorkflowRun};
-use crate::rules::turn::Turn;
+use crate::domain::{CheckState, Message, WorkflowRun};
 use crate::rules::{jobs, verdict};
+use crate::rules::effects::{Effect, Effects, Record};
+use crate::rules::view::{Present};
 
 const TOPIC: &str = "test-report";
 const MAX_ROWS: usize = 100;
@@ -28,21 +29,21 @@ struct Row {
 }
 
 /// Unless the merge config makes every one of its failed jobs optional.
-pub fn is_required(turn: &Turn, run: &WorkflowRun) -> bool {
-    let Some((tide, pull)) = turn.input.config.tide.as_ref().zip(turn.open_pull()) else {
+pub fn is_required(now: &Present, run: &WorkflowRun) -> bool {
+    let Some((tide, pull)) = now.config.tide.as_ref().zip(now.open_pull()) else {
         return true;
     };
-    let demands = verdict::Demands::new(turn, pull, Some(tide));
-    let contexts = turn.checks.as_ref().map(|checks| checks.contexts()).unwrap_or_default();
+    let demands = verdict::Demands::new(now, pull, Some(tide));
+    let contexts = now.checks().map(|checks| checks.contexts()).unwrap_or_default();
     contexts.iter().any(|it| {
         it.run == Some(run.id) && it.state != CheckState::Passed && demands.minds(it.name)
     })
 }
 
-fn rows(turn: &Turn) -> Vec<Row> {
+fn rows(now: &Present) -> Vec<Row> {
     let presubmits =
-        jobs::presubmits(turn).into_iter().filter(|job| !job.skip_report).filter_map(|job| {
-            let jobs::JobResult { state, url, at, .. } = jobs::result(turn, job)?;
+        jobs::presubmits(now).into_iter().filter(|job| !job.skip_report).filter_map(|job| {
+            let jobs::JobResult { state, url, at, .. } = jobs::result(now, job)?;
             Some(Row {
                 name: job.context.clone(),
                 url,
@@ -52,13 +53,13 @@ fn rows(turn: &Turn) -> Vec<Row> {
                 at,
             })
         });
-    let contexts = turn.checks.as_ref().map(|checks| checks.contexts()).unwrap_or_default();
+    let contexts = now.checks().map(|checks| checks.contexts()).unwrap_or_default();
     // What has been overridden is no longer among the contexts.
     let stands = |run: &WorkflowRun| {
         contexts.iter().any(|it| it.run == Some(run.id) && it.state == run.state)
     };
-    let workflows = jobs::workflow_runs(turn).into_iter().filter(stands).map(|run| Row {
-        required: run.state == CheckState::Failed && is_required(turn, &run),
+    let workflows = jobs::workflow_runs(now).into_iter().filter(stands).map(|run| Row {
+        required: run.state == CheckState::Failed && is_required(now, &run),
         command: format!("/test {}", jobs::word_for(&run)),
         name: run.name,
         url: Some(run.url),
@@ -68,9 +69,10 @@ fn rows(turn: &Turn) -> Vec<Row> {
     presubmits.chain(workflows).collect()
 }
 
-pub fn keep(turn: &mut Turn, pull: &Pull) {
-    let options = &turn.input.config.report;
-    let all = rows(turn);
+pub fn keep(now: &Present, effects: &mut Effects) {
+    let Some(pull) = now.open_pull() else { return };
+    let options = &now.config.report;
+    let all = rows(now);
     let is_complete = !all.is_empty() && all.iter().all(|row| !row.state.is_awaited());
     let failed: Vec<_> =
         all.iter().filter(|row| row.state == CheckState::Failed).take(MAX_ROWS).collect();
@@ -81,24 +83,24 @@ pub fn keep(turn: &mut Turn, pull: &Pull) {
         _ => failed.clone(),
     };
     let results: BTreeSet<_> = shown.iter().map(|row| (row.name.clone(), row.at)).collect();
-    let record = &mut turn.journal.ci;
+    let record = &now.journal.ci;
     let is_reported = |name: &String, at: Timestamp| {
         let mut reported = record.reported.iter();
         reported.any(|(known, then)| known == name && at.duration_since(*then).abs() < SAME_RESULT)
     };
     // Results from before the takeover have been reported by whoever ran them.
     let is_news =
-        results.iter().any(|(name, at)| *at >= turn.input.live_from && !is_reported(name, *at));
-    record.reports += u32::from(is_news);
-    record.reported = results;
-    if shown.is_empty() || !is_news && !turn.journal.standing_comments.contains_key(TOPIC) {
-        return turn.remove_notice(TOPIC);
+        results.iter().any(|(name, at)| *at >= now.input.live_from && !is_reported(name, *at));
+    let reports = record.reports + u32::from(is_news);
+    effects.keep(Record::Reported { failures: results, reports });
+    if shown.is_empty() || !is_news && !now.journal.standing_comments.contains_key(TOPIC) {
+        return effects.remove_standing(TOPIC);
     }
-    let (snapshot, author) = (turn.input.snapshot, turn.author());
+    let (snapshot, author) = (now.snapshot, now.author);
     let pulls = json!([{"Number": snapshot.key.number, "Author": author.login, "SHA": pull.head}]);
     // A branch's name is the only part that could hold markup.
     let base = pull.base_branch.replace(|c: char| !c.is_alphanumeric() && !"-_./".contains(c), "");
-    let refs = json!({"Org": turn.org(), "Repo": snapshot.repo.name.name(), "BaseRef": base, "Pulls": pulls});
+    let refs = json!({"Org": now.org(), "Repo": snapshot.repo.name.name(), "BaseRef": base, "Pulls": pulls});
     let footer = options
         .footer
         .as_ref()
@@ -108,5 +110,5 @@ pub fn keep(turn: &mut Turn, pull: &Pull) {
         .with("head", &pull.head)
         .with("rows", failed)
         .with("footer", footer);
-    turn.post_notice_anew(TOPIC, turn.journal.ci.reports, report);
+    effects.push(Effect::PostStanding { topic: TOPIC.to_owned(), edition: reports, message: report });
 }

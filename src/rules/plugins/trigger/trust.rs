@@ -1,202 +1,196 @@
 //! Keeps a stranger's code from running until somebody has vouched for it.
 
-use jiff::SignedDuration;
-
-use crate::command::CommandLine;
+use crate::command::ReviewCommand;
 use crate::domain::{
-    Action, CheckState, Comment, Label, Message, Pull, RunStart, Source, Subject, digest,
+    Actor, ChangedFile, CheckState, GrantKind, Granted, Label, Message, Pull, Reach, RunStart, Status, digest,
 };
-use crate::rules::cue::Cue;
-use crate::rules::plugin::has_keyword;
-use crate::rules::turn::{Turn, Wish};
-use crate::rules::{jobs, revisions};
+use crate::rules::{jobs, ledger, timeline};
+use crate::rules::cause::{Cause};
+use crate::rules::effects::{Effect, Effects, JobEffect, Record, Request, Tester};
+use crate::rules::plugin::{LabelChange};
+use crate::rules::text::{Command};
+use crate::rules::view::{Moment, Present, Thread};
 
 const GREETING: &str = "greeting";
 const WORKFLOWS: &str = ".github/workflows/";
 
-pub fn is_cancel(line: &CommandLine) -> bool {
-    line.name == "ok-to-test" && has_keyword(line, "cancel")
-}
-
 /// A message that can say who is trusted here, and how to become so.
-pub fn who_is_trusted(turn: &Turn, template: &str) -> Message {
-    let options = &turn.input.config.trigger;
+pub fn who_is_trusted(thread: &Thread, template: &str) -> Message {
+    let options = &thread.config.trigger;
     Message::new(template)
-        .with("org", turn.org())
+        .with("org", thread.org())
         .with("collaborators_trusted", !options.only_org_members)
         .with("label_grants_trust", !options.ignore_ok_to_test)
-        .with("join_org_url", join_url(turn))
+        .with("join_org_url", join_url(thread))
 }
 
-fn join_url(turn: &Turn) -> String {
-    let site = turn.input.snapshot.repo_url.rsplitn(3, '/').last().unwrap_or_default();
-    let configured = turn.input.config.trigger.join_org_url.clone();
-    configured.unwrap_or_else(|| format!("{site}/orgs/{}/people", turn.org()))
+fn join_url(thread: &Thread) -> String {
+    let site = thread.repo_url.rsplitn(3, '/').last().unwrap_or_default();
+    let configured = thread.config.trigger.join_org_url.clone();
+    configured.unwrap_or_else(|| format!("{site}/orgs/{}/people", thread.org()))
 }
 
-/// On a new head, even of a closed pull request: it may be reopened.
-pub fn gate(turn: &mut Turn) {
-    let options = &turn.input.config.trigger;
-    let was_vouched_for = turn.will_have_label(&Label::ok_to_test());
-    let (is_authors_push, at) = match turn.journal.revisions.as_slice() {
-        [.., old, new] => (
-            old.head != new.head && !revisions::is_our_update(turn, &old.head, &new.head),
-            new.pushed_by,
-        ),
-        [first] => (
-            !turn.opened,
-            if turn.opened { turn.input.snapshot.opening.at } else { first.pushed_by },
-        ),
-        [] => return,
+/// `/ok-to-test`, and its cancel.
+pub fn obey(moment: &Moment, effects: &mut Effects, command: &Command) {
+    let Command { cause, actor, review, .. } = command;
+    let is_cancel = *review == Some(&ReviewCommand::CancelOkToTest);
+    match is_cancel {
+        _ if moment.config.trigger.ignore_ok_to_test => effects.refuse(cause, Message::new("ok_to_test_off")),
+        true if ledger::may_cancel(moment, GrantKind::OkToTest, actor) => {
+            effects.cancel(cause, GrantKind::OkToTest, Reach::All, "the commenter is trusted");
+            effects.switch_label(&cause.unanswered(), Label::needs_ok_to_test(), true);
+        }
+        true => effects.refuse(cause, who_is_trusted(moment, "ok_to_test_cancel_untrusted")),
+        false => {
+            if moment.trusts(actor) || moment.trusts(moment.author) {
+                effects.give(cause, ok_to_test(moment, actor), "the commenter or the author is trusted");
+            }
+            ask_to_test(moment, effects, command);
+        }
+    }
+}
+
+/// Judges who may ask. What is run depends on the jobs as they are now.
+pub fn ask_to_test(moment: &Moment, effects: &mut Effects, command: &Command) {
+    let Command { cause, actor, line, text, .. } = command;
+    let is_ok = !moment.config.trigger.ignore_ok_to_test && !moment.standing(GrantKind::OkToTest).is_empty();
+    let why_allowed = match is_ok {
+        true => "the pull request is ok to test",
+        false if moment.trusts(actor) => "the commenter is trusted",
+        false if moment.trusts(moment.author) => "the pull request is trusted",
+        false => return effects.refuse(cause, who_is_trusted(moment, "test_untrusted")),
     };
-    let lapses = options.ok_to_test_per_commit && is_authors_push && was_vouched_for;
-    if !turn.opened && !lapses || turn.trusts(turn.author()) {
+    let saw_head = moment.revision().value().is_some();
+    if !saw_head && !is_ok && command.review.is_none() && !moment.trusts(moment.author) {
+        return effects.refuse(cause, Message::new("before_push"));
+    }
+    let asker = Tester {
+        why_allowed,
+        // Asked only where it matters, as the answer can cost a request.
+        vouches_for_head: saw_head && !is_ok && moment.trusts(actor),
+        said_nothing_else: crate::command::scan(text.body).len() == 1,
+    };
+    effects.request(cause, Request::Test { line: (*line).clone(), asker });
+}
+
+fn ok_to_test(moment: &Moment, giver: &Actor) -> Granted {
+    let seen = moment.revision().value().and(moment.changed_files().value());
+    Granted::OkToTest { workflows: seen.filter(|_| moment.trusts(giver)).map(workflow_files) }
+}
+
+pub fn follow_label(moment: &Moment, change: &LabelChange, effects: &mut Effects) {
+    let cause = change.cause;
+    let Some(actor) = cause.actor.as_ref().filter(|it| !moment.is_us(it)) else { return };
+    match change.on {
+        _ if *change.label != Label::ok_to_test() || moment.config.trigger.ignore_ok_to_test => {}
+        true => {
+            effects.give(cause, ok_to_test(moment, actor), "the label was added by hand");
+            effects.request(&cause.unanswered(), Request::AutomaticJobs("the ok-to-test label was added"));
+        }
+        false => effects.cancel(cause, GrantKind::OkToTest, Reach::All, "the label was removed by hand"),
+    }
+}
+
+/// Also of a closed pull request: it may be reopened.
+pub fn keep_labels(now: &Present, effects: &mut Effects) {
+    if !now.is_pull || now.snapshot.status == Status::Merged {
         return;
     }
-    let cue = Cue { at, ..turn.own_cue("trust") };
-    if lapses {
-        turn.accept(&cue, "ok-to-test came off, as it was for an earlier commit");
-        swap_labels(turn, &cue, false);
-    } else if turn.open && !turn.is_ok_to_test() {
-        ask_for_vouching(turn, &cue);
+    let (standing, cause) = (now.standing(GrantKind::OkToTest), now.own_cause("trust"));
+    let is_heeded = !now.config.trigger.ignore_ok_to_test;
+    let is_ok = is_heeded && !standing.is_empty();
+    let has_lapsed = is_heeded && !is_ok && now.has_label(&Label::ok_to_test());
+    if is_heeded {
+        effects.derive_label(Label::ok_to_test(), is_ok);
+    }
+    if is_ok && (now.news.pushed || now.news.readied || standing.grants.iter().any(|it| now.is_new(it))) {
+        effects.switch_label(&cause, Label::needs_ok_to_test(), false);
+    }
+    if has_lapsed {
+        effects.accept(&cause, "ok-to-test came off, as nobody's word for it stands");
+        effects.switch_label(&cause, Label::needs_ok_to_test(), true);
+    }
+    let is_cancelled = standing.cancels.iter().any(|it| now.is_new_in_ledger(it.position));
+    if (has_lapsed || is_cancelled) && !now.trusts(now.author) {
+        effects.push(Effect::Job(JobEffect::CallOffAll("Not started, as it is no longer ok to test.")));
+    }
+    // One that was closed when we first saw it has not been asked for yet.
+    let was_asked = now.has_label(&Label::needs_ok_to_test()) || now.journal.standing_comments.contains_key(GREETING);
+    let is_due = now.news.opened || now.news.reopened && !was_asked;
+    if is_due && now.snapshot.is_open() && !is_ok && !now.trusts(now.author) {
+        effects.accept(&cause, "the author is not trusted, so tests wait for somebody who is");
+        if is_heeded {
+            effects.switch_label(&cause, Label::needs_ok_to_test(), true);
+        }
+        effects.post_standing(GREETING, greeting(now));
     }
 }
 
-/// One that was closed when we first saw it has not been gated yet.
-pub fn gate_reopened(turn: &mut Turn) {
-    let is_gated = turn.has_label(&Label::needs_ok_to_test())
-        || turn.journal.standing_comments.contains_key(GREETING);
-    if turn.reopened && !is_gated && !turn.trusts_pull() {
-        ask_for_vouching(turn, &turn.own_cue("trust"));
+/// Whether a request that was allowed when it was made may still start code.
+pub fn is_still_allowed(now: &Present, cause: &Cause, vouches_for_head: bool) -> bool {
+    let standing = now.standing(GrantKind::OkToTest);
+    let is_taken_back = standing.cancels.iter().any(|cancel| cancel.position > cause.position);
+    !is_taken_back && (vouches_for_head || now.is_ok_to_test()) || now.trusts(now.author)
+}
+
+/// Empty if no workflow changes.
+fn workflow_files(files: &[ChangedFile]) -> String {
+    let is_workflow = |file: &&ChangedFile| {
+        file.path.starts_with(WORKFLOWS) || file.renamed_from.as_ref().is_some_and(|it| it.starts_with(WORKFLOWS))
+    };
+    let changed: Vec<_> = files.iter().filter(is_workflow).map(|it| format!("{} {:?}", it.path, it.blob)).collect();
+    if changed.is_empty() { String::new() } else { digest(changed) }
+}
+
+/// Lets a fork's held workflow runs go.
+pub fn release_runs(now: &Present, effects: &mut Effects, pull: &Pull) {
+    let standing = now.standing(GrantKind::OkToTest);
+    // The latest grant whose giver is trusted and saw the workflow files.
+    let vouched = standing.grants.iter().rev().find_map(|grant| match &grant.what {
+        Granted::OkToTest { workflows: Some(workflows) } if now.is_ok_to_test() => Some((grant, workflows)),
+        _ => None,
+    });
+    let revisions = &now.journal.revisions;
+    let is_vouched_now = vouched.is_some_and(|(grant, _)| {
+        timeline::revision_seen(revisions, grant.position.at, &grant.given_for) == Some(revisions.len() - 1)
+    });
+    let mut held = jobs::workflow_runs(now);
+    held.retain(|run| {
+        run.state == CheckState::Unreleased
+            && run.of_pull
+            && (is_vouched_now || !pull.draft && run.updated_at >= now.input.live_from)
+            && !now.journal.ci.released.contains(&(run.id, run.attempt))
+    });
+    let workflows = workflow_files(now.input.changes.map_or(&[], |changes| &changes.files));
+    let are_workflows_known = workflows.is_empty() || vouched.is_some_and(|(_, seen)| *seen == workflows);
+    let may_release = !held.is_empty() && (now.is_ok_to_test() && are_workflows_known || now.trusts(now.author));
+    if held.is_empty() || may_release || !now.is_ok_to_test() {
+        effects.remove_standing("workflows-changed");
+    } else {
+        effects.post_standing("workflows-changed", Message::new("workflows_changed"));
+    }
+    for run in held.iter().filter(|_| may_release) {
+        let cause = now.cause_for_author(format!("workflow {}", run.name), "release");
+        effects.accept(&cause, "released, as the pull request is trusted");
+        effects.keep(Record::Released(run.id, run.attempt));
+        effects.start_run(&cause, run, RunStart::Release);
     }
 }
 
-fn ask_for_vouching(turn: &mut Turn, cue: &Cue) {
-    turn.accept(cue, "the author is not trusted, so tests wait for somebody who is");
-    if !turn.input.config.trigger.ignore_ok_to_test {
-        turn.switch_label(cue, Label::needs_ok_to_test(), true);
-    }
-    turn.post_notice(GREETING, greeting(turn));
-}
-
-fn greeting(turn: &Turn) -> Message {
-    let (author, invite) = (turn.author(), &turn.input.config.trigger.org_invite.prominent);
+fn greeting(thread: &Thread) -> Message {
+    let (author, invite) = (thread.author, &thread.config.trigger.org_invite.prominent);
     let merged = || {
-        turn.input
-            .facts
-            .search(format!("org:{} is:pr is:merged author:{}", turn.org(), author.login))
+        thread.facts
+            .search(format!("org:{} is:pr is:merged author:{}", thread.org(), author.login))
             .0
     };
     let is_regular =
         !invite.disabled && author.is_person() && merged() >= invite.merged_pr_threshold.into();
-    who_is_trusted(turn, "needs_ok_to_test")
+    who_is_trusted(thread, "needs_ok_to_test")
         .with("login", author.is_person().then_some(&author.login))
         .with("is_regular", is_regular)
         .with(
             "invitation",
-            invite.message.as_ref().map(|text| text.replace("{join_org_url}", &join_url(turn))),
+            invite.message.as_ref().map(|text| text.replace("{join_org_url}", &join_url(thread))),
         )
-}
-
-pub fn swap_labels(turn: &mut Turn, cue: &Cue, ok: bool) {
-    turn.switch_quietly(cue, Subject::Label(Label::ok_to_test()), ok);
-    turn.switch_quietly(cue, Subject::Label(Label::needs_ok_to_test()), !ok);
-}
-
-/// Once `ok-to-test` is off, nothing that was asked for under it may still start.
-pub fn withdraw(turn: &mut Turn) {
-    turn.journal.ci.vouched = None;
-    let is_start = |it: &Action| matches!(it, Action::StartJob { .. } | Action::Workflow { .. });
-    let has_starts = turn.wishes.iter().any(|(wish, _)| matches!(wish, Wish::Job(_)))
-        || turn.outbox.iter().any(is_start);
-    if !has_starts || turn.trusts(turn.author()) {
-        return;
-    }
-    turn.wishes.retain(|(wish, _)| !matches!(wish, Wish::Job(_)));
-    for job in jobs::presubmits(turn) {
-        if jobs::call_off(turn, job) && !job.skip_report {
-            jobs::give_up(turn, job, "Not started, as it is no longer ok to test.", None);
-        }
-    }
-    for action in turn.outbox.extract_if(.., |it| is_start(it)).collect::<Vec<_>>() {
-        if let Action::Workflow { run, .. } = action {
-            turn.journal.ci.released.retain(|(released, _)| *released != run);
-            // This turn has already taken the run for started.
-            turn.wake_in(SignedDuration::from_secs(1));
-        }
-    }
-}
-
-/// Whether the text was surely written with the present head in sight.
-pub fn saw_head(turn: &Turn, comment: &Comment) -> bool {
-    let is_opening = comment.source == Source::BODY && turn.opened;
-    is_opening
-        || turn.revision().is_some_and(|it| it.was_seen_by(comment.at, comment.commit.as_ref()))
-}
-
-/// Empty if no workflow changes.
-fn workflow_files(turn: &Turn) -> String {
-    let files = turn.input.changes.iter().flat_map(|changes| changes.files.iter());
-    let changed: Vec<_> = files
-        .filter(|file| {
-            file.path.starts_with(WORKFLOWS)
-                || file.renamed_from.as_ref().is_some_and(|it| it.starts_with(WORKFLOWS))
-        })
-        .map(|file| format!("{} {:?}", file.path, file.blob))
-        .collect();
-    if changed.is_empty() { String::new() } else { digest(changed) }
-}
-
-pub fn vouch(turn: &mut Turn) {
-    turn.journal.ci.vouched = Some((turn.journal.revisions.len(), workflow_files(turn)));
-}
-
-/// Whether the label stands, and so the jobs are to run.
-pub fn label_added(turn: &mut Turn, cue: &Cue) -> bool {
-    let options = &turn.input.config.trigger;
-    let saw_head = turn.revision().is_some_and(|it| it.was_seen_by(cue.at, None));
-    if options.ignore_ok_to_test {
-        return false;
-    }
-    if options.ok_to_test_per_commit && !saw_head && !turn.trusts(turn.author()) {
-        turn.ignore(cue, "it may have been for an earlier commit");
-        swap_labels(turn, cue, false);
-        return false;
-    }
-    if saw_head && cue.actor.as_ref().is_some_and(|actor| turn.trusts(actor)) {
-        vouch(turn);
-    }
-    turn.switch_quietly(cue, Subject::Label(Label::needs_ok_to_test()), false);
-    true
-}
-
-/// Lets a fork's held workflow runs go.
-pub fn release_runs(turn: &mut Turn, pull: &Pull) {
-    let vouched = turn.journal.ci.vouched.clone().filter(|_| turn.is_ok_to_test());
-    let is_vouched_now =
-        vouched.as_ref().is_some_and(|(revisions, _)| *revisions == turn.journal.revisions.len());
-    let mut held = jobs::workflow_runs(turn);
-    held.retain(|run| {
-        run.state == CheckState::Unreleased
-            && run.of_pull
-            && (is_vouched_now || !pull.draft && run.updated_at >= turn.input.live_from)
-            && !turn.journal.ci.released.contains(&(run.id, run.attempt))
-    });
-    let workflows = workflow_files(turn);
-    let are_workflows_known =
-        workflows.is_empty() || vouched.is_some_and(|(_, known)| known == workflows);
-    let may_release = !held.is_empty()
-        && (turn.is_ok_to_test() && are_workflows_known || turn.trusts(turn.author()));
-    if held.is_empty() || may_release || !turn.is_ok_to_test() {
-        turn.remove_notice("workflows-changed");
-    } else {
-        turn.post_notice("workflows-changed", Message::new("workflows_changed"));
-    }
-    for run in held.iter().filter(|_| may_release) {
-        let cue = turn.own_cue(format!("workflow {}", run.name));
-        turn.accept(&cue, "released, as the pull request is trusted");
-        turn.journal.ci.released.push((run.id, run.attempt));
-        let cue = turn.cue_for_author(cue.text, "release");
-        jobs::start_run(turn, &cue, run, RunStart::Release);
-    }
 }

@@ -2,55 +2,56 @@
 
 use std::collections::BTreeSet;
 
-use super::turn::Turn;
-use crate::domain::{Action, BlockerKind, Entry, Label, LabelDifference, Outcome, Stance, Subject};
+use super::Draft;
+use crate::domain::{Action, BlockerKind, Entry, Label, LabelDifference, Outcome, Subject};
 
-/// What was only pretended in shadow mode has been the other bot's to do. A hold is never too much.
-pub fn leave(turn: &mut Turn) {
-    if std::mem::replace(&mut turn.journal.shadowed, turn.input.config.shadow)
-        && !turn.input.config.shadow
+impl Draft<'_> {
+/// What was only pretended in shadow mode has been the other bot's to do.
+pub(super) fn leave_shadow(&mut self) {
+    if std::mem::replace(&mut self.journal.shadowed, self.input.config.shadow)
+        && !self.input.config.shadow
     {
-        turn.outbox.retain(|it| matches!(it, Action::Switch { subject: Subject::Label(label), on: true, .. } if *label == Label::hold()));
+        self.writes.outbox.clear();
     }
 }
 
 /// Takes back all that a decision would have done, and says how its labels differ from GitHub's.
-pub fn stay(turn: &mut Turn) -> Vec<LabelDifference> {
-    let snapshot = turn.input.snapshot;
+pub(super) fn stay_in_shadow(&mut self) -> Vec<LabelDifference> {
+    let snapshot = self.input.snapshot;
     // A queued label stays until GitHub shows it, as the record of the difference.
-    turn.outbox
+    self.writes.outbox
         .retain(|action| matches!(action, Action::Switch { subject: Subject::Label(_), .. }));
-    turn.checks = snapshot.pull.as_ref().and_then(|pull| pull.checks.clone());
-    (turn.merge_step, turn.keeps_turn) = (None, false);
-    turn.derived_statuses.clear();
-    turn.verdict.iter_mut().for_each(|verdict| verdict.place = None);
-    let journal = &mut turn.journal;
+    self.expected.checks = snapshot.pull.as_ref().and_then(|pull| pull.checks.clone());
+    (self.writes.merge_step, self.writes.keeps_turn) = (None, false);
+    self.writes.derived_statuses.clear();
+    self.findings.verdict.iter_mut().for_each(|verdict| verdict.place = None);
+    let journal = &mut self.journal;
     journal.standing_comments.clear();
     journal.ci.jobs.clear();
     journal.ci.released.clear();
     journal.merge.updating = None;
     // A label that is never written is found wanting again and again.
-    let new = journal.entries.split_off(turn.input.journal.entries.len());
+    let new = journal.entries.split_off(self.input.journal.entries.len());
     let is_repeat = |entry: &Entry| {
-        let last = turn.input.journal.entries.iter().rfind(|old| old.text == entry.text);
+        let last = self.input.journal.entries.iter().rfind(|old| old.text == entry.text);
         entry.actor.is_none() && last.is_some_and(|last| last.outcome == entry.outcome)
     };
     journal.entries.extend(new.into_iter().filter(|entry| !is_repeat(entry)));
 
     let shown: BTreeSet<_> = snapshot.subjects.iter().filter_map(Subject::label).collect();
-    let wanted: BTreeSet<_> = turn.labels().collect();
+    let wanted: BTreeSet<_> = self.expected.labels().collect();
     let differing = shown.symmetric_difference(&wanted).filter(|_| snapshot.is_open());
     let difference = |label: &&Label| {
         let wanted = wanted.contains(label);
-        LabelDifference { label: (*label).clone(), wanted, reason: reason(turn, label, wanted) }
+        LabelDifference { label: (*label).clone(), wanted, reason: self.reason_for(label, wanted) }
     };
     differing.map(difference).collect()
 }
 
-fn reason(turn: &Turn, label: &Label, wanted: bool) -> String {
+fn reason_for(&self, label: &Label, wanted: bool) -> String {
     let names = |logins: Vec<&str>| logins.join(", ");
-    if let (true, Some(approval)) = (*label == Label::approved(), &turn.approval) {
-        let mut blockers = turn.verdict.iter().flat_map(|verdict| &verdict.blockers);
+    if let (true, Some(approval)) = (*label == Label::approved(), &self.findings.approval) {
+        let mut blockers = self.findings.verdict.iter().flat_map(|verdict| &verdict.blockers);
         return match blockers.find(|it| it.kind == BlockerKind::Approval) {
             _ if wanted => format!(
                 "Every changed path is covered. Approved by {}.",
@@ -60,7 +61,7 @@ fn reason(turn: &Turn, label: &Label, wanted: bool) -> String {
             None => "A changed path lacks the approval of one of its own approvers.".to_owned(),
         };
     }
-    if let (true, Some(givers)) = (*label == Label::lgtm() && wanted, &turn.lgtm) {
+    if let (true, Some(givers)) = (*label == Label::lgtm() && wanted, &self.findings.lgtm) {
         return format!(
             "Given for the latest commit by {}.",
             names(givers.iter().map(|it| it.as_str()).collect())
@@ -70,19 +71,15 @@ fn reason(turn: &Turn, label: &Label, wanted: bool) -> String {
         _ if *label == Label::lgtm() => {
             entry.actor.is_some() && entry.text.to_ascii_lowercase().contains("lgtm")
         }
-        _ if matches!(
-            entry.stance,
-            Some(Stance::Hold | Stance::CancelHold | Stance::CancelAllHolds)
-        ) =>
-        {
-            *label == Label::hold()
+        _ if *label == Label::hold() => {
+            entry.actor.is_some() && entry.text.to_ascii_lowercase().contains("hold")
         }
         Outcome::Accepted(why) => {
             [&entry.text, why].iter().any(|text| text.contains(label.as_str()))
         }
         _ => false,
     };
-    let entry = turn.journal.entries.iter().rfind(is_about);
+    let entry = self.journal.entries.iter().rfind(is_about);
     let whose = entry
         .and_then(|entry| entry.actor.as_ref())
         .map(|actor| format!("{}'s ", actor.login))
@@ -97,4 +94,5 @@ fn reason(turn: &Turn, label: &Label, wanted: bool) -> String {
         Some((text, Outcome::Accepted(why))) => format!("{whose}{text}: {why}."),
         _ => "The config's rules call for that.".to_owned(),
     }
+}
 }

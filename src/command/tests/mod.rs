@@ -1,6 +1,9 @@
 use proptest::prelude::*;
 
+use super::spelling::{Spelling, spelling};
 use super::*;
+
+mod words;
 
 fn found(body: &str) -> Vec<String> {
     scan(body).iter().map(ToString::to_string).collect()

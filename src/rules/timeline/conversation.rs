@@ -1,59 +1,24 @@
-//! Joins GitHub's present answer with what webhooks said, into the news in GitHub's order.
+//! Joins GitHub's present answer with what webhooks said, into the new texts and events.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use jiff::Timestamp;
-
-use super::turn::{Input, Turn};
+use super::{Item, Timeline};
 use crate::domain::{
-    Actor, Comment, CommentKey, Event, EventKind, Evidence, Journal, NodeId, Posted, Reread,
-    Source, SourceKind,
+    Actor, Comment, CommentKey, Event, EventKind, Evidence, Journal, NodeId, Posted, Reread, Source,
+    SourceKind,
 };
-
-pub enum Item {
-    Text { comment: Comment, live: bool },
-    Event { event: Event, live: bool },
-}
-
-pub struct News {
-    pub items: Vec<Item>,
-    /// Comments and reviews known to be deleted or dismissed.
-    pub withdrawn: BTreeSet<Source>,
-    pub unconfirmed_evidence: Vec<String>,
-}
-
-impl Item {
-    fn order(&self) -> (Timestamp, Source, bool) {
-        match self {
-            Self::Text { comment, .. } => (comment.at, comment.source, false),
-            Self::Event { event, .. } => (event.at, event.after, true),
-        }
-    }
-}
-
-impl News {
-    pub fn events(&self) -> impl DoubleEndedIterator<Item = (&Event, bool)> {
-        self.items.iter().filter_map(|item| match item {
-            Item::Event { event, live } => Some((event, *live)),
-            Item::Text { .. } => None,
-        })
-    }
-}
+use crate::rules::input::Input;
 
 /// Also moves the journal's bookmarks past what is returned.
-pub fn gather(turn: &mut Turn) -> News {
-    let input = turn.input;
+pub fn gather(input: Input, journal: &mut Journal) -> Timeline {
     let events = new_events(input);
-    let mut news = new_texts(input, &events);
-    news.items.extend(
-        events
-            .iter()
-            .map(|&event| Item::Event { event: event.clone(), live: event.at >= input.live_from }),
-    );
-    news.items.sort_by_key(Item::order);
-    find_own_comments(&mut turn.journal, input);
-    advance_bookmark(&mut turn.journal, input, &events);
-    news
+    let mut timeline = new_texts(input, &events);
+    let item = |&event: &&Event| Item::Event { event: event.clone(), live: event.at >= input.live_from };
+    timeline.items.extend(events.iter().map(item));
+    timeline.items.sort_by_key(Item::order);
+    find_own_comments(journal, input);
+    advance_bookmark(journal, input, &events);
+    timeline
 }
 
 fn new_events<'a>(input: Input<'a>) -> Vec<&'a Event> {
@@ -62,12 +27,22 @@ fn new_events<'a>(input: Input<'a>) -> Vec<&'a Event> {
     let from = input.journal.read_from();
     let unread = |event: &&Event| from.is_none_or(|from| event.at >= from);
     let events = input.snapshot.events.iter().filter(unread);
-    events
-        .filter(|event| !event.actor.is_app(input.app_slug) && taken.insert(&event.node))
-        .collect()
+    // Our own writes are in the journal, if there was one. Our closing is as good as anybody's.
+    let is_news = |event: &&Event| {
+        !event.actor.is_app(input.app_slug)
+            || event.at < input.live_from
+            || matches!(event.what, EventKind::Closed | EventKind::Reopened)
+    };
+    events.filter(is_news).filter(|event| taken.insert(&event.node)).collect()
 }
 
-fn new_texts(input: Input, events: &[&Event]) -> News {
+fn is_taken_over(input: Input) -> bool {
+    let actors = input.snapshot.events.iter().map(|event| &event.actor);
+    let mut actors = actors.chain(input.snapshot.comments.iter().map(|comment| &comment.author));
+    !input.previous_bots.is_empty() && !actors.any(|actor| actor.is_app(input.app_slug))
+}
+
+fn new_texts(input: Input, events: &[&Event]) -> Timeline {
     let snapshot = input.snapshot;
     let seen: BTreeSet<Source> = input.journal.seen.iter().map(|seen| seen.source).collect();
     let is_new = |comment: &Comment| {
@@ -91,7 +66,7 @@ fn new_texts(input: Input, events: &[&Event]) -> News {
         }
     }
 
-    let mut unconfirmed_evidence = Vec::new();
+    let mut unconfirmed = Vec::new();
     for received in input.evidence {
         let Evidence::Written(first) = &received.evidence else { continue };
         if !is_new(first) {
@@ -101,7 +76,7 @@ fn new_texts(input: Input, events: &[&Event]) -> News {
         let reread = snapshot.reread.get(&first.node);
         let missing = listed.is_none() && matches!(reread, None | Some(Reread::Gone));
         if missing && received.is_fresh(input.now) && !has_deletion(events, &first.author) {
-            unconfirmed_evidence.push(received.evidence.key());
+            unconfirmed.push(received.evidence.key());
             continue;
         }
         if missing || reread == Some(&Reread::Dismissed) {
@@ -111,6 +86,7 @@ fn new_texts(input: Input, events: &[&Event]) -> News {
             body: first.body.clone(),
             edited: first.edited,
             verdict: first.verdict,
+            commit: first.commit.clone().or(listed.as_ref().and_then(|it| it.commit.clone())),
             ..listed.unwrap_or_else(|| first.clone())
         };
         // Its webhook was sent to us, so it is ours to act on whatever its date.
@@ -119,7 +95,7 @@ fn new_texts(input: Input, events: &[&Event]) -> News {
 
     withdrawn.extend(snapshot.comments.iter().filter(|c| c.withdrawn).map(|c| c.source));
     let items = texts.into_values().map(|(comment, live)| Item::Text { comment, live }).collect();
-    News { items, withdrawn, unconfirmed_evidence }
+    Timeline { items, withdrawn, unconfirmed, is_taken_over: is_taken_over(input) }
 }
 
 fn has_deletion(events: &[&Event], by: &Actor) -> bool {

@@ -3,15 +3,16 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::turn::Turn;
+use super::Thread;
+use crate::config::LabelOverride;
 use crate::domain::{Actor, FileContent, Label, Login, Sha};
 use crate::owners::{Owners, Source};
 
-impl Turn<'_> {
+impl Thread<'_> {
     /// Whether their code may run unasked. The `triggers` entry decides.
     pub fn trusts(&self, actor: &Actor) -> bool {
-        let (options, facts) = (&self.input.config.trigger, self.input.facts);
-        actor.is_app(self.input.app_slug)
+        let (options, facts) = (&self.config.trigger, self.facts);
+        self.is_us(actor)
             || options.trusted_apps.iter().any(|slug| actor.is_app(slug))
             || !options.only_org_members && facts.access(actor).is_some()
             || actor.is_person() && self.is_in_trusted_org(&actor.login)
@@ -19,36 +20,61 @@ impl Turn<'_> {
 
     /// For a name in a file, which has no id to check.
     pub fn trusts_login(&self, login: &Login) -> bool {
-        !self.input.config.trigger.only_org_members
-            && self.input.facts.collaborator(login).is_some()
+        !self.config.trigger.only_org_members
+            && self.facts.collaborator(login).is_some()
             || self.is_in_trusted_org(login)
     }
 
     fn is_in_trusted_org(&self, login: &Login) -> bool {
         let mut orgs =
-            [self.org()].into_iter().chain(self.input.config.trigger.trusted_org.as_deref());
-        orgs.any(|org| self.input.facts.has_member(org, login))
+            [self.org()].into_iter().chain(self.config.trigger.trusted_org.as_deref());
+        orgs.any(|org| self.facts.has_member(org, login))
     }
 
-    pub fn is_ok_to_test(&self) -> bool {
-        !self.input.config.trigger.ignore_ok_to_test && self.has_label(&Label::ok_to_test())
+    pub fn is_us(&self, actor: &Actor) -> bool {
+        actor.is_app(self.input.app_slug)
     }
 
-    pub fn trusts_pull(&self) -> bool {
-        self.is_ok_to_test() || self.trusts(self.author())
+    pub fn is_previous_bot(&self, actor: &Actor) -> bool {
+        self.input.previous_bots.contains(&actor.login)
     }
 
     pub fn is_member(&self, actor: &Actor) -> bool {
-        self.input.facts.is_member(self.org(), actor)
+        self.facts.is_member(self.org(), actor)
     }
 
     pub fn is_admin(&self, actor: &Actor) -> bool {
-        self.input.facts.access(actor).is_some_and(|access| access.admin)
+        self.facts.access(actor).is_some_and(|access| access.admin)
+    }
+
+    /// Whether a label that they add by hand counts as a review.
+    pub fn may_add_by_hand(&self, actor: &Actor, setting: LabelOverride) -> bool {
+        match setting {
+            LabelOverride::Anyone => true,
+            LabelOverride::NotAuthor => actor != self.author,
+            LabelOverride::Admins => self.is_admin(actor),
+            LabelOverride::Nobody => false,
+        }
+    }
+
+    /// Whether `restricted_labels` lets them switch the label by command.
+    pub fn may_switch(&self, actor: &Actor, label: &Label) -> bool {
+        let rules = self.config.restricted_labels.iter();
+        let mut rules = rules.filter(|rule| rule.label == *label).peekable();
+        rules.peek().is_none()
+            || rules.any(|rule| {
+                rule.allowed_users.contains(&actor.login)
+                    || rule.allowed_teams.iter().any(|team| self.is_in_team(team, actor))
+            })
+    }
+
+    pub fn is_in_team(&self, slug: &str, actor: &Actor) -> bool {
+        self.facts.is_in_team(self.org(), slug, actor)
     }
 
     /// Whom a name in an OWNERS file stands for, less those who cannot act on the repository.
     pub fn people_behind(&self, name: &Login) -> Vec<Login> {
-        let (facts, config) = (self.input.facts, self.input.config);
+        let (facts, config) = (self.facts, self.config);
         let may_own =
             |login: &Login| config.skip_collaborators || facts.collaborator(login).is_some();
         match name.team() {
@@ -61,8 +87,8 @@ impl Turn<'_> {
 
     /// An OWNERS or aliases file as it is in `commit`.
     pub fn owners_source(&self, commit: &Sha, path: &str) -> Option<Source> {
-        let kind = self.input.config.layout.kind(path);
-        Some(match self.input.facts.file(commit, path)? {
+        let kind = self.config.layout.kind(path);
+        Some(match self.facts.file(commit, path)? {
             FileContent::Bytes(bytes) => Source::parse(kind, bytes),
             FileContent::TooLarge(size) => Source::too_large(kind, *size),
         })
@@ -70,7 +96,7 @@ impl Turn<'_> {
 
     /// Those who may approve the root OWNERS file itself, as of `commit`.
     pub fn root_approvers(&self, commit: &Sha) -> Arc<BTreeSet<Login>> {
-        let layout = &self.input.config.layout;
+        let layout = &self.config.layout;
         let sources = [&layout.owners_file, &layout.aliases_file]
             .map(|path| Some((path.clone(), Arc::new(self.owners_source(commit, path)?))));
         let owners = Owners::new(layout.clone(), sources.into_iter().flatten());

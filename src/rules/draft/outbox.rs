@@ -1,57 +1,54 @@
 //! Holds queued actions against what GitHub shows. This is the look before a write is repeated.
 
-use std::collections::BTreeSet;
-
-use super::jobs;
-use super::turn::Turn;
+use super::Draft;
 use crate::domain::{
     Action, CheckState, Checks, Edit, JobOrder, Message, Remark, RunStart, Snapshot, Status,
-    StatusOrder, StatusState, Subject,
+    StatusOrder, StatusState, Sha,
 };
+use crate::rules::input::Input;
 
-/// Takes what is left from earlier runs as if it were done, so that nothing is decided twice.
-pub fn resume(turn: &mut Turn) {
-    drop_finished(turn);
-    for action in turn.outbox.clone() {
-        match action {
-            Action::Edit { edit, .. } => turn.expect_edit(&edit),
-            Action::SetStatus { status, .. }
-            | Action::StartJob { job: JobOrder { pending: Some(status), .. }, .. } => {
-                turn.expect_status(&status);
+impl Draft<'_> {
+    /// Takes what is left from earlier runs as if it were done, so that nothing is decided twice.
+    pub(super) fn resume_outbox(&mut self) {
+        self.writes.outbox = unfinished(self.input);
+        self.leave_shadow();
+        self.expect_queued_switches();
+        for action in self.writes.outbox.clone() {
+            match action {
+                Action::Edit { edit, .. } => self.expected.edit(&edit),
+                Action::SetStatus { status, .. }
+                | Action::StartJob { job: JobOrder { pending: Some(status), .. }, .. } => {
+                    self.expected.set_status(&status);
+                }
+                Action::StartJob { job, .. } => self.expect_repeat(&job),
+                Action::SetCheck { head, name, passed, .. } => self.expected.set_check(&head, &name, passed),
+                Action::Workflow { run, start, .. } => self.expected.start_run(run, start),
+                _ => {}
             }
-            Action::StartJob { job, .. } => jobs::expect_repeat(turn, &job),
-            Action::SetCheck { head, name, passed, .. } => turn.expect_check(&head, &name, passed),
-            Action::Workflow { run, start, .. } => jobs::expect_run(turn, run, start),
-            _ => {}
         }
     }
-}
 
-/// What will be on once the outbox has been carried out.
-pub fn expected_subjects(turn: &Turn) -> BTreeSet<Subject> {
-    let mut subjects = turn.input.snapshot.subjects.clone();
-    for action in &turn.outbox {
-        match action {
-            Action::Switch { subject, on: true, .. } => subjects.insert(subject.clone()),
-            Action::Switch { subject, on: false, .. } => subjects.remove(subject),
-            _ => false,
-        };
-    }
-    subjects
-}
-
-/// Drops what the decision has made needless.
-pub fn finish(turn: &mut Turn) {
-    let (snapshot, journal, derived) = (turn.input.snapshot, &turn.journal, &turn.derived_labels);
-    turn.outbox.retain(|action| match action {
-        Action::Switch { subject, on, .. } => {
-            snapshot.subjects.contains(subject) != *on
-                && subject.label().is_none_or(|label| !derived.contains_key(label))
+    pub(super) fn expect_queued_switches(&mut self) {
+        for action in &self.writes.outbox {
+            if let Action::Switch { subject, on, .. } = action {
+                self.expected.switch(subject, *on);
+            }
         }
-        Action::Edit { edit, .. } => !is_shown(edit, snapshot),
-        Action::Reply { to, .. } => journal.posted_as(&to.key).next().is_none(),
-        _ => true,
-    });
+    }
+
+    /// Those that GitHub shows already, and the switches of labels that are derived after all.
+    pub(super) fn drop_needless_writes(&mut self) {
+        let (snapshot, derived) = (self.input.snapshot, &self.writes.derived_labels);
+        self.writes.outbox.retain(|action| match action {
+            Action::Switch { subject, on, .. } => {
+                snapshot.subjects.contains(subject) != *on
+                    && subject.label().is_none_or(|label| !derived.contains_key(label))
+            }
+            Action::Edit { edit, .. } => !is_shown(edit, snapshot),
+            Action::Reply { to, .. } => self.journal.posted_as(&to.key).next().is_none(),
+            _ => true,
+        });
+    }
 }
 
 /// Takes back the queued word that `edit` is done, as it will not be.
@@ -63,9 +60,10 @@ pub fn unconfirm(outbox: &mut Vec<Action>, edit: &Edit) {
     });
 }
 
-fn drop_finished(turn: &mut Turn) {
-    let snapshot = turn.input.snapshot;
+fn unfinished(input: Input) -> Vec<Action> {
+    let snapshot = input.snapshot;
     let pull = snapshot.open_pull();
+    let is_head = |commit: &Sha| pull.is_some_and(|pull| pull.head == *commit);
     let unread = Checks::default();
     let checks = pull.and_then(|pull| pull.checks.as_ref()).unwrap_or(&unread);
     let shows = |status: &StatusOrder| {
@@ -75,7 +73,7 @@ fn drop_finished(turn: &mut Turn) {
     };
     let mut overtaken = Vec::new();
     let mut outbox = Vec::new();
-    for action in turn.input.outbox {
+    for action in input.outbox {
         let mut action = action.clone();
         let is_left = match &mut action {
             Action::Edit { edit, .. } if is_shown(edit, snapshot) => false,
@@ -93,8 +91,7 @@ fn drop_finished(turn: &mut Turn) {
                     }
             }),
             Action::StartJob { job, .. } => {
-                let context = turn
-                    .input
+                let context = input
                     .config
                     .presubmits
                     .iter()
@@ -107,9 +104,9 @@ fn drop_finished(turn: &mut Turn) {
                 // A dispatch leaves no trace, so only a result shows that it went through.
                 let has_reported = since.is_some_and(|it| it.state != StatusState::Pending)
                     && job.pending.is_none();
-                turn.is_head(&job.head) && !has_reported
+                is_head(&job.head) && !has_reported
             }
-            Action::SetStatus { status, decided_at } if turn.is_head(&status.commit) => {
+            Action::SetStatus { status, decided_at } if is_head(&status.commit) => {
                 shows(status).is_none()
                     && checks.status(&status.context).is_none_or(|it| it.at <= *decided_at)
             }
@@ -118,8 +115,10 @@ fn drop_finished(turn: &mut Turn) {
                 let contexts = checks.contexts();
                 let mut named =
                     contexts.iter().filter(|it| it.is_named(name) && it.description.is_none());
-                turn.is_head(head) && named.all(|it| it.state == CheckState::Passed) != *passed
+                is_head(head) && named.all(|it| it.state == CheckState::Passed) != *passed
             }
+            // It is judged again, as the branch may have moved since.
+            Action::DeleteBranch { .. } => false,
             _ => true,
         };
         outbox.extend(is_left.then_some(action));
@@ -131,7 +130,7 @@ fn drop_finished(turn: &mut Turn) {
             Remark { command: None, message: Message::new("body_changed") },
         );
     }
-    turn.outbox = outbox;
+    outbox
 }
 
 fn is_shown(edit: &Edit, snapshot: &Snapshot) -> bool {
