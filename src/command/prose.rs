@@ -14,18 +14,76 @@ const THANKS: [&str; 9] = [
 const PLEASE: [&str; 3] = ["please", "pls", "plz"];
 /// Emoji that say no, or ask.
 const DOUBTFUL_EMOJI: [&str; 19] = [
-    "👎", "❌", "🚫", "⛔", "🛑", "✋", "🙅", "❓", "❔", "🤔", ":-1:", ":thumbsdown:", ":x:",
-    ":no_entry", ":stop_sign:", ":hand:", ":no_good", ":question:", ":thinking:",
+    "👎",
+    "❌",
+    "🚫",
+    "⛔",
+    "🛑",
+    "✋",
+    "🙅",
+    "❓",
+    "❔",
+    "🤔",
+    ":-1:",
+    ":thumbsdown:",
+    ":x:",
+    ":no_entry",
+    ":stop_sign:",
+    ":hand:",
+    ":no_good",
+    ":question:",
+    ":thinking:",
 ];
 const CONDITIONS: [&str; 17] = [
-    "if", "iff", "once", "when", "whenever", "unless", "until", "till", "after", "provided",
-    "providing", "assuming", "pending", "modulo", "as long as", "subject to", "not yet",
+    "if",
+    "iff",
+    "once",
+    "when",
+    "whenever",
+    "unless",
+    "until",
+    "till",
+    "after",
+    "provided",
+    "providing",
+    "assuming",
+    "pending",
+    "modulo",
+    "as long as",
+    "subject to",
+    "not yet",
 ];
 /// These deny, narrow, put off, or ask somebody else.
 const RESERVATIONS: [&str; 29] = [
-    "not", "never", "nope", "cannot", "dont", "cant", "wont", "nack", "veto", "denied", "but",
-    "except", "excluding", "only", "without", "before", "later", "yet", "maybe", "hold", "need",
-    "needs", "needed", "required", "missing", "can you", "could you", "would you", "will you",
+    "not",
+    "never",
+    "nope",
+    "cannot",
+    "dont",
+    "cant",
+    "wont",
+    "nack",
+    "veto",
+    "denied",
+    "but",
+    "except",
+    "excluding",
+    "only",
+    "without",
+    "before",
+    "later",
+    "yet",
+    "maybe",
+    "hold",
+    "need",
+    "needs",
+    "needed",
+    "required",
+    "missing",
+    "can you",
+    "could you",
+    "would you",
+    "will you",
 ];
 const RESERVATION_STEMS: [&str; 8] =
     ["cancel", "reject", "revok", "retract", "withdraw", "wait", "condition", "contingent"];
@@ -57,9 +115,9 @@ pub fn is_invisible(c: char) -> bool {
 fn spaced(text: &str) -> String {
     let words = text.split_whitespace().filter(|word| !word.starts_with('@') && !is_emoji(word));
     let words = words.flat_map(|word| word.split(|c: char| !c.is_alphanumeric()));
-    words.filter(|word| !word.is_empty()).fold(" ".to_owned(), |all, word| {
-        all + &word.to_lowercase() + " "
-    })
+    words
+        .filter(|word| !word.is_empty())
+        .fold(" ".to_owned(), |all, word| all + &word.to_lowercase() + " ")
 }
 
 fn mentions_any(spaced: &str, phrases: &[&str]) -> bool {
@@ -78,9 +136,10 @@ fn has_doubt(text: &str) -> bool {
 }
 
 fn is_only(text: &str, phrases: &[&[&str]]) -> bool {
-    let left = phrases.concat().iter().fold(spaced(text), |left, phrase| {
-        left.replace(&format!(" {phrase} "), " ")
-    });
+    let left = phrases
+        .concat()
+        .iter()
+        .fold(spaced(text), |left, phrase| left.replace(&format!(" {phrase} "), " "));
     left.trim().is_empty() && !has_doubt(text)
 }
 
@@ -117,9 +176,8 @@ pub fn asks_or_sets_condition(text: &str) -> bool {
 pub fn has_reservation(text: &str) -> bool {
     let words = spaced(text);
     let starts = |text: &str, stems: &[&str]| stems.iter().any(|stem| text.starts_with(stem));
-    let says_no = words.match_indices(" no ").any(|(at, no)| {
-        !starts(&words[at + no.len()..], &MISGIVINGS)
-    });
+    let says_no =
+        words.match_indices(" no ").any(|(at, no)| !starts(&words[at + no.len()..], &MISGIVINGS));
     asks_or_sets_condition(text)
         || says_no
         || ["n't", "n’t"].iter().any(|not| text.to_lowercase().contains(not))

@@ -6,16 +6,25 @@ use super::{CommandLine, prose};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ReviewCommand {
     /// `commit` is the start of a commit's id, in lower case.
-    Lgtm { commit: Option<String> },
+    Lgtm {
+        commit: Option<String>,
+    },
     CancelLgtm,
     /// `files` holds the globs of `/approve files`.
-    Approve { no_issue: bool, files: Option<Vec<String>> },
+    Approve {
+        no_issue: bool,
+        files: Option<Vec<String>>,
+    },
     CancelApproval,
     Hold,
-    LiftHold { all: bool },
+    LiftHold {
+        all: bool,
+    },
     OkToTest,
     CancelOkToTest,
-    Override { sticky: bool },
+    Override {
+        sticky: bool,
+    },
     CancelOverride,
 }
 
@@ -35,6 +44,10 @@ impl ReviewCommand {
     pub fn blocks(&self) -> bool {
         use ReviewCommand::{CancelApproval, CancelLgtm, CancelOkToTest, CancelOverride, Hold};
         matches!(self, Hold | CancelLgtm | CancelApproval | CancelOkToTest | CancelOverride)
+    }
+
+    pub(super) fn is_cancel_or_lift(&self) -> bool {
+        self.blocks() && *self != Self::Hold || matches!(self, Self::LiftHold { .. })
     }
 
     /// Nothing if the line is some other command.

@@ -6,8 +6,8 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Actor, CheckRecord, CiRecord, CommentId, CommentKey, Label, Ledger, Login, MergeRecord, Message,
-    NodeId, OldNotifier, PathRecord, Revision, Sha, Source, SourceKind, Subject, UserId,
+    Actor, CheckRecord, CiRecord, CommentId, CommentKey, Label, Ledger, Login, MergeRecord,
+    Message, NodeId, OldNotifier, PathRecord, Revision, Sha, Source, SourceKind, Subject, UserId,
 };
 
 /// Timeline items can appear after later ones, so each read goes back this far.

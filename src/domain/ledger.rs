@@ -49,20 +49,36 @@ pub struct Grant {
 pub enum Granted {
     Lgtm,
     /// `files` holds globs; none means every path.
-    Approval { no_issue: bool, files: Vec<String>, by_lgtm: bool },
+    Approval {
+        no_issue: bool,
+        files: Vec<String>,
+        by_lgtm: bool,
+    },
     /// The `approved` label, added by hand.
     ApprovedLabel,
     /// A review as GitHub counts it, whatever else it means to the bot.
     Review(Verdict),
     /// `workflows` is a digest of the changed workflow files, if a trusted person saw them.
-    OkToTest { workflows: Option<String> },
+    OkToTest {
+        workflows: Option<String>,
+    },
     /// `base` is the tip of the base branch at the time, where that is known.
-    Override { context: String, sticky: bool, base: Option<Sha> },
+    Override {
+        context: String,
+        sticky: bool,
+        base: Option<Sha>,
+    },
     CherryPickApproval,
     /// `onward` is where the backport is to go next.
-    Backport { target: String, onward: Vec<String>, by_label: bool },
+    Backport {
+        target: String,
+        onward: Vec<String>,
+        by_label: bool,
+    },
     /// Of the giver's own hold, or of all.
-    HoldLifted { all: bool },
+    HoldLifted {
+        all: bool,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

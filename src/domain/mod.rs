@@ -36,8 +36,8 @@ pub use conversation::{
 pub use facts::Facts;
 pub use floor::{Announcement, Floor, Known, MAX_LAG, Topic};
 pub use ids::{CommentId, InstallationId, NodeId, Number, RepoId, RunId, Sha, ThreadKey, UserId};
-pub use landmark::{Field, Landmark};
 pub use journal::{Entry, Journal, Outcome, Posted, Seen, StandingComment};
+pub use landmark::{Field, Landmark};
 pub use ledger::{
     Cancel, Ending, GivenFor, Grant, GrantKind, Granted, Hold, Ledger, Origin, Position, Reach,
 };
@@ -48,9 +48,7 @@ pub use question::{
     Answer, BranchRules, Collaborator, Commit, FileContent, OtherThread, Profile, Question,
     ThreadRef,
 };
-pub use records::{
-    CiRecord, JobRun, MergeRecord, MergeRefusal, OldNotifier, PathRecord,
-};
+pub use records::{CiRecord, JobRun, MergeRecord, MergeRefusal, OldNotifier, PathRecord};
 pub use report::CheckReport;
 pub use revision::{Follows, Revision};
 pub use snapshot::{

@@ -30,10 +30,19 @@ struct OldEntry {
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum OldRecord {
-    Approve { via: Via, no_issue: bool, files: Vec<String>, commit: Option<Sha> },
+    Approve {
+        via: Via,
+        no_issue: bool,
+        files: Vec<String>,
+        commit: Option<Sha>,
+    },
     CancelApproval,
     /// `revision` was the newest when this was judged.
-    Lgtm { via: Via, commit: Option<Sha>, revision: usize },
+    Lgtm {
+        via: Via,
+        commit: Option<Sha>,
+        revision: usize,
+    },
     CancelLgtm,
     OverrideApproval,
     CancelOverride,
@@ -92,7 +101,8 @@ pub(super) fn ledger_of(journal: &Journal, json: &str) -> serde_json::Result<Led
             ..unended(what, by.clone(), position, origin(via))
         };
         let cancel = |kind, reach| Cancel { kind, by: by.clone(), position, reach };
-        let named = |commit: &Option<Sha>| commit.clone().map_or(GivenFor::WhatWasThere, GivenFor::Commit);
+        let named =
+            |commit: &Option<Sha>| commit.clone().map_or(GivenFor::WhatWasThere, GivenFor::Commit);
         match record {
             OldRecord::Approve { via, no_issue, files, commit } => {
                 let (no_issue, files, by_lgtm) = (*no_issue, files.clone(), *via == Via::Lgtm);
@@ -113,11 +123,19 @@ pub(super) fn ledger_of(journal: &Journal, json: &str) -> serde_json::Result<Led
                 }
                 ledger.grants.push(lgtm);
             }
-            OldRecord::OverrideApproval => ledger.grants.push(grant(Granted::ApprovedLabel, Via::Label)),
-            OldRecord::Reviewed(verdict) => ledger.grants.push(grant(Granted::Review(*verdict), Via::Review)),
-            OldRecord::CancelApproval => ledger.cancels.push(cancel(GrantKind::Approval, Reach::Own)),
+            OldRecord::OverrideApproval => {
+                ledger.grants.push(grant(Granted::ApprovedLabel, Via::Label))
+            }
+            OldRecord::Reviewed(verdict) => {
+                ledger.grants.push(grant(Granted::Review(*verdict), Via::Review))
+            }
+            OldRecord::CancelApproval => {
+                ledger.cancels.push(cancel(GrantKind::Approval, Reach::Own))
+            }
             OldRecord::CancelLgtm => ledger.cancels.push(cancel(GrantKind::Lgtm, Reach::All)),
-            OldRecord::CancelOverride => ledger.cancels.push(cancel(GrantKind::ApprovedLabel, Reach::All)),
+            OldRecord::CancelOverride => {
+                ledger.cancels.push(cancel(GrantKind::ApprovedLabel, Reach::All))
+            }
             OldRecord::Hold => ledger.holds.push(Hold { by, position, text: entry.text.clone() }),
             OldRecord::CancelHold | OldRecord::CancelAllHolds => {
                 let all = matches!(record, OldRecord::CancelAllHolds);
@@ -135,7 +153,8 @@ pub(super) fn ledger_of(journal: &Journal, json: &str) -> serde_json::Result<Led
     }
     for OldBackport { target, onward, asker, by_label } in old.backports {
         let entry = journal.entries.iter().rfind(|it| !by_label && it.url == asker.url);
-        let comment = journal.seen.iter().find(|it| entry.is_some_and(|entry| entry.source == it.source));
+        let comment =
+            journal.seen.iter().find(|it| entry.is_some_and(|entry| entry.source == it.source));
         let origin = comment.map_or(Origin::Label, |it| Origin::Comment(it.node.clone()));
         let position = Position {
             source: entry.map_or(Source::BODY, |entry| entry.source),
@@ -143,7 +162,9 @@ pub(super) fn ledger_of(journal: &Journal, json: &str) -> serde_json::Result<Led
             ..Position::at(entry.map_or(Timestamp::UNIX_EPOCH, |entry| entry.at))
         };
         let what = Granted::Backport { target, onward, by_label };
-        ledger.grants.push(Grant { url: asker.url, ..unended(what, asker.actor, position, origin) });
+        ledger
+            .grants
+            .push(Grant { url: asker.url, ..unended(what, asker.actor, position, origin) });
     }
     Ok(ledger)
 }

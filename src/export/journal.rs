@@ -7,8 +7,8 @@ use serde_json::json;
 
 use super::story::{self, Ending, Pull, SOMEBODY, Story, What};
 use crate::domain::{
-    Approval, CheckState, Checks, Entry, Journal, Label, Login, Outcome, Source, SourceKind,
-    GrantKind, Position, Status, StatusState, Subject, ThreadRef, ThreadState,
+    Approval, CheckState, Checks, Entry, GrantKind, Journal, Label, Login, Outcome, Position,
+    Source, SourceKind, Status, StatusState, Subject, ThreadRef, ThreadState,
 };
 use crate::sim::{Action, ReviewState};
 
@@ -72,7 +72,11 @@ fn add_revisions(story: &mut Story, state: &ThreadState, journal: &Journal) {
 
 /// A closed pull request keeps no verdict by path, only its labels and who approved.
 fn add_one_stand_in(story: &mut Story, state: &ThreadState, journal: &Journal) {
-    let approvals = journal.ledger.grants.iter().filter(|it| it.kind() == GrantKind::Approval && it.ended.is_none());
+    let approvals = journal
+        .ledger
+        .grants
+        .iter()
+        .filter(|it| it.kind() == GrantKind::Approval && it.ended.is_none());
     let mut others = approvals.map(|it| &it.by.login).filter(|login| **login != state.author);
     let approver = match state.labels.contains(&Label::approved()) {
         true => others.next_back().unwrap_or(&state.author).as_str(),
@@ -135,9 +139,9 @@ fn add_texts(story: &mut Story, journal: &Journal) {
         let Some(Entry { at, actor: Some(actor), .. }) = entries.first().copied() else { continue };
         let commands = entries.iter().filter(|it| it.line > 0 && !came_by_edit(it));
         let mut lines: Vec<_> = commands.map(|it| (it.line, it.text.as_str())).collect();
-lines.sort_by_key(|(line, _)| *line);
-lines.dedup();
-let lines: Vec<_> = lines.into_iter().map(|(_, text)| text).collect();
+        lines.sort_by_key(|(line, _)| *line);
+        lines.dedup();
+        let lines: Vec<_> = lines.into_iter().map(|(_, text)| text).collect();
         let (id, body) = (source.to_string(), lines.join("\n"));
         let says = |text: &str| entries.iter().any(|it| it.line == 0 && it.text == text);
         let state = match () {
@@ -247,7 +251,8 @@ fn guess_access(story: &mut Story, state: &ThreadState, journal: &Journal) {
         let (Some(actor), Outcome::Accepted(why)) = (&entry.actor, &entry.outcome) else {
             continue;
         };
-        let was_trusted = ["trusted", "member", "collaborator", "lgtm for"].iter().any(|it| why.contains(it));
+        let was_trusted =
+            ["trusted", "member", "collaborator", "lgtm for"].iter().any(|it| why.contains(it));
         if actor.login != state.author && was_trusted {
             story.access.members.insert(actor.login.clone());
         }

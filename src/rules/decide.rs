@@ -6,11 +6,11 @@ use super::cause::Cause;
 use super::draft::Draft;
 use super::effects::{Effects, LedgerEffect};
 use super::input::Input;
+use super::ledger;
 use super::plugin::{LabelChange, Plugin, enabled};
 use super::text::{self, Text};
 use super::timeline::{Item, Timeline};
 use super::view::{Moment, Thread};
-use super::ledger;
 use crate::domain::{
     Comment, Edit, Event, EventKind, GivenFor, Granted, Journal, Plan, Seen, SourceKind, Subject,
 };
@@ -64,14 +64,16 @@ impl Judge<'_> {
 
     fn label(&mut self, change: &LabelChange) {
         if self.draft.thread.is_pull {
-            self.ask(change.cause, |plugin, moment, effects| plugin.on_label(moment, change, effects));
+            self.ask(change.cause, |plugin, moment, effects| {
+                plugin.on_label(moment, change, effects)
+            });
         }
     }
 
     fn opening(&mut self) {
         if self.draft.news.opened {
             let opening = &self.draft.input.snapshot.opening;
- let cause = Cause::of_our_own(opening.at, &opening.url, "opened".to_owned());
+            let cause = Cause::of_our_own(opening.at, &opening.url, "opened".to_owned());
             self.ask(&cause, |plugin, moment, effects| plugin.on_opened(moment, &cause, effects));
         }
     }
@@ -81,7 +83,8 @@ impl Judge<'_> {
         let (source, node, author) = (comment.source, comment.node.clone(), comment.author.clone());
         self.draft.journal.seen.push(Seen { source, node, author, accounted_for: false });
         let whole = Cause::of_comment(comment, live, "comment edited before it could be read");
-        let first_version = if comment.edited { facts.first_text(&comment.node) } else { Some(&*comment.body) };
+        let first_version =
+            if comment.edited { facts.first_text(&comment.node) } else { Some(&*comment.body) };
         if first_version.is_none() && source.kind != SourceKind::Body {
             ledger::assume_cancels(&mut self.draft, &whole, &comment.author);
         }
@@ -93,7 +96,11 @@ impl Judge<'_> {
         let text = Text::read(&Moment::of(&self.draft, &whole), comment, body, &mut refusals);
         self.apply(refusals, live);
         if let Some((verdict, cause)) = text.verdict() {
-            ledger::record(&mut self.draft, &cause, LedgerEffect::Give(Granted::Review(verdict), String::new()));
+            ledger::record(
+                &mut self.draft,
+                &cause,
+                LedgerEffect::Give(Granted::Review(verdict), String::new()),
+            );
             self.ask(&cause, |plugin, moment, effects| {
                 if plugin.counts_reviews(config) {
                     plugin.on_review(moment, verdict, &text, &cause, effects);
@@ -120,9 +127,11 @@ impl Judge<'_> {
         // What a person did after a command that was found late is the last word.
         match &event.what {
             EventKind::Switched { subject, on } => {
-                let mut cause = cause(format!("{} {}", if *on { "added" } else { "removed" }, subject.name()));
+                let mut cause =
+                    cause(format!("{} {}", if *on { "added" } else { "removed" }, subject.name()));
                 if draft.timeline.is_inherited(draft.input, event) {
-                    cause.given_for = GivenFor::Revision(draft.journal.revisions.len().saturating_sub(1));
+                    cause.given_for =
+                        GivenFor::Revision(draft.journal.revisions.len().saturating_sub(1));
                 }
                 draft.switched_by_hand(&cause, subject, *on);
                 if let Subject::Label(label) = subject {
@@ -137,7 +146,9 @@ impl Judge<'_> {
                     draft.forget_edits_like(&Edit::Reopen);
                 }
             }
-            EventKind::CommentDeleted { author } if !ledger::account_for_deletion(draft, author) => {
+            EventKind::CommentDeleted { author }
+                if !ledger::account_for_deletion(draft, author) =>
+            {
                 let cause = cause("comment deleted before it could be read".to_owned());
                 ledger::assume_cancels(draft, &cause.by(author), author);
             }

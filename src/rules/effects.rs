@@ -30,7 +30,11 @@ pub enum Effect {
     /// With what a standing comment says of it.
     FlagWithComment(Label, Option<(String, Message)>),
     /// A new edition replaces the comment that stands, so that people are notified.
-    PostStanding { topic: String, edition: u32, message: Message },
+    PostStanding {
+        topic: String,
+        edition: u32,
+        message: Message,
+    },
     RemoveStanding(String),
     Edit(Cause, Edit),
     SetStatus(StatusOrder),
@@ -67,7 +71,10 @@ pub enum JobEffect {
 /// Something that was allowed at its own moment, and that is done to the thread as it is now.
 #[derive(Clone, Debug)]
 pub enum Request {
-    Test { line: CommandLine, asker: Tester },
+    Test {
+        line: CommandLine,
+        asker: Tester,
+    },
     /// With the reason.
     AutomaticJobs(&'static str),
     /// For an lgtm label that no plugin keeps.
@@ -139,7 +146,10 @@ impl Effects {
     }
 
     pub fn cancel(&mut self, cause: &Cause, kind: GrantKind, reach: Reach, why: impl Into<String>) {
-        self.push(Effect::Ledger(cause.clone(), LedgerEffect::Cancel(kind, reach, Some(why.into()))));
+        self.push(Effect::Ledger(
+            cause.clone(),
+            LedgerEffect::Cancel(kind, reach, Some(why.into())),
+        ));
     }
 
     /// Like [`Self::cancel`], where the journal has another entry for the cause.

@@ -103,7 +103,10 @@ mod tests {
             for example in &command.examples {
                 let [line] = &scan(example)[..] else { panic!("{example} is not one command") };
                 let parsed = parse(line, &known);
- assert!(matches!(parsed[..], [(_, Meaning::Review(_) | Meaning::Other)]), "{example}");
+                assert!(
+                    matches!(parsed[..], [(_, Meaning::Review(_) | Meaning::Other)]),
+                    "{example}"
+                );
                 assert_eq!(command.usage.split(' ').next(), Some(&*format!("/{}", line.name)));
             }
         }

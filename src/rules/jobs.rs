@@ -21,7 +21,10 @@ pub struct JobResult {
     pub is_fresh: bool,
 }
 
-pub fn of_branch<'a>(config: &'a RepoConfig, pull: &'a Pull) -> impl Iterator<Item = &'a Presubmit> {
+pub fn of_branch<'a>(
+    config: &'a RepoConfig,
+    pull: &'a Pull,
+) -> impl Iterator<Item = &'a Presubmit> {
     config.presubmits.iter().filter(|job| job.runs_on(&pull.base_branch))
 }
 
@@ -54,7 +57,10 @@ pub fn with_base(text: &str, base: &Sha) -> String {
 }
 
 pub fn base_in(description: &str) -> Option<&str> {
-    BASE_MARKERS.iter().find_map(|marker| description.rsplit_once(marker)).map(|(_, base)| base.trim())
+    BASE_MARKERS
+        .iter()
+        .find_map(|marker| description.rsplit_once(marker))
+        .map(|(_, base)| base.trim())
 }
 
 pub fn record<'a>(now: &Present<'a>, job: &Presubmit) -> Option<&'a JobRun> {
@@ -84,10 +90,12 @@ pub fn reported(now: &Present, job: &Presubmit) -> Option<JobResult> {
     let (pull, record) = (now.open_pull()?, record(now, job));
     let contexts = now.checks()?.contexts();
     // Statuses come first, and a check run's result is copied to the status.
-    let shown = contexts.iter().find(|it| it.is_named(&job.context) && !is_the_pulls_own(now, it.run));
+    let shown =
+        contexts.iter().find(|it| it.is_named(&job.context) && !is_the_pulls_own(now, it.run));
     let shown = shown.filter(|shown| {
         shown.state.is_awaited()
-            || record.is_none_or(|run| shown.at >= run.started_at && Some(shown.at) > run.supersedes)
+            || record
+                .is_none_or(|run| shown.at >= run.started_at && Some(shown.at) > run.supersedes)
     });
     let Some(shown) = shown else {
         let started = record.filter(|_| !job.skip_report)?;

@@ -12,6 +12,8 @@ pub mod needs;
 mod override_mark;
 mod plugin;
 mod plugins;
+#[cfg(test)]
+mod tests;
 mod text;
 mod timeline;
 mod verdict;

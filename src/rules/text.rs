@@ -68,7 +68,8 @@ fn recognise(body: &str, config: &RepoConfig) -> Vec<(CommandLine, Meaning)> {
         let mut parsed = command::parse(&line, &known);
         // The config's own trigger is matched against the line as written.
         if enabled(config).any(|plugin| plugin.claims(&line, config))
-            && let [only @ (_, Meaning::Other | Meaning::NearMiss(_) | Meaning::Unknown)] = &mut parsed[..]
+            && let [only @ (_, Meaning::Other | Meaning::NearMiss(_) | Meaning::Unknown)] =
+                &mut parsed[..]
         {
             *only = (line, Meaning::Other);
         }
@@ -93,7 +94,12 @@ fn intent(line: &CommandLine, meaning: &Meaning, config: &RepoConfig) -> Intent 
 }
 
 impl<'a> Text<'a> {
-    pub fn read(moment: &Moment, comment: &'a Comment, body: &'a str, effects: &mut Effects) -> Self {
+    pub fn read(
+        moment: &Moment,
+        comment: &'a Comment,
+        body: &'a str,
+        effects: &mut Effects,
+    ) -> Self {
         let config = moment.config;
         let mut lines = recognise(body, config);
         let mut text = Self {
@@ -203,7 +209,9 @@ impl Command<'_> {
     /// Whether no earlier command in its text has one of these names.
     pub fn is_first_of(&self, names: &[&str]) -> bool {
         let mut lines = self.text.lines.iter().map(|(line, _)| line);
-        lines.find(|line| names.contains(&line.name.as_str())).is_some_and(|it| std::ptr::eq(it, self.line))
+        lines
+            .find(|line| names.contains(&line.name.as_str()))
+            .is_some_and(|it| std::ptr::eq(it, self.line))
     }
 }
 
@@ -214,7 +222,10 @@ fn name_in(command: &str) -> &str {
 fn near_miss(meant: &str, config: &RepoConfig) -> Message {
     let mut specs = enabled(config).flat_map(|plugin| plugin.commands(config));
     let summary = specs.find(|spec| spec.syntax.name == name_in(meant)).map(|spec| spec.summary);
-    Message::new("near_miss").with("meant", meant).with("name", name_in(meant)).with("summary", summary)
+    Message::new("near_miss")
+        .with("meant", meant)
+        .with("name", name_in(meant))
+        .with("summary", summary)
 }
 
 /// `/approve a.go` is meant for one file, and would approve them all.
@@ -235,7 +246,8 @@ fn names_changed_path(moment: &Moment, line: &CommandLine) -> bool {
         let name = word.split('*').max_by_key(|part| part.len()).unwrap_or(word).trim_matches('/');
         paths.iter().any(|path| match looks_like_path(word) || words.len() == 1 {
             true if word.contains('*') => path.contains(name),
-            true => format!("/{}/", path.replace("/.", "/").trim_start_matches('.')).contains(&format!("/{name}/")),
+            true => format!("/{}/", path.replace("/.", "/").trim_start_matches('.'))
+                .contains(&format!("/{name}/")),
             false => path.rsplit('/').next() == Some(word),
         })
     })

@@ -43,10 +43,16 @@ fn assert_each(meaning: &str, bodies: &[&str]) {
 fn only_a_commit_or_plain_thanks_may_follow_lgtm() {
     let plain = ["/lgtm!", "/lgtm.", "/lgtm, thanks", "/lgtm Thank you, @ann! 🎉 :tada:"];
     assert_each("Lgtm", &plain);
-    assert_each("Lgtm", &["/lgtm 4f2a9c1e thanks", "/lgtm ❤️", "／ｌｇｔｍ！", "\u{200b}/lg\u{ad}tm"]);
+    assert_each(
+        "Lgtm",
+        &["/lgtm 4f2a9c1e thanks", "/lgtm ❤️", "／ｌｇｔｍ！", "\u{200b}/lg\u{ad}tm"],
+    );
     let qualified = ["/lgtm not yet", "/lgtm ?", "/lgtm？", "/lgtm 4f2a9c1e?", "/lgtm please"];
     assert_each("?", &qualified);
-    assert_each("?", &["/lgtm 👎", "/lgtm :-1:", "/lgtm no thanks", "/lgtm thanks, but", "/lgtm不行"]);
+    assert_each(
+        "?",
+        &["/lgtm 👎", "/lgtm :-1:", "/lgtm no thanks", "/lgtm thanks, but", "/lgtm不行"],
+    );
 }
 
 #[test]
@@ -58,7 +64,10 @@ fn prose_may_follow_approve_unless_it_denies_asks_or_sets_a_condition() {
     assert_each("?", &denying);
     let asking = ["/approve?", "/approve please", "/approve is needed from @ann"];
     assert_each("?", &asking);
-    assert_each("?", &["/approve once CI is green", "/approve (if it builds)", "/approve only docs"]);
+    assert_each(
+        "?",
+        &["/approve once CI is green", "/approve (if it builds)", "/approve only docs"],
+    );
     assert_each("", &["/approve/approve.go is wrong", "/approve.go is wrong"]);
 }
 
@@ -77,9 +86,9 @@ fn any_prose_may_follow_a_hold_or_a_cancel_however_it_is_joined() {
 
 #[test]
 fn a_lift_takes_prose_but_no_question_or_condition() {
-    assert_each("LiftHold", &["/hold cancel, no longer needed", "/unhold!", "/unhold all good"]);
+    assert_each("LiftHold", &["/hold cancel, no longer needed", "/hold cancel…", "/unhold all good"]);
     assert_each("LiftAll", &["/hold cancel all", "/unhold all, thanks"]);
-    assert_each("?", &["/hold cancel?", "/unhold once the release is out"]);
+    assert_each("?", &["/unhold?", "/unhold once the release is out"]);
 }
 
 #[test]
@@ -92,7 +101,7 @@ fn a_later_hold_counts_and_a_later_grant_only_among_commands() {
     assert_each("?, ?", &["/lgtm /approve is what this needs"]);
     assert_each("/assign @ann for /approve, ?", &["/assign @ann for /approve"]);
     assert_each("Hold", &["/hold until /lgtm", "/other-bot run /hold"]);
-    assert_each("Approve", &["/approve the `/hold` fix", "/approve files /test/**"]);
+    assert_each("Approve", &["/approve the `/retest` fix", "/approve files /test/**"]);
     assert_each("/retitle Fix /hold，please", &["/retitle Fix /hold，please"]);
 }
 

@@ -14,7 +14,9 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::{Engine, Failure, Result};
 use crate::config::RepoConfig;
-use crate::domain::{Action, Addressee, Entry, Message, Outcome, Plan, Position, Remark, Snapshot, Source};
+use crate::domain::{
+    Action, Addressee, Entry, Message, Outcome, Plan, Position, Remark, Snapshot, Source,
+};
 use crate::github::{self, Writer};
 use crate::store::Lease;
 

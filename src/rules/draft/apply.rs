@@ -2,8 +2,8 @@
 
 use super::Draft;
 use crate::domain::{
-    Action, Comment, CommentKey, Edit, Entry, Label, Message, Outcome, Position, Remark, SourceKind,
-    StandingComment, StatusOrder, Subject,
+    Action, Comment, CommentKey, Edit, Entry, Label, Message, Outcome, Position, Remark,
+    SourceKind, StandingComment, StatusOrder, Subject,
 };
 use crate::rules::cause::Cause;
 use crate::rules::effects::{Effect, Effects, Finding, Record};
@@ -34,7 +34,9 @@ impl Draft<'_> {
             Effect::DeriveLabel(label, on) => self.derive_label(label, on),
             Effect::Flag(label, why) => self.flag(label, why),
             Effect::FlagWithComment(label, problem) => self.flag_with_comment(label, problem),
-            Effect::PostStanding { topic, edition, message } => self.post_standing(topic, edition, message),
+            Effect::PostStanding { topic, edition, message } => {
+                self.post_standing(topic, edition, message)
+            }
             Effect::RemoveStanding(topic) => drop(self.journal.standing_comments.remove(&topic)),
             Effect::Edit(cause, edit) => {
                 self.forget_edits_like(&edit);
@@ -59,7 +61,16 @@ impl Draft<'_> {
         }
         let Position { at, source, line, .. } = cause.position;
         let (actor, url, text) = (cause.actor.clone(), cause.url.clone(), cause.text.clone());
-        self.journal.entries.push(Entry { at, source, line, actor, url, text, outcome, withdrawn: false });
+        self.journal.entries.push(Entry {
+            at,
+            source,
+            line,
+            actor,
+            url,
+            text,
+            outcome,
+            withdrawn: false,
+        });
     }
 
     pub fn tell(&mut self, cause: &Cause, message: Message) {
@@ -108,7 +119,9 @@ impl Draft<'_> {
             None => self.journal.switched.push((subject.clone(), cause.at())),
         }
         let outbox = &mut self.writes.outbox;
-        outbox.retain(|it| !matches!(it, Action::Switch { subject: queued, .. } if queued == subject));
+        outbox.retain(
+            |it| !matches!(it, Action::Switch { subject: queued, .. } if queued == subject),
+        );
         if cause.live && self.expected.switch(subject, on) && on {
             self.findings.gained_labels.extend(subject.label().cloned());
         }
@@ -118,7 +131,9 @@ impl Draft<'_> {
     /// Records whether a person wants a blocking label on, for [`Self::flag`].
     fn record_by_hand(&mut self, subject: &Subject, on: bool) {
         match subject.label() {
-            Some(label) if on && label.has_prefix("do-not-merge") => self.journal.added_by_hand.insert(label.clone()),
+            Some(label) if on && label.has_prefix("do-not-merge") => {
+                self.journal.added_by_hand.insert(label.clone())
+            }
             Some(label) => self.journal.added_by_hand.remove(label),
             None => false,
         };
@@ -150,9 +165,12 @@ impl Draft<'_> {
         let topic = label.as_str().to_ascii_lowercase();
         let (why, message) = problem.unzip();
         // A label that was there before us has had its comment, from the bot that added it.
-        let is_ours = self.journal.standing_comments.contains_key(&topic) || !self.expected.has_label(&label);
+        let is_ours =
+            self.journal.standing_comments.contains_key(&topic) || !self.expected.has_label(&label);
         match message {
-            Some(message) if is_ours && self.present().has_stirred() => self.post_standing(topic, 0, message),
+            Some(message) if is_ours && self.present().has_stirred() => {
+                self.post_standing(topic, 0, message)
+            }
             Some(_) => {}
             None => drop(self.journal.standing_comments.remove(&topic)),
         }
@@ -162,7 +180,8 @@ impl Draft<'_> {
     fn post_standing(&mut self, topic: String, edition: u32, message: Message) {
         let known = self.journal.standing_comments.get(&topic).map(|it| it.caused_by);
         let caused_by = known.or(self.news.stirred_by).unwrap_or(self.thread.author.id);
-        let comment = StandingComment { key: CommentKey::standing(&topic, edition), message, caused_by };
+        let comment =
+            StandingComment { key: CommentKey::standing(&topic, edition), message, caused_by };
         self.journal.standing_comments.insert(topic, comment);
     }
 
@@ -192,15 +211,21 @@ impl Draft<'_> {
 
     /// Drops any other status that is planned for the same context.
     pub(super) fn forget_status(&mut self, status: &StatusOrder) {
-        let is_same = |it: &StatusOrder| it.commit == status.commit && it.context.eq_ignore_ascii_case(&status.context);
-        self.writes.outbox.retain(|it| !matches!(it, Action::SetStatus { status, .. } if is_same(status)));
+        let is_same = |it: &StatusOrder| {
+            it.commit == status.commit && it.context.eq_ignore_ascii_case(&status.context)
+        };
+        self.writes
+            .outbox
+            .retain(|it| !matches!(it, Action::SetStatus { status, .. } if is_same(status)));
         self.writes.derived_statuses.retain(|it| !is_same(it));
     }
 
     pub(super) fn set_status(&mut self, status: StatusOrder) {
         self.forget_status(&status);
         self.expected.set_status(&status);
-        self.writes.outbox.push(Action::SetStatus { status, decided_at: self.input.snapshot.read_at });
+        self.writes
+            .outbox
+            .push(Action::SetStatus { status, decided_at: self.input.snapshot.read_at });
     }
 
     fn derive_status(&mut self, status: StatusOrder) {
@@ -216,7 +241,9 @@ impl Draft<'_> {
     fn queue(&mut self, action: Action) {
         if let Action::SetCheck { head, name, passed, .. } = &action {
             self.expected.set_check(head, name, *passed);
-            self.writes.outbox.retain(|it| !matches!(it, Action::SetCheck { name: queued, .. } if queued == name));
+            self.writes.outbox.retain(
+                |it| !matches!(it, Action::SetCheck { name: queued, .. } if queued == name),
+            );
         }
         self.writes.outbox.push(action);
     }
@@ -228,7 +255,9 @@ impl Draft<'_> {
             Record::OwnMerge(commit) => journal.merge.own_merges.push(commit),
             Record::SeenChecks(names) => journal.ci.seen = names,
             Record::Released(run, attempt) => journal.ci.released.push((run, attempt)),
-            Record::Reported { failures, reports } => (journal.ci.reported, journal.ci.reports) = (failures, reports),
+            Record::Reported { failures, reports } => {
+                (journal.ci.reported, journal.ci.reports) = (failures, reports)
+            }
             Record::HelpReplies(keys) => journal.ci.help_replies = keys,
             Record::Paths(paths) => journal.paths = paths,
             Record::ReleaseNoteWaived(waived) => journal.release_note_waived = waived,
@@ -240,7 +269,9 @@ impl Draft<'_> {
         let findings = &mut self.findings;
         match finding {
             Finding::Lgtm(givers) => findings.lgtm = Some(givers),
-            Finding::Approval(approval, paths) => (findings.approval, findings.paths) = (Some(approval), paths),
+            Finding::Approval(approval, paths) => {
+                (findings.approval, findings.paths) = (Some(approval), paths)
+            }
             Finding::Holders(holders) => findings.holders = holders,
             Finding::Verdict(verdict) => findings.verdict = Some(verdict),
             Finding::MergeStep(step) => self.writes.merge_step = Some(step),

@@ -57,7 +57,9 @@ impl Expected {
         match edit {
             Edit::Title(title) => self.title.clone_from(title),
             Edit::Body { to, .. } => self.body.clone_from(to),
-            Edit::Milestone(milestone) => self.milestone = milestone.as_ref().map(|it| it.title.clone()),
+            Edit::Milestone(milestone) => {
+                self.milestone = milestone.as_ref().map(|it| it.title.clone())
+            }
             Edit::Close { .. } => self.open = false,
             Edit::Reopen => self.open = true,
             Edit::Pin(_) | Edit::Transfer { .. } => {}

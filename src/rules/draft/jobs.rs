@@ -5,7 +5,8 @@ use jiff::SignedDuration;
 use super::Draft;
 use crate::config::Presubmit;
 use crate::domain::{
-    Action, CheckState, GrantKind, Granted, JobOrder, JobRun, Outcome, Pull, StatusOrder, StatusState,
+    Action, CheckState, GrantKind, Granted, JobOrder, JobRun, Outcome, Pull, StatusOrder,
+    StatusState,
 };
 use crate::rules::cause::Cause;
 use crate::rules::effects::JobEffect;
@@ -20,7 +21,9 @@ impl<'a> Draft<'a> {
         let mut presubmits = jobs::of_branch(self.input.config, pull);
         match effect {
             JobEffect::Start(cause, name) => {
-                presubmits.find(|job| job.name == name).inspect(|job| self.start_job(pull, &cause, job));
+                presubmits
+                    .find(|job| job.name == name)
+                    .inspect(|job| self.start_job(pull, &cause, job));
             }
             JobEffect::StandIn(name) => {
                 presubmits.find(|job| job.name == name).inspect(|job| self.stand_in(job));
@@ -30,7 +33,13 @@ impl<'a> Draft<'a> {
                 if !self.writes.outbox.iter().any(is_queued) {
                     self.expected.start_run(run.id, start);
                     let (attempt, name, asker) = (run.attempt, run.name, cause.reply_to);
-                    self.writes.outbox.push(Action::Workflow { run: run.id, attempt, name, start, asker });
+                    self.writes.outbox.push(Action::Workflow {
+                        run: run.id,
+                        attempt,
+                        name,
+                        start,
+                        asker,
+                    });
                 }
             }
             JobEffect::CallOffAll(why) => self.call_off_all(pull, why),
@@ -55,17 +64,21 @@ impl<'a> Draft<'a> {
             matched: None,
             copied: false,
             started_at: snapshot.read_at,
-            supersedes: jobs::reported(&now, job).filter(|it| !it.state.is_awaited()).map(|it| it.at),
+            supersedes: jobs::reported(&now, job)
+                .filter(|it| !it.state.is_awaited())
+                .map(|it| it.at),
         };
         let overridden = now.standing(GrantKind::Override).on(&job.context);
-        let is_sticky = overridden.is_some_and(|it| matches!(it.what, Granted::Override { sticky: true, .. }));
+        let is_sticky =
+            overridden.is_some_and(|it| matches!(it.what, Granted::Override { sticky: true, .. }));
         self.forget_job(job);
         self.journal.ci.jobs.push(run);
         self.journal.ci.starts += 1;
 
         let description = with_base("Started.", &pull.base_tip);
-        let pending = (!job.skip_report && !is_sticky)
-            .then(|| StatusOrder::new(&pull.head, &job.context, StatusState::Pending, &description));
+        let pending = (!job.skip_report && !is_sticky).then(|| {
+            StatusOrder::new(&pull.head, &job.context, StatusState::Pending, &description)
+        });
         if let Some(pending) = &pending {
             self.forget_status(pending);
             self.expected.set_status(pending);
@@ -88,7 +101,9 @@ impl<'a> Draft<'a> {
     /// The pending status of a new start is the job's report, though it has this very second.
     fn end_override_of(&mut self, job: &Presubmit) {
         let grants = self.journal.ledger.grants.iter_mut();
-        for grant in grants.filter(|it| it.kind() == GrantKind::Override && crate::rules::ledger::is_about(it, &job.context)) {
+        for grant in grants.filter(|it| {
+            it.kind() == GrantKind::Override && crate::rules::ledger::is_about(it, &job.context)
+        }) {
             grant.ended.get_or_insert(crate::domain::Ending::NewerResult);
         }
     }
@@ -96,7 +111,9 @@ impl<'a> Draft<'a> {
     /// The runner may have got the order before, and would then report twice.
     pub(super) fn expect_repeat(&mut self, order: &JobOrder) {
         let mut runs = self.journal.ci.jobs.iter_mut();
-        if let Some(run) = runs.find(|run| run.name == order.name && run.owed.len() < MAX_REPEATS_OWED) {
+        if let Some(run) =
+            runs.find(|run| run.name == order.name && run.owed.len() < MAX_REPEATS_OWED)
+        {
             run.owed.push(order.base.clone());
         }
     }
@@ -107,7 +124,8 @@ impl<'a> Draft<'a> {
                 self.give_up(pull, job, why, None);
             }
         }
-        let is_start = |it: &mut Action| matches!(it, Action::StartJob { .. } | Action::Workflow { .. });
+        let is_start =
+            |it: &mut Action| matches!(it, Action::StartJob { .. } | Action::Workflow { .. });
         for action in self.writes.outbox.extract_if(.., is_start).collect::<Vec<_>>() {
             if let Action::Workflow { run, .. } = action {
                 self.journal.ci.released.retain(|(released, _)| *released != run);
@@ -130,8 +148,13 @@ impl<'a> Draft<'a> {
     }
 
     fn give_up(&mut self, pull: &Pull, job: &Presubmit, why: &str, url: Option<&str>) {
-        let text = with_base(why, jobs::record(&self.present(), job).map_or(&pull.base_tip, |run| &run.base));
-        self.set_status(StatusOrder::new(&pull.head, &job.context, StatusState::Error, &text).linking(url));
+        let text = with_base(
+            why,
+            jobs::record(&self.present(), job).map_or(&pull.base_tip, |run| &run.base),
+        );
+        self.set_status(
+            StatusOrder::new(&pull.head, &job.context, StatusState::Error, &text).linking(url),
+        );
         self.stand_in(job);
     }
 
@@ -148,12 +171,15 @@ impl<'a> Draft<'a> {
 
     fn watch_job(&mut self, pull: &Pull, job: &Presubmit) {
         let now = self.present();
-        let Some((mut run, shown)) = jobs::record(&now, job).cloned().zip(jobs::reported(&now, job)) else {
+        let Some((mut run, shown)) =
+            jobs::record(&now, job).cloned().zip(jobs::reported(&now, job))
+        else {
             return;
         };
         let mut check_runs = now.checks().into_iter().flat_map(|checks| &checks.check_runs);
         let finished = check_runs.find(|check| {
-            let is_news = shown.state.is_awaited() || check.at > shown.at && check.state != shown.state;
+            let is_news =
+                shown.state.is_awaited() || check.at > shown.at && check.state != shown.state;
             let is_result = !check.ours && !check.state.is_awaited() && check.at >= run.started_at;
             check.name.eq_ignore_ascii_case(&job.context)
                 && !jobs::is_the_pulls_own(&now, check.run)
@@ -176,7 +202,8 @@ impl<'a> Draft<'a> {
                 CheckState::Passed => (StatusState::Success, "Passed."),
                 _ => (StatusState::Failure, "Failed."),
             };
-            let status = StatusOrder::new(&pull.head, &job.context, state, &with_base(text, &run.base));
+            let status =
+                StatusOrder::new(&pull.head, &job.context, state, &with_base(text, &run.base));
             self.set_status(status.linking(url.as_deref()));
         }
         let timeout = SignedDuration::try_from(job.timeout).unwrap_or_default();

@@ -2,8 +2,8 @@
 
 use super::Draft;
 use crate::domain::{
-    Action, CheckState, Checks, Edit, JobOrder, Message, Remark, RunStart, Snapshot, Status,
-    StatusOrder, StatusState, Sha,
+    Action, CheckState, Checks, Edit, JobOrder, Message, Remark, RunStart, Sha, Snapshot, Status,
+    StatusOrder, StatusState,
 };
 use crate::rules::input::Input;
 
@@ -21,7 +21,9 @@ impl Draft<'_> {
                     self.expected.set_status(&status);
                 }
                 Action::StartJob { job, .. } => self.expect_repeat(&job),
-                Action::SetCheck { head, name, passed, .. } => self.expected.set_check(&head, &name, passed),
+                Action::SetCheck { head, name, passed, .. } => {
+                    self.expected.set_check(&head, &name, passed)
+                }
                 Action::Workflow { run, start, .. } => self.expected.start_run(run, start),
                 _ => {}
             }

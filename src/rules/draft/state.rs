@@ -7,7 +7,9 @@ impl Draft<'_> {
     pub(super) fn state(&mut self, differences: Vec<LabelDifference>) -> ThreadState {
         let Self { input, journal, expected, findings, .. } = self;
         let snapshot = input.snapshot;
-        let logins = |of: fn(&Subject) -> Option<&_>| expected.subjects.iter().filter_map(of).cloned().collect();
+        let logins = |of: fn(&Subject) -> Option<&_>| {
+            expected.subjects.iter().filter_map(of).cloned().collect()
+        };
         ThreadState {
             repo: snapshot.repo.name.clone(),
             number: snapshot.key.number,

@@ -19,7 +19,10 @@ pub fn kept_labels(config: &RepoConfig) -> BTreeSet<Label> {
     let labels = [
         (Label::hold(), has("hold")),
         (Label::ok_to_test(), has("trigger") && !config.trigger.ignore_ok_to_test),
-        (Label::cherry_pick_approved(), has("cherry-pick-approved") || has("cherry-pick-unapproved")),
+        (
+            Label::cherry_pick_approved(),
+            has("cherry-pick-approved") || has("cherry-pick-unapproved"),
+        ),
     ];
     labels.into_iter().filter(|(_, is_kept)| *is_kept).map(|(label, _)| label).collect()
 }
@@ -43,7 +46,11 @@ pub fn inherit_labels(draft: &mut Draft) {
         let ledger = &mut draft.journal.ledger;
         match (what.kind(), is_on) {
             (GrantKind::HoldLifted, true) if !is_held => {
-                ledger.holds.push(Hold { by: draft.thread.author.clone(), position, text: format!("label {label}") });
+                ledger.holds.push(Hold {
+                    by: draft.thread.author.clone(),
+                    position,
+                    text: format!("label {label}"),
+                });
             }
             (GrantKind::HoldLifted, false) if is_held && !draft.input.config.hold.owned => {
                 ledger.grants.push(grant(&cause, what, position));
@@ -51,7 +58,12 @@ pub fn inherit_labels(draft: &mut Draft) {
             (GrantKind::HoldLifted, _) => {}
             (_, true) => ledger.grants.push(grant(&cause, what, position)),
             (kind, false) if ledger.grants.iter().any(|it| it.kind() == kind) => {
-                ledger.cancels.push(Cancel { kind, by: Actor::nobody(), position, reach: Reach::All });
+                ledger.cancels.push(Cancel {
+                    kind,
+                    by: Actor::nobody(),
+                    position,
+                    reach: Reach::All,
+                });
             }
             (_, false) => {}
         }
@@ -61,7 +73,11 @@ pub fn inherit_labels(draft: &mut Draft) {
 /// After all that the ledger holds, and before all that is still to be judged.
 fn end_of(ledger: &Ledger) -> Position {
     let grants = ledger.grants.iter().map(|grant| grant.position);
-    let others = ledger.cancels.iter().map(|it| it.position).chain(ledger.holds.iter().map(|it| it.position));
+    let others = ledger
+        .cancels
+        .iter()
+        .map(|it| it.position)
+        .chain(ledger.holds.iter().map(|it| it.position));
     let last = grants.chain(others).max().unwrap_or(Position::at(jiff::Timestamp::UNIX_EPOCH));
     Position { sequence: ledger.next_sequence(), ..last }
 }
@@ -69,16 +85,26 @@ fn end_of(ledger: &Ledger) -> Position {
 /// From the statuses and check runs that the bot wrote on this head, and has no record of.
 pub fn inherit_overrides(draft: &mut Draft) {
     let has_plugin = draft.input.config.plugins.contains("override");
-    let Some((pull, checks)) = draft.input.snapshot.open_pull().zip(draft.expected.checks.as_ref()).filter(|_| has_plugin) else {
+    let Some((pull, checks)) =
+        draft.input.snapshot.open_pull().zip(draft.expected.checks.as_ref()).filter(|_| has_plugin)
+    else {
         return;
     };
-    let statuses = checks.statuses.iter().filter_map(|it| Some((&it.context, it.at, OverrideMark::on(it)?)));
+    let statuses =
+        checks.statuses.iter().filter_map(|it| Some((&it.context, it.at, OverrideMark::on(it)?)));
     let unsigned = || OverrideMark { by: Actor::nobody().login, sticky: false, base: None };
-    let check_runs = checks.check_runs.iter().filter(|it| it.ours && it.state == crate::domain::CheckState::Passed);
+    let check_runs = checks
+        .check_runs
+        .iter()
+        .filter(|it| it.ours && it.state == crate::domain::CheckState::Passed);
     let given_for = GivenFor::Commit(pull.head.clone());
     for (context, at, mark) in statuses.chain(check_runs.map(|it| (&it.name, it.at, unsigned()))) {
         let ledger = &mut draft.journal.ledger;
-        if ledger.grants.iter().any(|grant| is_about(grant, context) && grant.given_for == given_for) {
+        if ledger
+            .grants
+            .iter()
+            .any(|grant| is_about(grant, context) && grant.given_for == given_for)
+        {
             continue;
         }
         let cause = Cause {
@@ -87,7 +113,12 @@ pub fn inherit_overrides(draft: &mut Draft) {
             given_for: given_for.clone(),
             ..Cause::of_our_own(at, &draft.input.snapshot.opening.url, String::new())
         };
-        let what = Granted::Override { context: context.clone(), sticky: mark.sticky, base: mark.base };
-        ledger.grants.push(grant(&cause, what, Position { sequence: ledger.next_sequence(), ..cause.position }));
+        let what =
+            Granted::Override { context: context.clone(), sticky: mark.sticky, base: mark.base };
+        ledger.grants.push(grant(
+            &cause,
+            what,
+            Position { sequence: ledger.next_sequence(), ..cause.position },
+        ));
     }
 }

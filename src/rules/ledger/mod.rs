@@ -39,11 +39,18 @@ struct Latest<'a> {
 
 impl<'a> Standing<'a> {
     /// Grants and cancels after `up_to` are left out. Pushes and deletions never are.
-    pub fn of(thread: &Thread, journal: &'a Journal, kind: GrantKind, up_to: Option<Position>) -> Self {
+    pub fn of(
+        thread: &Thread,
+        journal: &'a Journal,
+        kind: GrantKind,
+        up_to: Option<Position>,
+    ) -> Self {
         let ledger = &journal.ledger;
         let is_in = |of, position| of == kind && up_to.is_none_or(|end| position <= end);
-        let mut cancels: Vec<_> = ledger.cancels.iter().filter(|it| is_in(it.kind, it.position)).collect();
-        let mut given: Vec<_> = ledger.grants.iter().filter(|it| is_in(it.kind(), it.position)).collect();
+        let mut cancels: Vec<_> =
+            ledger.cancels.iter().filter(|it| is_in(it.kind, it.position)).collect();
+        let mut given: Vec<_> =
+            ledger.grants.iter().filter(|it| is_in(it.kind(), it.position)).collect();
         cancels.sort_by_key(|cancel| cancel.position);
         given.sort_by_key(|grant| grant.position);
 
@@ -116,7 +123,9 @@ fn ending(thread: &Thread, revisions: &[Revision], grant: &Grant) -> Option<Endi
     let is_retargeted = || {
         let latest = revisions.last()?;
         let was_on_this_base = match grant.given_for {
-            GivenFor::Revision(index) => revisions.get(index)?.retargeted_at == latest.retargeted_at,
+            GivenFor::Revision(index) => {
+                revisions.get(index)?.retargeted_at == latest.retargeted_at
+            }
             _ => latest.had_base_at(grant.position.at),
         };
         (lifetime.retarget == Fate::Ends && !was_on_this_base).then_some(Ending::Retargeted)
@@ -127,7 +136,12 @@ fn ending(thread: &Thread, revisions: &[Revision], grant: &Grant) -> Option<Endi
         .or_else(|| ending_by_push(thread, revisions, grant, lifetime.push))
 }
 
-fn ending_by_push(thread: &Thread, revisions: &[Revision], grant: &Grant, on_push: OnPush) -> Option<Ending> {
+fn ending_by_push(
+    thread: &Thread,
+    revisions: &[Revision],
+    grant: &Grant,
+    on_push: OnPush,
+) -> Option<Ending> {
     let (config, latest, at) = (thread.config, revisions.last()?, grant.position.at);
     let keeps = |earlier: &Revision, later: &Revision| {
         let has_same_content = on_push == OnPush::EndsUnlessKept
@@ -139,7 +153,8 @@ fn ending_by_push(thread: &Thread, revisions: &[Revision], grant: &Grant, on_pus
                 && (later.is_own_update || has_same_content)
     };
     let seen = timeline::head_seen(revisions, at, &grant.given_for);
-    let is_kept = seen.is_some_and(|seen| revisions[seen..].windows(2).all(|it| keeps(&it[0], &it[1])));
+    let is_kept =
+        seen.is_some_and(|seen| revisions[seen..].windows(2).all(|it| keeps(&it[0], &it[1])));
     // Asked last, as the answer can cost a request.
     let minds_pushes = || match on_push {
         OnPush::Stands => false,
@@ -147,15 +162,24 @@ fn ending_by_push(thread: &Thread, revisions: &[Revision], grant: &Grant, on_pus
             let team = config.lgtm.trusted_team_for_sticky_lgtm.as_deref();
             !team.is_some_and(|team| thread.is_in_team(team, thread.author))
         }
-        OnPush::EndsIfPerCommit => config.trigger.ok_to_test_per_commit && !thread.trusts(thread.author),
+        OnPush::EndsIfPerCommit => {
+            config.trigger.ok_to_test_per_commit && !thread.trusts(thread.author)
+        }
         OnPush::EndsOnReleaseBranch => {
             config.plugins.contains("cherry-pick-approved")
-                && config.cherry_pick_approved.as_ref().is_some_and(|it| it.guards(&latest.base_branch))
+                && config
+                    .cherry_pick_approved
+                    .as_ref()
+                    .is_some_and(|it| it.guards(&latest.base_branch))
         }
         OnPush::Ends => true,
     };
     let is_sure = grant.given_for != GivenFor::WhatWasThere || latest.not_before > Some(at);
-    (!is_kept && minds_pushes()).then_some(if is_sure { Ending::Pushed } else { Ending::MaybePushed })
+    (!is_kept && minds_pushes()).then_some(if is_sure {
+        Ending::Pushed
+    } else {
+        Ending::MaybePushed
+    })
 }
 
 /// The config may have been tightened since the grant was given.
@@ -185,7 +209,8 @@ pub fn holders(journal: &Journal, up_to: Option<Position>) -> Vec<&Actor> {
             *latest = grant.position.max(*latest);
         }
     }
-    let mut holds: Vec<_> = journal.ledger.holds.iter().filter(|hold| is_in(hold.position)).collect();
+    let mut holds: Vec<_> =
+        journal.ledger.holds.iter().filter(|hold| is_in(hold.position)).collect();
     holds.retain(|hold| lifts.get(&None).max(lifts.get(&Some(hold.by.id))) < Some(&hold.position));
     holds.sort_by_key(|hold| hold.position);
     let mut named = std::collections::BTreeSet::new();

@@ -38,7 +38,8 @@ pub fn record(draft: &mut Draft, cause: &Cause, effect: LedgerEffect) {
             draft.withheld.push(Withheld { kind, cause: cause.clone(), message });
         }
         LedgerEffect::UseUp(kind) => {
-            let unended = ledger.grants.iter_mut().filter(|it| it.kind() == kind && it.ended.is_none());
+            let unended =
+                ledger.grants.iter_mut().filter(|it| it.kind() == kind && it.ended.is_none());
             unended.for_each(|grant| grant.ended = Some(Ending::CarriedOut));
         }
     }
@@ -64,8 +65,12 @@ fn give(draft: &mut Draft, cause: &Cause, mut grant: Grant, why: String) {
     if is_label && cause.live && kind.label().is_some() && draft.thread.is_previous_bot(&grant.by) {
         return;
     }
-    if !is_label && !draft.expected.open && Lifetime::of(&grant.what).while_closed == WhileClosed::Ignored {
-        return draft.judge(cause, Outcome::Ignored("it counts only on an open pull request".to_owned()));
+    if !is_label
+        && !draft.expected.open
+        && Lifetime::of(&grant.what).while_closed == WhileClosed::Ignored
+    {
+        return draft
+            .judge(cause, Outcome::Ignored("it counts only on an open pull request".to_owned()));
     }
     grant.ended = super::sources::known_ending(draft.timeline, &grant);
     let head = draft.journal.revisions.last().map(|revision| revision.head.clone());
@@ -77,7 +82,11 @@ fn give(draft: &mut Draft, cause: &Cause, mut grant: Grant, why: String) {
             };
             let message = message.with("sure", ending != Ending::MaybePushed);
             if !cause.live {
-                draft.withheld.push(Withheld { kind, cause: cause.clone(), message: message.clone() });
+                draft.withheld.push(Withheld {
+                    kind,
+                    cause: cause.clone(),
+                    message: message.clone(),
+                });
             }
             Outcome::Refused(message)
         }
@@ -116,7 +125,8 @@ pub fn explain_withheld(draft: &mut Draft) {
     for Withheld { kind, cause, message } in std::mem::take(&mut draft.withheld).into_iter().rev() {
         let now = draft.present();
         let is_theirs = |grant: &Grant| {
-            CancelledBy::of(kind) != CancelledBy::ItsGiver || cause.actor.as_ref() == Some(&grant.by)
+            CancelledBy::of(kind) != CancelledBy::ItsGiver
+                || cause.actor.as_ref() == Some(&grant.by)
         };
         let is_given_again = now.standing(kind).grants.into_iter().any(is_theirs);
         // Of history, only what changes a label now is worth a word.

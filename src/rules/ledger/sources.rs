@@ -24,10 +24,13 @@ pub fn account_for_deletion(draft: &mut Draft, author: &Actor) -> bool {
         return true;
     }
     let mut candidates: Vec<_> = (draft.journal.seen.iter_mut())
-        .filter(|it| it.source.kind == SourceKind::Comment && it.author == *author && !it.accounted_for)
+        .filter(|it| {
+            it.source.kind == SourceKind::Comment && it.author == *author && !it.accounted_for
+        })
         .collect();
     let known = candidates.iter().position(|seen| draft.timeline.withdrawn.contains(&seen.source));
-    let gone = known.or_else(|| candidates.iter().position(|it| !draft.input.facts.exists(&it.node)));
+    let gone =
+        known.or_else(|| candidates.iter().position(|it| !draft.input.facts.exists(&it.node)));
     if let Some(index) = gone {
         candidates[index].accounted_for = true;
     }
@@ -55,7 +58,9 @@ pub fn assume_cancels(draft: &mut Draft, cause: &Cause, author: &Actor) {
         let only_own = CancelledBy::of(kind) == CancelledBy::ItsGiver;
         let standing = moment.standing(kind);
         let ends_one = standing.grants.iter().any(|grant| !only_own || grant.by == *author)
-            || kind == GrantKind::Approval && standing.approves_unsaid(&moment) && author == moment.author;
+            || kind == GrantKind::Approval
+                && standing.approves_unsaid(&moment)
+                && author == moment.author;
         let reach = if only_own { Reach::Own } else { Reach::All };
         record(draft, cause, LedgerEffect::Cancel(kind, reach, None));
         if ends_one {
@@ -76,7 +81,8 @@ fn voided(kind: GrantKind) -> Message {
 
 /// By a webhook, or by the review's own state.
 pub(super) fn known_ending(timeline: &Timeline, grant: &Grant) -> Option<Ending> {
-    let is_gone = grant.origin.node().is_some() && timeline.withdrawn.contains(&grant.position.source);
+    let is_gone =
+        grant.origin.node().is_some() && timeline.withdrawn.contains(&grant.position.source);
     is_gone.then(|| ending_of_source(grant)).flatten()
 }
 
@@ -102,10 +108,14 @@ pub fn record_endings(draft: &mut Draft) {
             .then(|| grant.missing_since.unwrap_or(snapshot.read_at));
         let is_gone = reread == Some(&Reread::Dismissed)
             || missing_since.is_some_and(|since| {
-                deleted.contains(&grant.position.source) || snapshot.read_at.duration_since(since) >= MAX_LAG
+                deleted.contains(&grant.position.source)
+                    || snapshot.read_at.duration_since(since) >= MAX_LAG
             });
-        let by_source = known_ending(draft.timeline, grant).or(is_gone.then(|| ending_of_source(grant)).flatten());
-        let ended = by_source.or_else(|| ending_by_result(draft, grant)).or_else(|| sure_push(draft, grant));
+        let by_source = known_ending(draft.timeline, grant)
+            .or(is_gone.then(|| ending_of_source(grant)).flatten());
+        let ended = by_source
+            .or_else(|| ending_by_result(draft, grant))
+            .or_else(|| sure_push(draft, grant));
         is_missing_one |= ended.is_none() && missing_since.is_some();
 
         let grant = &mut draft.journal.ledger.grants[index];
@@ -133,27 +143,41 @@ fn ending_by_result(draft: &Draft, grant: &Grant) -> Option<Ending> {
     let (checks, name) = (draft.expected.checks.as_ref()?, grant.what.subject()?);
     let given_at = grant.position.at;
     // Pull requests that share a head share its statuses, and so a cancel.
-    let is_cancelled = checks.status(name).is_some_and(|it| OverrideMark::is_cancelled_on(it) && it.at > given_at);
-    let ends = Lifetime::of(&grant.what).newer_result == Fate::Ends && has_reported_since(checks, grant, given_at);
+    let is_cancelled =
+        checks.status(name).is_some_and(|it| OverrideMark::is_cancelled_on(it) && it.at > given_at);
+    let ends = Lifetime::of(&grant.what).newer_result == Fate::Ends
+        && has_reported_since(checks, grant, given_at);
     (grant.kind() == GrantKind::Override && (is_cancelled || ends)).then_some(Ending::NewerResult)
 }
 
 fn has_reported_since(checks: &Checks, grant: &Grant, at: Timestamp) -> bool {
-    let statuses = checks.statuses.iter().filter(|status| OverrideMark::on(status).is_none() && !OverrideMark::is_cancelled_on(status));
+    let statuses = checks.statuses.iter().filter(|status| {
+        OverrideMark::on(status).is_none() && !OverrideMark::is_cancelled_on(status)
+    });
     let statuses = statuses.map(|status| (&status.context, status.at));
     let check_runs = checks.check_runs.iter().filter(|it| !it.ours).map(|it| (&it.name, it.at));
     let runs = checks.runs.iter().map(|run| (&run.name, run.updated_at));
-    statuses.chain(check_runs).chain(runs).any(|(name, reported)| reported > at && is_about(grant, name))
+    statuses
+        .chain(check_runs)
+        .chain(runs)
+        .any(|(name, reported)| reported > at && is_about(grant, name))
 }
 
 /// Marks the entry that gave the grant, and adds one for its end.
 pub(super) fn journal_ending(draft: &mut Draft, grant: &Grant) {
     let place = (grant.position.source, grant.position.line);
-    let entries = draft.journal.entries.iter_mut().filter(|it| (it.source, it.line) == place && !it.withdrawn);
-    let Some(text) = entries.map(|entry| {
-        entry.withdrawn = true;
-        entry.text.clone()
-    }).last() else {
+    let entries = draft
+        .journal
+        .entries
+        .iter_mut()
+        .filter(|it| (it.source, it.line) == place && !it.withdrawn);
+    let Some(text) = entries
+        .map(|entry| {
+            entry.withdrawn = true;
+            entry.text.clone()
+        })
+        .last()
+    else {
         return;
     };
     let how = if grant.ended == Some(Ending::Dismissed) { "dismissed" } else { "deleted" };

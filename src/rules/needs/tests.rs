@@ -13,7 +13,7 @@ fn config(plugins: &str, prow: &str) -> Config {
 }
 
 fn everything() -> Config {
-    let names = ALL.iter().map(|plugin| plugin.plugin());
+    let names = ALL.iter().map(|plugin| plugin.name());
     let names = names.filter(|name| !["tide", RepoFile::PLUGIN].contains(name));
     let plugins = format!("plugins: {{'*': [{}]}}", Vec::from_iter(names).join(", "));
     config(&plugins, "tide: {queries: [{orgs: ['*']}]}")

@@ -2,11 +2,11 @@
 
 use crate::config::RepoConfig;
 use crate::domain::{Login, Message, Subject};
+use crate::rules::effects::Effects;
 use crate::rules::help::{ANYONE, CommandSpec, command};
-use crate::rules::effects::{Effects};
-use crate::rules::plugin::{Plugin};
-use crate::rules::text::{Command};
-use crate::rules::view::{Moment};
+use crate::rules::plugin::Plugin;
+use crate::rules::text::Command;
+use crate::rules::view::Moment;
 
 pub struct Assign;
 
@@ -39,9 +39,13 @@ impl Plugin for Assign {
     fn on_command(&self, moment: &Moment, command: &Command, effects: &mut Effects) {
         let so_far = command.text.commands().take_while(|it| !std::ptr::eq(it.line, command.line));
         let ours = so_far.filter(|it| COMMANDS.iter().any(|spec| spec.syntax.name == it.line.name));
-        let (named_before, names) = (ours.map(|it| names_in(&it).len()).sum::<usize>(), names_in(command));
+        let (named_before, names) =
+            (ours.map(|it| names_in(&it).len()).sum::<usize>(), names_in(command));
         match named_before + names.len() > MAX_NAMES_PER_COMMENT {
-            true => effects.refuse(&command.cause, Message::new("too_many_names").with("limit", MAX_NAMES_PER_COMMENT)),
+            true => effects.refuse(
+                &command.cause,
+                Message::new("too_many_names").with("limit", MAX_NAMES_PER_COMMENT),
+            ),
             false => obey(moment, effects, command, names),
         }
     }
@@ -52,7 +56,12 @@ fn names_in(command: &Command) -> Vec<Login> {
     if names.is_empty() { vec![command.actor.login.clone()] } else { names }
 }
 
-fn obey(moment: &Moment, effects: &mut Effects, Command { line, cause, .. }: &Command, names: Vec<Login>) {
+fn obey(
+    moment: &Moment,
+    effects: &mut Effects,
+    Command { line, cause, .. }: &Command,
+    names: Vec<Login>,
+) {
     let on = !line.name.starts_with("un");
     let for_review = line.name.ends_with("cc");
     if for_review && !moment.is_pull {

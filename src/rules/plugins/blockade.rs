@@ -2,9 +2,9 @@
 
 use crate::config::RepoConfig;
 use crate::domain::{Label, Message};
-use crate::rules::effects::{Effects};
+use crate::rules::effects::Effects;
 use crate::rules::plugin::{Plugin, Reads, Settle, Stage};
-use crate::rules::view::{Present};
+use crate::rules::view::Present;
 
 pub struct Blockade;
 
@@ -29,10 +29,10 @@ impl Plugin for Blockade {
 }
 
 fn flag_blocked_paths(now: &Present, effects: &mut Effects) {
-        let Some(pull) = now.open_pull() else { return };
-        let paths = now.changed_paths();
-        let guarding = now.config.blockades.iter().filter(|it| it.guards(&pull.base_branch));
-        let groups: Vec<_> = guarding
+    let Some(pull) = now.open_pull() else { return };
+    let paths = now.changed_paths();
+    let guarding = now.config.blockades.iter().filter(|it| it.guards(&pull.base_branch));
+    let groups: Vec<_> = guarding
             .filter_map(|blockade| {
                 let blocked: Vec<_> = paths.iter().filter(|path| blockade.blocks(path)).collect();
                 let shown = &blocked[..blocked.len().min(PATHS_SHOWN)];
@@ -41,8 +41,8 @@ fn flag_blocked_paths(now: &Present, effects: &mut Effects) {
                 })
             })
             .collect();
-        let problem = (!groups.is_empty()).then(|| {
-            ("a protected path changes", Message::new("blocked_paths").with("groups", groups))
-        });
-        effects.flag_with_comment(Label::new("do-not-merge/blocked-paths"), problem);
-    }
+    let problem = (!groups.is_empty()).then(|| {
+        ("a protected path changes", Message::new("blocked_paths").with("groups", groups))
+    });
+    effects.flag_with_comment(Label::new("do-not-merge/blocked-paths"), problem);
+}

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use crate::config::RepoConfig;
 use crate::domain::{Login, Message, Source, Subject, digest};
 use crate::owners::Ownership;
-use crate::rules::help::{ANYONE, CommandSpec, command};
 use crate::rules::effects::{Effects, Record, Request};
+use crate::rules::help::{ANYONE, CommandSpec, command};
 use crate::rules::plugin::{Plugin, Reads, Settle, Stage};
 use crate::rules::text::{Command, Text};
 use crate::rules::view::{Moment, Present};
@@ -45,7 +45,11 @@ impl Plugin for Blunderbuss {
     }
 
     fn after_text(&self, _: &Moment, text: &Text, effects: &mut Effects) {
-        let names_reviewers = || crate::command::scan(text.body).iter().any(|it| ["cc", "uncc"].contains(&it.name.as_str()));
+        let names_reviewers = || {
+            crate::command::scan(text.body)
+                .iter()
+                .any(|it| ["cc", "uncc"].contains(&it.name.as_str()))
+        };
         if text.comment.source == Source::BODY && names_reviewers() {
             effects.keep(Record::ReviewersChosen);
         }
@@ -57,20 +61,20 @@ impl Plugin for Blunderbuss {
 }
 
 fn request_reviews(now: &Present, effects: &mut Effects) {
-        let asked = now.open_pull().and(now.requested(|it| matches!(it, Request::Reviewers))).cloned();
-        if asked.is_none() && !is_due(now) {
-            return;
-        }
-        let cause = asked.unwrap_or_else(|| now.own_cause("reviewers"));
-        let chosen = choose(now);
-        effects.keep(Record::ReviewersChosen);
-        if chosen.is_empty() {
-            return effects.refuse(&cause, Message::new("no_reviewers_to_add"));
-        }
-        let names: Vec<_> = chosen.iter().map(Login::as_str).collect();
-        effects.accept(&cause, format!("asking {}, from OWNERS", names.join(", ")));
-        chosen.into_iter().for_each(|login| effects.switch(&cause, Subject::Reviewer(login), true));
+    let asked = now.open_pull().and(now.requested(|it| matches!(it, Request::Reviewers))).cloned();
+    if asked.is_none() && !is_due(now) {
+        return;
     }
+    let cause = asked.unwrap_or_else(|| now.own_cause("reviewers"));
+    let chosen = choose(now);
+    effects.keep(Record::ReviewersChosen);
+    if chosen.is_empty() {
+        return effects.refuse(&cause, Message::new("no_reviewers_to_add"));
+    }
+    let names: Vec<_> = chosen.iter().map(Login::as_str).collect();
+    effects.accept(&cause, format!("asking {}, from OWNERS", names.join(", ")));
+    chosen.into_iter().for_each(|login| effects.switch(&cause, Subject::Reviewer(login), true));
+}
 
 fn is_due(now: &Present) -> bool {
     let options = &now.config.blunderbuss;
@@ -81,7 +85,9 @@ fn is_due(now: &Present) -> bool {
     {
         return false;
     }
-    let Some(awaited) = &options.wait_for_status else { return now.news.opened || now.news.readied };
+    let Some(awaited) = &options.wait_for_status else {
+        return now.news.opened || now.news.readied;
+    };
     let status = now.checks().and_then(|checks| checks.status(&awaited.context));
     status.is_some_and(|it| {
         it.state.as_str() == awaited.state && awaited.description.is_match(&it.description)
@@ -94,7 +100,8 @@ type Role = fn(&Ownership) -> &BTreeSet<Login>;
 /// Those to add. Whoever has been asked already counts towards the number.
 fn choose(now: &Present) -> Vec<Login> {
     let (options, ownership) = (&now.config.blunderbuss, now.ownership());
-    let asked: Vec<Login> = now.expected.subjects.iter().filter_map(Subject::reviewer).cloned().collect();
+    let asked: Vec<Login> =
+        now.expected.subjects.iter().filter_map(Subject::reviewer).cloned().collect();
     let mut chosen = asked.clone();
     let mut roles: Vec<(Role, Role)> =
         vec![(|path| &path.nearest_reviewers, |path| &path.reviewers)];

@@ -3,10 +3,10 @@
 use super::approve;
 use crate::config::{self, RepoConfig};
 use crate::domain::{CheckState, GrantKind, Granted, Label, Reach, Status, Verdict};
-use crate::rules::cause::{Cause};
+use crate::rules::cause::Cause;
 use crate::rules::effects::{Effects, Request};
 use crate::rules::plugin::{LabelChange, Plugin, Reads, Settle, Stage};
-use crate::rules::text::{Text};
+use crate::rules::text::Text;
 use crate::rules::view::{Known, Moment, Present};
 
 pub struct CherryPickApproved;
@@ -73,7 +73,11 @@ impl Plugin for CherryPickApproved {
 }
 
 /// What stood against the review when it was given.
-fn obstacle(moment: &Moment, options: &config::CherryPickApproved, cause: &Cause) -> Known<Option<String>> {
+fn obstacle(
+    moment: &Moment,
+    options: &config::CherryPickApproved,
+    cause: &Cause,
+) -> Known<Option<String>> {
     if !moment.is_open() {
         return Known::Is(Some("it is closed".to_owned()));
     }
@@ -83,7 +87,11 @@ fn obstacle(moment: &Moment, options: &config::CherryPickApproved, cause: &Cause
         () if label == Label::hold() && has("hold") => Known::Is(!moment.holders().is_empty()),
         () if label == Label::lgtm() && has("lgtm") => Known::Is(super::lgtm::is_given(moment)),
         () if label == Label::approved() && has("approve") => approve::is_given(moment),
-        () if label == Label::needs_ok_to_test() && !moment.standing(GrantKind::OkToTest).is_empty() => Known::Is(false),
+        () if label == Label::needs_ok_to_test()
+            && !moment.standing(GrantKind::OkToTest).is_empty() =>
+        {
+            Known::Is(false)
+        }
         () => Known::Is(moment.has_label(&label)),
     };
     let needed = [
@@ -107,7 +115,9 @@ fn obstacle(moment: &Moment, options: &config::CherryPickApproved, cause: &Cause
         return Known::Unknown;
     }
     let overrides = moment.standing(GrantKind::Override);
-    let failed = contexts.iter().find(|it| it.state == CheckState::Failed && overrides.on(it.name).is_none());
+    let failed = contexts
+        .iter()
+        .find(|it| it.state == CheckState::Failed && overrides.on(it.name).is_none());
     Known::Is(failed.map(|context| format!("{} has failed", context.name)))
 }
 
@@ -119,21 +129,35 @@ fn decline(effects: &mut Effects, cause: &Cause, obstacle: &str) {
 fn approve_requested(now: &Present, effects: &mut Effects) {
     let vetoes = VETOES.iter().map(|name| Label::new(name));
     let veto = vetoes.filter(|label| *label != Label::hold()).find(|label| now.has_label(label));
-    for (cause, _) in now.requests.iter().filter(|(_, it)| matches!(it, Request::CherryPickApproval)) {
+    for (cause, _) in
+        now.requests.iter().filter(|(_, it)| matches!(it, Request::CherryPickApproval))
+    {
         match &veto {
             Some(veto) => decline(effects, cause, &format!("it has {veto}")),
-            None => effects.give(cause, Granted::CherryPickApproval, "approves the cherry-pick, as a listed approver"),
+            None => effects.give(
+                cause,
+                Granted::CherryPickApproval,
+                "approves the cherry-pick, as a listed approver",
+            ),
         }
     }
 }
 
 /// Whichever of the two plugins is enabled takes the label for the grant. If both are, this one does.
 pub fn follow_label(moment: &Moment, change: &LabelChange, effects: &mut Effects) {
-    let (cause, is_ours) = (change.cause, change.cause.actor.as_ref().is_none_or(|it| moment.is_us(it)));
+    let (cause, is_ours) =
+        (change.cause, change.cause.actor.as_ref().is_none_or(|it| moment.is_us(it)));
     match change.on {
         _ if *change.label != Label::cherry_pick_approved() || is_ours => {}
-        true => effects.give(cause, Granted::CherryPickApproval, "the label approves the cherry-pick"),
-        false => effects.cancel(cause, GrantKind::CherryPickApproval, Reach::All, "the label was removed"),
+        true => {
+            effects.give(cause, Granted::CherryPickApproval, "the label approves the cherry-pick")
+        }
+        false => effects.cancel(
+            cause,
+            GrantKind::CherryPickApproval,
+            Reach::All,
+            "the label was removed",
+        ),
     }
 }
 
@@ -141,9 +165,13 @@ pub fn keep_label(now: &Present, effects: &mut Effects) {
     if !now.is_pull || now.snapshot.status == Status::Merged {
         return;
     }
-    let (label, is_approved) = (Label::cherry_pick_approved(), !now.standing(GrantKind::CherryPickApproval).is_empty());
+    let (label, is_approved) =
+        (Label::cherry_pick_approved(), !now.standing(GrantKind::CherryPickApproval).is_empty());
     if now.has_label(&label) && !is_approved {
-        effects.accept(&now.own_cause(format!("label {label}")), "removed, as no approval of this cherry-pick stands");
+        effects.accept(
+            &now.own_cause(format!("label {label}")),
+            "removed, as no approval of this cherry-pick stands",
+        );
     }
     if is_approved && !now.has_label(&label) {
         effects.derive_label(super::cherry_pick_unapproved::label(), false);

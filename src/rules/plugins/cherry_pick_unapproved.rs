@@ -2,7 +2,7 @@
 
 use super::cherry_pick_approved::{self, CherryPickApproved};
 use crate::domain::{GrantKind, Label, Message};
-use crate::rules::effects::{Effects};
+use crate::rules::effects::Effects;
 use crate::rules::plugin::{LabelChange, Plugin, Settle, Stage};
 use crate::rules::view::{Moment, Present, Thread};
 

@@ -8,11 +8,11 @@ use crate::config::RepoConfig;
 use crate::domain::{
     Action, Actor, Addressee, BackportOrder, CommentKey, Grant, GrantKind, Granted, Message, Reach,
 };
-use crate::rules::help::{CommandSpec, MEMBERS, command};
-use crate::rules::cause::{Cause};
+use crate::rules::cause::Cause;
 use crate::rules::effects::{Effect, Effects, LedgerEffect};
+use crate::rules::help::{CommandSpec, MEMBERS, command};
 use crate::rules::plugin::{Intent, LabelChange, Plugin, Settle, Stage};
-use crate::rules::text::{Command};
+use crate::rules::text::Command;
 use crate::rules::view::{Moment, Present};
 
 pub struct CherryPicker;
@@ -55,7 +55,8 @@ impl Plugin for CherryPicker {
 
     fn on_label(&self, moment: &Moment, change: &LabelChange, effects: &mut Effects) {
         let (cause, prefix) = (change.cause, &moment.config.cherrypicker.label_prefix);
-        let actor = cause.actor.as_ref().filter(|it| change.label.has_prefix(prefix) && !moment.is_us(it));
+        let actor =
+            cause.actor.as_ref().filter(|it| change.label.has_prefix(prefix) && !moment.is_us(it));
         let Some(actor) = actor else { return };
         let target = &change.label.as_str()[prefix.len()..];
         if !change.on {
@@ -84,7 +85,11 @@ fn send_onward(now: &Present, effects: &mut Effects) {
     if let Some(target) = branches.next().filter(|it| now.facts.branch(it).is_some()) {
         let why = format!("a backport to {target} follows the merge");
         let backport = Granted::Backport { target, onward: branches.collect(), by_label: false };
-        effects.give(&Cause::of_comment(opening, true, "backport onward").unanswered(), backport, why);
+        effects.give(
+            &Cause::of_comment(opening, true, "backport onward").unanswered(),
+            backport,
+            why,
+        );
     }
 }
 
@@ -92,7 +97,8 @@ fn open_backports(now: &Present, effects: &mut Effects) {
     let (snapshot, options) = (now.snapshot, &now.config.cherrypicker);
     // The comment that asked for one may have been deleted.
     let pull = snapshot.pull.as_ref().filter(|_| !now.news.lags);
-    let Some((pull, (commit, _))) = pull.and_then(|pull| Some((pull, pull.merged.as_ref()?))) else {
+    let Some((pull, (commit, _))) = pull.and_then(|pull| Some((pull, pull.merged.as_ref()?)))
+    else {
         return;
     };
     // One for each branch: the latest of those that go furthest.
@@ -105,9 +111,11 @@ fn open_backports(now: &Present, effects: &mut Effects) {
             None => requests.push((grant, target, onward)),
         }
     }
-    let title = snapshot.title.strip_prefix(&format!("[{}] ", pull.base_branch)).unwrap_or(&snapshot.title);
+    let title =
+        snapshot.title.strip_prefix(&format!("[{}] ", pull.base_branch)).unwrap_or(&snapshot.title);
     for (grant, target, onward) in requests {
-        let marker = (!onward.is_empty()).then(|| format!("{}{}{}", ONWARD.0, onward.join(" "), ONWARD.1));
+        let marker =
+            (!onward.is_empty()).then(|| format!("{}{}{}", ONWARD.0, onward.join(" "), ONWARD.1));
         let body = Message::new("backport")
             .with("marker", marker)
             .with("number", now.number)
@@ -119,8 +127,14 @@ fn open_backports(now: &Present, effects: &mut Effects) {
             merge_commit: commit.clone(),
             title: format!("[{target}] {title}").chars().take(256).collect(),
             body,
-            labels: now.labels().filter(|it| it.has_prefix("kind/")).chain(&options.labels).cloned().collect(),
-            assignee: (options.use_prow_assignments && grant.by.is_person()).then(|| grant.by.login.clone()),
+            labels: now
+                .labels()
+                .filter(|it| it.has_prefix("kind/"))
+                .chain(&options.labels)
+                .cloned()
+                .collect(),
+            assignee: (options.use_prow_assignments && grant.by.is_person())
+                .then(|| grant.by.login.clone()),
             issue_on_conflict: options.create_issue_on_conflict,
         };
         let (source, second) = (grant.position.source, grant.position.at.as_second());
@@ -128,7 +142,8 @@ fn open_backports(now: &Present, effects: &mut Effects) {
         let asker = Addressee { key, actor: grant.by.clone(), url: grant.url.clone() };
         effects.queue(Action::Backport { order, asker });
     }
-    effects.push(Effect::Ledger(now.own_cause("backports"), LedgerEffect::UseUp(GrantKind::Backport)));
+    effects
+        .push(Effect::Ledger(now.own_cause("backports"), LedgerEffect::UseUp(GrantKind::Backport)));
 }
 
 /// Refuses the cause if not.
@@ -150,14 +165,21 @@ fn is_branch_name(name: &str) -> bool {
         && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_./+".contains(c))
 }
 
-fn request(moment: &Moment, effects: &mut Effects, cause: &Cause, branches: Vec<&str>, by_label: bool) {
+fn request(
+    moment: &Moment,
+    effects: &mut Effects,
+    cause: &Cause,
+    branches: Vec<&str>,
+    by_label: bool,
+) {
     let Some(base) = moment.revisions().last().map(|it| it.base_branch.as_str()) else { return };
     let exists = |name: &&&str| is_branch_name(name) && moment.facts.branch(name).is_some();
     let unknown = branches.iter().take(MAX_REQUESTS).find(|name| !exists(name));
-    let asked = moment.standing(GrantKind::Backport).grants.into_iter().filter_map(|it| match &it.what {
-        Granted::Backport { target, .. } => Some(target.as_str()),
-        _ => None,
-    });
+    let asked =
+        moment.standing(GrantKind::Backport).grants.into_iter().filter_map(|it| match &it.what {
+            Granted::Backport { target, .. } => Some(target.as_str()),
+            _ => None,
+        });
     let targets: BTreeSet<_> = asked.chain(branches.first().copied()).collect();
     let refusal = match &branches[..] {
         _ if moment.is_closed_unmerged() => Message::new("backport_closed"),

@@ -2,10 +2,10 @@
 
 use crate::config::RepoConfig;
 use crate::domain::{CheckState, Label};
+use crate::rules::effects::Effects;
 use crate::rules::help::{ANYONE, CommandSpec, command};
-use crate::rules::effects::{Effects};
 use crate::rules::plugin::{Plugin, Reads, Settle, Stage};
-use crate::rules::view::{Present};
+use crate::rules::view::Present;
 
 pub struct Cla;
 
@@ -34,16 +34,16 @@ impl Plugin for Cla {
 }
 
 fn keep_labels(now: &Present, effects: &mut Effects) {
-        let Some(checks) = now.open_pull().and(now.checks()) else { return };
-        let state = checks.status("EasyCLA").map(|status| CheckState::from(status.state));
+    let Some(checks) = now.open_pull().and(now.checks()) else { return };
+    let state = checks.status("EasyCLA").map(|status| CheckState::from(status.state));
+    effects.flag(
+        Label::new("cncf-cla: yes"),
+        (state == Some(CheckState::Passed)).then_some("EasyCLA passed"),
+    );
+    if state.is_some_and(|state| !state.is_awaited()) {
         effects.flag(
-            Label::new("cncf-cla: yes"),
-            (state == Some(CheckState::Passed)).then_some("EasyCLA passed"),
+            Label::new("cncf-cla: no"),
+            (state == Some(CheckState::Failed)).then_some("EasyCLA failed"),
         );
-        if state.is_some_and(|state| !state.is_awaited()) {
-            effects.flag(
-                Label::new("cncf-cla: no"),
-                (state == Some(CheckState::Failed)).then_some("EasyCLA failed"),
-            );
-        }
     }
+}

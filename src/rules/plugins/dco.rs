@@ -4,10 +4,10 @@ use serde_json::json;
 
 use crate::config::RepoConfig;
 use crate::domain::{Commit, GrantKind, Label, Message, StatusOrder, StatusState};
+use crate::rules::effects::Effects;
 use crate::rules::help::{ANYONE, CommandSpec, command};
-use crate::rules::effects::{Effects};
 use crate::rules::plugin::{Plugin, Reads, Settle, Stage};
-use crate::rules::view::{Present};
+use crate::rules::view::Present;
 
 pub struct Dco;
 
@@ -38,44 +38,42 @@ impl Plugin for Dco {
 }
 
 fn check_sign_offs(now: &Present, effects: &mut Effects) {
-        let Some(pull) = now.open_pull() else { return };
-        let lacking = now
-            .commits()
-            .iter()
-            .filter(|it| !it.is_merge && !is_signed_off(it) && !is_exempt(now, it));
-        let lacking: Vec<_> =
-            lacking.map(|it| json!({"sha": it.sha.short(), "subject": it.subject()})).collect();
-        let options = &now.config.dco;
-        let site = now.snapshot.repo_url.rsplitn(3, '/').last().unwrap_or_default();
-        let guide = format!(
-            "{site}/{}/blob/{}/{}",
-            options.contributing_repo, options.contributing_branch, options.contributing_path
+    let Some(pull) = now.open_pull() else { return };
+    let lacking =
+        now.commits().iter().filter(|it| !it.is_merge && !is_signed_off(it) && !is_exempt(now, it));
+    let lacking: Vec<_> =
+        lacking.map(|it| json!({"sha": it.sha.short(), "subject": it.subject()})).collect();
+    let options = &now.config.dco;
+    let site = now.snapshot.repo_url.rsplitn(3, '/').last().unwrap_or_default();
+    let guide = format!(
+        "{site}/{}/blob/{}/{}",
+        options.contributing_repo, options.contributing_branch, options.contributing_path
+    );
+    let (state, description) = match lacking.len() {
+        0 => (StatusState::Success, "Every commit is signed off."),
+        _ => (StatusState::Failure, "A commit lacks its Signed-off-by line."),
+    };
+    let is_overridden = now.standing(GrantKind::Override).on(CONTEXT).is_some();
+    if !is_overridden {
+        effects.derive_status(
+            StatusOrder::new(&pull.head, CONTEXT, state, description).linking(Some(&guide)),
         );
-        let (state, description) = match lacking.len() {
-            0 => (StatusState::Success, "Every commit is signed off."),
-            _ => (StatusState::Failure, "A commit lacks its Signed-off-by line."),
-        };
-        let is_overridden = now.standing(GrantKind::Override).on(CONTEXT).is_some();
-        if !is_overridden {
-            effects.derive_status(
-                StatusOrder::new(&pull.head, CONTEXT, state, description).linking(Some(&guide)),
-            );
-        }
-        effects.flag(
-            Label::new("dco-signoff: yes"),
-            lacking.is_empty().then_some("every commit is signed off"),
-        );
-        let problem = (!lacking.is_empty() && !is_overridden).then(|| {
-            let shown = &lacking[..lacking.len().min(COMMITS_SHOWN)];
-            let comment = Message::new("dco_missing")
-                .with("commits", shown)
-                .with("more", lacking.len() - shown.len())
-                .with("guide", &guide)
-                .with("merge_base", now.input.changes.map(|it| it.merge_base.short()));
-            ("a commit is not signed off", comment)
-        });
-        effects.flag_with_comment(Label::new("dco-signoff: no"), problem);
     }
+    effects.flag(
+        Label::new("dco-signoff: yes"),
+        lacking.is_empty().then_some("every commit is signed off"),
+    );
+    let problem = (!lacking.is_empty() && !is_overridden).then(|| {
+        let shown = &lacking[..lacking.len().min(COMMITS_SHOWN)];
+        let comment = Message::new("dco_missing")
+            .with("commits", shown)
+            .with("more", lacking.len() - shown.len())
+            .with("guide", &guide)
+            .with("merge_base", now.input.changes.map(|it| it.merge_base.short()));
+        ("a commit is not signed off", comment)
+    });
+    effects.flag_with_comment(Label::new("dco-signoff: no"), problem);
+}
 
 fn is_signed_off(commit: &Commit) -> bool {
     commit.message.to_ascii_lowercase().lines().any(|line| line.starts_with("signed-off-by:"))

@@ -2,8 +2,8 @@
 
 use crate::config::RepoConfig;
 use crate::domain::{Label, Message};
+use crate::rules::effects::Effects;
 use crate::rules::help::{ANYONE, CommandSpec, command};
-use crate::rules::effects::{Effects};
 use crate::rules::plugin::{Plugin, Reads, Settle, Stage};
 use crate::rules::text::{Command, Text};
 use crate::rules::view::{Moment, Present};
@@ -42,7 +42,9 @@ impl Plugin for HelpWanted {
         let said_alone = |spec: &CommandSpec| {
             text.commands().find(|it| it.line.name == spec.syntax.name && it.line.rest.is_empty())
         };
-        let Some(Command { line, cause, .. }) = &COMMANDS.iter().find_map(said_alone) else { return };
+        let Some(Command { line, cause, .. }) = &COMMANDS.iter().find_map(said_alone) else {
+            return;
+        };
         if moment.is_pull || !moment.is_open() {
             return effects.ignore(cause, "it works on open issues only");
         }
@@ -70,9 +72,9 @@ impl Plugin for HelpWanted {
 }
 
 fn remove_comments(now: &Present, effects: &mut Effects) {
-        for label in [HELP, FIRST] {
-            if !now.has_label(&Label::new(label)) {
-                effects.remove_standing(label);
-            }
+    for label in [HELP, FIRST] {
+        if !now.has_label(&Label::new(label)) {
+            effects.remove_standing(label);
         }
     }
+}

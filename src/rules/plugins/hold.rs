@@ -2,13 +2,13 @@
 
 use crate::command::ReviewCommand;
 use crate::config::RepoConfig;
-use crate::domain::{Actor, Granted, MAX_LAG, Label, Login, Message, Position};
+use crate::domain::{Actor, Granted, Label, Login, MAX_LAG, Message, Position};
+use crate::rules::cause::Cause;
+use crate::rules::effects::{Effects, Finding};
 use crate::rules::help::{ANYONE, CommandSpec, command};
 use crate::rules::ledger;
-use crate::rules::cause::{Cause};
-use crate::rules::effects::{Effects, Finding};
 use crate::rules::plugin::{LabelChange, Plugin, Reads, Settle, Stage};
-use crate::rules::text::{Command};
+use crate::rules::text::Command;
 use crate::rules::view::{Known, Moment, Present};
 
 pub struct Hold;
@@ -84,7 +84,11 @@ fn follow_bots_label(moment: &Moment, effects: &mut Effects, cause: &Cause, bot:
         (false, true) if is_held => {
             // We may not have seen a hold that came just before.
             let position = Position::at(cause.at().saturating_sub(MAX_LAG).unwrap_or(cause.at()));
-            effects.give(&Cause { position, ..cause.clone() }, EVERY_HOLD, "the holds had been lifted");
+            effects.give(
+                &Cause { position, ..cause.clone() },
+                EVERY_HOLD,
+                "the holds had been lifted",
+            );
         }
         (false, false) if !cause.live || !moment.config.hold.owned => {
             effects.give(cause, EVERY_HOLD, "the previous bot removed the label")
@@ -104,7 +108,9 @@ fn lift(moment: &Moment, effects: &mut Effects, cause: &Cause, actor: &Actor, al
     let (own, others): (Vec<_>, Vec<_>) = moment.holders().into_iter().partition(|it| *it == actor);
     let still_held = match may_lift_all {
         Known::Unknown => Message::new("read_late"),
-        _ => Message::new("hold_owned").with("holders", logins(&others)).with("lifted", !own.is_empty()),
+        _ => Message::new("hold_owned")
+            .with("holders", logins(&others))
+            .with("lifted", !own.is_empty()),
     };
     match (own.is_empty(), others.is_empty()) {
         (true, true) => effects.ignore(cause, "nobody holds it"),
@@ -119,7 +125,8 @@ fn lift(moment: &Moment, effects: &mut Effects, cause: &Cause, actor: &Actor, al
 }
 
 fn may_lift_all(moment: &Moment, actor: &Actor) -> Known<bool> {
-    match moment.ownership().map(|paths| paths.iter().any(|it| it.approvers.contains(&actor.login))) {
+    match moment.ownership().map(|paths| paths.iter().any(|it| it.approvers.contains(&actor.login)))
+    {
         _ if !actor.is_person() => Known::Is(false),
         Known::Is(true) => Known::Is(true),
         _ if moment.is_admin(actor) => Known::Is(true),

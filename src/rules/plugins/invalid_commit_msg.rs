@@ -7,9 +7,9 @@ use serde_json::json;
 
 use crate::config::RepoConfig;
 use crate::domain::{Commit, Label, Message};
-use crate::rules::effects::{Effects};
+use crate::rules::effects::Effects;
 use crate::rules::plugin::{Plugin, Reads, Settle, Stage};
-use crate::rules::view::{Present};
+use crate::rules::view::Present;
 
 pub struct InvalidCommitMsg;
 
@@ -34,32 +34,32 @@ impl Plugin for InvalidCommitMsg {
 }
 
 fn flag_messages(now: &Present, effects: &mut Effects) {
-        if now.open_pull().is_none() {
-            return;
-        }
-        let checks = now.config.invalid_commit_msg;
-        let offenders = |test: &dyn Fn(&Commit) -> bool| -> Vec<_> {
-            let commits = now.commits().iter().filter(|commit| test(commit)).take(COMMITS_SHOWN);
-            commits
-                .map(|commit| json!({"sha": commit.sha.short(), "subject": commit.subject()}))
-                .collect()
-        };
-        let title = checks.issue_closing_keywords && closes_an_issue(&now.expected.title);
-        let closing =
-            offenders(&|commit| checks.issue_closing_keywords && closes_an_issue(&commit.message));
-        let fixups = offenders(&|commit| {
-            checks.fixup_prefix
-                && ["fixup!", "amend!", "squash!"].iter().any(|it| commit.message.starts_with(it))
-        });
-        let problem = (title || !closing.is_empty() || !fixups.is_empty()).then(|| {
-            let comment = Message::new("invalid_commit_message")
-                .with("title", title)
-                .with("closing", closing)
-                .with("fixups", fixups);
-            ("the title or a commit message is not allowed", comment)
-        });
-        effects.flag_with_comment(Label::new("do-not-merge/invalid-commit-message"), problem);
+    if now.open_pull().is_none() {
+        return;
     }
+    let checks = now.config.invalid_commit_msg;
+    let offenders = |test: &dyn Fn(&Commit) -> bool| -> Vec<_> {
+        let commits = now.commits().iter().filter(|commit| test(commit)).take(COMMITS_SHOWN);
+        commits
+            .map(|commit| json!({"sha": commit.sha.short(), "subject": commit.subject()}))
+            .collect()
+    };
+    let title = checks.issue_closing_keywords && closes_an_issue(&now.expected.title);
+    let closing =
+        offenders(&|commit| checks.issue_closing_keywords && closes_an_issue(&commit.message));
+    let fixups = offenders(&|commit| {
+        checks.fixup_prefix
+            && ["fixup!", "amend!", "squash!"].iter().any(|it| commit.message.starts_with(it))
+    });
+    let problem = (title || !closing.is_empty() || !fixups.is_empty()).then(|| {
+        let comment = Message::new("invalid_commit_message")
+            .with("title", title)
+            .with("closing", closing)
+            .with("fixups", fixups);
+        ("the title or a commit message is not allowed", comment)
+    });
+    effects.flag_with_comment(Label::new("do-not-merge/invalid-commit-message"), problem);
+}
 
 /// By GitHub's rules for closing keywords.
 pub fn closes_an_issue(text: &str) -> bool {

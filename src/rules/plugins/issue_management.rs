@@ -3,11 +3,11 @@
 use crate::command::CommandLine;
 use crate::config::RepoConfig;
 use crate::domain::{Addressee, CommentKey, Edit, Message, RepoName, ThreadRef};
-use crate::rules::help::{CommandSpec, MEMBERS, command};
-use crate::rules::cause::{Cause};
+use crate::rules::cause::Cause;
 use crate::rules::effects::{Effect, Effects};
+use crate::rules::help::{CommandSpec, MEMBERS, command};
 use crate::rules::plugin::{Intent, Plugin};
-use crate::rules::text::{Command};
+use crate::rules::text::Command;
 use crate::rules::view::{Known, Moment};
 
 pub struct IssueManagement;
@@ -51,8 +51,14 @@ impl Plugin for IssueManagement {
         let (links, pins) = (line.name.ends_with("link-issue"), line.name.ends_with("pin-issue"));
         let on = !line.name.starts_with("un");
         if links != moment.is_pull {
-            effects.refuse(cause, Message::new(if links { "only_on_pulls" } else { "only_on_issues" }));
-        } else if pins && actor.is_person() && moment.is_root_approver(&actor.login) == Known::Is(true) {
+            effects.refuse(
+                cause,
+                Message::new(if links { "only_on_pulls" } else { "only_on_issues" }),
+            );
+        } else if pins
+            && actor.is_person()
+            && moment.is_root_approver(&actor.login) == Known::Is(true)
+        {
             effects.accept(cause, "the commenter approves the root");
             effects.edit(cause, Edit::Pin(on));
         } else if pins {
@@ -91,7 +97,10 @@ fn link(moment: &Moment, effects: &mut Effects, cause: &Cause, line: &CommandLin
         }
     }
     if !bad.is_empty() || line.rest.is_empty() {
-        effects.refuse(cause, Message::new("link_issue_unknown").with("names", bad).with("linking", on));
+        effects.refuse(
+            cause,
+            Message::new("link_issue_unknown").with("names", bad).with("linking", on),
+        );
     }
     if issues == before {
         return;
@@ -104,7 +113,10 @@ fn link(moment: &Moment, effects: &mut Effects, cause: &Cause, line: &CommandLin
         None => lines.push(format!("\nFixes {text}")),
     }
     effects.accept(cause, "a member may link issues");
-    effects.edit(cause, moment.body_edit(lines.join("\n").trim_start_matches('\n').trim_end().to_owned()));
+    effects.edit(
+        cause,
+        moment.body_edit(lines.join("\n").trim_start_matches('\n').trim_end().to_owned()),
+    );
 }
 
 /// Less those in a code block or an HTML comment, where templates keep examples that close nothing.

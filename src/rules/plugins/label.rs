@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use crate::command::CommandLine;
 use crate::config::{RepoConfig, RestrictedLabel};
 use crate::domain::{Label, Message, Subject};
+use crate::rules::effects::Effects;
 use crate::rules::help::{ANYONE, CommandSpec, command};
 use crate::rules::ledger;
-use crate::rules::effects::{Effects};
 use crate::rules::plugin::{Intent, Plugin, Settle, Stage};
 use crate::rules::text::{Command, Text};
 use crate::rules::view::{Moment, Present};
@@ -55,7 +55,9 @@ impl Plugin for Labels {
         };
         let labels = named_labels(line);
         match labels.iter().any(needs_authority) {
-            true if labels.iter().any(|it| *it == Label::hold() && !removes(line)) => Intent::Blocks,
+            true if labels.iter().any(|it| *it == Label::hold() && !removes(line)) => {
+                Intent::Blocks
+            }
             true if labels.iter().any(|it| is_in_ledger(config, it)) => Intent::Grants,
             true => Intent::UsesAuthority,
             false => Intent::Neutral,
@@ -85,21 +87,22 @@ impl Plugin for Labels {
 }
 
 fn assign_keepers(now: &Present, effects: &mut Effects) {
-        if now.snapshot.open_pull().is_none() {
-            return;
-        }
-        for rule in &now.config.restricted_labels {
-            let Some(gained) = rule.assign_on.iter().find(|on| now.findings.gained_labels.contains(&on.label))
-            else {
-                continue;
-            };
-            let cause = now.own_cause(format!("label {}", gained.label));
-            effects.accept(&cause, format!("assigning those who may set {}", rule.label));
-            for login in &rule.allowed_users {
-                effects.switch(&cause, Subject::Assignee(login.clone()), true);
-            }
+    if now.snapshot.open_pull().is_none() {
+        return;
+    }
+    for rule in &now.config.restricted_labels {
+        let Some(gained) =
+            rule.assign_on.iter().find(|on| now.findings.gained_labels.contains(&on.label))
+        else {
+            continue;
+        };
+        let cause = now.own_cause(format!("label {}", gained.label));
+        effects.accept(&cause, format!("assigning those who may set {}", rule.label));
+        for login in &rule.allowed_users {
+            effects.switch(&cause, Subject::Assignee(login.clone()), true);
         }
     }
+}
 
 fn removes(line: &CommandLine) -> bool {
     line.name.starts_with("remove-")
@@ -128,7 +131,8 @@ fn restrictions<'a>(
 /// The ledger decides whether these are on, so a command for one always reaches it.
 fn is_in_ledger(config: &RepoConfig, label: &Label) -> bool {
     ledger::kept_labels(config).contains(label)
-        || config.plugins.contains("cherrypicker") && label.has_prefix(&config.cherrypicker.label_prefix)
+        || config.plugins.contains("cherrypicker")
+            && label.has_prefix(&config.cherrypicker.label_prefix)
 }
 
 fn obey(moment: &Moment, effects: &mut Effects, command: &Command, labels: Vec<Label>) {
@@ -143,12 +147,15 @@ fn obey(moment: &Moment, effects: &mut Effects, command: &Command, labels: Vec<L
     for label in labels {
         match judge(moment, command, &label) {
             Ok(None) => effects.ignore(cause, format!("{label} is already on")),
-            Ok(Some(label)) if moment.is_pull && is_in_ledger(moment.config, &label) => effects.switch_label(cause, label, on),
+            Ok(Some(label)) if moment.is_pull && is_in_ledger(moment.config, &label) => {
+                effects.switch_label(cause, label, on)
+            }
             Ok(Some(label)) if moment.is_overruled(&label) => {
                 effects.ignore(cause, format!("something later has decided about {label}"))
             }
             Ok(Some(label)) => {
-                effects.accept(cause, format!("{} {label}", if on { "adding" } else { "removing" }));
+                effects
+                    .accept(cause, format!("{} {label}", if on { "adding" } else { "removing" }));
                 effects.switch_label(cause, label, on);
             }
             Err(message) => effects.refuse(cause, message.with("label", label)),
@@ -157,7 +164,11 @@ fn obey(moment: &Moment, effects: &mut Effects, command: &Command, labels: Vec<L
 }
 
 /// The label to switch, as GitHub spells it; none if there is nothing to do.
-fn judge(moment: &Moment, Command { line, actor, text, .. }: &Command, label: &Label) -> Result<Option<Label>, Message> {
+fn judge(
+    moment: &Moment,
+    Command { line, actor, text, .. }: &Command,
+    label: &Label,
+) -> Result<Option<Label>, Message> {
     let (config, facts) = (moment.config, moment.facts);
     let rules: Vec<_> = restrictions(config, label).collect();
     if family(line) == "label" && rules.is_empty() && !config.additional_labels.contains(label) {
@@ -181,13 +192,18 @@ fn judge(moment: &Moment, Command { line, actor, text, .. }: &Command, label: &L
     if !moment.may_switch(actor, label) {
         return Err(Message::new("label_restricted").with("users", &users).with("teams", &teams));
     }
-    if !removes(line) && *label == Label::new(MEMBERS_ONLY) && !facts.is_member(moment.org(), actor) {
+    if !removes(line) && *label == Label::new(MEMBERS_ONLY) && !facts.is_member(moment.org(), actor)
+    {
         return Err(Message::new("label_members_only").with("org", moment.org()));
     }
     Ok(Some(spelt))
 }
 
-fn ask_for_replacement(moment: &Moment, effects: &mut Effects, Command { line, cause, text, .. }: &Command) {
+fn ask_for_replacement(
+    moment: &Moment,
+    effects: &mut Effects,
+    Command { line, cause, text, .. }: &Command,
+) {
     let family = family(line);
     let in_family = |label: &Label| label.has_prefix(&format!("{family}/"));
     let lost_the_last = text.labels_before.iter().any(in_family) && !moment.labels().any(in_family);

@@ -5,12 +5,13 @@ use std::collections::BTreeSet;
 use crate::command::ReviewCommand;
 use crate::config::{LabelOverride, RepoConfig};
 use crate::domain::{
-    Actor, Ending, GivenFor, GrantKind, Granted, Label, Login, Message, Pull, Reach, Subject, Verdict,
+    Actor, Ending, GivenFor, GrantKind, Granted, Label, Login, Message, Pull, Reach, Subject,
+    Verdict,
 };
+use crate::rules::cause::Cause;
+use crate::rules::effects::{Effects, Finding};
 use crate::rules::help::{CommandSpec, command};
 use crate::rules::ledger::{self, Standing};
-use crate::rules::cause::{Cause};
-use crate::rules::effects::{Effects, Finding};
 use crate::rules::plugin::{LabelChange, Plugin, Reads, Settle, Stage};
 use crate::rules::text::{Command, Text};
 use crate::rules::view::{Known, Moment, Present, Thread};
@@ -57,11 +58,22 @@ impl Plugin for Lgtm {
         true
     }
 
-    fn on_review(&self, moment: &Moment, verdict: Verdict, text: &Text, cause: &Cause, effects: &mut Effects) {
+    fn on_review(
+        &self,
+        moment: &Moment,
+        verdict: Verdict,
+        text: &Text,
+        cause: &Cause,
+        effects: &mut Effects,
+    ) {
         let is_obeyed = text.commands().any(|it| NAMES.contains(&it.line.name.as_str()));
         match verdict {
-            Verdict::Approved if !text.has_any(&NAMES) => give(moment, effects, cause, &text.comment.author, None),
-            Verdict::ChangesRequested if !is_obeyed => cancel(moment, effects, cause, &text.comment.author),
+            Verdict::Approved if !text.has_any(&NAMES) => {
+                give(moment, effects, cause, &text.comment.author, None)
+            }
+            Verdict::ChangesRequested if !is_obeyed => {
+                cancel(moment, effects, cause, &text.comment.author)
+            }
             _ => {}
         }
     }
@@ -70,7 +82,9 @@ impl Plugin for Lgtm {
         let Command { cause, actor, review, .. } = command;
         match review {
             _ if !moment.is_pull => effects.ignore(cause, "only a pull request takes an lgtm"),
-            Some(ReviewCommand::Lgtm { commit }) => give(moment, effects, cause, actor, commit.as_deref()),
+            Some(ReviewCommand::Lgtm { commit }) => {
+                give(moment, effects, cause, actor, commit.as_deref())
+            }
             _ => cancel(moment, effects, cause, actor),
         }
     }
@@ -91,7 +105,9 @@ impl Plugin for Lgtm {
                     .with("admins", setting == LabelOverride::Admins);
                 effects.refuse(cause, refusal);
             }
-            false => effects.cancel(cause, GrantKind::Lgtm, Reach::All, "the label was removed by hand"),
+            false => {
+                effects.cancel(cause, GrantKind::Lgtm, Reach::All, "the label was removed by hand")
+            }
         }
     }
 
@@ -120,7 +136,11 @@ fn give(moment: &Moment, effects: &mut Effects, cause: &Cause, actor: &Actor, na
         Some(named) if named.len() >= PINNING_DIGITS => GivenFor::Commit(head.clone()),
         _ => cause.given_for.clone(),
     };
-    effects.give(&cause.for_commit(given_for), Granted::Lgtm, format!("lgtm for {}, as {why}", head.short()));
+    effects.give(
+        &cause.for_commit(given_for),
+        Granted::Lgtm,
+        format!("lgtm for {}, as {why}", head.short()),
+    );
 }
 
 fn cancel(moment: &Moment, effects: &mut Effects, cause: &Cause, actor: &Actor) {
@@ -130,7 +150,12 @@ fn cancel(moment: &Moment, effects: &mut Effects, cause: &Cause, actor: &Actor) 
     if actor != moment.author {
         assign(moment, effects, cause, actor);
     }
-    effects.cancel(cause, GrantKind::Lgtm, Reach::All, "the author or a reviewer may clear every lgtm");
+    effects.cancel(
+        cause,
+        GrantKind::Lgtm,
+        Reach::All,
+        "the author or a reviewer may clear every lgtm",
+    );
 }
 
 fn not_allowed(moment: &Moment) -> Message {
@@ -169,7 +194,9 @@ fn is_enough(thread: &Thread, givers: &BTreeSet<Login>) -> bool {
 
 fn givers(thread: &Thread, standing: &Standing) -> BTreeSet<Login> {
     // Neither the author's own label nor a bot's is a reviewer.
-    let is_reviewer = |actor: &Actor| actor.is_person() && actor != thread.author && !thread.is_previous_bot(actor);
+    let is_reviewer = |actor: &Actor| {
+        actor.is_person() && actor != thread.author && !thread.is_previous_bot(actor)
+    };
     let givers = standing.grants.iter().map(|grant| &grant.by);
     // By id, so that a new login does not make one person two.
     let mut counted = BTreeSet::new();

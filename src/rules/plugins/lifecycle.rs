@@ -3,12 +3,12 @@
 use crate::command::CommandLine;
 use crate::config::RepoConfig;
 use crate::domain::{Actor, Edit, Label, Message};
+use crate::rules::cause::Cause;
+use crate::rules::effects::Effects;
 use crate::rules::help::{ANYONE, CommandSpec, command};
-use crate::rules::cause::{Cause};
-use crate::rules::effects::{Effects};
 use crate::rules::plugin::{Intent, Plugin};
-use crate::rules::text::{Command};
-use crate::rules::view::{Moment};
+use crate::rules::text::Command;
+use crate::rules::view::Moment;
 
 pub struct Lifecycle;
 
@@ -49,32 +49,33 @@ impl Plugin for Lifecycle {
 
     fn on_command(&self, moment: &Moment, command: &Command, effects: &mut Effects) {
         // Judged before this comment's labels, or a stranger could mark it stale and close it.
-        let is_abandoned = ["stale", "rotten"].iter().any(|it| command.text.labels_before.contains(&label(it)));
+        let is_abandoned =
+            ["stale", "rotten"].iter().any(|it| command.text.labels_before.contains(&label(it)));
         let Command { line, cause, actor, .. } = command;
         let word = line.rest.to_ascii_lowercase();
-            match (line.name.as_str(), word.as_str()) {
-                ("close", "" | "not-planned") => {
-                    close(moment, effects, cause, actor, !word.is_empty(), is_abandoned)
-                }
-                ("reopen", "") => reopen(moment, effects, cause, actor),
-                ("close" | "reopen", _) => {
-                    effects.refuse(cause, Message::new("alone_on_its_line").with("name", &line.name))
-                }
-                (_, stage) if !STAGES.contains(&stage) => {
-                    effects.refuse(cause, Message::new("choose_one").with("choices", STAGES))
-                }
-                ("remove-lifecycle", stage) => {
-                    effects.accept(cause, "anyone may remove it");
-                    effects.switch_label(cause, label(stage), false);
-                }
-                (_, "frozen") if moment.is_pull => effects.refuse(cause, Message::new("frozen_pull")),
-                (_, stage) => {
-                    effects.accept(cause, "anyone may add it");
-                    STAGES
-                        .iter()
-                        .for_each(|other| effects.switch_label(cause, label(other), *other == stage));
-                }
+        match (line.name.as_str(), word.as_str()) {
+            ("close", "" | "not-planned") => {
+                close(moment, effects, cause, actor, !word.is_empty(), is_abandoned)
             }
+            ("reopen", "") => reopen(moment, effects, cause, actor),
+            ("close" | "reopen", _) => {
+                effects.refuse(cause, Message::new("alone_on_its_line").with("name", &line.name))
+            }
+            (_, stage) if !STAGES.contains(&stage) => {
+                effects.refuse(cause, Message::new("choose_one").with("choices", STAGES))
+            }
+            ("remove-lifecycle", stage) => {
+                effects.accept(cause, "anyone may remove it");
+                effects.switch_label(cause, label(stage), false);
+            }
+            (_, "frozen") if moment.is_pull => effects.refuse(cause, Message::new("frozen_pull")),
+            (_, stage) => {
+                effects.accept(cause, "anyone may add it");
+                STAGES
+                    .iter()
+                    .for_each(|other| effects.switch_label(cause, label(other), *other == stage));
+            }
+        }
     }
 }
 
@@ -86,7 +87,14 @@ fn is_in_charge(moment: &Moment, actor: &Actor) -> bool {
     actor == moment.author || moment.facts.access(actor).is_some()
 }
 
-fn close(moment: &Moment, effects: &mut Effects, cause: &Cause, actor: &Actor, not_planned: bool, is_abandoned: bool) {
+fn close(
+    moment: &Moment,
+    effects: &mut Effects,
+    cause: &Cause,
+    actor: &Actor,
+    not_planned: bool,
+    is_abandoned: bool,
+) {
     if !moment.is_open() {
         effects.ignore(cause, "it is closed already");
     } else if !is_abandoned && !is_in_charge(moment, actor) {

@@ -1,10 +1,10 @@
 //! Keeps merge commits out of pull requests.
 
 use crate::config::RepoConfig;
-use crate::domain::{Sha, Evidence, Label, Message};
+use crate::domain::{Evidence, Label, Message, Sha};
 use crate::rules::effects::{Effects, Record};
 use crate::rules::plugin::{Plugin, Reads, Settle, Stage};
-use crate::rules::view::{Present};
+use crate::rules::view::Present;
 
 pub struct MergeCommitBlocker;
 
@@ -27,20 +27,19 @@ impl Plugin for MergeCommitBlocker {
 }
 
 fn flag_merge_commits(now: &Present, effects: &mut Effects) {
-        let Some(pull) = now.open_pull() else { return };
-        let update = own_update(now).filter(|it| !now.journal.merge.own_merges.contains(it));
-        update.inspect(|it| effects.keep(Record::OwnMerge((*it).clone())));
-        let own: Vec<_> = now.journal.merge.own_merges.iter().chain(update).collect();
-        let merge =
-            now.commits().iter().find(|commit| commit.is_merge && !own.contains(&&commit.sha));
-        let problem = merge.map(|commit| {
-            let comment = Message::new("merge_commits")
-                .with("commit", commit.sha.short())
-                .with("branch", &pull.base_branch);
-            ("it holds a merge commit", comment)
-        });
-        effects.flag_with_comment(Label::new("do-not-merge/contains-merge-commits"), problem);
-    }
+    let Some(pull) = now.open_pull() else { return };
+    let update = own_update(now).filter(|it| !now.journal.merge.own_merges.contains(it));
+    update.inspect(|it| effects.keep(Record::OwnMerge((*it).clone())));
+    let own: Vec<_> = now.journal.merge.own_merges.iter().chain(update).collect();
+    let merge = now.commits().iter().find(|commit| commit.is_merge && !own.contains(&&commit.sha));
+    let problem = merge.map(|commit| {
+        let comment = Message::new("merge_commits")
+            .with("commit", commit.sha.short())
+            .with("branch", &pull.base_branch);
+        ("it holds a merge commit", comment)
+    });
+    effects.flag_with_comment(Label::new("do-not-merge/contains-merge-commits"), problem);
+}
 
 /// The commit of the update that the bot asked for, even if a push has already followed it.
 fn own_update<'a>(now: &Present<'a>) -> Option<&'a Sha> {

@@ -3,11 +3,11 @@
 use crate::command::CommandLine;
 use crate::config::RepoConfig;
 use crate::domain::{Actor, Edit, Label, Message};
+use crate::rules::cause::Cause;
+use crate::rules::effects::Effects;
 use crate::rules::help::{CommandSpec, command};
-use crate::rules::cause::{Cause};
-use crate::rules::effects::{Effects};
 use crate::rules::plugin::{Intent, Plugin, Settle, Stage};
-use crate::rules::text::{Command};
+use crate::rules::text::Command;
 use crate::rules::view::{Moment, Present, Thread};
 
 pub struct Milestone;
@@ -18,7 +18,8 @@ const MAINTAINERS: &str = "The team in `repo_milestone`";
 const STATUSES: &[&str] = &["approved-for-milestone", "in-progress", "in-review"];
 const MILESTONE: &[CommandSpec] =
     &[command("milestone", "sets or clears the milestone", MAINTAINERS)
-        .taking("TITLE|clear", &["v1.2", "clear"]).verbatim()];
+        .taking("TITLE|clear", &["v1.2", "clear"])
+        .verbatim()];
 const STATUS: &[CommandSpec] = &[command("status", "adds a status label", MAINTAINERS)
     .taking("approved-for-milestone|in-progress|in-review", &["in-review"])
     .keywords(STATUSES)];
@@ -75,13 +76,13 @@ impl Plugin for MilestoneStatus {
 
     fn on_command(&self, moment: &Moment, command: &Command, effects: &mut Effects) {
         let Command { line, cause, actor, .. } = command;
-            let status = line.rest.to_ascii_lowercase();
-            if !STATUSES.contains(&status.as_str()) {
-                effects.refuse(cause, Message::new("choose_one").with("choices", STATUSES));
-            } else if is_maintainer(moment, effects, cause, actor) {
-                effects.accept(cause, "the commenter maintains milestones");
-                effects.switch_label(cause, Label::new(&format!("status/{status}")), true);
-            }
+        let status = line.rest.to_ascii_lowercase();
+        if !STATUSES.contains(&status.as_str()) {
+            effects.refuse(cause, Message::new("choose_one").with("choices", STATUSES));
+        } else if is_maintainer(moment, effects, cause, actor) {
+            effects.accept(cause, "the commenter maintains milestones");
+            effects.switch_label(cause, Label::new(&format!("status/{status}")), true);
+        }
     }
 }
 

@@ -2,9 +2,9 @@
 
 use crate::config::RepoConfig;
 use crate::domain::{Label, Message};
-use crate::rules::effects::{Effects};
+use crate::rules::effects::Effects;
 use crate::rules::plugin::{Plugin, Reads, Settle, Stage};
-use crate::rules::view::{Present};
+use crate::rules::view::Present;
 
 pub struct NeedsRebase;
 
@@ -27,14 +27,13 @@ impl Plugin for NeedsRebase {
 }
 
 fn flag_conflict(now: &Present, effects: &mut Effects) {
-        let Some((pull, conflicts)) =
-            now.open_pull().and_then(|pull| Some((pull, pull.conflicts?)))
-        else {
-            return;
-        };
-        let comment = Message::new("needs_rebase").with("branch", &pull.base_branch);
-        effects.flag_with_comment(
-            Label::needs_rebase(),
-            conflicts.then_some(("it conflicts with its base", comment)),
-        );
-    }
+    let Some((pull, conflicts)) = now.open_pull().and_then(|pull| Some((pull, pull.conflicts?)))
+    else {
+        return;
+    };
+    let comment = Message::new("needs_rebase").with("branch", &pull.base_branch);
+    effects.flag_with_comment(
+        Label::needs_rebase(),
+        conflicts.then_some(("it conflicts with its base", comment)),
+    );
+}

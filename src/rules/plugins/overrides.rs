@@ -5,17 +5,17 @@ use std::collections::BTreeSet;
 use crate::command::ReviewCommand;
 use crate::config::RepoConfig;
 use crate::domain::{
-    Action, CheckRun, CheckState, Checks, Context, Ending, GivenFor, Grant, GrantKind, Granted, Message, Pull, Reach,
-    Revision, StatusOrder, StatusState,
+    Action, CheckRun, CheckState, Checks, Context, Ending, GivenFor, Grant, GrantKind, Granted,
+    Message, Pull, Reach, Revision, StatusOrder, StatusState,
 };
+use crate::rules::cause::Cause;
+use crate::rules::effects::Effects;
 use crate::rules::help::{CommandSpec, command};
+use crate::rules::jobs;
 use crate::rules::ledger::{self, Standing};
 use crate::rules::override_mark::OverrideMark;
-use crate::rules::jobs;
-use crate::rules::cause::{Cause};
-use crate::rules::effects::{Effects};
 use crate::rules::plugin::{Plugin, Reads, Settle, Stage};
-use crate::rules::text::{Command};
+use crate::rules::text::Command;
 use crate::rules::view::{Known, Moment, Present};
 
 pub struct Override;
@@ -58,7 +58,9 @@ impl Plugin for Override {
     fn on_command(&self, moment: &Moment, command: &Command, effects: &mut Effects) {
         let Command { cause, actor, review, .. } = command;
         match review {
-            _ if !moment.is_pull || moment.is_merged() => effects.ignore(cause, "only an open pull request has checks"),
+            _ if !moment.is_pull || moment.is_merged() => {
+                effects.ignore(cause, "only an open pull request has checks")
+            }
             // An override of history is inherited from the status that it left, if it left one.
             Some(ReviewCommand::Override { .. }) if !moment.live => {}
             Some(ReviewCommand::Override { .. }) if !moment.is_open() => {
@@ -69,7 +71,9 @@ impl Plugin for Override {
                 Known::Is(false) => effects.refuse(cause, not_allowed(moment)),
                 Known::Unknown => effects.refuse(cause, Message::new("read_late")),
             },
-            _ if ledger::may_cancel(moment, GrantKind::Override, actor) => cancel(moment, effects, command),
+            _ if ledger::may_cancel(moment, GrantKind::Override, actor) => {
+                cancel(moment, effects, command)
+            }
             _ => effects.refuse(cause, not_allowed(moment)),
         }
     }
@@ -81,15 +85,21 @@ impl Plugin for Override {
 
 fn not_allowed(moment: &Moment) -> Message {
     let options = &moment.config.overrides;
-    let refusal = Message::new("override_not_allowed").with("owners", options.allow_top_level_owners);
+    let refusal =
+        Message::new("override_not_allowed").with("owners", options.allow_top_level_owners);
     refusal.with("teams", &options.allowed_teams)
 }
 
 /// The checks among `valid` that the text names, by context or by job, and the other words.
-fn resolve<'a>(moment: &Moment, text: &'a str, valid: &BTreeSet<String>) -> (BTreeSet<String>, Vec<&'a str>) {
+fn resolve<'a>(
+    moment: &Moment,
+    text: &'a str,
+    valid: &BTreeSet<String>,
+) -> (BTreeSet<String>, Vec<&'a str>) {
     let find = |name: &str| valid.iter().find(|it| it.eq_ignore_ascii_case(name));
     let context_of = |name: &str| {
-        let mut jobs = moment.config.presubmits.iter().filter(|it| it.name.eq_ignore_ascii_case(name));
+        let mut jobs =
+            moment.config.presubmits.iter().filter(|it| it.name.eq_ignore_ascii_case(name));
         find(name).or_else(|| jobs.find_map(|job| find(&job.context))).cloned()
     };
     let parts = text.split('"').enumerate().flat_map(|(index, part)| match index % 2 {
@@ -105,16 +115,26 @@ fn resolve<'a>(moment: &Moment, text: &'a str, valid: &BTreeSet<String>) -> (BTr
 }
 
 /// The checks that could be overridden then, and those that have reported since and cannot.
-fn overridable(moment: &Moment, revision: &Revision, checks: &Checks, cause: &Cause, sticky: bool) -> [BTreeSet<String>; 2] {
+fn overridable(
+    moment: &Moment,
+    revision: &Revision,
+    checks: &Checks,
+    cause: &Cause,
+    sticky: bool,
+) -> [BTreeSet<String>; 2] {
     let (config, base, contexts) = (moment.config, &revision.base_branch, checks.contexts());
     let protected = moment.facts.branch(base).into_iter().flat_map(|it| it.required_checks.clone());
     let configured = config.tide.iter().flat_map(|tide| tide.contexts(base).required);
-    let always_run = config.presubmits.iter().filter(|it| it.runs_on(base) && it.always_runs() && !it.skip_report);
+    let always_run = config
+        .presubmits
+        .iter()
+        .filter(|it| it.runs_on(base) && it.always_runs() && !it.skip_report);
     let is_running = |name: &&String| checks.runs.iter().any(|run| run.name == **name);
     let vanished = moment.checks_seen().iter().filter(|name| !is_running(name)).cloned();
     let required = protected.chain(configured).chain(always_run.map(|job| job.context.clone()));
 
-    let (earlier, later): (Vec<&Context>, Vec<&Context>) = contexts.iter().partition(|it| it.at <= cause.at());
+    let (earlier, later): (Vec<&Context>, Vec<&Context>) =
+        contexts.iter().partition(|it| it.at <= cause.at());
     let mut later: BTreeSet<_> = later.iter().map(|it| it.name.to_owned()).collect();
     // A sticky override is also of use on a check that passes for now.
     let shown = earlier.iter().filter(|it| sticky || it.state != CheckState::Passed);
@@ -123,16 +143,25 @@ fn overridable(moment: &Moment, revision: &Revision, checks: &Checks, cause: &Ca
         valid.extend(required.chain(moment.checks_heard_of().map(String::from)));
         later.retain(|name| !valid.contains(name));
     } else {
-        valid.extend(required.chain(vanished).filter(|name| !contexts.iter().any(|it| it.is_named(name))));
+        valid.extend(
+            required.chain(vanished).filter(|name| !contexts.iter().any(|it| it.is_named(name))),
+        );
         let standing = moment.standing(GrantKind::Override);
         valid.retain(|name| !later.contains(name) && standing.on(name).is_none());
     }
     // The verdict is not a check, and would be written again at once.
-    valid.retain(|name| config.tide.as_ref().is_none_or(|it| !it.status_context.eq_ignore_ascii_case(name)));
+    valid.retain(|name| {
+        config.tide.as_ref().is_none_or(|it| !it.status_context.eq_ignore_ascii_case(name))
+    });
     [valid, later]
 }
 
-fn give(moment: &Moment, effects: &mut Effects, Command { line, cause, actor, .. }: &Command, sticky: bool) {
+fn give(
+    moment: &Moment,
+    effects: &mut Effects,
+    Command { line, cause, actor, .. }: &Command,
+    sticky: bool,
+) {
     let (Known::Is(revision), Known::Is(checks)) = (moment.revision(), moment.checks()) else {
         return effects.refuse(cause, Message::new("before_push"));
     };
@@ -156,7 +185,8 @@ fn give(moment: &Moment, effects: &mut Effects, Command { line, cause, actor, ..
 
 fn cancel(moment: &Moment, effects: &mut Effects, Command { line, cause, .. }: &Command) {
     let standing = moment.standing(GrantKind::Override);
-    let overridden = standing.grants.iter().filter_map(|it| it.what.subject()).map(String::from).collect();
+    let overridden =
+        standing.grants.iter().filter_map(|it| it.what.subject()).map(String::from).collect();
     let (mut chosen, mut unknown) = resolve(moment, &line.rest, &overridden);
     // Several words that name nothing are the reason for cancelling.
     if chosen.is_empty() && unknown.len() != 1 {
@@ -173,12 +203,16 @@ fn cancel(moment: &Moment, effects: &mut Effects, Command { line, cause, .. }: &
     match chosen.is_empty() {
         _ if !moment.is_open() => effects.tell(cause, Message::new("override_cancel_closed")),
         true => effects.refuse(cause, unknown_names(&unknown, &overridden, true)),
-        false => effects.tell(cause, Message::new("overridden").with("names", chosen).with("cancelled", true)),
+        false => effects
+            .tell(cause, Message::new("overridden").with("names", chosen).with("cancelled", true)),
     }
 }
 
 fn unknown_names(unknown: &[&str], valid: &BTreeSet<String>, cancelling: bool) -> Message {
-    Message::new("override_unknown").with("unknown", unknown).with("valid", valid).with("cancelling", cancelling)
+    Message::new("override_unknown")
+        .with("unknown", unknown)
+        .with("valid", valid)
+        .with("cancelling", cancelling)
 }
 
 /// Passes each check whose override stands, and fails one that still shows an override that is over.
@@ -186,11 +220,14 @@ fn keep_results(now: &Present, effects: &mut Effects) {
     let Some((pull, checks)) = now.open_pull().zip(now.checks()) else { return };
     let standing = now.standing(GrantKind::Override);
     let mut kept = BTreeSet::new();
-    let mut is_first_on_its_check = |grant: &Grant| kept.insert(grant.what.subject().map(str::to_ascii_lowercase));
+    let mut is_first_on_its_check =
+        |grant: &Grant| kept.insert(grant.what.subject().map(str::to_ascii_lowercase));
     for grant in standing.grants.iter().rev().filter(|grant| is_first_on_its_check(grant)) {
         pass(now, effects, pull, checks, grant);
     }
-    for (grant, ending) in standing.ended.iter().rev().filter(|(grant, _)| is_first_on_its_check(grant)) {
+    for (grant, ending) in
+        standing.ended.iter().rev().filter(|(grant, _)| is_first_on_its_check(grant))
+    {
         fail(effects, pull, checks, grant, &why_over(&standing, grant, *ending), *ending);
     }
 }
@@ -199,12 +236,15 @@ fn pass(now: &Present, effects: &mut Effects, pull: &Pull, checks: &Checks, gran
     let Granted::Override { context, sticky, base } = &grant.what else { return };
     let mark = OverrideMark { by: grant.by.login.clone(), sticky: *sticky, base: base.clone() };
     let contexts = checks.contexts();
-    let check_runs: Vec<_> = contexts.iter().filter(|it| it.is_named(context) && it.description.is_none()).collect();
-    let job = jobs::presubmits(now).into_iter().find(|job| job.context.eq_ignore_ascii_case(context));
+    let check_runs: Vec<_> =
+        contexts.iter().filter(|it| it.is_named(context) && it.description.is_none()).collect();
+    let job =
+        jobs::presubmits(now).into_iter().find(|job| job.context.eq_ignore_ascii_case(context));
     let status = checks.status(context);
     let is_marked = status.and_then(OverrideMark::on).is_some_and(|shown| shown.sticky || !sticky);
     if !is_marked && (status.is_some() || job.is_some() || check_runs.is_empty()) {
-        let order = StatusOrder::new(&pull.head, context, StatusState::Success, &mark.description());
+        let order =
+            StatusOrder::new(&pull.head, context, StatusState::Success, &mark.description());
         effects.derive_status(order.linking(status.and_then(|it| it.url.as_deref())));
         job.inspect(|job| effects.stand_in_for(job));
     }
@@ -214,7 +254,14 @@ fn pass(now: &Present, effects: &mut Effects, pull: &Pull, checks: &Checks, gran
     }
 }
 
-fn fail(effects: &mut Effects, pull: &Pull, checks: &Checks, grant: &Grant, why: &str, ending: Ending) {
+fn fail(
+    effects: &mut Effects,
+    pull: &Pull,
+    checks: &Checks,
+    grant: &Grant,
+    why: &str,
+    ending: Ending,
+) {
     let Some(context) = grant.what.subject() else { return };
     let named = || checks.check_runs.iter().filter(|it| it.name.eq_ignore_ascii_case(context));
     let mut others = named().filter(|it| !it.ours).peekable();
@@ -228,7 +275,9 @@ fn fail(effects: &mut Effects, pull: &Pull, checks: &Checks, grant: &Grant, why:
     }
     let contexts = checks.contexts();
     let is_ours_in_force = |ours: &CheckRun| {
-        contexts.iter().any(|it| it.is_named(context) && (it.at, it.state, it.run) == (ours.at, CheckState::Passed, None))
+        contexts.iter().any(|it| {
+            it.is_named(context) && (it.at, it.state, it.run) == (ours.at, CheckState::Passed, None)
+        })
     };
     if named().any(|it| it.ours && it.state == CheckState::Passed && is_ours_in_force(it)) {
         let (head, name) = (pull.head.clone(), context.to_owned());

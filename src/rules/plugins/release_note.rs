@@ -8,9 +8,9 @@ use regex::Regex;
 use crate::command::CommandLine;
 use crate::config::RepoConfig;
 use crate::domain::{Actor, Label, Message, Number, Pull, ThreadRef};
-use crate::rules::help::{ANYONE, CommandSpec, MEMBERS, command};
-use crate::rules::cause::{Cause};
+use crate::rules::cause::Cause;
 use crate::rules::effects::{Effects, Record};
+use crate::rules::help::{ANYONE, CommandSpec, MEMBERS, command};
 use crate::rules::plugin::{Intent, Plugin, Settle, Stage};
 use crate::rules::text::{Command, Text};
 use crate::rules::view::{Moment, Present};
@@ -67,41 +67,41 @@ impl Plugin for ReleaseNote {
 }
 
 fn keep_labels(now: &Present, effects: &mut Effects) {
-        let Some(pull) = &now.snapshot.pull else { return };
-        let is_waived = now.journal.release_note_waived || now.has_label(&Label::new(NONE));
-        let (mut wanted, mut parents_lacking) = (label_for(&now.expected.body), Vec::new());
-        let is_deprecation = now.has_label(&Label::new(DEPRECATION));
-        match wanted {
-            None | Some(NONE) if is_deprecation => wanted = Some(NEEDED),
-            None if is_waived => wanted = Some(NONE),
-            None => match parents_without_a_note(now, pull) {
-                Some(lacking) if lacking.is_empty() => {}
-                lacking => (wanted, parents_lacking) = (Some(NEEDED), lacking.unwrap_or_default()),
-            },
-            Some(_) => {}
-        }
-        // Once the label shows it, the label remembers it, and taking the label off ends it.
-        let is_shown = now.shows_label(&Label::new(NONE));
-        let is_pending = now.journal.release_note_waived && wanted == Some(NONE) && !is_shown;
- effects.keep(Record::ReleaseNoteWaived(is_pending));
-        if !now.snapshot.is_open() && (wanted == Some(NEEDED) || !now.has_stirred()) {
-            return;
-        }
-        for label in [NONE, NOTE, ACTION] {
-            effects.flag(
-                Label::new(label),
-                (wanted == Some(label)).then_some("that is what the release note says"),
-            );
-        }
-        let comment = Message::new("release_note_needed")
-            .with("url", &now.config.release_note.guidelines_url)
-            .with("deprecation", is_deprecation)
-            .with("parents", parents_lacking);
-        effects.flag_with_comment(
-            Label::new(NEEDED),
-            (wanted == Some(NEEDED)).then_some(("it has no release note", comment)),
+    let Some(pull) = &now.snapshot.pull else { return };
+    let is_waived = now.journal.release_note_waived || now.has_label(&Label::new(NONE));
+    let (mut wanted, mut parents_lacking) = (label_for(&now.expected.body), Vec::new());
+    let is_deprecation = now.has_label(&Label::new(DEPRECATION));
+    match wanted {
+        None | Some(NONE) if is_deprecation => wanted = Some(NEEDED),
+        None if is_waived => wanted = Some(NONE),
+        None => match parents_without_a_note(now, pull) {
+            Some(lacking) if lacking.is_empty() => {}
+            lacking => (wanted, parents_lacking) = (Some(NEEDED), lacking.unwrap_or_default()),
+        },
+        Some(_) => {}
+    }
+    // Once the label shows it, the label remembers it, and taking the label off ends it.
+    let is_shown = now.shows_label(&Label::new(NONE));
+    let is_pending = now.journal.release_note_waived && wanted == Some(NONE) && !is_shown;
+    effects.keep(Record::ReleaseNoteWaived(is_pending));
+    if !now.snapshot.is_open() && (wanted == Some(NEEDED) || !now.has_stirred()) {
+        return;
+    }
+    for label in [NONE, NOTE, ACTION] {
+        effects.flag(
+            Label::new(label),
+            (wanted == Some(label)).then_some("that is what the release note says"),
         );
     }
+    let comment = Message::new("release_note_needed")
+        .with("url", &now.config.release_note.guidelines_url)
+        .with("deprecation", is_deprecation)
+        .with("parents", parents_lacking);
+    effects.flag_with_comment(
+        Label::new(NEEDED),
+        (wanted == Some(NEEDED)).then_some(("it has no release note", comment)),
+    );
+}
 
 /// Where the text of the first release-note block is. One in an HTML comment is only an example.
 fn block(body: &str) -> Option<Range<usize>> {
@@ -134,15 +134,17 @@ fn parents_without_a_note(now: &Present, pull: &Pull) -> Option<Vec<Number>> {
             .expect("a fixed pattern")
     });
     let snapshot = now.snapshot;
-    let parents =
-        PARENT.captures_iter(&now.expected.body).filter_map(|found| found[1].parse().ok().map(Number));
+    let parents = PARENT
+        .captures_iter(&now.expected.body)
+        .filter_map(|found| found[1].parse().ok().map(Number));
     let mut parents: Vec<_> = parents.take(MAX_PARENTS + 1).collect();
     if !(1..=MAX_PARENTS).contains(&parents.len()) || snapshot.is_default_branch(&pull.base_branch)
     {
         return None;
     }
     parents.retain(|&number| {
-        let parent = now.facts
+        let parent = now
+            .facts
             .thread(&ThreadRef { repo: snapshot.repo.name.clone(), number }, &now.author.login);
         !parent.is_some_and(|parent| {
             [NOTE, ACTION].iter().any(|name| parent.labels.contains(&Label::new(name)))
@@ -154,12 +156,11 @@ fn parents_without_a_note(now: &Present, pull: &Pull) -> Option<Vec<Number>> {
 fn waive(moment: &Moment, effects: &mut Effects, cause: &Cause, actor: &Actor) {
     let is_deprecation = moment.has_label(&Label::new(DEPRECATION));
     if actor != moment.author && !moment.is_member(actor) {
-        effects.refuse(cause, Message::new("release_note_none_not_allowed").with("org", moment.org()));
+        effects
+            .refuse(cause, Message::new("release_note_none_not_allowed").with("org", moment.org()));
     } else if is_deprecation || label_for(moment.body()).is_some_and(|label| label != NONE) {
-        effects.refuse(
-            cause,
-            Message::new("release_note_stands").with("deprecation", is_deprecation),
-        );
+        effects
+            .refuse(cause, Message::new("release_note_stands").with("deprecation", is_deprecation));
     } else {
         effects.accept(cause, "the author or a member may say that it needs no note");
         effects.keep(Record::ReleaseNoteWaived(true));

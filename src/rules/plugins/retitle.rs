@@ -4,17 +4,17 @@ use super::invalid_commit_msg::closes_an_issue;
 use crate::command::CommandLine;
 use crate::config::RepoConfig;
 use crate::domain::{Edit, Message};
+use crate::rules::effects::Effects;
 use crate::rules::help::{CommandSpec, command};
-use crate::rules::effects::{Effects};
 use crate::rules::plugin::{Intent, Plugin};
-use crate::rules::text::{Command};
-use crate::rules::view::{Moment};
+use crate::rules::text::Command;
+use crate::rules::view::Moment;
 
 pub struct Retitle;
 
-const COMMANDS: &[CommandSpec] =
-    &[command("retitle", "changes the title", "Trusted people")
-        .taking("TITLE", &["Fix the cache"]).verbatim()];
+const COMMANDS: &[CommandSpec] = &[command("retitle", "changes the title", "Trusted people")
+    .taking("TITLE", &["Fix the cache"])
+    .verbatim()];
 /// GitHub's limit.
 const MAX_TITLE_CHARS: usize = 256;
 

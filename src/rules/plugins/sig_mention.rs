@@ -2,10 +2,10 @@
 
 use crate::config::RepoConfig;
 use crate::domain::{Label, Login, Message};
-use crate::rules::effects::{Effects};
-use crate::rules::plugin::{Plugin};
-use crate::rules::text::{Text};
-use crate::rules::view::{Moment};
+use crate::rules::effects::Effects;
+use crate::rules::plugin::Plugin;
+use crate::rules::text::Text;
+use crate::rules::view::Moment;
 
 pub struct SigMention;
 
@@ -33,9 +33,7 @@ impl Plugin for SigMention {
     fn after_text(&self, moment: &Moment, text: &Text, effects: &mut Effects) {
         let cause = text.cause("mention of a team");
         let mut teams = Vec::new();
-        for mention in
-            moment.config.sigmention.regexp.captures_iter(text.body).take(MAX_MENTIONS)
-        {
+        for mention in moment.config.sigmention.regexp.captures_iter(text.body).take(MAX_MENTIONS) {
             let part = |index| mention.get(index).map_or("", |part| part.as_str());
             let Some(sig) = moment.facts.repo_label(&Label::new(&format!("sig/{}", part(1))))
             else {

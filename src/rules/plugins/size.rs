@@ -4,9 +4,9 @@ use globset::{GlobBuilder, GlobMatcher};
 
 use crate::config::RepoConfig;
 use crate::domain::{FileContent, Label, Pull};
-use crate::rules::effects::{Effects};
+use crate::rules::effects::Effects;
 use crate::rules::plugin::{Plugin, Reads, Settle, Stage};
-use crate::rules::view::{Present};
+use crate::rules::view::Present;
 
 pub struct Size;
 
@@ -29,24 +29,22 @@ impl Plugin for Size {
 }
 
 fn keep_label(now: &Present, effects: &mut Effects) {
-        let Some(pull) = now.open_pull() else { return };
-        let sizes = now.config.size;
-        let lines = if pull.lines < sizes.s { pull.lines } else { lines_to_review(now, pull) };
-        let steps =
-            [(sizes.xxl, "XXL"), (sizes.xl, "XL"), (sizes.l, "L"), (sizes.m, "M"), (sizes.s, "S")];
-        let size = steps.iter().find(|(least, _)| lines >= *least).map_or("XS", |(_, name)| name);
-        let wanted = Label::new(&format!("size/{size}"));
-        let others: Vec<_> =
-            now.labels().filter(|it| it.has_prefix("size/") && **it != wanted).cloned().collect();
-        others.into_iter().for_each(|label| effects.derive_label(label, false));
-        effects.flag(wanted, Some(&format!("the count of changed lines is {lines}")));
-    }
+    let Some(pull) = now.open_pull() else { return };
+    let sizes = now.config.size;
+    let lines = if pull.lines < sizes.s { pull.lines } else { lines_to_review(now, pull) };
+    let steps =
+        [(sizes.xxl, "XXL"), (sizes.xl, "XL"), (sizes.l, "L"), (sizes.m, "M"), (sizes.s, "S")];
+    let size = steps.iter().find(|(least, _)| lines >= *least).map_or("XS", |(_, name)| name);
+    let wanted = Label::new(&format!("size/{size}"));
+    let others: Vec<_> =
+        now.labels().filter(|it| it.has_prefix("size/") && **it != wanted).cloned().collect();
+    others.into_iter().for_each(|label| effects.derive_label(label, false));
+    effects.flag(wanted, Some(&format!("the count of changed lines is {lines}")));
+}
 
 fn lines_to_review(now: &Present, pull: &Pull) -> u64 {
-    let (facts, files) = (
-        now.facts,
-        now.input.changes.map(|changes| &changes.files[..]).unwrap_or_default(),
-    );
+    let (facts, files) =
+        (now.facts, now.input.changes.map(|changes| &changes.files[..]).unwrap_or_default());
     // From the base, or a pull request could call itself generated.
     let read = |path: &str| match facts.file(&pull.base_tip, path) {
         Some(FileContent::Bytes(bytes)) => crate::yaml::decode(bytes).unwrap_or_default(),

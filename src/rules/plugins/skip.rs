@@ -3,12 +3,12 @@
 use crate::command::CommandLine;
 use crate::config::{Presubmit, RepoConfig};
 use crate::domain::{StatusOrder, StatusState};
+use crate::rules::effects::{Effects, Request};
 use crate::rules::help::{CommandSpec, command};
 use crate::rules::jobs;
-use crate::rules::verdict::Demands;
-use crate::rules::effects::{Effects, Request};
 use crate::rules::plugin::{Intent, Plugin, Reads, Settle, Stage};
-use crate::rules::text::{Command};
+use crate::rules::text::Command;
+use crate::rules::verdict::Demands;
 use crate::rules::view::{Moment, Present};
 
 pub struct Skip;
@@ -46,7 +46,8 @@ impl Plugin for Skip {
             return;
         }
         if *actor != moment.author && !moment.trusts(actor) {
-            return effects.refuse(cause, super::trigger::who_is_trusted(moment, "skip_not_allowed"));
+            return effects
+                .refuse(cause, super::trigger::who_is_trusted(moment, "skip_not_allowed"));
         }
         effects.accept(cause, "the author or a trusted person may skip optional jobs");
         effects.request(cause, Request::Skip);
@@ -65,10 +66,16 @@ fn skip(now: &Present, effects: &mut Effects) {
     let is_optional = |job: &&Presubmit| (job.optional || job.skip_report) && !job.run_before_merge;
     for job in jobs::presubmits(now).into_iter().filter(is_optional) {
         let status = now.checks().and_then(|checks| checks.status(&job.context));
-        let is_open = status.is_some_and(|it| it.state != StatusState::Success && it.at <= cause.at());
+        let is_open =
+            status.is_some_and(|it| it.state != StatusState::Success && it.at <= cause.at());
         if is_open && !Demands::requires(now, pull, &job.context) {
             effects.stand_in_for(job);
-            effects.set_status(StatusOrder::new(&pull.head, &job.context, StatusState::Success, jobs::SKIPPED));
+            effects.set_status(StatusOrder::new(
+                &pull.head,
+                &job.context,
+                StatusState::Success,
+                jobs::SKIPPED,
+            ));
         }
     }
 }

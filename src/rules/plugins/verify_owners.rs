@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use crate::config::RepoConfig;
 use crate::domain::{Broken, Label, Login, Pull};
 use crate::owners::{Mentions, Source};
+use crate::rules::effects::Effects;
 use crate::rules::help::{ANYONE, CommandSpec, command};
-use crate::rules::effects::{Effects};
 use crate::rules::plugin::{Plugin, Reads, Settle, Stage};
-use crate::rules::view::{Present};
+use crate::rules::view::Present;
 
 pub struct VerifyOwners;
 
@@ -39,20 +39,20 @@ impl Plugin for VerifyOwners {
 }
 
 fn flag_invalid_files(now: &Present, effects: &mut Effects) {
-        let Some(pull) = now.open_pull() else { return };
-        let (mut broken, added) = inspect(now, pull);
-        let untrusted = added.into_iter().filter(|login| !now.trusts_login(login));
-        // Each name can cost a request, and a few are enough to refuse.
-        let untrusted: Vec<_> = untrusted.take(SHOWN).collect();
-        broken.truncate(SHOWN);
-        let problem = (!broken.is_empty() || !untrusted.is_empty()).then(|| {
-            let comment = super::trigger::who_is_trusted(now, "invalid_owners")
-                .with("broken", broken)
-                .with("untrusted", untrusted);
-            ("a changed OWNERS file is not valid", comment)
-        });
-        effects.flag_with_comment(Label::new("do-not-merge/invalid-owners-file"), problem);
-    }
+    let Some(pull) = now.open_pull() else { return };
+    let (mut broken, added) = inspect(now, pull);
+    let untrusted = added.into_iter().filter(|login| !now.trusts_login(login));
+    // Each name can cost a request, and a few are enough to refuse.
+    let untrusted: Vec<_> = untrusted.take(SHOWN).collect();
+    broken.truncate(SHOWN);
+    let problem = (!broken.is_empty() || !untrusted.is_empty()).then(|| {
+        let comment = super::trigger::who_is_trusted(now, "invalid_owners")
+            .with("broken", broken)
+            .with("untrusted", untrusted);
+        ("a changed OWNERS file is not valid", comment)
+    });
+    effects.flag_with_comment(Label::new("do-not-merge/invalid-owners-file"), problem);
+}
 
 /// What is wrong with the changed files, and the people whom they add.
 fn inspect(now: &Present, pull: &Pull) -> (Vec<Broken>, BTreeSet<Login>) {
@@ -93,8 +93,7 @@ fn inspect(now: &Present, pull: &Pull) -> (Vec<Broken>, BTreeSet<Login>) {
         }
         // The head may be behind, and still name somebody whom the base has dropped.
         let mut new = people;
-        for before in
-            [&pull.base_tip].into_iter().chain(now.input.changes.map(|it| &it.merge_base))
+        for before in [&pull.base_tip].into_iter().chain(now.input.changes.map(|it| &it.merge_base))
         {
             if !new.is_empty() {
                 new = &new - &mentions(now.owners_source(before, path)).people;

@@ -1,9 +1,9 @@
 //! Marks drafts, and titles that start with WIP.
 
 use crate::domain::Label;
-use crate::rules::effects::{Effects};
+use crate::rules::effects::Effects;
 use crate::rules::plugin::{Plugin, Settle, Stage};
-use crate::rules::view::{Present};
+use crate::rules::view::Present;
 
 pub struct Wip;
 
@@ -22,13 +22,13 @@ impl Plugin for Wip {
 }
 
 fn keep_label(now: &Present, effects: &mut Effects) {
-        let Some(pull) = now.open_pull() else { return };
-        let why = match pull.draft {
-            true => Some("it is a draft"),
-            false => says_wip(&now.expected.title).then_some("the title says WIP"),
-        };
-        effects.flag(Label::new("do-not-merge/work-in-progress"), why);
-    }
+    let Some(pull) = now.open_pull() else { return };
+    let why = match pull.draft {
+        true => Some("it is a draft"),
+        false => says_wip(&now.expected.title).then_some("the title says WIP"),
+    };
+    effects.flag(Label::new("do-not-merge/work-in-progress"), why);
+}
 
 fn says_wip(title: &str) -> bool {
     let is_mark = |c: char| !c.is_ascii_alphanumeric() && c != '_';

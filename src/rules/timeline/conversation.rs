@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Item, Timeline};
 use crate::domain::{
-    Actor, Comment, CommentKey, Event, EventKind, Evidence, Journal, NodeId, Posted, Reread, Source,
-    SourceKind,
+    Actor, Comment, CommentKey, Event, EventKind, Evidence, Journal, NodeId, Posted, Reread,
+    Source, SourceKind,
 };
 use crate::rules::input::Input;
 
@@ -13,7 +13,8 @@ use crate::rules::input::Input;
 pub fn gather(input: Input, journal: &mut Journal) -> Timeline {
     let events = new_events(input);
     let mut timeline = new_texts(input, &events);
-    let item = |&event: &&Event| Item::Event { event: event.clone(), live: event.at >= input.live_from };
+    let item =
+        |&event: &&Event| Item::Event { event: event.clone(), live: event.at >= input.live_from };
     timeline.items.extend(events.iter().map(item));
     timeline.items.sort_by_key(Item::order);
     find_own_comments(journal, input);

@@ -39,7 +39,13 @@ fn newest(
     }
 }
 
-pub fn follow(input: Input, pull: &Pull, journal: &mut Journal, timeline: &mut Timeline, news: &mut News) {
+pub fn follow(
+    input: Input,
+    pull: &Pull,
+    journal: &mut Journal,
+    timeline: &mut Timeline,
+    news: &mut News,
+) {
     let last = journal.revisions.last().cloned();
     let forced: Vec<_> = forced_pushes(timeline).collect();
     let retargets: Vec<_> = retargets(timeline).collect();
@@ -53,7 +59,10 @@ pub fn follow(input: Input, pull: &Pull, journal: &mut Journal, timeline: &mut T
             base_branch: pull.base_branch.clone(),
             pushed_by: input.snapshot.read_at,
             timed: false,
-            not_before: forced.last().map(|it| it.at).max(last.as_ref().and_then(|it| it.not_before)),
+            not_before: forced
+                .last()
+                .map(|it| it.at)
+                .max(last.as_ref().and_then(|it| it.not_before)),
             retargeted_at: last.as_ref().and_then(|last| last.retargeted_at),
             content: None,
             follows: Follows::Unknown,
@@ -63,7 +72,9 @@ pub fn follow(input: Input, pull: &Pull, journal: &mut Journal, timeline: &mut T
     // Evidence older than the last known push is about an earlier visit to this head.
     let floor = revision.not_before.max(forced.last().map(|push| push.at));
     let pushes = announced_pushes(input).chain(forced.last().copied());
-    let push = pushes.filter(|it| it.head == Some(&pull.head) && Some(it.at) >= floor).max_by_key(|it| it.at);
+    let push = pushes
+        .filter(|it| it.head == Some(&pull.head) && Some(it.at) >= floor)
+        .max_by_key(|it| it.at);
     if let Some(Push { at, .. }) = push.filter(|_| !revision.timed) {
         (revision.pushed_by, revision.timed, revision.not_before) = (at, true, Some(at));
     }
@@ -89,7 +100,9 @@ pub fn follow(input: Input, pull: &Pull, journal: &mut Journal, timeline: &mut T
     }
     if news.revised {
         news.opened = last.is_none() && is_opening_live(input);
-        news.pushed = last.is_some() || news.opened || announced_pushes(input).any(|it| it.head == Some(&pull.head));
+        news.pushed = last.is_some()
+            || news.opened
+            || announced_pushes(input).any(|it| it.head == Some(&pull.head));
         if let Some(last) = last.filter(|last| last.head != pull.head) {
             journal.forget_head(&last.head, &pull.head);
         }
@@ -106,7 +119,8 @@ pub fn follow(input: Input, pull: &Pull, journal: &mut Journal, timeline: &mut T
 
 /// Works out how the revision came from the one before it, as far as the evidence has come in.
 fn link(input: Input, pull: &Pull, earlier: &Revision, revision: &mut Revision, forced: &[Push]) {
-    let is_this_push = |it: &Push| (it.before, it.head) == (Some(&earlier.head), Some(&revision.head));
+    let is_this_push =
+        |it: &Push| (it.before, it.head) == (Some(&earlier.head), Some(&revision.head));
     if revision.follows == Follows::Unknown {
         revision.follows = match forced {
             [] if announced_pushes(input).any(|it| is_this_push(&it)) => Follows::Directly,
@@ -127,8 +141,10 @@ fn link(input: Input, pull: &Pull, earlier: &Revision, revision: &mut Revision, 
 }
 
 fn is_opening_live(input: Input) -> bool {
-    let is_announced = |it: &Evidence| matches!(it, Evidence::Written(text) if text.source == Source::BODY);
-    input.snapshot.opening.at >= input.live_from || input.evidence.iter().any(|it| is_announced(&it.evidence))
+    let is_announced =
+        |it: &Evidence| matches!(it, Evidence::Written(text) if text.source == Source::BODY);
+    input.snapshot.opening.at >= input.live_from
+        || input.evidence.iter().any(|it| is_announced(&it.evidence))
 }
 
 /// Equal for two heads that make the same change to the same files.
@@ -153,7 +169,9 @@ fn retargets(timeline: &Timeline) -> impl Iterator<Item = Timestamp> {
 
 fn announced_pushes(input: Input<'_>) -> impl Iterator<Item = Push<'_>> {
     input.evidence.iter().filter_map(|received| match &received.evidence {
-        Evidence::Pushed { before, head, at } => Some(Push { before: before.as_ref(), head: Some(head), at: *at }),
+        Evidence::Pushed { before, head, at } => {
+            Some(Push { before: before.as_ref(), head: Some(head), at: *at })
+        }
         _ => None,
     })
 }

@@ -4,7 +4,7 @@ use crate::config::{ContextPolicy, Presubmit, Tide};
 use crate::domain::{Blocker, BlockerKind as Kind, CheckState, Checks, Context, Pull, StatusState};
 use crate::rules::jobs;
 use crate::rules::plugins::{REPO_CONFIG_STATUS, is_own_status};
-use crate::rules::view::{Present};
+use crate::rules::view::Present;
 
 pub struct Demands<'a> {
     tide: Option<&'a Tide>,
@@ -36,7 +36,9 @@ pub fn stale_jobs<'a>(now: &Present<'a>, pull: &Pull, tide: &Tide) -> Vec<&'a Pr
     stale.retain(|job| match jobs::result(now, job) {
         Some(result) => result.state == CheckState::Passed && !result.is_fresh,
         // Until somebody has vouched for the code, it is not the pool's to run.
-        None => now.findings.lgtm.as_ref().is_some_and(|givers| !givers.is_empty()) || now.trusts_pull(),
+        None => {
+            now.findings.lgtm.as_ref().is_some_and(|givers| !givers.is_empty()) || now.trusts_pull()
+        }
     });
     stale
 }
@@ -47,10 +49,8 @@ impl<'a> Demands<'a> {
             return Self { tide, policy: ContextPolicy::default(), include_own_status: false };
         };
         let mut policy = tide.contexts(&pull.base_branch);
-        let protected = now.facts
-            .branch(&pull.base_branch)
-            .into_iter()
-            .flat_map(|it| &it.required_checks);
+        let protected =
+            now.facts.branch(&pull.base_branch).into_iter().flat_map(|it| &it.required_checks);
         let (own, others): (Vec<_>, Vec<_>) =
             protected.cloned().partition(|it| it.eq_ignore_ascii_case(&tide.status_context));
         policy.required.extend(others);
@@ -147,8 +147,7 @@ impl<'a> Demands<'a> {
         let is_other = |name: &str| {
             !presubmits.iter().any(|job| job.context.eq_ignore_ascii_case(name)) && self.minds(name)
         };
-        let can_rerun =
-            now.config.runs_workflows && now.config.plugins.contains("trigger");
+        let can_rerun = now.config.runs_workflows && now.config.plugins.contains("trigger");
         // Judged beside the presubmit of its name: the pull request's own workflow, which is no
         // result of it, and a check run that has started or failed since its status passed.
         let is_namesake = |context: &Context| {

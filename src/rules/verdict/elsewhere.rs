@@ -6,13 +6,12 @@ use regex::Regex;
 
 use crate::config::Tide;
 use crate::domain::{Blocker, BlockerKind as Kind, Pull, Status, ThreadRef};
-use crate::rules::view::{Present};
+use crate::rules::view::Present;
 
 const MAX_DEPENDENCIES: usize = 20;
 
 pub fn blocker_issues(now: &Present, pull: &Pull, tide: &Tide) -> Vec<Blocker> {
-    let issues =
-        tide.blocker_label.iter().flat_map(|label| now.facts.issues_labelled(label));
+    let issues = tide.blocker_label.iter().flat_map(|label| now.facts.issues_labelled(label));
     let blocking = issues.filter(|(_, title)| blocks(title, &pull.base_branch));
     blocking
         .map(|(number, title)| {

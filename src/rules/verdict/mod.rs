@@ -11,7 +11,7 @@ pub use self::checks::{Demands, stale_jobs};
 pub use self::status::summary;
 use crate::config::{MergeBlocks, RepoFile, Tide};
 use crate::domain::{Blocker, BlockerKind as Kind, MergeFacts, MergeMethod, MergeVerdict, Pull};
-use crate::rules::view::{Present};
+use crate::rules::view::Present;
 
 /// One quick status must not pass for all of CI while the rest is still being queued.
 pub const TIME_TO_QUEUE: SignedDuration = SignedDuration::from_secs(20);
@@ -51,8 +51,7 @@ pub fn assess(now: &Present, pull: &Pull, tide: &Tide) -> MergeVerdict {
     if let Some(github) = &pull.merging {
         by_github(now, tide, github, demands.include_own_status, &mut blockers);
     }
-    let is_new =
-        checks_due_from(now).is_some_and(|at| now.snapshot.read_at < at + TIME_TO_QUEUE);
+    let is_new = checks_due_from(now).is_some_and(|at| now.snapshot.read_at < at + TIME_TO_QUEUE);
     if is_new && blockers.is_empty() {
         let reason = "More checks may be about to start.".to_owned();
         blockers.push(Blocker::new(Kind::NoChecks, "new commit", reason, "A few seconds pass."));

@@ -3,14 +3,19 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::config::TideQuery;
-use crate::domain::{Blocker, BlockerKind as Kind, GrantKind, Granted, Label, Login, Pull, Subject, Verdict};
-use crate::rules::view::{Present};
+use crate::domain::{
+    Blocker, BlockerKind as Kind, GrantKind, Granted, Label, Login, Pull, Subject, Verdict,
+};
+use crate::rules::view::Present;
 
 const FILES_NAMED: usize = 3;
 
 /// Prow's convention, for a repository without a query.
 pub fn customary(now: &Present) -> TideQuery {
-    let kept = [(now.findings.lgtm.is_some(), Label::lgtm()), (now.findings.approval.is_some(), Label::approved())];
+    let kept = [
+        (now.findings.lgtm.is_some(), Label::lgtm()),
+        (now.findings.approval.is_some(), Label::approved()),
+    ];
     let blocks = |label: &&Label| {
         label.has_prefix("do-not-merge")
             || [Label::needs_rebase(), Label::needs_ok_to_test()].contains(label)
@@ -61,7 +66,9 @@ pub fn unmet(now: &Present, pull: &Pull, query: &TideQuery) -> Vec<Blocker> {
             "The operator changes tide.queries.",
         ));
     }
-    if let Some(title) = query.milestone.as_ref().filter(|it| now.expected.milestone.as_ref() != Some(it)) {
+    if let Some(title) =
+        query.milestone.as_ref().filter(|it| now.expected.milestone.as_ref() != Some(it))
+    {
         let blocker = Blocker::new(
             Kind::Milestone,
             title,
@@ -120,12 +127,13 @@ fn missing(now: &Present, any: &[Label]) -> Blocker {
                 givers.len()
             ),
         };
-        let asked =
-            now.expected.subjects.iter().filter_map(|subject| subject.reviewer().or(Subject::assignee(subject)));
-        let asked: BTreeSet<_> = asked
-            .filter(|it| **it != now.author.login && !givers.contains(it))
-            .cloned()
-            .collect();
+        let asked = now
+            .expected
+            .subjects
+            .iter()
+            .filter_map(|subject| subject.reviewer().or(Subject::assignee(subject)));
+        let asked: BTreeSet<_> =
+            asked.filter(|it| **it != now.author.login && !givers.contains(it)).cloned().collect();
         return Blocker::new(
             Kind::Lgtm,
             names,

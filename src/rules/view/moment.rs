@@ -7,8 +7,8 @@ use jiff::Timestamp;
 
 use super::Thread;
 use crate::domain::{
-    Actor, ChangedFile, Checks, Edit, EventKind, FileContent, GivenFor, GrantKind, Journal,
-    MAX_LAG, Label, Login, PathRecord, Position, Revision, Sha, Status, Subject,
+    Actor, ChangedFile, Checks, Edit, EventKind, FileContent, GivenFor, GrantKind, Journal, Label,
+    Login, MAX_LAG, PathRecord, Position, Revision, Sha, Status, Subject,
 };
 use crate::owners::Ownership;
 use crate::rules::cause::Cause;
@@ -198,7 +198,8 @@ impl<'a> Moment<'a> {
         let pull = self.input.snapshot.pull.as_ref().filter(|_| self.had_present_base());
         let has_not_moved = |tip: &&Sha| self.input.journal.base_tip.as_ref() == Some(tip);
         let tip = pull.map(|pull| &pull.base_tip);
-        tip.filter(|tip| self.is_read_on_time() || has_not_moved(tip)).map_or(Known::Unknown, Known::Is)
+        tip.filter(|tip| self.is_read_on_time() || has_not_moved(tip))
+            .map_or(Known::Unknown, Known::Is)
     }
 
     fn had_present_base(&self) -> bool {
@@ -207,7 +208,10 @@ impl<'a> Moment<'a> {
 
     /// Whether the base had these files as it has them now. It may have been at any commit since
     /// the last look.
-    fn base_had_present<Paths: IntoIterator<Item = String>>(&self, paths: impl Fn() -> Paths) -> bool {
+    fn base_had_present<Paths: IntoIterator<Item = String>>(
+        &self,
+        paths: impl Fn() -> Paths,
+    ) -> bool {
         if self.base_tip() != Known::Unknown {
             return true;
         }
@@ -217,11 +221,12 @@ impl<'a> Moment<'a> {
         };
         let since = self.facts.commits(before, &pull.base_tip).iter().map(|commit| &commit.sha);
         let (commits, paths) = (Vec::from_iter(since.chain([before])), Vec::from_iter(paths()));
-        let is_same = |(commit, path): (&Sha, &String)| {
-            match (self.facts.file(commit, path), self.facts.file(&pull.base_tip, path)) {
-                (Some(FileContent::Bytes(then)), Some(FileContent::Bytes(now))) => then == now,
-                (then, now) => then.is_none() && now.is_none(),
-            }
+        let is_same = |(commit, path): (&Sha, &String)| match (
+            self.facts.file(commit, path),
+            self.facts.file(&pull.base_tip, path),
+        ) {
+            (Some(FileContent::Bytes(then)), Some(FileContent::Bytes(now))) => then == now,
+            (then, now) => then.is_none() && now.is_none(),
         };
         let mut files = commits.iter().flat_map(|commit| paths.iter().map(move |it| (*commit, it)));
         commits.len() * paths.len() <= MAX_FILES_COMPARED && files.all(is_same)
@@ -272,7 +277,9 @@ impl<'a> Moment<'a> {
 
     pub fn may_override(&self, actor: &Actor) -> Known<bool> {
         let options = &self.config.overrides;
-        match self.is_admin(actor) || options.allowed_teams.iter().any(|it| self.is_in_team(it, actor)) {
+        match self.is_admin(actor)
+            || options.allowed_teams.iter().any(|it| self.is_in_team(it, actor))
+        {
             false if options.allow_top_level_owners && actor.is_person() => {
                 self.is_root_approver(&actor.login)
             }

@@ -20,14 +20,12 @@ impl Thread<'_> {
 
     /// For a name in a file, which has no id to check.
     pub fn trusts_login(&self, login: &Login) -> bool {
-        !self.config.trigger.only_org_members
-            && self.facts.collaborator(login).is_some()
+        !self.config.trigger.only_org_members && self.facts.collaborator(login).is_some()
             || self.is_in_trusted_org(login)
     }
 
     fn is_in_trusted_org(&self, login: &Login) -> bool {
-        let mut orgs =
-            [self.org()].into_iter().chain(self.config.trigger.trusted_org.as_deref());
+        let mut orgs = [self.org()].into_iter().chain(self.config.trigger.trusted_org.as_deref());
         orgs.any(|org| self.facts.has_member(org, login))
     }
 

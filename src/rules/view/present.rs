@@ -5,8 +5,8 @@ use std::ops::Deref;
 
 use super::Thread;
 use crate::domain::{
-    Addressee, Checks, CommentKey, Commit, Grant, GrantKind, Journal, Label, Position, Pull, Revision,
-    Snapshot, Subject,
+    Addressee, Checks, CommentKey, Commit, Grant, GrantKind, Journal, Label, Position, Pull,
+    Revision, Snapshot, Subject,
 };
 use crate::owners::Ownership;
 use crate::rules::cause::Cause;
@@ -79,7 +79,9 @@ impl<'a> Present<'a> {
 
     pub fn commits(&self) -> &'a [Commit] {
         let ends = self.input.changes.zip(self.open_pull());
-        ends.map_or(&[], |(changes, pull)| self.input.facts.commits(&changes.merge_base, &pull.head))
+        ends.map_or(&[], |(changes, pull)| {
+            self.input.facts.commits(&changes.merge_base, &pull.head)
+        })
     }
 
     pub fn has_label(&self, label: &Label) -> bool {

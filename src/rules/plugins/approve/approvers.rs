@@ -40,7 +40,10 @@ impl Approver {
         let mut approvers: BTreeMap<UserId, Self> = BTreeMap::new();
         if standing.approves_unsaid(thread) {
             let approvals = vec![Approval { files: None, revision_seen: Some(usize::MAX) }];
-            approvers.insert(thread.author.id, Self { approvals, ..Self::new(thread.author, thread.url) });
+            approvers.insert(
+                thread.author.id,
+                Self { approvals, ..Self::new(thread.author, thread.url) },
+            );
         }
         for grant in &standing.grants {
             let Granted::Approval { no_issue, files, .. } = &grant.what else { continue };
@@ -53,7 +56,8 @@ impl Approver {
                 revision_seen: seen::revision_seen(revisions, grant),
             });
         }
-        let mut approvers: Vec<_> = approvers.into_values().filter(|it| it.actor.kind != ActorKind::Nobody).collect();
+        let mut approvers: Vec<_> =
+            approvers.into_values().filter(|it| it.actor.kind != ActorKind::Nobody).collect();
         approvers.sort_by(|a, b| a.actor.login.cmp(&b.actor.login));
         approvers
     }

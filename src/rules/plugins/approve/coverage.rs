@@ -9,7 +9,8 @@ use regex::Regex;
 use super::approvers::{self, Approver};
 use super::seen::SeenPaths;
 use crate::domain::{
-    self, Actor, Approval, GrantKind, IssueRule, Login, Message, OwnersGroup, PathCoverage, Pull, Revision, Subject,
+    self, Actor, Approval, GrantKind, IssueRule, Login, Message, OwnersGroup, PathCoverage, Pull,
+    Revision, Subject,
 };
 use crate::owners::{Ownership, Requirement, smallest_cover};
 use crate::rules::ledger::Standing;
@@ -30,10 +31,12 @@ pub fn may_approve(thread: &Thread, actor: &Actor, path: &Ownership) -> bool {
 /// Each glob of `/approve files` must reach a changed path that its author owns.
 pub fn check_globs(moment: &Moment, actor: &Actor, globs: &[String]) -> Known<Result<(), Message>> {
     moment.ownership().map(|ownership| {
-        let owned: Vec<_> = ownership.iter().filter(|path| may_approve(moment, actor, path)).collect();
+        let owned: Vec<_> =
+            ownership.iter().filter(|path| may_approve(moment, actor, path)).collect();
         let matches_nothing = |glob: &&String| {
             owned.is_empty()
-                || !approvers::compile(glob).is_ok_and(|glob| owned.iter().any(|it| glob.is_match(&it.path)))
+                || !approvers::compile(glob)
+                    .is_ok_and(|glob| owned.iter().any(|it| glob.is_match(&it.path)))
         };
         let unmatched: Vec<_> = globs.iter().filter(matches_nothing).collect();
         match globs.is_empty() || !unmatched.is_empty() {
@@ -51,14 +54,22 @@ pub struct Coverage<'a> {
 }
 
 impl<'a> Coverage<'a> {
-    pub fn of(thread: &'a Thread, ownership: &'a [Ownership], standing: &Standing, revisions: &[Revision], seen: &'a SeenPaths) -> Self {
+    pub fn of(
+        thread: &'a Thread,
+        ownership: &'a [Ownership],
+        standing: &Standing,
+        revisions: &[Revision],
+        seen: &'a SeenPaths,
+    ) -> Self {
         Self { thread, ownership, approvers: Approver::all(thread, standing, revisions), seen }
     }
 
     /// The path's own approvers who have approved it: those who cover it, and those who came too early.
     fn approvers_of(&self, path: &Ownership) -> (Vec<&Approver>, Vec<&Approver>) {
         let approvers = self.approvers.iter().filter(|it| {
-            needs_approval(path) && it.names(&path.path) && may_approve(self.thread, &it.actor, path)
+            needs_approval(path)
+                && it.names(&path.path)
+                && may_approve(self.thread, &it.actor, path)
         });
         approvers.partition(|approver| approver.covers(&path.path, self.seen))
     }
@@ -74,7 +85,8 @@ impl<'a> Coverage<'a> {
 
     fn issue_rule(&self, body: &str) -> IssueRule {
         let waives = |it: &Approver| {
-            it.no_issue && self.ownership.iter().any(|path| may_approve(self.thread, &it.actor, path))
+            it.no_issue
+                && self.ownership.iter().any(|path| may_approve(self.thread, &it.actor, path))
         };
         if !self.thread.config.approve.issue_required {
             IssueRule::NotRequired
@@ -87,59 +99,61 @@ impl<'a> Coverage<'a> {
         }
     }
 
-pub fn report(&self, now: &Present, pull: &Pull) -> (Approval, Vec<PathCoverage>) {
-    let ownership = self.ownership;
-    let mut groups: BTreeMap<&str, OwnersGroup> = BTreeMap::new();
-    let mut left: Vec<&Ownership> = Vec::new();
-    let mut broken = BTreeSet::new();
-    let mut paths = Vec::with_capacity(ownership.len());
-    for path in ownership {
-        let (needs_approval, (current, lapsed)) = (needs_approval(path), self.approvers_of(path));
-        let by: Vec<&Login> = current.iter().map(|it| &it.actor.login).collect();
-        paths.push(PathCoverage {
-            path: path.path.clone(),
-            needs_approval,
-            approved_by: by.iter().copied().cloned().collect(),
-            approvers: path.approvers.clone(),
-            nearest_approvers: path.nearest_approvers.clone(),
-        });
-        if !needs_approval {
-            continue;
-        }
-        if by.is_empty() {
-            left.push(path);
-        }
-        if let Requirement::Admin(file) | Requirement::Blocked(file) = &path.requirement {
-            broken.insert(file);
-        }
-        if let Some(file) = &path.listed_under {
-            let group = groups.entry(file).or_insert_with(|| empty_group(now, pull, file));
-            add_to_group(group, path, &by);
-            for it in lapsed.iter().filter(|_| by.is_empty()) {
-                insert_sorted(&mut group.lapsed, &it.actor.login);
+    pub fn report(&self, now: &Present, pull: &Pull) -> (Approval, Vec<PathCoverage>) {
+        let ownership = self.ownership;
+        let mut groups: BTreeMap<&str, OwnersGroup> = BTreeMap::new();
+        let mut left: Vec<&Ownership> = Vec::new();
+        let mut broken = BTreeSet::new();
+        let mut paths = Vec::with_capacity(ownership.len());
+        for path in ownership {
+            let (needs_approval, (current, lapsed)) =
+                (needs_approval(path), self.approvers_of(path));
+            let by: Vec<&Login> = current.iter().map(|it| &it.actor.login).collect();
+            paths.push(PathCoverage {
+                path: path.path.clone(),
+                needs_approval,
+                approved_by: by.iter().copied().cloned().collect(),
+                approvers: path.approvers.clone(),
+                nearest_approvers: path.nearest_approvers.clone(),
+            });
+            if !needs_approval {
+                continue;
+            }
+            if by.is_empty() {
+                left.push(path);
+            }
+            if let Requirement::Admin(file) | Requirement::Blocked(file) = &path.requirement {
+                broken.insert(file);
+            }
+            if let Some(file) = &path.listed_under {
+                let group = groups.entry(file).or_insert_with(|| empty_group(now, pull, file));
+                add_to_group(group, path, &by);
+                for it in lapsed.iter().filter(|_| by.is_empty()) {
+                    insert_sorted(&mut group.lapsed, &it.actor.login);
+                }
             }
         }
-    }
 
-    let issue = self.issue_rule(&now.expected.body);
-    let by_hand = now.standing(GrantKind::ApprovedLabel).grants.last().map(|it| it.by.login.clone());
-    let options = &now.config.approve;
-    let approver =
-        |it: &Approver| domain::Approver { login: it.actor.login.clone(), url: it.url.clone() };
-    let approval = Approval {
-        approved: self.is_earned(!left.is_empty(), issue) || by_hand.is_some(),
-        overridden_by: by_hand,
-        approvers: self.approvers.iter().map(approver).collect(),
-        groups: groups.into_values().collect(),
-        suggested: suggest(now, &left),
-        broken: broken.into_iter().cloned().collect(),
-        changed_paths: ownership.len(),
-        issue,
-        command_help_link: options.command_help_link.clone(),
-        pr_process_link: options.pr_process_link.clone(),
-    };
-    (approval, paths)
-}
+        let issue = self.issue_rule(&now.expected.body);
+        let by_hand =
+            now.standing(GrantKind::ApprovedLabel).grants.last().map(|it| it.by.login.clone());
+        let options = &now.config.approve;
+        let approver =
+            |it: &Approver| domain::Approver { login: it.actor.login.clone(), url: it.url.clone() };
+        let approval = Approval {
+            approved: self.is_earned(!left.is_empty(), issue) || by_hand.is_some(),
+            overridden_by: by_hand,
+            approvers: self.approvers.iter().map(approver).collect(),
+            groups: groups.into_values().collect(),
+            suggested: suggest(now, &left),
+            broken: broken.into_iter().cloned().collect(),
+            changed_paths: ownership.len(),
+            issue,
+            command_help_link: options.command_help_link.clone(),
+            pr_process_link: options.pr_process_link.clone(),
+        };
+        (approval, paths)
+    }
 }
 
 fn needs_approval(path: &Ownership) -> bool {

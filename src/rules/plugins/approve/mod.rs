@@ -10,9 +10,9 @@ use super::lgtm::{self, LGTM, PINNING_DIGITS, REMOVE_LGTM};
 use crate::command::ReviewCommand;
 use crate::config::{Covers, LabelOverride, RepoConfig};
 use crate::domain::{Actor, GivenFor, GrantKind, Granted, Label, Message, Reach, Sha, Verdict};
-use crate::rules::help::{ANYONE, CommandSpec, command};
-use crate::rules::cause::{Cause};
+use crate::rules::cause::Cause;
 use crate::rules::effects::{Effects, Finding, Record};
+use crate::rules::help::{ANYONE, CommandSpec, command};
 use crate::rules::plugin::{LabelChange, Plugin, Reads, Settle, Stage};
 use crate::rules::text::{Command, Text};
 use crate::rules::view::{Known, Moment, Present};
@@ -56,16 +56,28 @@ impl Plugin for Approve {
         true
     }
 
-    fn on_review(&self, moment: &Moment, verdict: Verdict, text: &Text, cause: &Cause, effects: &mut Effects) {
+    fn on_review(
+        &self,
+        moment: &Moment,
+        verdict: Verdict,
+        text: &Text,
+        cause: &Cause,
+        effects: &mut Effects,
+    ) {
         let is_refused = |name: &str| text.refused.contains(name);
         // A review that names files approves those files, not everything.
         let is_narrowed = is_refused(APPROVE.syntax.name)
             || is_refused(REMOVE_APPROVE.syntax.name)
-            || moment.config.approve.lgtm_acts_as_approve && lgtm::NAMES.into_iter().any(is_refused)
-            || text.commands().any(|it| matches!(it.review, Some(ReviewCommand::Approve { files: Some(_), .. })));
+            || moment.config.approve.lgtm_acts_as_approve
+                && lgtm::NAMES.into_iter().any(is_refused)
+            || text
+                .commands()
+                .any(|it| matches!(it.review, Some(ReviewCommand::Approve { files: Some(_), .. })));
         match verdict {
             Verdict::Approved if is_narrowed => {}
-            Verdict::Approved => approve(moment, effects, cause, &text.comment.author, of_every_path(false)),
+            Verdict::Approved => {
+                approve(moment, effects, cause, &text.comment.author, of_every_path(false))
+            }
             Verdict::ChangesRequested => cancel(effects, cause),
         }
     }
@@ -80,13 +92,20 @@ impl Plugin for Approve {
                     Some(Known::Is(Err(refusal))) => effects.refuse(cause, refusal),
                     _ => {
                         let (no_issue, files) = (*no_issue, files.clone().unwrap_or_default());
-                        approve(moment, effects, cause, actor, Granted::Approval { no_issue, files, by_lgtm: false });
+                        approve(
+                            moment,
+                            effects,
+                            cause,
+                            actor,
+                            Granted::Approval { no_issue, files, by_lgtm: false },
+                        );
                     }
                 }
             }
             Some(ReviewCommand::Lgtm { commit }) => {
                 let older = commit.as_deref().and_then(|named| older_head(moment, named));
-                let cause = cause.for_commit(older.map_or(cause.given_for.clone(), GivenFor::Commit));
+                let cause =
+                    cause.for_commit(older.map_or(cause.given_for.clone(), GivenFor::Commit));
                 approve(moment, effects, &cause, actor, of_every_path(true));
             }
             _ => cancel(effects, cause),
@@ -95,10 +114,18 @@ impl Plugin for Approve {
 
     fn on_label(&self, moment: &Moment, change: &LabelChange, effects: &mut Effects) {
         let (cause, setting) = (change.cause, moment.config.approve.label_override);
-        let Some(actor) = cause.actor.as_ref().filter(|it| change.by_hand && !moment.is_us(it)) else { return };
+        let Some(actor) = cause.actor.as_ref().filter(|it| change.by_hand && !moment.is_us(it))
+        else {
+            return;
+        };
         match change.on {
             _ if *change.label != Label::approved() => {}
-            false => effects.cancel(cause, GrantKind::ApprovedLabel, Reach::All, "from here on the label follows OWNERS"),
+            false => effects.cancel(
+                cause,
+                GrantKind::ApprovedLabel,
+                Reach::All,
+                "from here on the label follows OWNERS",
+            ),
             true if !actor.is_person() || moment.is_previous_bot(actor) => {
                 effects.ignore(cause, "only a person's label overrides OWNERS")
             }
@@ -133,17 +160,30 @@ fn older_head(moment: &Moment, named: &str) -> Option<Sha> {
     Some(pinned.cloned().unwrap_or(Sha(named.to_owned())))
 }
 
-fn approve(moment: &Moment, effects: &mut Effects, cause: &Cause, actor: &Actor, approval: Granted) {
+fn approve(
+    moment: &Moment,
+    effects: &mut Effects,
+    cause: &Cause,
+    actor: &Actor,
+    approval: Granted,
+) {
     let counts = moment.ownership().map(|paths| {
-        (paths.iter().filter(|path| coverage::may_approve(moment, actor, path)).count(), paths.len())
+        (
+            paths.iter().filter(|path| coverage::may_approve(moment, actor, path)).count(),
+            paths.len(),
+        )
     });
     let is_narrowed = matches!(&approval, Granted::Approval { files, .. } if !files.is_empty());
     let why = match counts {
         _ if is_narrowed => "approves the matching paths, where they are an approver".to_owned(),
         Known::Unknown => "approves the changed paths of which they are an approver".to_owned(),
         Known::Is((0, _)) => "listed as approving, but an approver of no changed path".to_owned(),
-        Known::Is((owned, all)) if owned == all => "approves, as an approver of every changed path".to_owned(),
-        Known::Is((owned, all)) => format!("approves, as an approver of {owned} of the {all} changed paths"),
+        Known::Is((owned, all)) if owned == all => {
+            "approves, as an approver of every changed path".to_owned()
+        }
+        Known::Is((owned, all)) => {
+            format!("approves, as an approver of {owned} of the {all} changed paths")
+        }
     };
     effects.give(cause, approval, why);
 }
@@ -161,7 +201,8 @@ pub fn is_given(moment: &Moment) -> Known<bool> {
         let paths = ownership.iter().map(|path| path.path.as_str());
         let seen = SeenPaths::of(moment, moment.path_records(), moment.revisions(), paths);
         let standing = moment.standing(GrantKind::Approval);
-        Coverage::of(moment, ownership, &standing, moment.revisions(), &seen).is_complete(moment.body())
+        Coverage::of(moment, ownership, &standing, moment.revisions(), &seen)
+            .is_complete(moment.body())
     })
 }
 
@@ -169,7 +210,8 @@ fn keep_label(now: &Present, effects: &mut Effects) {
     let Some(pull) = now.open_pull() else { return };
     let revisions = &now.journal.revisions;
     let seen = SeenPaths::of(now, &now.journal.paths, revisions, now.changed_paths().into_iter());
-    let coverage = Coverage::of(now, now.ownership(), &now.standing(GrantKind::Approval), revisions, &seen);
+    let coverage =
+        Coverage::of(now, now.ownership(), &now.standing(GrantKind::Approval), revisions, &seen);
     let (approval, paths) = coverage.report(now, pull);
     effects.derive_label(Label::approved(), approval.approved);
     effects.find(Finding::Approval(approval, paths));

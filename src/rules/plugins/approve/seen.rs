@@ -32,7 +32,10 @@ impl SeenPaths {
             };
             (path.to_owned(), record)
         };
-        Self { covers, records: paths.filter(|_| covers != Covers::Everything).map(record).collect() }
+        Self {
+            covers,
+            records: paths.filter(|_| covers != Covers::Everything).map(record).collect(),
+        }
     }
 
     pub fn includes(&self, revision_seen: Option<usize>, path: &str) -> bool {

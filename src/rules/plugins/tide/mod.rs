@@ -10,13 +10,11 @@ use jiff::SignedDuration;
 
 use self::pool::{QUEUE_POLL, REFUSAL, is_in_queue};
 use crate::config::{self, RepoConfig};
-use crate::domain::{
-    BlockerKind as Kind, MergeRecord, MergeVerdict, PoolPlace, Pull, Status,
-};
-use crate::rules::verdict;
+use crate::domain::{BlockerKind as Kind, MergeRecord, MergeVerdict, PoolPlace, Pull, Status};
 use crate::rules::effects::{Effects, Finding, Record};
 use crate::rules::plugin::{Plugin, Reads, Settle, Stage};
-use crate::rules::view::{Present};
+use crate::rules::verdict;
+use crate::rules::view::Present;
 
 pub struct Tide;
 
@@ -47,7 +45,11 @@ impl Plugin for Tide {
     }
 
     fn settles(&self) -> &'static [(Stage, Settle)] {
-        &[(Stage::RequiredLabels, follow_waits), (Stage::Merge, take_step), (Stage::MergeStatus, report)]
+        &[
+            (Stage::RequiredLabels, follow_waits),
+            (Stage::Merge, take_step),
+            (Stage::MergeStatus, report),
+        ]
     }
 }
 
@@ -55,7 +57,10 @@ impl Plugin for Tide {
 fn follow_waits(now: &Present, effects: &mut Effects) {
     let Some(pull) = now.open_pull() else { return effects.remove_standing(REFUSAL) };
     if now.news.readied {
-        effects.accept(&now.own_cause("ready for review"), "checks that skip drafts get a moment to start");
+        effects.accept(
+            &now.own_cause("ready for review"),
+            "checks that skip drafts get a moment to start",
+        );
     }
     let (mut record, mut seen) = (now.journal.merge.clone(), checks_seen(now));
     pool::follow_update(now, effects, pull, &mut record, &mut seen);
@@ -74,11 +79,15 @@ fn take_step(now: &Present, effects: &mut Effects) {
 }
 
 fn report(now: &Present, effects: &mut Effects) {
-    let (Some(tide), Some(pull), Some(verdict)) = (&now.config.tide, now.open_pull(), &now.findings.verdict) else {
+    let (Some(tide), Some(pull), Some(verdict)) =
+        (&now.config.tide, now.open_pull(), &now.findings.verdict)
+    else {
         return;
     };
     let mut verdict = match now.findings.started_tests {
-        true => MergeVerdict { place: Some(PoolPlace::Testing), ..verdict::assess(now, pull, tide) },
+        true => {
+            MergeVerdict { place: Some(PoolPlace::Testing), ..verdict::assess(now, pull, tide) }
+        }
         false => verdict.clone(),
     };
     set_timers(now, effects, pull, &verdict);

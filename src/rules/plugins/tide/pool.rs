@@ -6,11 +6,12 @@ use jiff::SignedDuration;
 
 use crate::config;
 use crate::domain::{
-    BlockerKind as Kind, CheckState, MergeRecord, MergeRefusal, MergeVerdict, Message, PoolPlace, Pull,
+    BlockerKind as Kind, CheckState, MergeRecord, MergeRefusal, MergeVerdict, Message, PoolPlace,
+    Pull,
 };
+use crate::rules::effects::Effects;
+use crate::rules::view::Present;
 use crate::rules::{jobs, verdict};
-use crate::rules::effects::{Effects};
-use crate::rules::view::{Present};
 
 pub const REFUSAL: &str = "merge-refused";
 pub const QUEUE_POLL: SignedDuration = SignedDuration::from_mins(5);
@@ -23,7 +24,13 @@ const REAPPEARING_TIME: SignedDuration = SignedDuration::from_mins(15);
 const UPDATE_TRIES: u32 = 3;
 
 /// Ends the waits that our own update of the branch could otherwise keep up for ever.
-pub fn follow_update(now: &Present, effects: &mut Effects, pull: &Pull, record: &mut MergeRecord, seen: &mut BTreeSet<String>) {
+pub fn follow_update(
+    now: &Present,
+    effects: &mut Effects,
+    pull: &Pull,
+    record: &mut MergeRecord,
+    seen: &mut BTreeSet<String>,
+) {
     let Some((from, at)) = record.updating.clone() else { return };
     if from == pull.head {
         if !effects.waits(now, at, UPDATE_TIME) {
@@ -39,7 +46,9 @@ pub fn follow_update(now: &Present, effects: &mut Effects, pull: &Pull, record: 
     // A workflow that ran on `opened` or on a label never comes for the update. That some other
     // has passed shows that Actions is not simply down.
     let runs = now.checks().map(|checks| checks.runs.clone()).unwrap_or_default();
-    if runs.iter().any(|run| run.state == CheckState::Passed) && !effects.waits(now, at, REAPPEARING_TIME) {
+    if runs.iter().any(|run| run.state == CheckState::Passed)
+        && !effects.waits(now, at, REAPPEARING_TIME)
+    {
         let check_history = &now.journal.check_history;
         seen.retain(|name| {
             runs.iter().any(|run| run.name == *name)
@@ -81,7 +90,8 @@ pub fn review_refusal(now: &Present, effects: &mut Effects, pull: &Pull, record:
 }
 
 pub fn place(
-    now: &Present, effects: &mut Effects,
+    now: &Present,
+    effects: &mut Effects,
     pull: &Pull,
     tide: &config::Tide,
     verdict: &MergeVerdict,
@@ -94,9 +104,8 @@ pub fn place(
         result.is_some_and(|result| effects.waits(now, result.at, job.timeout))
     });
     let is_presubmit = |name: &str| running.iter().any(|job| job.context == name);
-    let has_unrun_jobs = || {
-        verdict::stale_jobs(now, pull, tide).iter().any(|job| jobs::result(now, job).is_none())
-    };
+    let has_unrun_jobs =
+        || verdict::stale_jobs(now, pull, tide).iter().any(|job| jobs::result(now, job).is_none());
     let is_queued_untested = is_in_queue(pull) && has_unrun_jobs();
     let updating = now.journal.merge.updating.clone();
     let is_updating = updating.is_some_and(|(from, at)| {

@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use super::pool::is_in_queue;
 use crate::config::{self, MergeBlocks};
 use crate::domain::{Evidence, MergeVerdict, PoolPlace, Pull, Sha, StatusOrder, StatusState};
+use crate::rules::effects::Effects;
 use crate::rules::verdict;
-use crate::rules::effects::{Effects};
-use crate::rules::view::{Present};
+use crate::rules::view::Present;
 
 pub fn describe(pull: &Pull, tide: &config::Tide, verdict: &MergeVerdict) -> (StatusState, String) {
     let is_noted = tide.merge_blocks == MergeBlocks::Permit
@@ -23,7 +23,13 @@ pub fn describe(pull: &Pull, tide: &config::Tide, verdict: &MergeVerdict) -> (St
     (StatusState::Success, clear.to_owned())
 }
 
-pub fn post(now: &Present, effects: &mut Effects, pull: &Pull, tide: &config::Tide, verdict: &MergeVerdict) {
+pub fn post(
+    now: &Present,
+    effects: &mut Effects,
+    pull: &Pull,
+    tide: &config::Tide,
+    verdict: &MergeVerdict,
+) {
     let (snapshot, siblings) = (now.snapshot, now.input.siblings);
     let Some(own) = &verdict.status else { return };
     let all = siblings.iter().map(|it| (it.number, &it.status)).chain([(snapshot.key.number, own)]);
@@ -47,7 +53,8 @@ pub fn post(now: &Present, effects: &mut Effects, pull: &Pull, tide: &config::Ti
             Some(_) => (StatusState::Success, "Nothing blocks it."),
             None => (StatusState::Failure, own.1.as_str()),
         };
-        effects.set_status(StatusOrder::new(&commit, &tide.status_context, state, text).linking(url));
+        effects
+            .set_status(StatusOrder::new(&commit, &tide.status_context, state, text).linking(url));
     }
 }
 

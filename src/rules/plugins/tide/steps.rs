@@ -8,14 +8,20 @@ use crate::config;
 use crate::domain::{
     BlockerKind as Kind, MergeRecord, MergeRefusal, MergeStep, MergeVerdict, PoolPlace, Pull,
 };
-use crate::rules::verdict;
 use crate::rules::effects::{Effects, Finding, Record};
-use crate::rules::view::{Present};
+use crate::rules::verdict;
+use crate::rules::view::Present;
 
 const CONFLICT_READS_IN_TURN: u32 = 2;
 const QUEUE_TRIES: u32 = 3;
 
-pub fn take(now: &Present, effects: &mut Effects, pull: &Pull, tide: &config::Tide, verdict: &MergeVerdict) {
+pub fn take(
+    now: &Present,
+    effects: &mut Effects,
+    pull: &Pull,
+    tide: &config::Tide,
+    verdict: &MergeVerdict,
+) {
     let cause = now.own_cause("merge");
     match (verdict.place, now.input.turn_for) {
         // Where people do the merging, the queue is theirs.
@@ -83,9 +89,7 @@ fn leave_queue(now: &Present, effects: &mut Effects, verdict: &MergeVerdict) {
 fn shows_labels(now: &Present, tide: &config::Tide) -> bool {
     let mut named =
         tide.queries.iter().flat_map(|it| it.labels.iter().flatten().chain(&it.missing_labels));
-    named.all(|label| {
-        now.has_label(label) == now.shows_label(label)
-    })
+    named.all(|label| now.has_label(label) == now.shows_label(label))
 }
 
 fn merge(now: &Present, pull: &Pull, tide: &config::Tide, verdict: &MergeVerdict) -> MergeStep {

@@ -5,11 +5,13 @@ use std::collections::BTreeSet;
 use super::trust;
 use crate::command::CommandLine;
 use crate::config::Presubmit;
-use crate::domain::{Action, CheckState, CommentKey, GrantKind, Message, RunId, RunStart, Source, WorkflowRun};
-use crate::rules::jobs;
-use crate::rules::cause::{Cause};
+use crate::domain::{
+    Action, CheckState, CommentKey, GrantKind, Message, RunId, RunStart, Source, WorkflowRun,
+};
+use crate::rules::cause::Cause;
 use crate::rules::effects::{Effects, Tester};
-use crate::rules::view::{Present};
+use crate::rules::jobs;
+use crate::rules::view::Present;
 
 #[derive(Default)]
 struct Selection<'a> {
@@ -30,11 +32,22 @@ pub struct Starts<'a> {
 
 impl Starts<'_> {
     pub fn new(now: &Present) -> Self {
-        Self { jobs: Vec::new(), runs: Vec::new(), help_replies: now.journal.ci.help_replies.clone() }
+        Self {
+            jobs: Vec::new(),
+            runs: Vec::new(),
+            help_replies: now.journal.ci.help_replies.clone(),
+        }
     }
 }
 
-pub fn obey<'a>(now: &Present<'a>, effects: &mut Effects, starts: &mut Starts<'a>, cause: &Cause, line: &CommandLine, asker: Tester) {
+pub fn obey<'a>(
+    now: &Present<'a>,
+    effects: &mut Effects,
+    starts: &mut Starts<'a>,
+    cause: &Cause,
+    line: &CommandLine,
+    asker: Tester,
+) {
     let is_vouching = line.name == "ok-to-test";
     if !trust::is_still_allowed(now, cause, asker.vouches_for_head && !is_vouching) {
         return effects.ignore(cause, "nothing is run, as it is not ok to test any more");
@@ -42,8 +55,12 @@ pub fn obey<'a>(now: &Present<'a>, effects: &mut Effects, starts: &mut Starts<'a
     // Without `/ok-to-test`, a trusted person's `/test` is the only way to let a held run go.
     let releases = now.config.trigger.ignore_ok_to_test && asker.vouches_for_head;
     let unknown = match select(now, line, cause, releases) {
-        Some(selection) if selection.is_empty() && !selection.unknown.is_empty() => selection.unknown,
-        Some(selection) => return run(now, effects, starts, (cause, line), selection, asker.why_allowed),
+        Some(selection) if selection.is_empty() && !selection.unknown.is_empty() => {
+            selection.unknown
+        }
+        Some(selection) => {
+            return run(now, effects, starts, (cause, line), selection, asker.why_allowed);
+        }
         None => Vec::new(),
     };
     effects.refuse(cause, job_list(now, unknown));
@@ -101,8 +118,7 @@ fn select<'a>(
                                 .into_iter()
                                 .filter(|run| releases && run.state == CheckState::Unreleased),
                         );
-                    } else if !selection.add_job(&all, name) && !selection.add_workflow(now, name)
-                    {
+                    } else if !selection.add_job(&all, name) && !selection.add_workflow(now, name) {
                         selection.unknown.push(name.to_owned());
                     }
                 }
@@ -149,12 +165,22 @@ impl<'a> Selection<'a> {
     }
 }
 
-fn run<'a>(now: &Present, effects: &mut Effects, starts: &mut Starts<'a>, (cause, line): (&Cause, &CommandLine), mut selection: Selection<'a>, why: &str) {
+fn run<'a>(
+    now: &Present,
+    effects: &mut Effects,
+    starts: &mut Starts<'a>,
+    (cause, line): (&Cause, &CommandLine),
+    mut selection: Selection<'a>,
+    why: &str,
+) {
     // An override that is no older than the comment has the last word.
     let overrides = now.standing(GrantKind::Override);
-    selection.jobs.retain(|job| overrides.on(&job.context).is_none_or(|it| it.position.at < cause.at()));
+    selection
+        .jobs
+        .retain(|job| overrides.on(&job.context).is_none_or(|it| it.position.at < cause.at()));
     // Commands in one comment combine, so what an earlier line started is no obstacle.
-    let started: Vec<_> = starts.runs.iter().filter(|it| it.0 == cause.position.source).map(|it| it.1).collect();
+    let started: Vec<_> =
+        starts.runs.iter().filter(|it| it.0 == cause.position.source).map(|it| it.1).collect();
     selection.runs.retain(|(run, _)| !started.contains(&run.id));
     selection.runs.sort_by_key(|(run, _)| run.id);
     selection.runs.dedup_by_key(|(run, _)| run.id);
@@ -187,7 +213,9 @@ fn run<'a>(now: &Present, effects: &mut Effects, starts: &mut Starts<'a>, (cause
     let reruns = line.name.starts_with("retest")
         || line.rest.eq_ignore_ascii_case("all") && !jobs::workflow_runs(now).is_empty();
     match line.name.as_str() {
-        _ if !selection.unknown.is_empty() => effects.refuse(cause, job_list(now, selection.unknown)),
+        _ if !selection.unknown.is_empty() => {
+            effects.refuse(cause, job_list(now, selection.unknown))
+        }
         _ if !names.is_empty() || !selection.busy.is_empty() => {}
         "ok-to-test" => {}
         _ if !started.is_empty() => effects.ignore(cause, "an earlier line has rerun it all"),

@@ -8,12 +8,12 @@ pub use self::trust::who_is_trusted;
 use crate::command::{CommandLine, ReviewCommand};
 use crate::config::{Presubmit, RepoConfig};
 use crate::domain::{GrantKind, Label, Message, Pull};
+use crate::rules::cause::Cause;
+use crate::rules::effects::{Effects, Record, Request};
 use crate::rules::help::{CommandSpec, command};
 use crate::rules::jobs;
-use crate::rules::cause::{Cause};
-use crate::rules::effects::{Effects, Record, Request};
 use crate::rules::plugin::{Intent, LabelChange, Plugin, Reads, Settle, Stage};
-use crate::rules::text::{Command};
+use crate::rules::text::Command;
 use crate::rules::view::{Moment, Present};
 
 pub struct Trigger;
@@ -76,9 +76,13 @@ impl Plugin for Trigger {
         let may_return = moment.is_pull && !moment.is_merged();
         match command.review {
             // A closed one may be reopened, and would run on the trust that was taken back.
-            Some(ReviewCommand::CancelOkToTest) if may_return => trust::obey(moment, effects, command),
+            Some(ReviewCommand::CancelOkToTest) if may_return => {
+                trust::obey(moment, effects, command)
+            }
             None if !moment.live => {}
-            _ if !may_return || !moment.is_open() => effects.ignore(&command.cause, "only an open pull request has jobs"),
+            _ if !may_return || !moment.is_open() => {
+                effects.ignore(&command.cause, "only an open pull request has jobs")
+            }
             Some(_) => trust::obey(moment, effects, command),
             None => trust::ask_to_test(moment, effects, command),
         }
@@ -94,7 +98,11 @@ impl Plugin for Trigger {
     }
 
     fn settles(&self) -> &'static [(Stage, Settle)] {
-        &[(Stage::Grants, trust::keep_labels), (Stage::Checks, start_jobs), (Stage::Gates, report::keep)]
+        &[
+            (Stage::Grants, trust::keep_labels),
+            (Stage::Checks, start_jobs),
+            (Stage::Gates, report::keep),
+        ]
     }
 }
 
@@ -103,7 +111,9 @@ fn start_jobs(now: &Present, effects: &mut Effects) {
     let mut starts = commands::Starts::new(now);
     for (cause, request) in now.requests {
         match request {
-            Request::Test { line, asker } => commands::obey(now, effects, &mut starts, cause, line, *asker),
+            Request::Test { line, asker } => {
+                commands::obey(now, effects, &mut starts, cause, line, *asker)
+            }
             Request::AutomaticJobs(why) if trust::is_still_allowed(now, cause, false) => {
                 starts.jobs.extend(automatic_jobs(now, effects, pull, cause, why));
             }
@@ -112,12 +122,24 @@ fn start_jobs(now: &Present, effects: &mut Effects) {
     }
     let cause = now.cause_for_author("automatic jobs", "jobs");
     if (now.news.pushed || now.news.readied) && now.trusts_pull() {
-        starts.jobs.extend(automatic_jobs(now, effects, pull, &cause, "the pull request is trusted"));
+        starts.jobs.extend(automatic_jobs(
+            now,
+            effects,
+            pull,
+            &cause,
+            "the pull request is trusted",
+        ));
         if now.news.opened && pull.draft && !jobs::automatic(now).is_empty() {
             effects.post_standing("draft", Message::new("draft_waits"));
         }
     } else if has_gained_lgtm(now) && !now.trusts_pull() {
-        starts.jobs.extend(automatic_jobs(now, effects, pull, &cause, "a reviewer gave lgtm to this commit"));
+        starts.jobs.extend(automatic_jobs(
+            now,
+            effects,
+            pull,
+            &cause,
+            "a reviewer gave lgtm to this commit",
+        ));
     }
     if !pull.draft {
         effects.remove_standing("draft");
@@ -143,11 +165,18 @@ fn has_gained_lgtm(now: &Present) -> bool {
     let has_new_grant = standing.grants.iter().any(|it| now.is_new(it) && is_given(it.position.at));
     let is_first = now.findings.gained_labels.contains(&Label::lgtm()) || now.news.pushed;
     now.has_label(&Label::lgtm())
-        && (has_new_grant && is_first || now.requested(|it| matches!(it, Request::JobsForLgtm)).is_some())
+        && (has_new_grant && is_first
+            || now.requested(|it| matches!(it, Request::JobsForLgtm)).is_some())
 }
 
 /// For an event. Only a command starts jobs on a draft.
-fn automatic_jobs<'a>(now: &Present<'a>, effects: &mut Effects, pull: &Pull, cause: &Cause, why: &str) -> Vec<(Cause, &'a Presubmit)> {
+fn automatic_jobs<'a>(
+    now: &Present<'a>,
+    effects: &mut Effects,
+    pull: &Pull,
+    cause: &Cause,
+    why: &str,
+) -> Vec<(Cause, &'a Presubmit)> {
     let mut automatic = not_overridden(now);
     automatic.retain(|_| !pull.draft);
     if !automatic.is_empty() {

@@ -7,9 +7,9 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::domain::{CheckState, Message, WorkflowRun};
-use crate::rules::{jobs, verdict};
 use crate::rules::effects::{Effect, Effects, Record};
-use crate::rules::view::{Present};
+use crate::rules::view::Present;
+use crate::rules::{jobs, verdict};
 
 const TOPIC: &str = "test-report";
 const MAX_ROWS: usize = 100;
@@ -110,5 +110,9 @@ pub fn keep(now: &Present, effects: &mut Effects) {
         .with("head", &pull.head)
         .with("rows", failed)
         .with("footer", footer);
-    effects.push(Effect::PostStanding { topic: TOPIC.to_owned(), edition: reports, message: report });
+    effects.push(Effect::PostStanding {
+        topic: TOPIC.to_owned(),
+        edition: reports,
+        message: report,
+    });
 }

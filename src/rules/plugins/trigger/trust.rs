@@ -2,14 +2,15 @@
 
 use crate::command::ReviewCommand;
 use crate::domain::{
-    Actor, ChangedFile, CheckState, GrantKind, Granted, Label, Message, Pull, Reach, RunStart, Status, digest,
+    Actor, ChangedFile, CheckState, GrantKind, Granted, Label, Message, Pull, Reach, RunStart,
+    Status, digest,
 };
-use crate::rules::{jobs, ledger, timeline};
-use crate::rules::cause::{Cause};
+use crate::rules::cause::Cause;
 use crate::rules::effects::{Effect, Effects, JobEffect, Record, Request, Tester};
-use crate::rules::plugin::{LabelChange};
-use crate::rules::text::{Command};
+use crate::rules::plugin::LabelChange;
+use crate::rules::text::Command;
 use crate::rules::view::{Moment, Present, Thread};
+use crate::rules::{jobs, ledger, timeline};
 
 const GREETING: &str = "greeting";
 const WORKFLOWS: &str = ".github/workflows/";
@@ -35,7 +36,9 @@ pub fn obey(moment: &Moment, effects: &mut Effects, command: &Command) {
     let Command { cause, actor, review, .. } = command;
     let is_cancel = *review == Some(&ReviewCommand::CancelOkToTest);
     match is_cancel {
-        _ if moment.config.trigger.ignore_ok_to_test => effects.refuse(cause, Message::new("ok_to_test_off")),
+        _ if moment.config.trigger.ignore_ok_to_test => {
+            effects.refuse(cause, Message::new("ok_to_test_off"))
+        }
         true if ledger::may_cancel(moment, GrantKind::OkToTest, actor) => {
             effects.cancel(cause, GrantKind::OkToTest, Reach::All, "the commenter is trusted");
             effects.switch_label(&cause.unanswered(), Label::needs_ok_to_test(), true);
@@ -43,7 +46,11 @@ pub fn obey(moment: &Moment, effects: &mut Effects, command: &Command) {
         true => effects.refuse(cause, who_is_trusted(moment, "ok_to_test_cancel_untrusted")),
         false => {
             if moment.trusts(actor) || moment.trusts(moment.author) {
-                effects.give(cause, ok_to_test(moment, actor), "the commenter or the author is trusted");
+                effects.give(
+                    cause,
+                    ok_to_test(moment, actor),
+                    "the commenter or the author is trusted",
+                );
             }
             ask_to_test(moment, effects, command);
         }
@@ -53,7 +60,8 @@ pub fn obey(moment: &Moment, effects: &mut Effects, command: &Command) {
 /// Judges who may ask. What is run depends on the jobs as they are now.
 pub fn ask_to_test(moment: &Moment, effects: &mut Effects, command: &Command) {
     let Command { cause, actor, line, text, .. } = command;
-    let is_ok = !moment.config.trigger.ignore_ok_to_test && !moment.standing(GrantKind::OkToTest).is_empty();
+    let is_ok = !moment.config.trigger.ignore_ok_to_test
+        && !moment.standing(GrantKind::OkToTest).is_empty();
     let why_allowed = match is_ok {
         true => "the pull request is ok to test",
         false if moment.trusts(actor) => "the commenter is trusted",
@@ -85,9 +93,14 @@ pub fn follow_label(moment: &Moment, change: &LabelChange, effects: &mut Effects
         _ if *change.label != Label::ok_to_test() || moment.config.trigger.ignore_ok_to_test => {}
         true => {
             effects.give(cause, ok_to_test(moment, actor), "the label was added by hand");
-            effects.request(&cause.unanswered(), Request::AutomaticJobs("the ok-to-test label was added"));
+            effects.request(
+                &cause.unanswered(),
+                Request::AutomaticJobs("the ok-to-test label was added"),
+            );
         }
-        false => effects.cancel(cause, GrantKind::OkToTest, Reach::All, "the label was removed by hand"),
+        false => {
+            effects.cancel(cause, GrantKind::OkToTest, Reach::All, "the label was removed by hand")
+        }
     }
 }
 
@@ -103,7 +116,9 @@ pub fn keep_labels(now: &Present, effects: &mut Effects) {
     if is_heeded {
         effects.derive_label(Label::ok_to_test(), is_ok);
     }
-    if is_ok && (now.news.pushed || now.news.readied || standing.grants.iter().any(|it| now.is_new(it))) {
+    if is_ok
+        && (now.news.pushed || now.news.readied || standing.grants.iter().any(|it| now.is_new(it)))
+    {
         effects.switch_label(&cause, Label::needs_ok_to_test(), false);
     }
     if has_lapsed {
@@ -112,10 +127,13 @@ pub fn keep_labels(now: &Present, effects: &mut Effects) {
     }
     let is_cancelled = standing.cancels.iter().any(|it| now.is_new_in_ledger(it.position));
     if (has_lapsed || is_cancelled) && !now.trusts(now.author) {
-        effects.push(Effect::Job(JobEffect::CallOffAll("Not started, as it is no longer ok to test.")));
+        effects.push(Effect::Job(JobEffect::CallOffAll(
+            "Not started, as it is no longer ok to test.",
+        )));
     }
     // One that was closed when we first saw it has not been asked for yet.
-    let was_asked = now.has_label(&Label::needs_ok_to_test()) || now.journal.standing_comments.contains_key(GREETING);
+    let was_asked = now.has_label(&Label::needs_ok_to_test())
+        || now.journal.standing_comments.contains_key(GREETING);
     let is_due = now.news.opened || now.news.reopened && !was_asked;
     if is_due && now.snapshot.is_open() && !is_ok && !now.trusts(now.author) {
         effects.accept(&cause, "the author is not trusted, so tests wait for somebody who is");
@@ -136,9 +154,11 @@ pub fn is_still_allowed(now: &Present, cause: &Cause, vouches_for_head: bool) ->
 /// Empty if no workflow changes.
 fn workflow_files(files: &[ChangedFile]) -> String {
     let is_workflow = |file: &&ChangedFile| {
-        file.path.starts_with(WORKFLOWS) || file.renamed_from.as_ref().is_some_and(|it| it.starts_with(WORKFLOWS))
+        file.path.starts_with(WORKFLOWS)
+            || file.renamed_from.as_ref().is_some_and(|it| it.starts_with(WORKFLOWS))
     };
-    let changed: Vec<_> = files.iter().filter(is_workflow).map(|it| format!("{} {:?}", it.path, it.blob)).collect();
+    let changed: Vec<_> =
+        files.iter().filter(is_workflow).map(|it| format!("{} {:?}", it.path, it.blob)).collect();
     if changed.is_empty() { String::new() } else { digest(changed) }
 }
 
@@ -147,12 +167,15 @@ pub fn release_runs(now: &Present, effects: &mut Effects, pull: &Pull) {
     let standing = now.standing(GrantKind::OkToTest);
     // The latest grant whose giver is trusted and saw the workflow files.
     let vouched = standing.grants.iter().rev().find_map(|grant| match &grant.what {
-        Granted::OkToTest { workflows: Some(workflows) } if now.is_ok_to_test() => Some((grant, workflows)),
+        Granted::OkToTest { workflows: Some(workflows) } if now.is_ok_to_test() => {
+            Some((grant, workflows))
+        }
         _ => None,
     });
     let revisions = &now.journal.revisions;
     let is_vouched_now = vouched.is_some_and(|(grant, _)| {
-        timeline::revision_seen(revisions, grant.position.at, &grant.given_for) == Some(revisions.len() - 1)
+        timeline::revision_seen(revisions, grant.position.at, &grant.given_for)
+            == Some(revisions.len() - 1)
     });
     let mut held = jobs::workflow_runs(now);
     held.retain(|run| {
@@ -162,8 +185,10 @@ pub fn release_runs(now: &Present, effects: &mut Effects, pull: &Pull) {
             && !now.journal.ci.released.contains(&(run.id, run.attempt))
     });
     let workflows = workflow_files(now.input.changes.map_or(&[], |changes| &changes.files));
-    let are_workflows_known = workflows.is_empty() || vouched.is_some_and(|(_, seen)| *seen == workflows);
-    let may_release = !held.is_empty() && (now.is_ok_to_test() && are_workflows_known || now.trusts(now.author));
+    let are_workflows_known =
+        workflows.is_empty() || vouched.is_some_and(|(_, seen)| *seen == workflows);
+    let may_release =
+        !held.is_empty() && (now.is_ok_to_test() && are_workflows_known || now.trusts(now.author));
     if held.is_empty() || may_release || !now.is_ok_to_test() {
         effects.remove_standing("workflows-changed");
     } else {
@@ -180,7 +205,8 @@ pub fn release_runs(now: &Present, effects: &mut Effects, pull: &Pull) {
 fn greeting(thread: &Thread) -> Message {
     let (author, invite) = (thread.author, &thread.config.trigger.org_invite.prominent);
     let merged = || {
-        thread.facts
+        thread
+            .facts
             .search(format!("org:{} is:pr is:merged author:{}", thread.org(), author.login))
             .0
     };
