@@ -38,6 +38,8 @@ lgtm:
   # A squash or a clean rebase keeps the label.
   store_tree_hash: true
   minimum_reviewers: 1
+  # The author cannot give lgtm by adding the label. The default is `anyone`.
+  label_override: not_author
 
 blunderbuss:
   request_count: 2

@@ -152,9 +152,7 @@ fn parse_one(mut line: CommandLine, enabled: &[Syntax]) -> (CommandLine, Meaning
     let known: Vec<_> = enabled.iter().map(|it| (it.name, it.keywords)).collect();
     let meaning = match (review, spelling(&line, &known)) {
         // Whatever follows a cancel is prose, however like a misspelt keyword it makes it look.
-        (Some(Ok(command)), _) if command.is_cancel_or_lift() => {
-            Meaning::Review(command)
-        }
+        (Some(Ok(command)), _) if command.is_cancel_or_lift() => Meaning::Review(command),
         (_, Spelling::NearMiss(meant)) => Meaning::NearMiss(meant),
         (_, Spelling::Unknown) => Meaning::Unknown,
         (Some(Ok(command)), _) => Meaning::Review(command),

@@ -272,7 +272,7 @@ threads:
   - push: {}
   - comment: {user: rob, body: /hold}
   - delete_comment: {user: rob, of: rob}
-  owed: [adds the label do-not-merge/hold, removes the label lgtm]
+  owed: [adds the label do-not-merge/hold, comments, removes the label lgtm]
   holds: *held
   after:
   - {comment: {user: rob, body: /unhold}, expect: {labels: []}}

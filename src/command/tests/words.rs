@@ -86,7 +86,10 @@ fn any_prose_may_follow_a_hold_or_a_cancel_however_it_is_joined() {
 
 #[test]
 fn a_lift_takes_prose_but_no_question_or_condition() {
-    assert_each("LiftHold", &["/hold cancel, no longer needed", "/hold cancel…", "/unhold all good"]);
+    assert_each(
+        "LiftHold",
+        &["/hold cancel, no longer needed", "/hold cancel…", "/unhold all good"],
+    );
     assert_each("LiftAll", &["/hold cancel all", "/unhold all, thanks"]);
     assert_each("?", &["/unhold?", "/unhold once the release is out"]);
 }

@@ -119,12 +119,12 @@ async fn the_timeline_says_who_did_what_and_why() {
     09:02  ben comments
            > /lgtm \u{1b}[31m
            > /hold
+           ✗ /lgtm \u{1b}[31m (ben): Nothing was given, because the words after `/lgtm` may qualify it. If you mean it without reservation, please put `/lgtm` alone on its line.
            ✓ /hold (ben): anyone may hold a pull request
-           ✗ /lgtm \u{1b}[31m (ben): You cannot give lgtm to your own pull request.
            bowsprit adds the label do-not-merge/hold
            bowsprit comments
              │ @ben, about this:
-             │ - `/lgtm  [31m`: You cannot give lgtm to your own pull request.
+             │ - `/lgtm  [31m`: Nothing was given, because the words after `/lgtm` may qualify it. If you mean it without reservation, please put `/lgtm` alone on its line.
     ");
 }
 

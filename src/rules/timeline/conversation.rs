@@ -87,7 +87,7 @@ fn new_texts(input: Input, events: &[&Event]) -> Timeline {
             body: first.body.clone(),
             edited: first.edited,
             verdict: first.verdict,
-            commit: first.commit.clone().or(listed.as_ref().and_then(|it| it.commit.clone())),
+            commit: listed.as_ref().and_then(|it| it.commit.clone()).or(first.commit.clone()),
             ..listed.unwrap_or_else(|| first.clone())
         };
         // Its webhook was sent to us, so it is ours to act on whatever its date.
