@@ -146,14 +146,6 @@ impl Journal {
         self.read_to.and_then(|at| at.checked_sub(OVERLAP).ok())
     }
 
-    /// The comments that each snapshot reads again: standing grants and the notifier.
-    pub fn watched_nodes(&self) -> BTreeSet<NodeId> {
-        let unended = self.ledger.grants.iter().filter(|grant| grant.ended.is_none());
-        let grants = unended.filter_map(|grant| grant.origin.node().cloned());
-        let notifier = CommentKey::notifier();
-        grants.chain(self.posted_as(&notifier).map(|posted| posted.node.clone())).collect()
-    }
-
     /// Drops what was only about the head that a push has replaced.
     pub fn forget_head(&mut self, old: &Sha, new: &Sha) {
         let Self { ci, merge, .. } = self;

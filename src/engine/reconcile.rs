@@ -201,7 +201,7 @@ impl Run<'_> {
 
     async fn read(&self) -> Result<Option<(Snapshot, Facts)>> {
         let Self { engine, known, key, journal, .. } = *self;
-        let mut reread = journal.watched_nodes();
+        let mut reread = rules::watched_nodes(journal);
         reread.extend(written(&self.stored.notes).map(|comment| comment.node.clone()));
         // Whoever has just spoken is judged on their access of this moment.
         let speakers = written(&self.stored.notes).filter(|comment| comment.author.is_person());

@@ -22,6 +22,7 @@ mod view;
 pub use decide::decide;
 pub use help::help;
 pub use input::{Changes, Input, Sibling};
+pub use ledger::watched_nodes;
 pub use plugin::{Intent, Reads, is_implemented, is_served, reads};
 pub use plugins::is_own_status;
 pub use text::{intent_of, is_chatter};

@@ -2,10 +2,10 @@
 
 mod inherit;
 mod lifetime;
-#[cfg(test)]
-mod manual;
 mod record;
 mod sources;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 
@@ -13,7 +13,7 @@ pub use self::inherit::{inherit_labels, inherit_overrides, kept_labels};
 use self::lifetime::{Fate, OnPush};
 pub use self::lifetime::{Lifetime, OnBaseMove};
 pub use self::record::{Withheld, explain_withheld, may_cancel, record};
-pub use self::sources::{account_for_deletion, assume_cancels, record_endings};
+pub use self::sources::{account_for_deletion, assume_cancels, record_endings, watched_nodes};
 use super::timeline;
 use super::view::Thread;
 use crate::domain::{
@@ -95,7 +95,9 @@ impl<'a> Latest<'a> {
                 Reach::Subject(subject) => latest.cancel_of_subject.insert(subject, *position),
             };
         }
-        let is_dismissed = |it: &&Grant| it.kind() == GrantKind::Review && it.ended.is_some();
+        let is_dismissed = |it: &&Grant| {
+            matches!(it.origin, Origin::Review(_)) && it.ended == Some(Ending::Dismissed)
+        };
         for review in grants.iter().filter(is_dismissed) {
             let known = latest.dismissed_review.entry(review.by.id).or_insert(review.position);
             *known = review.position.max(*known);

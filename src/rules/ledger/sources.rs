@@ -1,12 +1,15 @@
 //! What follows when a comment is deleted, a review is dismissed, or a check reports again.
 
+use std::collections::BTreeSet;
+
 use jiff::{SignedDuration, Timestamp};
 
 use super::lifetime::{CancelledBy, Fate, Lifetime};
 use super::record::{Withheld, may_cancel, record};
 use super::{ending, is_about};
 use crate::domain::{
-    Actor, Checks, Ending, Grant, GrantKind, MAX_LAG, Message, Outcome, Reach, Reread, SourceKind,
+    Actor, Checks, CommentKey, Ending, Grant, GrantKind, Journal, MAX_LAG, Message, NodeId,
+    Outcome, Reach, Reread, SourceKind,
 };
 use crate::rules::cause::Cause;
 use crate::rules::draft::Draft;
@@ -17,6 +20,19 @@ use crate::rules::view::Moment;
 
 /// How soon a comment that one read lacked is looked for again.
 const SECOND_LOOK: SignedDuration = SignedDuration::from_secs(10);
+
+/// The comments that each snapshot reads again, as their deletion may leave no other trace: those
+/// that grants rest on, and the notifier.
+pub fn watched_nodes(journal: &Journal) -> BTreeSet<NodeId> {
+    let grants = journal
+        .ledger
+        .grants
+        .iter()
+        .filter(|it| it.ended.is_none() && ending_of_source(it).is_some());
+    let notifier = CommentKey::notifier();
+    let notifiers = journal.posted_as(&notifier).map(|posted| &posted.node);
+    grants.filter_map(|grant| grant.origin.node()).chain(notifiers).cloned().collect()
+}
 
 /// Matches a nameless deletion with a comment that we have read and that is now gone.
 pub fn account_for_deletion(draft: &mut Draft, author: &Actor) -> bool {
@@ -45,7 +61,7 @@ pub fn assume_cancels(draft: &mut Draft, cause: &Cause, author: &Actor) {
         return;
     }
     let unended = draft.journal.ledger.grants.iter().filter(|grant| grant.ended.is_none());
-    let mut kinds: std::collections::BTreeSet<_> = unended.map(Grant::kind).collect();
+    let mut kinds: BTreeSet<_> = unended.map(Grant::kind).collect();
     // The author approves without a word, and an override may be on a head that was not read.
     let plugins = &draft.input.config.plugins;
     kinds.extend(plugins.contains("approve").then_some(GrantKind::Approval));
@@ -95,7 +111,7 @@ fn ending_of_source(grant: &Grant) -> Option<Ending> {
 /// Writes into the ledger the endings that a later read could no longer show.
 pub fn record_endings(draft: &mut Draft) {
     let accounted = draft.journal.seen.iter().filter(|seen| seen.accounted_for);
-    let deleted: std::collections::BTreeSet<_> = accounted.map(|seen| seen.source).collect();
+    let deleted: BTreeSet<_> = accounted.map(|seen| seen.source).collect();
     let (snapshot, mut is_missing_one) = (draft.input.snapshot, false);
     for index in 0..draft.journal.ledger.grants.len() {
         let grant = &draft.journal.ledger.grants[index];

@@ -2,7 +2,7 @@
 
 use crate::command::ReviewCommand;
 use crate::config::RepoConfig;
-use crate::domain::{Actor, Granted, Label, Login, MAX_LAG, Message, Position};
+use crate::domain::{Actor, GrantKind, Granted, Label, Login, MAX_LAG, Message, Position};
 use crate::rules::cause::Cause;
 use crate::rules::effects::{Effects, Finding};
 use crate::rules::help::{ANYONE, CommandSpec, command};
@@ -137,7 +137,10 @@ fn may_lift_all(moment: &Moment, actor: &Actor) -> Known<bool> {
 }
 
 fn keep_label(now: &Present, effects: &mut Effects) {
-    if now.is_pull && (now.snapshot.is_open() || now.has_stirred()) {
+    // With no record of any hold, a label that is on is somebody's, and stays.
+    let is_recorded =
+        !now.journal.ledger.holds.is_empty() || !now.standing(GrantKind::HoldLifted).is_empty();
+    if is_recorded && (now.snapshot.is_open() || now.has_stirred()) {
         let holders = ledger::holders(now.journal, None);
         effects.derive_label(Label::hold(), !holders.is_empty());
         effects.find(Finding::Holders(logins(&holders)));

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use crate::config::RepoConfig;
-use crate::domain::{Label, Subject};
+use crate::domain::{Label, Position, Subject};
 use crate::rules::effects::Effects;
+use crate::rules::ledger;
 use crate::rules::plugin::{Plugin, Reads, Settle, Stage};
 use crate::rules::view::Present;
 
@@ -38,10 +39,18 @@ fn add_labels(now: &Present, effects: &mut Effects) {
     let grants =
         [Label::approved(), Label::lgtm(), Label::ok_to_test(), Label::cherry_pick_approved()];
     for label in named {
-        if now.has_label(label) {
+        let mut cause = now.own_cause(format!("label {label}"));
+        let mut is_on = now.has_label(label);
+        // A lift that is read together with the push may have come before it, or after.
+        if *label == Label::hold() && now.config.plugins.contains("hold") {
+            let revision = now.revision().filter(|_| now.news.revised);
+            let at = revision.and_then(|it| it.retargeted_at.max(Some(it.pushed_by)));
+            cause.position = at.map_or(cause.position, Position::at);
+            is_on = !ledger::holders(now.journal, Some(cause.position)).is_empty();
+        }
+        if is_on {
             continue;
         }
-        let cause = now.own_cause(format!("label {label}"));
         if grants.contains(label) {
             effects.ignore(&cause, "an OWNERS file cannot hand out a review's label");
         } else if let Some(label) = now.facts.repo_label(label) {

@@ -10,7 +10,7 @@ use super::step::{Granted, Outcome, Setting};
 use crate::config::{Config, RepoConfig};
 use crate::domain::*;
 use crate::owners::{self, Owners};
-use crate::rules::{Changes, Input, Reads, decide, reads};
+use crate::rules::{Changes, Input, Reads, decide, reads, watched_nodes};
 
 const PLUGINS: &str = "
 plugins: {acme: [lgtm, approve, hold, trigger, override, cherry-pick-approved, cherry-pick-unapproved]}
@@ -279,7 +279,7 @@ impl<'a> Bot<'a> {
             }),
             comments: comments.cloned().collect(),
             events: github.events.iter().filter(|event| is_unread(event.at)).cloned().collect(),
-            reread: self.journal.watched_nodes().into_iter().map(reread).collect(),
+            reread: watched_nodes(&self.journal).into_iter().map(reread).collect(),
         }
     }
 }
