@@ -43,7 +43,9 @@ async fn said_on(rig: &Rig, files: Vec<Value>) -> (u64, String) {
 #[tokio::test]
 async fn in_a_strangers_pull_request() {
     let rig = capped_rig().await;
-    for (files, filters, refusal) in [(5, 256, "more than 4 MiB")] {
+    for (files, filters, refusal) in
+        [(5, 256, "more than 4 MiB"), (40, ALLOWED, "more than 32 MiB")]
+    {
         let changed = owners_files(files, filters).into_iter();
         let changed = changed.map(|(path, text)| json!({"path": path, "text": text}));
         let (number, said) = said_on(&rig, changed.collect()).await;

@@ -1,10 +1,11 @@
 //! Checks changes to OWNERS files before they can do harm.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
 use crate::config::RepoConfig;
 use crate::domain::{Broken, Label, Login, Pull};
-use crate::owners::{Mentions, Source};
+use crate::owners::{Mentions, Source, Total};
 use crate::rules::effects::Effects;
 use crate::rules::help::{ANYONE, CommandSpec, command};
 use crate::rules::plugin::{Plugin, Reads, Settle, Stage};
@@ -60,25 +61,32 @@ fn inspect(now: &Present, pull: &Pull) -> (Vec<Broken>, BTreeSet<Login>) {
     let changed = now.changed_paths();
     let mentions =
         |source: Option<Source>| source.map(|source| source.mentions()).unwrap_or_default();
-    let aliases = || {
+    let aliases = LazyCell::new(|| {
         let side = if changed.contains(layout.aliases_file.as_str()) {
             &pull.head
         } else {
             &pull.base_tip
         };
         mentions(now.owners_source(side, &layout.aliases_file)).aliases
-    };
+    });
     let is_checked = |path: &&&str| {
         **path == layout.aliases_file
             || path.rsplit('/').next() == Some(&layout.owners_file)
                 && layout.could_name_owners(path)
     };
     let (mut broken, mut added) = (Vec::new(), BTreeSet::new());
+    let mut total = Total::default();
     for path in changed.iter().filter(is_checked) {
         let Some(source) = now.owners_source(&pull.head, path) else { continue };
         let mut fault = |line, cause| broken.push(Broken { file: (*path).to_owned(), line, cause });
         if let Some(problem) = source.problem() {
             fault(problem.line, problem.cause.clone());
+        }
+        if let Err(cause) = total.add(&source) {
+            fault(None, cause);
+            break;
+        }
+        if source.problem().is_some() {
             continue;
         }
         let Mentions { people, labels, has_approvers, .. } = source.mentions();
@@ -101,7 +109,7 @@ fn inspect(now: &Present, pull: &Pull) -> (Vec<Broken>, BTreeSet<Login>) {
         }
         // An alias's member is a login, even if an alias has the same name.
         if !new.is_empty() && **path != *layout.aliases_file {
-            new = &new - &aliases();
+            new = &new - &*aliases;
         }
         added.extend(new.into_iter().filter(|login| login.team().is_none()));
     }
