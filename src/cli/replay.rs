@@ -216,6 +216,7 @@ impl Player<'_> {
         if self.args.plugin_config.is_some() && !rules::is_served(&config.for_repo(repo)) {
             warnings.push(format!("the config enables nothing in {repo}"));
         }
+        warnings.extend(fixture.warnings.iter().map(ToString::to_string));
         for warning in warnings {
             if self.warned.insert(warning.clone()) {
                 self.complain(&format!("warning: {}: {warning}", fixture.title()));

@@ -31,10 +31,6 @@ pub fn map<K: AsRef<str>>(entries: impl IntoIterator<Item = (K, Node)>) -> Node 
     node(Value::Map(entries.into_iter().map(entry).collect()))
 }
 
-pub fn entries(node: &Node) -> &[Entry] {
-    if let Value::Map(entries) = &node.value { entries } else { &[] }
-}
-
 pub fn from_json(json: &Json) -> Node {
     match json {
         Json::String(string) => text(string),
@@ -125,7 +121,7 @@ impl Serialize for Text<'_> {
 }
 
 fn is_short(node: &Node) -> bool {
-    let parts = entries(node).iter().flat_map(|it| [&it.key, &it.value]).chain(node.items());
+    let parts = node.entries().iter().flat_map(|it| [&it.key, &it.value]).chain(node.items());
     let width = |item: &Node| item.text().filter(|it| !it.contains('\n')).map(|it| it.len() + 2);
     parts.map(width).sum::<Option<usize>>().is_some_and(|sum| sum <= SHORT_BYTES)
 }

@@ -86,7 +86,7 @@ fn step_nodes(actions: &[Action], ending: Option<&Ending>) -> Node {
             "state": state, "title": title, "labels": BTreeSet::from_iter(labels),
             "assignees": BTreeSet::from_iter(assignees), "milestone": milestone,
         });
-        let action = document::entries(&step).iter().map(|it| (it.name(), it.value.clone()));
+        let action = step.entries().iter().map(|it| (it.name(), it.value.clone()));
         map(action.chain([("expect", from_json(&expect))]))
     }))
 }

@@ -1,6 +1,6 @@
 //! The operator's config files, both as understood and as trees that a fixture can hold.
 
-use super::document::{entries, list, map};
+use super::document::{list, map};
 use crate::config::{Config, PluginsFile, ProwFile};
 use crate::domain::{Broken, RepoName};
 use crate::yaml::{self, Node};
@@ -45,11 +45,11 @@ impl Policy {
     pub(super) fn sections(&self, repo: &RepoName) -> Vec<(&'static str, Node)> {
         let by_repo = self.prow.iter().chain(&self.job_files).filter_map(|file| file.entry(JOBS));
         let ours = by_repo
-            .flat_map(|it| entries(&it.value))
+            .flat_map(|it| it.value.entries())
             .filter(|it| RepoName::new(it.name()) == *repo);
         let jobs: Vec<_> = ours.flat_map(|it| it.value.items()).cloned().collect();
         let is_kept = |name: &str| ![JOBS, "postsubmits", "periodics"].contains(&name);
-        let kept = self.prow.iter().flat_map(entries).filter(|entry| is_kept(entry.name()));
+        let kept = self.prow.iter().flat_map(Node::entries).filter(|entry| is_kept(entry.name()));
         let mut prow: Vec<_> = kept.map(|entry| (entry.name(), entry.value.clone())).collect();
         prow.extend((!jobs.is_empty()).then(|| (JOBS, map([(repo.as_str(), list(jobs))]))));
         let prow = (!prow.is_empty()).then(|| ("config", map(prow)));

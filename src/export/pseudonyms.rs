@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::document::{self, entries, list, text};
+use super::document::{self, list, text};
 use super::story::SOMEBODY;
 use super::surroundings::NAMING_COMMANDS;
 use crate::domain::Login;
@@ -125,7 +125,7 @@ impl<'a> Pseudonyms<'a> {
             _ => content,
         };
         let written = match yaml::document(listing) {
-            Ok(Some(root)) if !entries(&root).is_empty() => document::write(&self.listing(&root)),
+            Ok(Some(root)) if !root.entries().is_empty() => document::write(&self.listing(&root)),
             Ok(None) => String::new(),
             // Nobody can tell which of its words are people.
             _ => "approvers: [this file was broken\n".to_owned(),
@@ -208,7 +208,7 @@ impl<'a> Pseudonyms<'a> {
 
 fn each_entry(node: &Node, mut change: impl FnMut(&str, &Node) -> Node) -> Node {
     let entry = |it: &Entry| Entry { key: it.key.clone(), value: change(it.name(), &it.value) };
-    Node { line: node.line, value: Value::Map(entries(node).iter().map(entry).collect()) }
+    Node { line: node.line, value: Value::Map(node.entries().iter().map(entry).collect()) }
 }
 
 /// A scalar that does not change keeps its quoting, and so its type.

@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::step::Step;
 use crate::config::{Config, PluginsFile, ProwFile};
-use crate::domain::Broken;
+use crate::domain::{Broken, Login};
 use crate::sim::RepoSpec;
 use crate::yaml::{self, Node, Problem};
 
@@ -22,6 +22,9 @@ pub struct Fixture {
     file: String,
     #[serde(skip)]
     repo_line: Option<usize>,
+    /// What is allowed, but unlikely to be meant.
+    #[serde(skip)]
+    pub warnings: Vec<Problem>,
 }
 
 impl Fixture {
@@ -50,6 +53,7 @@ impl Fixture {
             self.steps.iter_mut().zip(section("steps").map(Node::items).unwrap_or_default())
         {
             step.line = Some(node.line);
+            self.warnings.extend(impossible_actors(node));
         }
         match self.steps.first() {
             Some(first) if first.opens() => Ok(self),
@@ -75,4 +79,15 @@ impl Fixture {
     pub fn blame_repo(&self, cause: impl ToString) -> Broken {
         Broken { file: self.file.clone(), line: self.repo_line, cause: cause.to_string() }
     }
+}
+
+/// `ann.` would act as a stranger, and not as `ann`.
+fn impossible_actors(step: &Node) -> impl Iterator<Item = Problem> {
+    let actors =
+        step.entries().iter().flat_map(|it| ["author", "user"].map(|key| it.value.entry(key)));
+    actors.flatten().filter_map(|actor| {
+        let login = Login::new(actor.value.text().filter(|_| !actor.value.is_null())?);
+        let cause = format!("no account on GitHub can be named `{login}`");
+        (!login.is_well_formed()).then(|| Problem::at(actor.value.line, cause))
+    })
 }

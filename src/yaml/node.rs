@@ -40,8 +40,11 @@ impl Node {
     }
 
     pub fn entry(&self, name: &str) -> Option<&Entry> {
-        let Value::Map(entries) = &self.value else { return None };
-        entries.iter().find(|entry| entry.name() == name)
+        self.entries().iter().find(|entry| entry.name() == name)
+    }
+
+    pub fn entries(&self) -> &[Entry] {
+        if let Value::Map(entries) = &self.value { entries } else { &[] }
     }
 
     pub fn items(&self) -> &[Node] {

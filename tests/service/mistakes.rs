@@ -86,6 +86,12 @@ async fn replay_tells_a_failed_expectation_from_a_bad_fixture() {
     assert_eq!(failed.code, Some(1));
     assert!(failed.stderr.contains("thread.yaml, line 4"), "{failed:?}");
 
+    let stranger = replay(&FIXTURE.replace("user: ", "user: .")).await;
+    assert!(
+        stranger.stderr.contains("line 4: no account on GitHub can be named `."),
+        "{stranger:?}"
+    );
+
     let misspelt = replay(&FIXTURE.replace("body:", "bdoy:")).await;
     misspelt.assert_refused(&["thread.yaml, line 4", "bdoy"]);
 }
