@@ -92,6 +92,8 @@ jobs:
         if: env.REPORT == 'true'
         env:
           GH_TOKEN: ${{ github.token }}
+          # On an Enterprise Server, `gh` reads only this one.
+          GH_ENTERPRISE_TOKEN: ${{ github.token }}
           STATE: ${{ needs.test.result == 'success' && 'success' || 'failure' }}
         run: |
           gh api --silent "$GITHUB_API_URL/repos/$GITHUB_REPOSITORY/statuses/$HEAD_SHA" \
