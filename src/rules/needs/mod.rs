@@ -196,6 +196,9 @@ impl Access {
         if config.plugins.contains("branchcleaner") {
             self.ask("contents", Write, "delete merged branches");
         }
+        if config.plugins.contains("issue-management") {
+            self.ask("contents", Write, "transfer issues");
+        }
     }
 
     fn ask(&mut self, name: &'static str, level: Level, reason: &'static str) {

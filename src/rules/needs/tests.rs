@@ -34,6 +34,7 @@ fn only_a_feature_that_writes_gets_to_write() {
         ("{}", "{}".into(), "actions issues pull_requests"),
         ("plugins: {acme/core: [override]}", "{}".into(), "checks issues pull_requests statuses"),
         ("plugins: {acme: [branchcleaner]}", "{}".into(), "contents issues pull_requests"),
+        ("plugins: {acme: [issue-management]}", "{}".into(), "contents issues pull_requests"),
         (trigger, job("{http: 'http://127.0.0.1/ci'}"), "issues pull_requests statuses"),
         (trigger, job("{workflow: ci.yaml}"), "actions issues pull_requests statuses"),
         (trigger, job("{repository_dispatch: ci}"), "contents issues pull_requests statuses"),

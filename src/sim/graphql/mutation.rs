@@ -93,6 +93,9 @@ impl Mutation<'_> {
         let (from, number) = self.thread(NodeKind::Issue, id)?;
         let (to, _) = self.locate(NodeKind::Repository, repository)?;
         let world = &mut *self.world;
+        if [from, to].iter().any(|it| !world.may_write(*it, self.caller, &["contents"])) {
+            return Err(Output::Forbidden(self.caller.refusal()));
+        }
         if from == to {
             return Err(refused("The issue is already in that repository"));
         }

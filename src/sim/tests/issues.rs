@@ -87,6 +87,15 @@ async fn a_transferred_issue_is_gone_from_its_repository() {
         hub.query(r#"{ repository(owner: "acme", name: "gadgets") { id } }"#, Value::Null).await;
     let ids = json!({"id": issue_id(&hub, 1).await, "to": sibling["data"]["repository"]["id"]});
     let transfer = "mutation($id: ID!, $to: ID!) { transferIssue(input: {issueId: $id, repositoryId: $to}) { issue { url comments { totalCount } } } }";
+    let grant_contents = |level: &str| {
+        let mut access = hub.sim.app_access();
+        access.permissions.insert("contents".into(), level.into());
+        hub.sim.set_app_access(access);
+        hub.sim.accept_app_access();
+    };
+    grant_contents("read");
+    assert_eq!(hub.query(transfer, ids.clone()).await["errors"][0]["type"], "FORBIDDEN");
+    grant_contents("write");
     let moved = hub.query(transfer, ids.clone()).await["data"]["transferIssue"]["issue"].take();
     assert_eq!(
         moved,
