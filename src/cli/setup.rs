@@ -49,7 +49,7 @@ pub struct Args {
     #[arg(long, value_parser = name)]
     name: Option<String>,
 
-    /// Let any account install the App, not only its owner
+    /// Let any account install the App, and people outside its organisation sign in
     #[arg(long)]
     any_account: bool,
 
@@ -166,6 +166,13 @@ fn proposal(manifest: &Manifest) -> String {
     for event in unknown_events.iter().map(printable) {
         text +=
             &format!("An external plugin wants {event}. Subscribe to it in the App's settings.\n");
+    }
+    if !manifest.is_public {
+        let insiders =
+            manifest.org.as_ref().map_or("you".into(), |org| format!("members of {org}"));
+        text += &format!(
+            "Only {insiders} can sign in to the dashboard. For outside collaborators too, add --any-account.\n"
+        );
     }
     text
 }

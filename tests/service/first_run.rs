@@ -129,6 +129,22 @@ async fn setup_install_first_webhook_and_first_lgtm() {
 }
 
 #[tokio::test]
+async fn setup_says_what_it_takes_for_an_outside_collaborator_to_sign_in() {
+    for (flags, is_private) in [("--org acme", true), ("--org acme --any-account", false)] {
+        let user = Newcomer::arrive().await;
+        let said = user.start_setup(flags).await.click_through().await.succeeded();
+        assert_eq!(said.contains("Only members of acme can sign in"), is_private, "{said}");
+
+        let (sim, outsider) = (&user.github.sim, Login::new("olga"));
+        sim.add_collaborator(&user.github.add_repo("acme/widgets", true), &outsider).unwrap();
+        sim.sign_in(&outsider);
+        let bot = Bot::start(&user, "").await;
+        let leaving = browse(&format!("http://{}/auth/sign-in", bot.service.address)).await;
+        assert_eq!(browse(&location(&leaving)).await.status, if is_private { 404 } else { 302 });
+    }
+}
+
+#[tokio::test]
 async fn a_config_that_tests_and_merges_is_granted_enough() {
     let user = Newcomer::arrive().await;
     user.write("plugins.yaml", "plugins: {acme: [approve, lgtm, trigger, override, needs-rebase]}");

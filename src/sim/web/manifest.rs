@@ -8,6 +8,7 @@ use serde_json::json;
 use url::Url;
 
 use super::redirect;
+use crate::domain::Login;
 use crate::sim::http::{Answer, Reply, Request};
 use crate::sim::world::{App, AppAccess, Site};
 use crate::sim::{AppKey, payload};
@@ -22,6 +23,8 @@ struct Manifest {
     redirect_url: String,
     hook_attributes: Option<Hook>,
     #[serde(default)]
+    public: bool,
+    #[serde(default)]
     callback_urls: Vec<String>,
     #[serde(default)]
     default_permissions: BTreeMap<String, String>,
@@ -34,13 +37,13 @@ struct Hook {
     url: String,
 }
 
-pub fn submit(site: &mut Site, request: &Request) -> Answer {
+pub fn submit(site: &mut Site, owner: Option<Login>, request: &Request) -> Answer {
     let refuse =
         |why: String| Reply::error(422, &format!("Invalid GitHub App configuration: {why}"));
     let text = request.form().remove("manifest").unwrap_or_default();
     let manifest: Manifest = serde_json::from_str(&text).map_err(|it| refuse(it.to_string()))?;
     let back = web_url(&manifest.redirect_url).map_err(refuse)?;
-    let (app, now) = (manifest.into_app().map_err(refuse)?, site.now());
+    let (app, now) = (manifest.into_app(owner).map_err(refuse)?, site.now());
     let code = site.browser.manifests.issue(app, now, CODE_LIFE);
     Ok(redirect(back, ("code", &code), request))
 }
@@ -60,7 +63,7 @@ pub fn convert(site: &mut Site, key: &AppKey, code: &str) -> Answer {
 }
 
 impl Manifest {
-    fn into_app(self) -> Result<App, String> {
+    fn into_app(self, owner: Option<Login>) -> Result<App, String> {
         let hook_url = self.hook_attributes.map(|hook| hook.url);
         for url in self.callback_urls.iter().chain(&hook_url).chain([&self.url]) {
             web_url(url)?;
@@ -84,7 +87,8 @@ impl Manifest {
             return Err(format!("Name cannot be longer than {LONGEST_NAME} characters"));
         }
         let (hook_url, callback_urls) = (hook_url.unwrap_or_default(), self.callback_urls);
-        Ok(App { name, access, hook_url, callback_urls, ..default })
+        let private_to = owner.filter(|_| !self.public);
+        Ok(App { name, access, hook_url, callback_urls, private_to, ..default })
     }
 }
 

@@ -10,6 +10,7 @@ pub use self::manifest::convert;
 
 use super::http::{Answer, Reply, Request};
 use super::world::Site;
+use crate::domain::Login;
 
 pub fn answer(site: &mut Site, request: &Request) -> Answer {
     let segments = request.segments();
@@ -17,8 +18,12 @@ pub fn answer(site: &mut Site, request: &Request) -> Answer {
     match (request.method.as_str(), segments.as_slice()) {
         ("GET", ["login", "oauth", "authorize"]) => oauth::authorize(site, request),
         ("POST", ["login", "oauth", "access_token"]) => Ok(oauth::exchange(site, request)),
-        ("POST", ["settings", "apps", "new"] | ["organizations", _, "settings", "apps", "new"]) => {
-            manifest::submit(site, request)
+        ("POST", ["settings", "apps", "new"]) => {
+            let person = site.browser.person.as_ref().map(|person| person.login.clone());
+            manifest::submit(site, person, request)
+        }
+        ("POST", ["organizations", org, "settings", "apps", "new"]) => {
+            manifest::submit(site, Some(Login::new(org)), request)
         }
         _ => Err(Reply::not_found()),
     }

@@ -41,14 +41,26 @@ pub fn authorize(site: &mut Site, request: &Request) -> Answer {
     if challenge.is_some() && request.parameter("code_challenge_method") != Some("S256") {
         return Err(Reply::error(400, "code_challenge_method must be S256"));
     }
+    let person = site.browser.person.clone();
+    let person = person.ok_or_else(|| Reply::error(401, "Nobody is signed in"))?;
+    if !may_authorize(site, &person) {
+        return Err(Reply::not_found());
+    }
     let (now, browser) = (site.now(), &mut site.browser);
-    let person = browser.person.clone().ok_or_else(|| Reply::error(401, "Nobody is signed in"))?;
     if browser.declines {
         return Ok(redirect(url, ("error", "access_denied"), request));
     }
     let authorization = Authorization { person, redirect_uri: uri, challenge };
     let code = browser.authorizations.issue(authorization, now, CODE_LIFE);
     Ok(redirect(url, ("code", &code), request))
+}
+
+/// A private App is hidden from all but its owner, or the members of the organisation that owns it.
+fn may_authorize(site: &Site, person: &Account) -> bool {
+    site.app.private_to.as_ref().is_none_or(|owner| {
+        let org = site.known_org(owner.as_str()).map(|index| &site.orgs[index]);
+        person.login == *owner || org.is_some_and(|org| org.members.contains_key(&person.login))
+    })
 }
 
 /// Fails with 200, and answers with a form unless it is asked for JSON.

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::credentials::secret;
+use crate::domain::Login;
 
 pub const APP_ID: u64 = 424_242;
 pub const APP_SLUG: &str = "bowsprit";
@@ -36,6 +37,8 @@ pub struct App {
     pub hook_url: String,
     /// While there is none, any is taken, since a test's port is not known in advance.
     pub callback_urls: Vec<String>,
+    /// The account that owns it, unless it is public.
+    pub private_to: Option<Login>,
 }
 
 /// What an App asks for, or what an installation has granted.
@@ -54,6 +57,7 @@ impl App {
             client_secret: secret("", 40),
             hook_url: "https://bowsprit.example.com/hook".to_owned(),
             callback_urls: Vec::new(),
+            private_to: None,
         }
     }
 }
