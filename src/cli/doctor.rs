@@ -10,9 +10,12 @@ use url::Url;
 
 use super::credentials::{self, AppFlags, Credentials, web_url};
 use super::files::{self, ConfigFiles};
+use super::serve::stop_signal;
 use super::{Database, describe};
 use crate::config::Config;
+use crate::domain::RepoName;
 use crate::setup::doctor::{self, Finding, Health, Patient};
+use crate::setup::sandbox::{Outcome, Sandbox, Tried};
 use crate::setup::saved;
 use crate::terminal::{self, count, printable};
 
@@ -21,8 +24,10 @@ Examples:
   bowsprit doctor
   bowsprit doctor --plugin-config plugins.yaml --config config.yaml
   bowsprit doctor --app-id 123456 --private-key-file app.pem --json
+  bowsprit doctor --sandbox acme/scratch --config config.yaml
 
-Give it the credentials, config and database that `serve` gets. It changes nothing.
+Give it the credentials, config and database that `serve` gets. It changes nothing, except in the
+repository that --sandbox names.
 Exits with 1 if it finds a problem. Warnings do not count.";
 
 /// Check the App, its webhooks, the database and labels, and say how to fix what is wrong
@@ -46,32 +51,78 @@ pub struct Args {
     #[arg(long, env = "BOWSPRIT_PUBLIC_URL", value_name = "URL", value_parser = web_url)]
     public_url: Option<Url>,
 
+    /// Instead of the usual checks, open, change and merge pull requests in this scratch repository,
+    /// to see whether your GitHub does what the bot relies on
+    #[arg(long, value_name = "ORG/REPO", value_parser = repository)]
+    sandbox: Option<RepoName>,
+
     /// Print one JSON object, instead of lines
     #[arg(long)]
     json: bool,
 }
 
+fn repository(text: &str) -> Result<RepoName, &'static str> {
+    Some(RepoName::new(text))
+        .filter(RepoName::is_well_formed)
+        .ok_or("expected a name such as acme/scratch")
+}
+
 pub async fn run(args: Args) -> Result<ExitCode> {
     let database = args.database.url()?;
     let config = args.config.load(args.job_config.as_deref()).map(|loaded| loaded.config);
-    let mut findings = vec![judge_config(&config)];
-    match examine_app(&args, config.as_ref().ok()).await {
-        Ok(found) => findings.extend(found),
-        Err(error) => findings.push(Finding::problem(
+    let (mut findings, mut trials) = (vec![judge_config(&config)], Vec::new());
+    let found = match (&args.sandbox, config.as_ref().ok()) {
+        (None, config) => examine_app(&args, config).await,
+        (Some(repo), Some(config)) => try_sandbox(&args, repo, config, &mut trials).await,
+        (Some(_), None) => Ok(Vec::new()),
+    };
+    findings.extend(found.unwrap_or_else(|error| {
+        vec![Finding::problem(
             "key",
             describe(&error),
             "Name the file of `bowsprit setup` with --credentials, or generate a key in the App's \
              settings and pass it as --private-key-file.",
-        )),
+        )]
+    }));
+    if args.sandbox.is_none() {
+        findings.push(doctor::examine_database(&database).await);
     }
-    findings.push(doctor::examine_database(&database).await);
 
-    let is_healthy = findings.iter().all(|finding| finding.health != Health::Problem);
+    let number = |health| findings.iter().filter(|finding| finding.health == health).count();
+    let problems = number(Health::Problem) + trials.iter().filter(|it| it.is_problem()).count();
+    let mut report = json!({"healthy": problems == 0, "findings": findings});
+    if args.sandbox.is_some() {
+        report["trials"] = json!(trials);
+    }
     terminal::print(&match args.json {
-        true => format!("{:#}\n", json!({"healthy": is_healthy, "findings": findings})),
-        false => findings.iter().map(as_lines).chain([summary(&findings)]).collect(),
+        true => format!("{report:#}\n"),
+        false => (trials.iter().map(trial_as_lines))
+            .chain(findings.iter().map(as_lines))
+            .chain([summary(problems, number(Health::Warning))])
+            .collect(),
     })?;
-    Ok(if is_healthy { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if problems == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+async fn try_sandbox(
+    args: &Args,
+    repo: &RepoName,
+    config: &Config,
+    trials: &mut Vec<Tried>,
+) -> Result<Vec<Finding>> {
+    let Credentials { api, key, .. } = args.app.load()?;
+    let sandbox = match Sandbox::find(&credentials::connect(api, key)?, repo, config).await {
+        Ok(sandbox) => sandbox,
+        Err(finding) => return Ok(vec![finding]),
+    };
+    let stop = stop_signal()?;
+    anstream::eprintln!("{}", sandbox.plan());
+    let bar = terminal::progress("Trying", sandbox.trials().count());
+    let report = |tried| {
+        bar.inc(1);
+        trials.push(tried);
+    };
+    Ok(sandbox.run(stop, report).await)
 }
 
 fn judge_config(config: &Result<Config>) -> Finding {
@@ -114,9 +165,21 @@ fn as_lines(finding: &Finding) -> String {
     format!("{style}{word:<8}{style:#} {check:<13} {message}\n{}", fix.unwrap_or_default())
 }
 
-fn summary(findings: &[Finding]) -> String {
-    let number = |health| findings.iter().filter(|finding| finding.health == health).count();
-    match (number(Health::Problem), number(Health::Warning)) {
+fn trial_as_lines(Tried { name, claim, outcome, detail }: &Tried) -> String {
+    let (words, color) = match outcome {
+        Outcome::Held => ("held", AnsiColor::Green),
+        Outcome::Harmless => ("not seen", AnsiColor::Green),
+        Outcome::NotTried => ("not tried", AnsiColor::Yellow),
+        Outcome::Broken => ("broken", AnsiColor::Red),
+        Outcome::Failed => ("failed", AnsiColor::Red),
+    };
+    let detail = detail.as_ref().map(|detail| format!("{:30}({})\n", "", printable(detail)));
+    let (style, detail) = (color.on_default(), detail.unwrap_or_default());
+    format!("{style}{words:<10}{style:#} {name:<18} {claim}\n{detail}")
+}
+
+fn summary(problems: usize, warnings: usize) -> String {
+    match (problems, warnings) {
         (0, 0) => "\nAll is well.\n".to_owned(),
         (problems, warnings) => format!(
             "\n{} and {}.\n",

@@ -21,6 +21,7 @@ mod outbound;
 mod query_time;
 mod route;
 mod snapshot;
+mod staging;
 mod transport;
 pub mod webhook;
 mod wire;

@@ -4,5 +4,6 @@ pub mod browser;
 pub mod doctor;
 pub mod labels;
 pub mod manifest;
+pub mod sandbox;
 pub mod saved;
 pub mod survey;

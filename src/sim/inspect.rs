@@ -33,6 +33,13 @@ impl Sim {
         Ok(queue.0.iter().map(|entry| entry.number).collect())
     }
 
+    /// The names of those that the repository has.
+    pub fn labels(&self, repo: &RepoName) -> Result<Vec<String>, SimError> {
+        let world = self.world();
+        let labels = &world.projects[world.index_of(repo)?].repo.labels;
+        Ok(labels.keys().map(ToString::to_string).collect())
+    }
+
     /// Name to tip.
     pub fn branches(&self, repo: &RepoName) -> Result<BTreeMap<String, String>, SimError> {
         let world = self.world();

@@ -38,7 +38,7 @@ pub use self::observe::{
     CommentView, CommitView, Effect, EffectKind, MergeRecord, Reading, Requests, Sunk, ThreadView,
     Webhook,
 };
-pub use self::quirks::Quirks;
+pub use self::quirks::{Assumption, Quirks};
 pub use self::world::AppAccess;
 
 use self::http::Server;

@@ -20,6 +20,30 @@ pub struct Quirks {
     pub stale_conflicts: bool,
     /// For this long after a merge, the next gets "Base branch was modified".
     pub base_settles_in: Duration,
+    pub broken: Vec<Assumption>,
+}
+
+/// What the bot relies on, and a test can make untrue. Each comment says what happens then.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Assumption {
+    /// The limit is one lower.
+    CommentLength,
+    /// The limit is in bytes.
+    StatusLength,
+    /// It is refused.
+    UnknownLabel,
+    /// The whole request is refused.
+    Unassignable,
+    /// They are left out without a word.
+    BadReviewer,
+    /// The merge goes ahead.
+    MovedHead,
+}
+
+impl Quirks {
+    pub(super) fn breaks(&self, assumption: Assumption) -> bool {
+        self.broken.contains(&assumption)
+    }
 }
 
 impl Sim {

@@ -19,6 +19,7 @@ mod proxies;
 mod relay;
 mod reload;
 mod rig;
+mod sandbox;
 mod soak_tally;
 mod strangers;
 mod support;

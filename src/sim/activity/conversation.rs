@@ -57,7 +57,7 @@ impl Scene<'_> {
         Ok(())
     }
 
-    pub(super) fn post_inline_comment(&mut self, by: &Account, body: &str) -> Result<(), SimError> {
+    pub fn post_inline_comment(&mut self, by: &Account, body: &str) -> Result<(), SimError> {
         let review = Review {
             commit: self.thread.pull()?.head,
             summary: Comment::new(self.site, by, ""),

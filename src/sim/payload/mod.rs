@@ -10,7 +10,7 @@ mod threads;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Map, Value};
 
-pub use self::accounts::{organization, requested, user};
+pub use self::accounts::{organization, requested, team, user};
 pub use self::app::{app, app_id, delivery, installation, installation_event};
 pub use self::commits::run_path;
 pub use self::repository::{repo_api_url, repo_url};

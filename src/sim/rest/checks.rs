@@ -6,7 +6,7 @@ use crate::sim::activity::{post_check_run, post_status};
 use crate::sim::http::{Answer, Reply, Request};
 use crate::sim::payload::Payloads;
 use crate::sim::world::{CheckRun, CommitStatus, Oid, Repo, World};
-use crate::sim::{EffectKind, StatusState};
+use crate::sim::{Assumption, EffectKind, StatusState};
 
 const LONGEST_DESCRIPTION: usize = 140;
 const LONGEST_SUMMARY: usize = 65_535;
@@ -42,7 +42,9 @@ pub fn create_status(world: &mut World, index: usize, sha: &str, request: &Reque
     let NewStatus { state, context, description, target_url } = request.json()?;
     let (site, project) = (&mut world.site, &mut world.projects[index]);
     let commit = commit(&project.repo, sha)?;
-    if description.as_ref().is_some_and(|text| text.chars().count() > LONGEST_DESCRIPTION) {
+    let in_bytes = site.quirks.breaks(Assumption::StatusLength);
+    let length = |text: &String| if in_bytes { text.len() } else { text.chars().count() };
+    if description.as_ref().is_some_and(|text| length(text) > LONGEST_DESCRIPTION) {
         let message = "description is too long (maximum is 140 characters)";
         return Err(Reply::invalid("Status", "description", message));
     }

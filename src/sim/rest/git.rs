@@ -1,12 +1,13 @@
-//! Reads that are pinned to a SHA: comparisons, trees and blobs.
+//! What is pinned to a SHA: comparisons, trees and blobs.
 
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::paging::Page;
 use crate::sim::http::{Answer, Reply, Request};
 use crate::sim::key::wrapped_base64;
 use crate::sim::payload::{Payloads, merged, object, opaque_id, repo_api_url, repo_url};
-use crate::sim::world::{Entry, Git, Oid, Repo, Site};
+use crate::sim::world::{Edits, Entry, Git, Mode, Oid, Repo, Site};
 
 const MOST_FILES: usize = 300;
 const MOST_UNPAGED_COMMITS: usize = 250;
@@ -76,6 +77,31 @@ pub fn tree(site: &Site, repo: &Repo, revision: &str, request: &Request) -> Answ
     let url = format!("{api}/git/trees/{root}");
     let summary = json!({"sha": root, "url": url, "truncated": walk.next().is_some()});
     Ok(Reply::json(200, merged([summary, object([("tree", entries)])])))
+}
+
+/// Only plain files whose text is given.
+pub fn create_tree(site: &Site, repo: &mut Repo, request: &Request) -> Answer {
+    #[derive(Deserialize)]
+    struct NewTree {
+        base_tree: Option<String>,
+        tree: Vec<NewFile>,
+    }
+    #[derive(Deserialize)]
+    struct NewFile {
+        path: String,
+        content: String,
+    }
+    let NewTree { base_tree, tree: files } = request.json()?;
+    let find = |sha: String| Oid::parse(&sha).filter(|oid| repo.git.tree(*oid).is_some());
+    let unknown = || Reply::error(422, "base_tree is not a valid tree oid");
+    let base = base_tree.map(|sha| find(sha).ok_or_else(unknown)).transpose()?;
+    let mut edits = Edits::new();
+    for file in &files {
+        edits.insert(&file.path, Some(repo.git.add_blob(Mode::File, file.content.clone())));
+    }
+    let made =
+        repo.git.edit_tree(base, &edits).map_err(|why| Reply::error(422, &why.to_string()))?;
+    Ok(Reply { status: 201, ..tree(site, repo, &made.to_string(), request)? })
 }
 
 pub fn blob(repo: &Repo, sha: &str) -> Answer {

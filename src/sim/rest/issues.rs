@@ -6,7 +6,7 @@ use crate::domain::{Label, Login};
 use crate::sim::activity::Scene;
 use crate::sim::http::{Answer, Reply, Request};
 use crate::sim::world::RepoLabel;
-use crate::sim::{EffectKind, SimError};
+use crate::sim::{Assumption, EffectKind, SimError};
 
 pub const LONGEST_COMMENT: usize = 65_536;
 
@@ -29,14 +29,14 @@ struct Assignees {
 }
 
 pub fn post_comment(scene: &mut Scene<'_>, request: &Request) -> Answer {
-    let body = comment_body(request)?;
+    let body = comment_body(scene, request)?;
     let comment = scene.post_comment(&scene.site.bot.clone(), &body);
     scene.note_effect(EffectKind::CommentPosted { id: comment.id, body });
     Ok(Reply::json(201, scene.payloads().comment(scene.thread, &comment)))
 }
 
 pub fn edit_comment(scene: &mut Scene<'_>, id: u64, request: &Request) -> Answer {
-    let body = comment_body(request)?;
+    let body = comment_body(scene, request)?;
     let comment = scene.edit_comment(&scene.site.bot.clone(), id, &body);
     let comment = comment.ok_or_else(Reply::not_found)?;
     scene.note_effect(EffectKind::CommentEdited { id, body });
@@ -49,12 +49,14 @@ pub fn delete_comment(scene: &mut Scene<'_>, id: u64) -> Reply {
     Reply::empty(204)
 }
 
-fn comment_body(request: &Request) -> Result<String, Reply> {
+fn comment_body(scene: &Scene<'_>, request: &Request) -> Result<String, Reply> {
+    let longest =
+        LONGEST_COMMENT - usize::from(scene.site.quirks.breaks(Assumption::CommentLength));
     let CommentBody { body } = request.json()?;
     let refuse = |message| Err(Reply::invalid("IssueComment", "body", message));
     if body.trim().is_empty() {
         refuse("Body cannot be blank")
-    } else if body.chars().count() > LONGEST_COMMENT {
+    } else if body.chars().count() > longest {
         refuse("Body is too long (maximum is 65536 characters)")
     } else {
         Ok(body)
@@ -68,6 +70,10 @@ pub fn add_labels(scene: &mut Scene<'_>, request: &Request) -> Answer {
     }
     let invalid = |error: SimError| Reply::invalid("Label", "name", &error.to_string());
     labels.iter().try_for_each(RepoLabel::check_name).map_err(invalid)?;
+    let is_unknown = |name| !scene.repo.labels.contains_key(name);
+    if scene.site.quirks.breaks(Assumption::UnknownLabel) && labels.iter().any(is_unknown) {
+        return Err(Reply::invalid("Label", "name", "name is not a label"));
+    }
     for name in &labels {
         if let Some(label) = scene.add_label(&scene.site.bot.clone(), name).map_err(invalid)? {
             scene.note_effect(EffectKind::LabelAdded(label.name.to_string()));
@@ -86,8 +92,12 @@ pub fn remove_label(scene: &mut Scene<'_>, name: &str) -> Answer {
 /// Passes over the unassignable without a word.
 pub fn assign(scene: &mut Scene<'_>, request: &Request) -> Answer {
     for login in request.json::<Assignees>()?.assignees {
-        if let Ok(Some(user)) = scene.assign(&scene.site.bot.clone(), &login) {
-            scene.note_effect(EffectKind::Assigned(user.login.to_string()));
+        match scene.assign(&scene.site.bot.clone(), &login) {
+            Ok(Some(user)) => scene.note_effect(EffectKind::Assigned(user.login.to_string())),
+            Err(why) if scene.site.quirks.breaks(Assumption::Unassignable) => {
+                return Err(Reply::invalid("Issue", "assignees", &why.to_string()));
+            }
+            _ => {}
         }
     }
     Ok(Reply::json(201, scene.payloads().issue(scene.thread)))

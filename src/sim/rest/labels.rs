@@ -62,6 +62,13 @@ pub fn update(site: &mut Site, project: &mut Project, name: &str, request: &Requ
     Ok(Reply::json(200, describe(site, repo, &new)))
 }
 
+pub fn delete(site: &mut Site, project: &mut Project, name: &str) -> Answer {
+    let label = project.repo.labels.remove(&Label::new(name)).ok_or_else(Reply::not_found)?;
+    project.threads.iter_mut().for_each(|thread| thread.labels.retain(|it| it.id != label.id));
+    announce(site, &project.repo, "deleted", &label);
+    Ok(Reply::empty(204))
+}
+
 impl Fields {
     fn applied_to(self, label: RepoLabel, repo: &Repo) -> Result<RepoLabel, Reply> {
         let invalid = |field, message: &str| Reply::invalid("Label", field, message);

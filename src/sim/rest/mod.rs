@@ -9,6 +9,7 @@ mod dispatches;
 mod git;
 mod issues;
 mod labels;
+mod listings;
 mod orgs;
 mod paging;
 mod people;
@@ -56,6 +57,8 @@ pub fn with_token(world: &mut World, caller: &Caller, request: &Request) -> Answ
         ("GET", ["orgs", org, "members", user]) => {
             orgs::membership(&world.site, caller, [org, user], request)
         }
+        ("GET", ["orgs", org, "members"]) => listings::members(&world.site, caller, org, request),
+        ("GET", ["orgs", org, "teams"]) => listings::teams(&world.site, caller, org, request),
         // Every membership here is private.
         ("GET", ["orgs", _, "public_members", _]) => Err(Reply::not_found()),
         ("GET", ["orgs", org, "teams", slug, "members"]) => {
@@ -104,6 +107,7 @@ fn in_repo(
 fn read(site: &Site, repo: &Repo, caller: &Caller, route: &[&str], request: &Request) -> Answer {
     match route {
         [] => Ok(people::repository(site, repo, caller)),
+        ["collaborators"] => Ok(listings::collaborators(site, repo, request)),
         ["collaborators", login, "permission"] => people::permission(site, repo, caller, login),
         ["labels"] => Ok(labels::list(site, repo, request)),
         ["compare", range @ ..] => git::compare(site, repo, &range.join("/"), request),
@@ -121,6 +125,7 @@ fn write(world: &mut World, index: usize, route: &[&str], request: &Request) -> 
     let (site, repo) = (&mut world.site, &mut world.projects[index].repo);
     match (request.method.as_str(), route) {
         ("POST", ["git", "commits"]) => commits::create(site, repo, request),
+        ("POST", ["git", "trees"]) => git::create_tree(site, repo, request),
         ("POST", ["merges"]) => commits::merge(site, repo, request),
         ("POST", ["git", "refs"]) => refs::create(site, repo, request),
         ("PATCH", ["git", "refs", name @ ..]) => refs::update(site, repo, &name.join("/"), request),
@@ -129,6 +134,7 @@ fn write(world: &mut World, index: usize, route: &[&str], request: &Request) -> 
         ("PATCH", ["labels", name]) => {
             labels::update(site, &mut world.projects[index], name, request)
         }
+        ("DELETE", ["labels", name]) => labels::delete(site, &mut world.projects[index], name),
         ("POST", ["issues"]) => pulls::create_issue(world, index, request),
         ("POST", ["pulls"]) => pulls::create(world, index, request),
         ("POST", ["statuses", sha]) => checks::create_status(world, index, sha, request),
@@ -154,6 +160,9 @@ fn write(world: &mut World, index: usize, route: &[&str], request: &Request) -> 
                 ("PUT", "pulls", ["merge"]) => pulls::merge(scene, request),
                 ("PUT", "pulls", ["update-branch"]) => pulls::update_branch(scene, request),
                 ("POST", "pulls", ["reviews"]) => reviews::create(scene, request),
+                ("POST", "pulls", ["comments", id, "replies"]) => {
+                    reviews::reply(scene, integer(id)?, request)
+                }
                 ("POST", "issues", ["comments"]) => issues::post_comment(scene, request),
                 ("POST", "issues", ["labels"]) => issues::add_labels(scene, request),
                 ("DELETE", "issues", ["labels", name]) => issues::remove_label(scene, name),

@@ -38,11 +38,11 @@ pub fn team_members(
     Ok(page.link(Reply::json(200, listed), members.len(), request))
 }
 
-fn find<'w>(site: &'w Site, name: &str) -> Result<&'w Org, Reply> {
+pub(super) fn find<'w>(site: &'w Site, name: &str) -> Result<&'w Org, Reply> {
     site.known_org(name).map(|index| &site.orgs[index]).ok_or_else(Reply::not_found)
 }
 
-fn sees_members(org: &Org, caller: &Caller) -> bool {
+pub(super) fn sees_members(org: &Org, caller: &Caller) -> bool {
     let granted = org.installation.as_ref().filter(|it| it.access.allows("members", false));
     match caller {
         Caller::Installation(id) => granted.is_some_and(|it| it.id == *id),

@@ -49,7 +49,7 @@ pub fn permission(site: &Site, repo: &Repo, caller: &Caller, login: &str) -> Ans
     Ok(Reply::json(200, json!({"permission": level, "role_name": role, "user": user})))
 }
 
-fn flags(permission: Option<Permission>) -> Value {
+pub(super) fn flags(permission: Option<Permission>) -> Value {
     let has = |least| permission >= Some(least);
     json!({
         "pull": has(Permission::Read),

@@ -8,7 +8,7 @@ use crate::sim::activity::{Landing, Scene};
 use crate::sim::http::{Answer, Reply, Request};
 use crate::sim::payload::thread_url;
 use crate::sim::world::{NOT_MERGEABLE, Pull, Thread, World, rule_violation};
-use crate::sim::{EffectKind, MergeMethod};
+use crate::sim::{Assumption, EffectKind, MergeMethod};
 
 #[derive(Deserialize)]
 struct NewPull {
@@ -91,7 +91,8 @@ fn refusal(message: &str) -> Reply {
 pub fn merge(scene: &mut Scene<'_>, request: &Request) -> Answer {
     let candidate = scene.candidate().map_err(|_| Reply::not_found())?;
     let new: NewMerge = request.json_or_default()?;
-    if new.sha.is_some_and(|sha| sha != candidate.pull.head.to_string()) {
+    let expected = new.sha.filter(|_| !candidate.site.quirks.breaks(Assumption::MovedHead));
+    if expected.is_some_and(|sha| sha != candidate.pull.head.to_string()) {
         return Err(Reply::error(409, "Head branch was modified. Review and try the merge again."));
     }
     let (site, base) = (candidate.site, &candidate.pull.base);

@@ -3,10 +3,10 @@
 use serde::Deserialize;
 
 use crate::domain::Login;
-use crate::sim::EffectKind;
 use crate::sim::activity::Scene;
 use crate::sim::http::{Answer, Reply, Request};
 use crate::sim::world::Reviewer;
+use crate::sim::{Assumption, EffectKind};
 
 #[derive(Deserialize)]
 struct Batch {
@@ -31,6 +31,8 @@ pub fn add(scene: &mut Scene<'_>, request: &Request) -> Answer {
     scene.thread.pull().map_err(|_| Reply::not_found())?;
     let batch = request.json::<Batch>()?.resolve(scene);
     let reviewers = batch.into_iter().map(|reviewer| eligible(scene, reviewer));
+    let is_lenient = scene.site.quirks.breaks(Assumption::BadReviewer);
+    let reviewers = reviewers.filter(|reviewer| reviewer.is_ok() || !is_lenient);
     for reviewer in reviewers.collect::<Result<Vec<_>, _>>()? {
         if scene.request_review(&scene.site.bot.clone(), &reviewer) {
             scene.note_effect(EffectKind::ReviewRequested(reviewer.name()));

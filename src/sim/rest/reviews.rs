@@ -58,6 +58,23 @@ pub fn create(scene: &mut Scene<'_>, request: &Request) -> Answer {
     Ok(Reply::json(200, answer))
 }
 
+/// Like any lone inline comment, a reply gets a review of its own.
+pub fn reply(scene: &mut Scene<'_>, to: u64, request: &Request) -> Answer {
+    #[derive(Deserialize)]
+    struct NewReply {
+        body: String,
+    }
+    let NewReply { body } = request.json()?;
+    if !scene.thread.reviews.values().flat_map(Review::comments).any(|comment| comment.id == to) {
+        return Err(Reply::not_found());
+    }
+    scene.post_inline_comment(&scene.site.bot.clone(), &body).map_err(|_| Reply::not_found())?;
+    scene.note_effect(EffectKind::Reviewed { body: String::new(), comments: vec![body] });
+    let review = scene.thread.reviews.values().next_back().ok_or_else(Reply::not_found)?;
+    let comment = review.inline.as_ref().ok_or_else(Reply::not_found)?;
+    Ok(Reply::json(201, scene.payloads().inline_comment(scene.thread, review, comment)))
+}
+
 impl NewReview {
     fn check(&self, diff: &[FileChange]) -> Result<(), &'static str> {
         let comments = || self.comments.iter();
