@@ -127,11 +127,12 @@ threads:
   - comment: {user: root, body: /override-cancel}
     expect: {statuses: {unit: failure}, checks: {scan: failure}}
 
-- name: Overrides end with a push
+- name: Overrides end with the job's next result, or with a push
   before: *overridden
   holds: *both_pass
-  after: &push_ends_overrides
-  - {push: {}, expect: {jobs: [unit], statuses: {unit: pending}, checks: {scan: null}}}
+  after:
+  - {status: {context: unit, state: failure}, expect: {statuses: {unit: failure}}}
+  - &push_ends_overrides {push: {}, expect: {jobs: [unit], statuses: {unit: pending}, checks: {scan: null}}}
 
 - name: Sticky overrides of a status and a check run are cancelled
   before: &overridden_for_good
@@ -142,10 +143,12 @@ threads:
   holds: *both_pass
   after: *cancel_overrides
 
-- name: Sticky overrides end with a push
+- name: Sticky overrides outlast later failures, and end with a push
   before: *overridden_for_good
   holds: *both_pass
-  after: *push_ends_overrides
+  after:
+  - {status: {context: unit, state: failure}, expect: *both_pass}
+  - *push_ends_overrides
 
 - name: A cherry-pick approval by review ends with a push
   before:
