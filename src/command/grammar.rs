@@ -54,7 +54,7 @@ pub fn parse(line: &CommandLine, enabled: &[Syntax]) -> Vec<(CommandLine, Meanin
     if syntax_of(&line.name, enabled).is_some_and(|it| it.takes == Takes::Text)
         && ReviewCommand::parse(line).is_none()
     {
-        return vec![parse_one(line.clone(), enabled)];
+        return with_title(line, enabled);
     }
     let text: String =
         line.to_string().chars().filter(|c| !prose::is_invisible(*c)).map(prose::narrow).collect();
@@ -80,6 +80,20 @@ pub fn parse(line: &CommandLine, enabled: &[Syntax]) -> Vec<(CommandLine, Meanin
         false => is_hinted.then_some((part.0, Meaning::InProse)),
     });
     first.into_iter().chain(later).collect()
+}
+
+/// Only a hold or a cancel is looked for after a title. One with prose after it stays in the title too.
+fn with_title(line: &CommandLine, enabled: &[Syntax]) -> Vec<(CommandLine, Meaning)> {
+    let last = line.rest.rsplit_once(" /").map(|(title, last)| {
+        (title.trim_end(), parse_one(CommandLine::new(line.line, last), enabled))
+    });
+    match last.filter(|(_, last)| is_block(last)) {
+        Some((title, last)) => {
+            let rest = if has_no_prose(&last, enabled) { title } else { &line.rest }.to_owned();
+            vec![parse_one(CommandLine { rest, ..line.clone() }, enabled), last]
+        }
+        None => vec![parse_one(line.clone(), enabled)],
+    }
 }
 
 fn is_block((_, meaning): &(CommandLine, Meaning)) -> bool {
@@ -108,7 +122,8 @@ fn has_no_prose((line, meaning): &(CommandLine, Meaning), enabled: &[Syntax]) ->
 /// The command's name that a text starts with, and what follows it.
 fn split_name(text: &str) -> (&str, &str) {
     let end = text.find(|c: char| !c.is_ascii_alphanumeric() && !"-_".contains(c));
-    text.split_at(text[..end.unwrap_or(text.len())].trim_end_matches('-').len())
+    let name = &text[..end.unwrap_or(text.len())];
+    text.split_at(name.split("--").next().unwrap_or(name).trim_end_matches('-').len())
 }
 
 /// Where further commands start, outside code and paths.
@@ -122,7 +137,8 @@ fn later_commands<'a>(text: &'a str, enabled: &'a [Syntax]) -> impl Iterator<Ite
         in_code ^= mark == "`";
         let (name, after) = split_name(&text[at + 1..]);
         let name = name.to_ascii_lowercase();
-        let follows_gap = text[..at].ends_with(|c: char| c.is_whitespace() || ",;:!(".contains(c));
+        let follows_gap =
+            text[..at].ends_with(|c: char| c.is_whitespace() || ",;:.!(–—…".contains(c));
         let is_path = after.starts_with('/') || is_extension(after);
         let is_ours = || {
             enabled.iter().any(|it| {
@@ -173,13 +189,14 @@ fn with_name_parted(line: &CommandLine, enabled: &[Syntax]) -> Option<CommandLin
         }
         parted => parted,
     };
-    syntax_of(name, enabled).filter(|_| !glued.is_empty() && !glued.starts_with('/'))?;
+    let is_path = glued.strip_prefix('/').is_some_and(|it| it.contains(['/', '.']));
+    syntax_of(name, enabled).filter(|_| !glued.is_empty() && !is_path)?;
     let rest = format!("{glued} {}", line.rest).trim().to_owned();
     let parted = CommandLine { line: line.line, name: name.to_owned(), rest };
     match ReviewCommand::parse(&parted) {
         Some(Ok(command)) if command.blocks() => Some(parted),
         Some(Ok(ReviewCommand::Override { .. })) => None,
-        Some(_) => (!is_extension(glued)).then_some(parted),
-        None => prose::is_courtesy(&parted.rest).then_some(parted),
+        Some(_) => (!is_extension(glued) && !glued.starts_with('/')).then_some(parted),
+        None => (prose::is_courtesy(&parted.rest) && !glued.starts_with('/')).then_some(parted),
     }
 }

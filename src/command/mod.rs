@@ -13,7 +13,7 @@ use std::fmt;
 
 pub use grammar::{Meaning, Syntax, Takes, parse};
 use markup::Markup;
-pub use prose::is_thanks;
+pub use prose::{is_courtesy, without_courtesy};
 pub use review::ReviewCommand;
 
 /// How many commands of one comment are acted on.

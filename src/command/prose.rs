@@ -34,7 +34,14 @@ const DOUBTFUL_EMOJI: [&str; 19] = [
     ":question:",
     ":thinking:",
 ];
-const CONDITIONS: [&str; 17] = [
+const CONDITIONS: [&str; 24] = [
+    "as soon as",
+    "so long as",
+    "depending",
+    "depends",
+    "never",
+    "not now",
+    "tomorrow",
     "if",
     "iff",
     "once",
@@ -54,9 +61,14 @@ const CONDITIONS: [&str; 17] = [
     "not yet",
 ];
 /// These deny, narrow, put off, or ask somebody else.
-const RESERVATIONS: [&str; 29] = [
+const RESERVATIONS: [&str; 34] = [
     "not",
-    "never",
+    "should",
+    "just",
+    "apart from",
+    "aside from",
+    "other than",
+    "besides",
     "nope",
     "cannot",
     "dont",
@@ -158,16 +170,20 @@ pub fn without_courtesy(names: &str) -> &str {
     /// Enough for the longest phrase, with a please and some emoji.
     const WORDS_TRIED: usize = 8;
     let starts = names.rmatch_indices(char::is_whitespace).map(|(at, _)| at).chain([0]);
-    // A mention is a name, and a run of marks such as `**` may be one.
+    // A mention is a name, and so may an emoji be, or a run of marks such as `**`.
     let is_tail = |start: &usize| {
         let tail = &names[*start..];
         let is_marks = |word: &str| word.bytes().all(|b| b.is_ascii_punctuation() && b != b'!');
-        !tail.contains('@') && !tail.split_whitespace().any(is_marks) && is_courtesy(tail)
+        !tail.contains('@')
+            && spaced(tail) != " "
+            && !tail.split_whitespace().any(is_marks)
+            && is_courtesy(tail)
     };
     let start = starts.take(WORDS_TRIED).filter(is_tail).min();
     start.map_or(names, |start| names[..start].trim_end_matches([',', ' ']))
 }
 
+/// Or puts the thing off.
 pub fn asks_or_sets_condition(text: &str) -> bool {
     has_doubt(text) || mentions_any(&spaced(text), &CONDITIONS)
 }
@@ -180,6 +196,7 @@ pub fn has_reservation(text: &str) -> bool {
         words.match_indices(" no ").any(|(at, no)| !starts(&words[at + no.len()..], &MISGIVINGS));
     asks_or_sets_condition(text)
         || says_no
+        || text.split_whitespace().any(|word| word.trim_end_matches(['.', '!']) == "-1")
         || ["n't", "n’t"].iter().any(|not| text.to_lowercase().contains(not))
         || mentions_any(&words, &RESERVATIONS)
         || mentions_any(&words, &PLEASE)

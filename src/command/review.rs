@@ -30,7 +30,7 @@ pub enum ReviewCommand {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Unclear {
-    /// `cancel` is misspelt or in quotes.
+    /// `cancel` is misspelt, in quotes, or behind other words.
     GarbledCancel,
     ExtraWords,
 }
@@ -58,7 +58,9 @@ impl ReviewCommand {
             "remove-lgtm" => Ok(Self::CancelLgtm),
             "approve" => approve(rest),
             "remove-approve" => Ok(Self::CancelApproval),
-            "hold" => after_keyword(rest, "cancel").map_or(Ok(Self::Hold), lift),
+            "hold" => after_keyword(rest, "cancel")
+                .filter(|it| ends_word(it))
+                .map_or(Ok(Self::Hold), lift),
             "unhold" | "remove-hold" => lift(after_keyword(rest, "cancel").unwrap_or(rest)),
             "ok-to-test" => cancels(rest).and_then(|cancels| match cancels {
                 true => Ok(Self::CancelOkToTest),
@@ -83,13 +85,23 @@ fn after_keyword<'a>(text: &'a str, keyword: &str) -> Option<&'a str> {
     (start.eq_ignore_ascii_case(keyword) && ends_there).then_some(after)
 }
 
+/// Whether the word before the text ends there, unlike `cancel` in `cancel_token` or `cancel.go`.
+fn ends_word(text: &str) -> bool {
+    let after_marks = text.trim_start_matches(['.', '-']);
+    let is_gap = |c: char| c.is_whitespace() || !c.is_ascii() || ",:;!?".contains(c);
+    after_marks.chars().next().is_none_or(is_gap) || text.len() - after_marks.len() > 1
+}
+
 fn cancels(text: &str) -> Result<bool, Unclear> {
-    let is_gap = |c: char| c.is_whitespace() || ",.:;!-–—…".contains(c);
+    let is_gap = |c: char| c.is_whitespace() || ",.:;!/-–—…".contains(c);
     if after_keyword(text.trim_start_matches(is_gap), "cancel").is_some() {
         return Ok(true);
     }
-    let first = text.split(|c: char| !c.is_alphanumeric()).find(|word| !word.is_empty());
-    match first.is_some_and(|it| it.eq_ignore_ascii_case("cancel") || is_one_edit("cancel", it)) {
+    let mut words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    let is_cancel = |word: &str| word.to_ascii_lowercase().starts_with("cancel");
+    match words.next().is_some_and(|it| is_one_edit("cancel", it) || is_cancel(it))
+        || words.any(is_cancel)
+    {
         true => Err(Unclear::GarbledCancel),
         false => Ok(false),
     }

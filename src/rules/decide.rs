@@ -35,6 +35,7 @@ pub fn decide(input: Input) -> Plan {
         }
     }
     judge.draft.reach_present();
+    ledger::trace_overrides(&mut judge.draft);
     ledger::record_endings(&mut judge.draft);
     ledger::explain_withheld(&mut judge.draft);
     judge.settle();
@@ -135,6 +136,9 @@ impl Judge<'_> {
                 }
                 draft.switched_by_hand(&cause, subject, *on);
                 if let Subject::Label(label) = subject {
+                    if !on && draft.thread.is_us(&event.actor) {
+                        ledger::assume_cancel_behind(draft, &cause, label);
+                    }
                     self.label(&LabelChange { label, on: *on, by_hand: true, cause: &cause });
                 }
             }

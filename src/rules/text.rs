@@ -157,10 +157,12 @@ impl<'a> Text<'a> {
             }
             _ if is_cut => Message::new("command_too_long").with("limit", MAX_COMMAND_CHARS),
             (_, Intent::Grants) if self.has_garbled_block => Message::new("beside_garbled_block"),
-            (Meaning::Review(ReviewCommand::Approve { files: None, .. }), _)
-                if names_changed_path(moment, line) =>
-            {
-                extra_words()
+            (Meaning::Review(ReviewCommand::Approve { files: None, .. }), _) => {
+                match names_changed_path(moment, line) {
+                    Known::Is(true) => extra_words(),
+                    Known::Is(false) => return None,
+                    Known::Unknown => Message::new("read_late"),
+                }
             }
             _ => return None,
         })
@@ -229,7 +231,7 @@ fn near_miss(meant: &str, config: &RepoConfig) -> Message {
 }
 
 /// `/approve a.go` is meant for one file, and would approve them all.
-fn names_changed_path(moment: &Moment, line: &CommandLine) -> bool {
+fn names_changed_path(moment: &Moment, line: &CommandLine) -> Known<bool> {
     let is_mark = |c: char| !c.is_alphanumeric() && !"*/_".contains(c);
     let words = line.words().filter(|word| !word.starts_with('@') && !word.contains("://"));
     let words: Vec<_> = words
@@ -237,12 +239,12 @@ fn names_changed_path(moment: &Moment, line: &CommandLine) -> bool {
         .filter(|word| word.contains(char::is_alphanumeric) && *word != "no-issue")
         .collect();
     // In a sentence, a directory's name is as likely to be a plain word.
-    let looks_like_path = |word: &str| word.contains(['/', '.', '*']);
-    let Known::Is(paths) = moment.changed_paths() else {
-        return words.iter().any(|word| looks_like_path(word))
-            || matches!(words[..], [word] if !command::is_thanks(word));
+    let looks_like_path = |word: &&str| {
+        let extension = word.rsplit_once('.').map(|(_, extension)| extension);
+        word.contains(['/', '*']) || extension.is_some_and(|it| it.starts_with(char::is_alphabetic))
     };
-    words.iter().any(|word| {
+    let paths = if words.is_empty() { BTreeSet::new() } else { moment.latest_changed_paths() };
+    let names_one = words.iter().any(|word| {
         let name = word.split('*').max_by_key(|part| part.len()).unwrap_or(word).trim_matches('/');
         paths.iter().any(|path| match looks_like_path(word) || words.len() == 1 {
             true if word.contains('*') => path.contains(name),
@@ -250,5 +252,9 @@ fn names_changed_path(moment: &Moment, line: &CommandLine) -> bool {
                 .contains(&format!("/{name}/")),
             false => path.rsplit('/').next() == Some(word),
         })
-    })
+    });
+    match moment.changed_files() {
+        Known::Unknown if !names_one && words.iter().any(looks_like_path) => Known::Unknown,
+        _ => Known::Is(names_one),
+    }
 }

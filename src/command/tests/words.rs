@@ -60,7 +60,7 @@ fn prose_may_follow_approve_unless_it_denies_asks_or_sets_a_condition() {
     let plain = ["/approve for the API part", "/approve, no objections", "/approve no-issue."];
     assert_each("Approve", &plain);
     assert_each("Approve", &["/approve see https://example.com/a?b=c", "/approve!"]);
-    let denying = ["/approve no", "/approve I don’t think so", "/approve withdrawn"];
+    let denying = ["/approve no", "/approve I don’t think so", "/approve withdrawn", "/approve -1"];
     assert_each("?", &denying);
     let asking = ["/approve?", "/approve please", "/approve is needed from @ann"];
     assert_each("?", &asking);
@@ -81,6 +81,10 @@ fn any_prose_may_follow_a_hold_or_a_cancel_however_it_is_joined() {
     assert_each("CancelLgtm", &cancels);
     assert_each("CancelApproval", &["/approve no-issue cancel.", "/approve cancel吧"]);
     assert_each("?block", &["/hlod", "/lgtm `cancel`", "/approve cancle", "/lgtm-cancel"]);
+    assert_each("Hold", &["/hold cancel_token leaks", "/hold cancel() leaks", "/hold cancel.go"]);
+    assert_each("Hold", &["/hold/wait for ann"]);
+    assert_each("CancelLgtm", &["/remove-lgtm--wrong one", "/lgtm/cancel"]);
+    assert_each("?block", &["/lgtm cancelled", "/approve oops, cancel"]);
     assert_each("", &["/holder", "/hold/hold.go"]);
 }
 
@@ -91,7 +95,15 @@ fn a_lift_takes_prose_but_no_question_or_condition() {
         &["/hold cancel, no longer needed", "/hold cancel…", "/unhold all good"],
     );
     assert_each("LiftAll", &["/hold cancel all", "/unhold all, thanks"]);
-    assert_each("?", &["/unhold?", "/unhold once the release is out"]);
+    assert_each(
+        "?",
+        &[
+            "/unhold?",
+            "/unhold never",
+            "/unhold as soon as it builds",
+            "/unhold once the release is out",
+        ],
+    );
 }
 
 #[test]
@@ -105,7 +117,10 @@ fn a_later_hold_counts_and_a_later_grant_only_among_commands() {
     assert_each("/assign @ann for /approve, ?", &["/assign @ann for /approve"]);
     assert_each("Hold", &["/hold until /lgtm", "/other-bot run /hold"]);
     assert_each("Approve", &["/approve the `/retest` fix", "/approve files /test/**"]);
-    assert_each("/retitle Fix /hold，please", &["/retitle Fix /hold，please"]);
+    assert_each("/assign @ann, Hold", &["/assign @ann /hold"]);
+    assert_each("/assign @ann., Hold", &["/assign @ann./hold"]);
+    assert_each("/retitle Fix /lgtm，please", &["/retitle Fix /lgtm，please"]);
+    assert_each("/retitle Fix it, Hold", &["/retitle Fix it /hold"]);
 }
 
 #[test]
@@ -114,6 +129,7 @@ fn a_harmless_command_takes_a_courtesy() {
     assert_each("OkToTest", &["/ok-to-test thanks", "/ok-to-test。"]);
     assert_each("/test unit", &["/test unit, please", "/test unit\u{200b} thank you!"]);
     assert_each("/assign @thanks", &["/assign @thanks please"]);
+    assert_each("/test Deploy 🚀", &["/test Deploy 🚀"]);
     assert_each("/test ?", &["/test ?"]);
     assert_each("?", &["/ok-to-test is what this needs", "/ok-to-test?"]);
 }

@@ -11,6 +11,7 @@ use crate::domain::{
 use crate::rules::cause::Cause;
 use crate::rules::effects::JobEffect;
 use crate::rules::jobs::{self, with_base};
+use crate::rules::ledger;
 
 /// Each repeat that never happened costs one more run once the base has moved.
 const MAX_REPEATS_OWED: usize = 4;
@@ -82,7 +83,7 @@ impl<'a> Draft<'a> {
         if let Some(pending) = &pending {
             self.forget_status(pending);
             self.expected.set_status(pending);
-            self.end_override_of(job);
+            ledger::end_override(&mut self.journal, &job.context);
             self.wake_in(job.timeout.try_into().unwrap_or_default());
         }
         let (key, head) = (snapshot.key, pull.head.short());
@@ -96,16 +97,6 @@ impl<'a> Draft<'a> {
             started_at: snapshot.read_at,
         };
         self.writes.outbox.push(Action::StartJob { job: order, asker: cause.reply_to.clone() });
-    }
-
-    /// The pending status of a new start is the job's report, though it has this very second.
-    fn end_override_of(&mut self, job: &Presubmit) {
-        let grants = self.journal.ledger.grants.iter_mut();
-        for grant in grants.filter(|it| {
-            it.kind() == GrantKind::Override && crate::rules::ledger::is_about(it, &job.context)
-        }) {
-            grant.ended.get_or_insert(crate::domain::Ending::NewerResult);
-        }
     }
 
     /// The runner may have got the order before, and would then report twice.

@@ -7,7 +7,8 @@ use super::record::grant;
 use super::{holders, is_about};
 use crate::config::RepoConfig;
 use crate::domain::{
-    Actor, Cancel, GivenFor, GrantKind, Granted, Hold, Label, Ledger, Origin, Position, Reach,
+    Actor, Cancel, CheckState, Entry, GivenFor, GrantKind, Granted, Hold, Label, Ledger, Origin,
+    Outcome, Position, Reach,
 };
 use crate::rules::cause::Cause;
 use crate::rules::draft::Draft;
@@ -47,7 +48,7 @@ pub fn inherit_labels(draft: &mut Draft) {
         match (what.kind(), is_on) {
             (GrantKind::HoldLifted, true) if !is_held => {
                 ledger.holds.push(Hold {
-                    by: draft.thread.author.clone(),
+                    by: Actor::nobody(),
                     position,
                     text: format!("label {label}"),
                 });
@@ -93,10 +94,8 @@ pub fn inherit_overrides(draft: &mut Draft) {
     let statuses =
         checks.statuses.iter().filter_map(|it| Some((&it.context, it.at, OverrideMark::on(it)?)));
     let unsigned = || OverrideMark { by: Actor::nobody().login, sticky: false, base: None };
-    let check_runs = checks
-        .check_runs
-        .iter()
-        .filter(|it| it.ours && it.state == crate::domain::CheckState::Passed);
+    let check_runs =
+        checks.check_runs.iter().filter(|it| it.ours && it.state == CheckState::Passed);
     let given_for = GivenFor::Commit(pull.head.clone());
     for (context, at, mark) in statuses.chain(check_runs.map(|it| (&it.name, it.at, unsigned()))) {
         let ledger = &mut draft.journal.ledger;
@@ -113,12 +112,44 @@ pub fn inherit_overrides(draft: &mut Draft) {
             given_for: given_for.clone(),
             ..Cause::of_our_own(at, &draft.input.snapshot.opening.url, String::new())
         };
-        let what =
-            Granted::Override { context: context.clone(), sticky: mark.sticky, base: mark.base };
+        // Anyone who can write a status can write these words, so only its command makes it sticky.
+        let base = if mark.sticky { Some(pull.base_tip.clone()) } else { mark.base };
+        let what = Granted::Override { context: context.clone(), sticky: false, base };
         ledger.grants.push(grant(
             &cause,
             what,
             Position { sequence: ledger.next_sequence(), ..cause.position },
         ));
+    }
+}
+
+/// Finds the command behind each override that has just been inherited, so that its deletion counts.
+/// Call it once the history has been judged.
+pub fn trace_overrides(draft: &mut Draft) {
+    let (known_before, journal) = (draft.input.journal.ledger.grants.len(), &mut draft.journal);
+    for grant in journal
+        .ledger
+        .grants
+        .iter_mut()
+        .skip(known_before)
+        .filter(|it| it.origin == Origin::Inherited)
+    {
+        let Granted::Override { context, sticky, .. } = &mut grant.what else { continue };
+        let is_giver = |actor: &Actor| {
+            actor.login == grant.by.login || grant.by.login == Actor::nobody().login
+        };
+        let commands = journal.entries.iter().filter(|entry| {
+            ["/override ", "/override-sticky "].iter().any(|name| entry.text.starts_with(name))
+                && !matches!(entry.outcome, Outcome::Refused(_))
+                && entry.actor.as_ref().is_some_and(is_giver)
+                && entry.at <= grant.position.at
+        });
+        // It may have named the job, and not its context.
+        let likeliest = |entry: &&Entry| (entry.text.contains(context.as_str()), entry.at);
+        let Some(entry) = commands.max_by_key(likeliest) else { continue };
+        let comment = journal.seen.iter().find(|seen| seen.source == entry.source);
+        *sticky = entry.text.starts_with("/override-sticky ");
+        grant.origin = comment.map_or(Origin::Inherited, |it| Origin::Comment(it.node.clone()));
+        (grant.position.source, grant.position.line) = (entry.source, entry.line);
     }
 }

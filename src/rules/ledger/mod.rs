@@ -9,11 +9,14 @@ mod tests;
 
 use std::collections::BTreeMap;
 
-pub use self::inherit::{inherit_labels, inherit_overrides, kept_labels};
+pub use self::inherit::{inherit_labels, inherit_overrides, kept_labels, trace_overrides};
 use self::lifetime::{Fate, OnPush};
 pub use self::lifetime::{Lifetime, OnBaseMove};
 pub use self::record::{Withheld, explain_withheld, may_cancel, record};
-pub use self::sources::{account_for_deletion, assume_cancels, record_endings, watched_nodes};
+pub use self::sources::{
+    account_for_deletion, assume_cancel_behind, assume_cancels, end_override, record_endings,
+    watched_nodes,
+};
 use super::timeline;
 use super::view::Thread;
 use crate::domain::{
@@ -70,7 +73,7 @@ impl<'a> Standing<'a> {
     }
 
     /// For approvals: whether the author's counts without a word from them.
-    pub fn approves_unsaid(&self, thread: &Thread) -> bool {
+    pub fn author_approves_implicitly(&self, thread: &Thread) -> bool {
         !thread.config.approve.require_self_approval
             && self.cancels.iter().all(|cancel| cancel.by != *thread.author)
     }

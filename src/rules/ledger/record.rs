@@ -126,6 +126,7 @@ pub fn explain_withheld(draft: &mut Draft) {
         let now = draft.present();
         let is_theirs = |grant: &Grant| {
             CancelledBy::of(kind) != CancelledBy::ItsGiver
+                || cause.origin == Origin::Label && !cause.live
                 || cause.actor.as_ref() == Some(&grant.by)
         };
         let is_given_again = now.standing(kind).grants.into_iter().any(is_theirs);

@@ -8,7 +8,7 @@ use super::lifetime::{CancelledBy, Fate, Lifetime};
 use super::record::{Withheld, may_cancel, record};
 use super::{ending, is_about};
 use crate::domain::{
-    Actor, Checks, CommentKey, Ending, Grant, GrantKind, Journal, MAX_LAG, Message, NodeId,
+    Actor, Checks, CommentKey, Ending, Grant, GrantKind, Journal, Label, MAX_LAG, Message, NodeId,
     Outcome, Reach, Reread, SourceKind,
 };
 use crate::rules::cause::Cause;
@@ -75,7 +75,7 @@ pub fn assume_cancels(draft: &mut Draft, cause: &Cause, author: &Actor) {
         let standing = moment.standing(kind);
         let ends_one = standing.grants.iter().any(|grant| !only_own || grant.by == *author)
             || kind == GrantKind::Approval
-                && standing.approves_unsaid(&moment)
+                && standing.author_approves_implicitly(&moment)
                 && author == moment.author;
         let reach = if only_own { Reach::Own } else { Reach::All };
         record(draft, cause, LedgerEffect::Cancel(kind, reach, None));
@@ -84,6 +84,37 @@ pub fn assume_cancels(draft: &mut Draft, cause: &Cause, author: &Actor) {
             draft.judge(&cause.unanswered(), Outcome::Refused(message.clone()));
             draft.withheld.push(Withheld { kind, cause: cause.clone(), message });
         }
+    }
+}
+
+/// In history, the bot took this label off. Unless a cancel shows why, one has been deleted since.
+pub fn assume_cancel_behind(draft: &mut Draft, cause: &Cause, label: &Label) {
+    use GrantKind::{Approval, CherryPickApproval, Lgtm, OkToTest};
+    let mut kinds = [Lgtm, Approval, OkToTest, CherryPickApproval].into_iter();
+    let Some(kind) = kinds.find(|kind| kind.label().as_ref() == Some(label)) else { return };
+    let moment = Moment::of(draft, cause);
+    let last_cancel = moment.standing(kind).cancels.last().map(|cancel| cancel.position.at);
+    if last_cancel.is_some_and(|at| cause.at().duration_since(at) < MAX_LAG) {
+        return;
+    }
+    // The cancel may have been the author's, of the approval that they give without a word.
+    let for_author = cause.by(moment.author);
+    let canceller = if moment.still_shows(label) { cause } else { &for_author };
+    record(draft, canceller, LedgerEffect::Cancel(kind, Reach::All, None));
+    draft.withheld.push(Withheld {
+        kind,
+        cause: for_author,
+        message: Message::new("label_unexplained").with("label", label),
+    });
+}
+
+/// A new start's pending status is the job's report, though it has this very second.
+pub fn end_override(journal: &mut Journal, context: &str) {
+    let is_ended = |grant: &&mut Grant| {
+        Lifetime::of(&grant.what).newer_result == Fate::Ends && is_about(grant, context)
+    };
+    for grant in journal.ledger.grants.iter_mut().filter(is_ended) {
+        grant.ended.get_or_insert(Ending::NewerResult);
     }
 }
 
@@ -131,7 +162,7 @@ pub fn record_endings(draft: &mut Draft) {
             .or(is_gone.then(|| ending_of_source(grant)).flatten());
         let ended = by_source
             .or_else(|| ending_by_result(draft, grant))
-            .or_else(|| sure_push(draft, grant));
+            .or_else(|| ending_by_timed_push(draft, grant));
         is_missing_one |= ended.is_none() && missing_since.is_some();
 
         let grant = &mut draft.journal.ledger.grants[index];
@@ -149,7 +180,7 @@ pub fn record_endings(draft: &mut Draft) {
 
 /// Once a push's webhook is in, nothing more can be learnt that would keep the grant. Recording
 /// that keeps a later change of config or team from bringing it back.
-fn sure_push(draft: &Draft, grant: &Grant) -> Option<Ending> {
+fn ending_by_timed_push(draft: &Draft, grant: &Grant) -> Option<Ending> {
     let revisions = &draft.journal.revisions;
     let is_timed = revisions.last().is_some_and(|revision| revision.timed);
     ending(draft.thread, revisions, grant).filter(|ending| is_timed && *ending == Ending::Pushed)

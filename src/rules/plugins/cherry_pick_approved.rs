@@ -87,10 +87,8 @@ fn obstacle(
         () if label == Label::hold() && has("hold") => Known::Is(!moment.holders().is_empty()),
         () if label == Label::lgtm() && has("lgtm") => Known::Is(super::lgtm::is_given(moment)),
         () if label == Label::approved() && has("approve") => approve::is_given(moment),
-        () if label == Label::needs_ok_to_test()
-            && !moment.standing(GrantKind::OkToTest).is_empty() =>
-        {
-            Known::Is(false)
+        () if label == Label::needs_ok_to_test() && has("trigger") => {
+            Known::Is(super::trigger::awaits_ok_to_test(moment))
         }
         () => Known::Is(moment.has_label(&label)),
     };
@@ -110,8 +108,11 @@ fn obstacle(
     let own_status = moment.config.tide.as_ref().map(|tide| tide.status_context.as_str());
     let mut contexts = checks.contexts();
     contexts.retain(|it| Some(it.name) != own_status);
-    // One that has reported since may have been failing, and the title may have said WIP.
-    if contexts.iter().any(|it| it.at > cause.at()) || has("wip") && moment.is_retitled_since() {
+    // One that has reported since may have been failing, and these plugins' vetoes come and go.
+    let has_fleeting_vetoes = ["wip", "release-note", "needs-rebase"].into_iter().any(has);
+    if contexts.iter().any(|it| it.at > cause.at())
+        || has_fleeting_vetoes && !moment.is_read_on_time()
+    {
         return Known::Unknown;
     }
     let overrides = moment.standing(GrantKind::Override);
@@ -128,7 +129,9 @@ fn decline(effects: &mut Effects, cause: &Cause, obstacle: &str) {
 /// The vetoes that follow from the changes are only known once those have been read.
 fn approve_requested(now: &Present, effects: &mut Effects) {
     let vetoes = VETOES.iter().map(|name| Label::new(name));
-    let veto = vetoes.filter(|label| *label != Label::hold()).find(|label| now.has_label(label));
+    let veto = vetoes
+        .filter(|label| ![Label::hold(), Label::needs_ok_to_test()].contains(label))
+        .find(|label| now.has_label(label));
     for (cause, _) in
         now.requests.iter().filter(|(_, it)| matches!(it, Request::CherryPickApproval))
     {

@@ -13,7 +13,7 @@ use crate::rules::effects::{Effect, Effects, LedgerEffect};
 use crate::rules::help::{CommandSpec, MEMBERS, command};
 use crate::rules::plugin::{Intent, LabelChange, Plugin, Settle, Stage};
 use crate::rules::text::Command;
-use crate::rules::view::{Moment, Present};
+use crate::rules::view::{Known, Moment, Present};
 
 pub struct CherryPicker;
 
@@ -172,7 +172,9 @@ fn request(
     branches: Vec<&str>,
     by_label: bool,
 ) {
-    let Some(base) = moment.revisions().last().map(|it| it.base_branch.as_str()) else { return };
+    let Known::Is(base) = moment.base_branch() else {
+        return effects.withhold(cause, GrantKind::Backport);
+    };
     let exists = |name: &&&str| is_branch_name(name) && moment.facts.branch(name).is_some();
     let unknown = branches.iter().take(MAX_REQUESTS).find(|name| !exists(name));
     let asked =

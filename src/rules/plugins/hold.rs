@@ -77,9 +77,8 @@ impl Plugin for Hold {
 fn follow_bots_label(moment: &Moment, effects: &mut Effects, cause: &Cause, bot: &Actor, on: bool) {
     let is_held = !moment.holders().is_empty();
     match (on, moment.is_us(bot)) {
-        (true, true) if !is_held && moment.still_shows(&Label::hold()) => {
-            effects.hold(&cause.by(moment.author), "the label is a hold")
-        }
+        (true, true) if !is_held && moment.still_shows(&Label::hold()) => effects
+            .hold(&cause.by(&Actor::nobody()), "the label is a hold whose holder is not known"),
         (true, false) if !is_held => effects.hold(cause, "the previous bot added the label"),
         (false, true) if is_held => {
             // We may not have seen a hold that came just before.
@@ -143,7 +142,8 @@ fn keep_label(now: &Present, effects: &mut Effects) {
     if is_recorded && (now.snapshot.is_open() || now.has_stirred()) {
         let holders = ledger::holders(now.journal, None);
         effects.derive_label(Label::hold(), !holders.is_empty());
-        effects.find(Finding::Holders(logins(&holders)));
+        let named: Vec<_> = holders.into_iter().filter(|it| **it != Actor::nobody()).collect();
+        effects.find(Finding::Holders(logins(&named)));
     }
 }
 

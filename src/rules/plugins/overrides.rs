@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::command::ReviewCommand;
+use crate::command::{self, ReviewCommand};
 use crate::config::RepoConfig;
 use crate::domain::{
     Action, CheckRun, CheckState, Checks, Context, Ending, GivenFor, Grant, GrantKind, Granted,
@@ -61,8 +61,8 @@ impl Plugin for Override {
             _ if !moment.is_pull || moment.is_merged() => {
                 effects.ignore(cause, "only an open pull request has checks")
             }
-            // An override of history is inherited from the status that it left, if it left one.
-            Some(ReviewCommand::Override { .. }) if !moment.live => {}
+            Some(ReviewCommand::Override { .. }) if !moment.live => effects
+                .ignore(cause, "it counts only through the status that it left, if it left one"),
             Some(ReviewCommand::Override { .. }) if !moment.is_open() => {
                 effects.ignore(cause, "only an open pull request has checks")
             }
@@ -97,11 +97,15 @@ fn resolve<'a>(
     valid: &BTreeSet<String>,
 ) -> (BTreeSet<String>, Vec<&'a str>) {
     let find = |name: &str| valid.iter().find(|it| it.eq_ignore_ascii_case(name));
-    let context_of = |name: &str| {
+    let as_written = |name: &str| {
         let mut jobs =
             moment.config.presubmits.iter().filter(|it| it.name.eq_ignore_ascii_case(name));
         find(name).or_else(|| jobs.find_map(|job| find(&job.context))).cloned()
     };
+    let context_of = |name: &str| {
+        as_written(name).or_else(|| as_written(name.trim_matches(['`', '.', ':', ';', '!'])))
+    };
+    let text = if context_of(text).is_some() { text } else { command::without_courtesy(text) };
     let parts = text.split('"').enumerate().flat_map(|(index, part)| match index % 2 {
         0 => part.split([' ', '\t', ',']).collect(),
         _ => vec![part],
@@ -137,7 +141,9 @@ fn overridable(
         contexts.iter().partition(|it| it.at <= cause.at());
     let mut later: BTreeSet<_> = later.iter().map(|it| it.name.to_owned()).collect();
     // A sticky override is also of use on a check that passes for now.
-    let shown = earlier.iter().filter(|it| sticky || it.state != CheckState::Passed);
+    let shown = earlier
+        .iter()
+        .filter(|it| sticky || it.state != CheckState::Passed || is_our_pass(checks, it));
     let mut valid: BTreeSet<_> = shown.map(|it| it.name.to_owned()).collect();
     if sticky {
         valid.extend(required.chain(moment.checks_heard_of().map(String::from)));
@@ -154,6 +160,18 @@ fn overridable(
         config.tide.as_ref().is_none_or(|it| !it.status_context.eq_ignore_ascii_case(name))
     });
     [valid, later]
+}
+
+/// It shows an override, which may have ended since it was written.
+fn is_our_pass(checks: &Checks, context: &Context) -> bool {
+    let is_this = |it: &CheckRun| {
+        it.ours && context.is_named(&it.name) && (it.at, None) == (context.at, context.run)
+    };
+    context.state == CheckState::Passed
+        && match context.description {
+            Some(_) => checks.status(context.name).and_then(OverrideMark::on).is_some(),
+            None => checks.check_runs.iter().any(is_this),
+        }
 }
 
 fn give(
@@ -188,8 +206,9 @@ fn cancel(moment: &Moment, effects: &mut Effects, Command { line, cause, .. }: &
     let overridden =
         standing.grants.iter().filter_map(|it| it.what.subject()).map(String::from).collect();
     let (mut chosen, mut unknown) = resolve(moment, &line.rest, &overridden);
-    // Several words that name nothing are the reason for cancelling.
-    if chosen.is_empty() && unknown.len() != 1 {
+    // One word that names nothing is a slip. Anything more is the reason for cancelling.
+    let is_one_name = unknown.len() == 1 && !line.rest.starts_with([',', '.', ':', ';', '!']);
+    if chosen.is_empty() && (!is_one_name || command::is_courtesy(&line.rest)) {
         (chosen, unknown) = (overridden.clone(), Vec::new());
         effects.cancel_quietly(cause, GrantKind::Override, Reach::All);
     }
@@ -241,8 +260,12 @@ fn pass(now: &Present, effects: &mut Effects, pull: &Pull, checks: &Checks, gran
     let job =
         jobs::presubmits(now).into_iter().find(|job| job.context.eq_ignore_ascii_case(context));
     let status = checks.status(context);
-    let is_marked = status.and_then(OverrideMark::on).is_some_and(|shown| shown.sticky || !sticky);
-    if !is_marked && (status.is_some() || job.is_some() || check_runs.is_empty()) {
+    // A real pass is left as it is, so that it still counts when the override ends.
+    let is_enough = status.is_some_and(|it| {
+        it.state == StatusState::Success
+            && OverrideMark::on(it).is_none_or(|shown| shown.sticky || !sticky)
+    });
+    if !is_enough && (status.is_some() || job.is_some() || check_runs.is_empty()) {
         let order =
             StatusOrder::new(&pull.head, context, StatusState::Success, &mark.description());
         effects.derive_status(order.linking(status.and_then(|it| it.url.as_deref())));
@@ -274,12 +297,9 @@ fn fail(
         effects.derive_status(order.linking(status.url.as_deref()));
     }
     let contexts = checks.contexts();
-    let is_ours_in_force = |ours: &CheckRun| {
-        contexts.iter().any(|it| {
-            it.is_named(context) && (it.at, it.state, it.run) == (ours.at, CheckState::Passed, None)
-        })
-    };
-    if named().any(|it| it.ours && it.state == CheckState::Passed && is_ours_in_force(it)) {
+    let mut check_runs =
+        contexts.iter().filter(|it| it.is_named(context) && it.description.is_none());
+    if check_runs.any(|it| is_our_pass(checks, it)) {
         let (head, name) = (pull.head.clone(), context.to_owned());
         effects.queue(Action::SetCheck { head, name, passed: false, summary: why.to_owned() });
     }

@@ -37,6 +37,8 @@ pub struct Model {
     is_open: bool,
     changes_docs: bool,
     docs_approves_all: bool,
+    /// Unless an ok-to-test stands.
+    needs_ok_to_test: bool,
     /// What the check's status shows, apart from an override.
     check_passes: Option<bool>,
     grants: Vec<(Kind, Who, Place)>,
@@ -55,6 +57,7 @@ impl Model {
             is_open: true,
             changes_docs: false,
             docs_approves_all: false,
+            needs_ok_to_test: setting != Setting::CherryPickNeedsApproved,
             check_passes: None,
             grants: Vec::new(),
             holds: Vec::new(),
@@ -127,6 +130,8 @@ impl Model {
         let docs_owns_a_path = self.is_open && (self.docs_approves_all || self.changes_docs);
         let docs_reviews = self.setting != Setting::SkipCollaborators || docs_owns_a_path;
         let is_overridden = self.has(|kind| matches!(kind, Kind::Override { .. }));
+        self.needs_ok_to_test |=
+            command == RootCancelsOkToTest || command == RootSaysOkToTest && self.is_open;
         let lgtm_approves = self.setting == Setting::LgtmActsAsApprove;
         let mut give = |kind, who, may: bool| self.grants.extend(may.then_some((kind, who, place)));
         match command {
@@ -176,8 +181,7 @@ impl Model {
         }
         self.grants.push((Kind::Approval(true, true), Who::Root, place));
         self.grants.extend((is_lgtm && self.is_open).then_some((Kind::Lgtm, Who::Root, place)));
-        let is_trusted = self.setting == Setting::CherryPickNeedsApproved
-            || self.has(|kind| kind == Kind::OkToTest);
+        let is_trusted = !self.needs_ok_to_test || self.has(|kind| kind == Kind::OkToTest);
         let is_failing = self.check_passes == Some(false)
             && !self.has(|kind| matches!(kind, Kind::Override { .. }));
         if self.is_open && is_trusted && self.holds.is_empty() && !is_failing {
@@ -203,11 +207,16 @@ impl Model {
     /// An override that ends leaves its check failed.
     fn retain(&mut self, stands: impl Fn((Kind, Who, Place)) -> bool) {
         let is_override = |kind| matches!(kind, Kind::Override { .. });
-        let was_overridden = self.has(is_override);
+        let was_overridden = self.shows_override();
         self.grants.retain(|grant| stands(*grant));
         if was_overridden && !self.has(is_override) {
             self.check_passes = Some(false);
         }
+    }
+
+    /// A real pass is left as it is.
+    fn shows_override(&self) -> bool {
+        self.check_passes != Some(true) && self.has(|kind| matches!(kind, Kind::Override { .. }))
     }
 
     fn has(&self, is_it: impl Fn(Kind) -> bool) -> bool {
@@ -230,7 +239,7 @@ impl Model {
             (Granted::Lgtm, has_lgtm),
             (Granted::Approved, is_covered || self.has(|kind| kind == Kind::ApprovedLabel)),
             (Granted::OkToTest, self.has(|kind| kind == Kind::OkToTest)),
-            (Granted::Overridden, self.has(|kind| matches!(kind, Kind::Override { .. }))),
+            (Granted::Overridden, self.shows_override()),
             (Granted::CherryPickApproved, self.has(|kind| kind == Kind::CherryPick)),
             (Granted::Backport, self.has(|kind| kind == Kind::Backport)),
         ];

@@ -7,8 +7,8 @@ use jiff::Timestamp;
 
 use super::Thread;
 use crate::domain::{
-    Actor, ChangedFile, Checks, Edit, EventKind, FileContent, GivenFor, GrantKind, Journal, Label,
-    Login, MAX_LAG, PathRecord, Position, Revision, Sha, Status, Subject,
+    Actor, ChangedFile, Checks, Edit, FileContent, GivenFor, GrantKind, Journal, Label, Login,
+    MAX_LAG, PathRecord, Position, Revision, Sha, Status, Subject,
 };
 use crate::owners::Ownership;
 use crate::rules::cause::Cause;
@@ -154,7 +154,7 @@ impl<'a> Moment<'a> {
     }
 
     /// A bot that had heard of it on time would have read the same.
-    fn is_read_on_time(&self) -> bool {
+    pub fn is_read_on_time(&self) -> bool {
         self.input.snapshot.read_at.duration_since(self.position.at) < MAX_LAG
     }
 
@@ -163,6 +163,7 @@ impl<'a> Moment<'a> {
         let may_be_present = |it: &Revision| it.not_before <= Some(at) && it.had_base_at(at);
         let revision = self.revisions().last();
         self.input.changes.is_some()
+            && self.is_open()
             && (revision.is_some_and(|it| it.was_there_at(at, None))
                 || matches!(self.revision(), Known::Is(_))
                 || self.is_read_on_time() && revision.is_some_and(may_be_present))
@@ -173,8 +174,9 @@ impl<'a> Moment<'a> {
         Known::when(self.had_present_changes(), || files)
     }
 
-    pub fn changed_paths(&self) -> Known<BTreeSet<&'a str>> {
-        self.changed_files().map(ChangedFile::paths)
+    /// These may have come later, so they serve only to refuse something.
+    pub fn latest_changed_paths(&self) -> BTreeSet<&'a str> {
+        self.thread.present_paths()
     }
 
     pub fn ownership(&self) -> Known<&'a [Ownership]> {
@@ -200,6 +202,11 @@ impl<'a> Moment<'a> {
         let tip = pull.map(|pull| &pull.base_tip);
         tip.filter(|tip| self.is_read_on_time() || has_not_moved(tip))
             .map_or(Known::Unknown, Known::Is)
+    }
+
+    pub fn base_branch(&self) -> Known<&'a str> {
+        let revision = self.revisions().last().filter(|_| self.had_present_base());
+        revision.map_or(Known::Unknown, |it| Known::Is(&it.base_branch))
     }
 
     fn had_present_base(&self) -> bool {
@@ -250,12 +257,6 @@ impl<'a> Moment<'a> {
     /// The checks that were seen on the head before, and so are being run again if they are gone.
     pub fn checks_seen(&self) -> &'a BTreeSet<String> {
         &self.journal.ci.seen
-    }
-
-    /// Whether the labels that follow the title may have been other than they are now.
-    pub fn is_retitled_since(&self) -> bool {
-        let mut events = self.input.snapshot.events.iter();
-        events.any(|it| matches!(it.what, EventKind::Retitled) && it.at >= self.position.at)
     }
 
     /// The paths that were changed at the last look, and since when.

@@ -38,7 +38,7 @@ impl Approver {
     /// By login.
     pub fn all(thread: &Thread, standing: &Standing, revisions: &[Revision]) -> Vec<Self> {
         let mut approvers: BTreeMap<UserId, Self> = BTreeMap::new();
-        if standing.approves_unsaid(thread) {
+        if standing.author_approves_implicitly(thread) {
             let approvals = vec![Approval { files: None, revision_seen: Some(usize::MAX) }];
             approvers.insert(
                 thread.author.id,

@@ -4,7 +4,7 @@ mod commands;
 mod report;
 mod trust;
 
-pub use self::trust::who_is_trusted;
+pub use self::trust::{awaits_ok_to_test, who_is_trusted};
 use crate::command::{CommandLine, ReviewCommand};
 use crate::config::{Presubmit, RepoConfig};
 use crate::domain::{GrantKind, Label, Message, Pull};
