@@ -1,15 +1,20 @@
-//! What the dashboard may know of the engine. Nothing here changes anything.
+//! What the web side may know of the engine. Nothing here changes anything.
 
 use std::sync::Arc;
 
 use super::{Engine, POLICY, Settings};
 use crate::domain::InstallationId;
 use crate::github::Installation;
+use crate::github::webhook::Secret;
 use crate::store::{self, Rate};
 
 impl Engine {
     pub fn github(&self, installation: InstallationId) -> Arc<Installation> {
         self.app.installation(installation)
+    }
+
+    pub fn webhook_secret(&self) -> &Secret {
+        &self.webhook_secret
     }
 
     pub fn pace(&self) -> (&Settings, Option<Rate>) {

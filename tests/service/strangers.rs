@@ -26,7 +26,10 @@ const GITHUB_WAITS: Duration = Duration::from_secs(10);
 
 /// With 300 MiB of memory, and the 1,024 open files that are usual for a service.
 fn capped(flags: &Flags) -> Command {
-    limited(flags, "ulimit -d 307200 && ulimit -n 1024")
+    let mut serve = limited(flags, "ulimit -d 307200 && ulimit -n 1024");
+    // As on a large machine, since each thread can hoard memory that it has freed.
+    serve.env("TOKIO_WORKER_THREADS", "16");
+    serve
 }
 
 /// `serve`, after the shell has run `limits`.
@@ -110,9 +113,13 @@ async fn forged_bodies_share_one_budget_and_keep_no_real_webhook_out() {
         let _ = stream.write_all(&all_but_a_byte).await;
         stream
     };
-    let flood = timeout(PATIENCE, join_all((0..32).map(stall)));
-    let (together, ()) = tokio::join!(flood, assert_still_serving(&rig));
-    let _together = together.unwrap();
+    for _ in 0..3 {
+        let flood = timeout(PATIENCE, join_all((0..32).map(stall)));
+        let (streams, ()) = tokio::join!(flood, assert_still_serving(&rig));
+        for mut stream in streams.unwrap() {
+            let _ = stream.write_all(b" ").await;
+        }
+    }
 
     // These two hold most of the budget, and would until their requests time out.
     let _stalled = (stall(0).await, stall(0).await);
@@ -123,7 +130,7 @@ async fn forged_bodies_share_one_budget_and_keep_no_real_webhook_out() {
     assert!(rig.metric(r#"bowsprit_webhooks_total{outcome="crowded_out"}"#).await > Some(0));
     let (_, peak) = rig.service.memory().unwrap();
     println!("{peak} MiB at the peak");
-    assert!(peak < 250.0, "{peak} MiB");
+    assert!(peak < 200.0, "{peak} MiB");
 }
 
 #[tokio::test]
@@ -147,6 +154,14 @@ async fn unfinished_requests_give_way_to_real_ones_and_time_out() {
     assert_still_serving(&rig).await;
     let closes = crowd.iter_mut().map(|stream| await_close(stream, Duration::from_secs(20)));
     join_all(closes).await;
+}
+
+#[test]
+fn an_error_that_cannot_be_printed_keeps_its_exit_code() {
+    let full = File::options().write(true).open("/dev/full").unwrap();
+    let mut serve = command(BINARY);
+    serve.args(["serve", "--credentials", "absent.json"]).stderr(full);
+    assert_eq!(serve.status().unwrap().code(), Some(2));
 }
 
 #[tokio::test]

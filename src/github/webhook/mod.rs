@@ -5,6 +5,7 @@ mod payload;
 
 use std::borrow::Cow;
 
+use aws_lc_rs::constant_time::verify_slices_are_equal;
 use aws_lc_rs::hmac;
 
 use crate::domain::{
@@ -36,8 +37,14 @@ impl Secret {
 
     /// `signature` is the value of `X-Hub-Signature-256`. The comparison takes constant time.
     pub fn signed(&self, body: &[u8], signature: &str) -> bool {
+        self.signed_in_parts(&[body], signature)
+    }
+
+    pub fn signed_in_parts(&self, body: &[impl AsRef<[u8]>], signature: &str) -> bool {
+        let mut ours = hmac::Context::with_key(&self.sha256);
+        body.iter().for_each(|part| ours.update(part.as_ref()));
         let tag = signature.strip_prefix("sha256=").and_then(|tag| hex::decode(tag).ok());
-        tag.is_some_and(|tag| hmac::verify(&self.sha256, body, &tag).is_ok())
+        tag.is_some_and(|tag| verify_slices_are_equal(ours.sign().as_ref(), &tag).is_ok())
     }
 }
 
