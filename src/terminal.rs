@@ -15,6 +15,14 @@ pub fn print(text: &str) -> anyhow::Result<()> {
     }
 }
 
+/// Like `eprintln!`, but it does not panic when standard error cannot be written.
+macro_rules! remark {
+    ($($line:tt)*) => {
+        drop(std::io::Write::write_all(&mut anstream::stderr(), (format!($($line)*) + "\n").as_bytes()))
+    };
+}
+pub(crate) use remark;
+
 /// On standard error, and only if that is a terminal. It is wiped when dropped.
 pub fn progress(what: &'static str, steps: usize) -> ProgressBar {
     let style = ProgressStyle::with_template("{prefix} {bar:30} {pos}/{len} {wide_msg}");

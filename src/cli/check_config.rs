@@ -50,7 +50,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     match &outcome {
         _ if args.json => terminal::print(&format!("{:#}\n", as_json(&outcome)))?,
         Ok(findings) => terminal::print(&as_lines(findings))?,
-        Err(error) => anstream::eprintln!("error: {}", printable(super::describe(error))),
+        Err(error) => terminal::remark!("error: {}", printable(super::describe(error))),
     }
     Ok(if outcome.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

@@ -46,7 +46,7 @@ pub async fn run(args: Args) -> Result<ExitCode> {
 
     // Taken first, so that an early Ctrl-C removes the database too.
     let mut signal = Box::pin(stop_signal()?);
-    anstream::eprintln!("Playing eight weeks of pull requests through the bot...");
+    terminal::remark!("Playing eight weeks of pull requests through the bot...");
     let demo = tokio::select! {
         demo = Demo::start(templates, None, show_progress) => demo?,
         () = &mut signal => return Ok(ExitCode::SUCCESS),

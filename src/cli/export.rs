@@ -235,7 +235,7 @@ pub async fn run(args: Args) -> Result<ExitCode> {
     bar.finish_and_clear();
     terminal::print(&exported.text)?;
     for login in &exported.left_over {
-        anstream::eprintln!(
+        terminal::remark!(
             "warning: `{}` is replaced as a login, but remains in a path, label or other name",
             printable(login)
         );

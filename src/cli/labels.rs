@@ -109,7 +109,7 @@ async fn holdings(app: &App, named: &[RepoName]) -> Result<Vec<Holding>> {
         let (owner, page) = (installed.owner(), &installed.html_url);
         let cause = format!("the App is suspended in {}; unsuspend it at {page}", owner.name());
         ensure!(named.is_empty(), cause);
-        anstream::eprintln!("warning: {}", printable(cause));
+        terminal::remark!("warning: {}", printable(cause));
     }
     Ok(holdings)
 }
@@ -186,15 +186,14 @@ impl Sync {
                 return outcome;
             };
             let note = format!("Waiting for GitHub's rate limit, until {until:.0}");
-            self.bar.suspend(|| anstream::eprintln!("{note}"));
+            self.bar.suspend(|| terminal::remark!("{note}"));
             let wait = until.duration_since(Timestamp::now());
             tokio::time::sleep(wait.try_into().unwrap_or_default()).await;
         }
     }
 
     fn fail(&mut self, repo: &RepoName, cause: &str) {
-        self.bar
-            .suspend(|| anstream::eprintln!("error: {}", printable(format!("{repo}: {cause}"))));
+        self.bar.suspend(|| terminal::remark!("error: {}", printable(format!("{repo}: {cause}"))));
         self.failed += 1;
     }
 }

@@ -28,7 +28,7 @@ use url::Url;
 
 use crate::setup::doctor::file_yet_to_be_made;
 use crate::store::Store;
-use crate::terminal::printable;
+use crate::terminal::{self, printable};
 
 /// Exit code 1 is for a check that ran and failed.
 const BAD_INPUT: u8 = 2;
@@ -128,7 +128,7 @@ pub fn run() -> ExitCode {
     };
     result.unwrap_or_else(|error| {
         let lines: Vec<_> = describe(&error).lines().map(printable).collect();
-        anstream::eprintln!("error: {}", lines.join("\n"));
+        terminal::remark!("error: {}", lines.join("\n"));
         ExitCode::from(BAD_INPUT)
     })
 }
