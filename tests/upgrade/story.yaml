@@ -148,6 +148,7 @@ threads:
   holds: *both_pass
   after:
   - {status: {context: unit, state: failure}, expect: *both_pass}
+  - {check: {name: scan, state: failure}, expect: *both_pass}
   - *push_ends_overrides
 
 - name: A cherry-pick approval by review ends with a push
