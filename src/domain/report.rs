@@ -23,6 +23,24 @@ impl CheckReport {
         }
     }
 
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Status(status) => &status.context,
+            Self::CheckRun(check) => &check.name,
+            Self::Run(run) => &run.name,
+        }
+    }
+
+    /// Also for two runs of one workflow.
+    pub fn is_of_same_check(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Run(one), Self::Run(other)) => {
+                (&one.name, one.of_pull) == (&other.name, other.of_pull)
+            }
+            _ => self.key() == other.key(),
+        }
+    }
+
     pub fn at(&self) -> Timestamp {
         match self {
             Self::Status(status) => status.at,
@@ -51,10 +69,12 @@ impl CheckReport {
             Self::Status(status) => (checks.status(&status.context))
                 .is_some_and(|it| it.at >= status.at && is_as_new(it.state.into(), it.at)),
             Self::CheckRun(check) => {
-                // A job counts for nothing beside its run's result, or without its run.
+                // A job counts for nothing without its run, nor its start after the run's end.
                 let is_moot = check.run.is_some_and(|id| {
                     let run = checks.runs.iter().find(|run| run.id == id);
-                    run.is_none_or(|run| !run.state.is_awaited() && run.updated_at >= check.at)
+                    let is_over =
+                        |run: &WorkflowRun| !run.state.is_awaited() && run.updated_at >= check.at;
+                    run.is_none_or(|run| check.state.is_awaited() && is_over(run))
                 });
                 let mut named = checks.check_runs.iter().filter(|it| it.name == check.name);
                 is_moot || named.any(|it| it.run == check.run && is_as_new(it.state, it.at))
@@ -71,6 +91,34 @@ impl CheckReport {
 }
 
 impl Checks {
+    /// As the next read will show it.
+    pub fn take_in(&mut self, report: CheckReport) {
+        match report {
+            CheckReport::Status(status) => {
+                self.statuses.retain(|it| !it.context.eq_ignore_ascii_case(&status.context));
+                self.statuses.push(status);
+                self.statuses.sort_by(|a, b| a.context.cmp(&b.context));
+            }
+            CheckReport::CheckRun(check) => {
+                self.apps_changed_at =
+                    self.apps_changed_at.max(check.run.is_none().then_some(check.at));
+                self.check_runs.retain(|it| (&it.name, it.run) != (&check.name, check.run));
+                self.check_runs.push(check);
+            }
+            CheckReport::Run(run) => {
+                self.runs.retain(|it| (&it.name, it.of_pull) != (&run.name, run.of_pull));
+                self.runs.push(run);
+                self.runs.sort_by(|a, b| a.name.cmp(&b.name));
+                let runs = &self.runs;
+                self.check_runs.retain(|job| {
+                    let is_current =
+                        |run: &WorkflowRun| run.state.is_awaited() || !job.state.is_awaited();
+                    job.run.is_none_or(|id| runs.iter().any(|run| run.id == id && is_current(run)))
+                });
+            }
+        }
+    }
+
     pub fn reports(&self) -> impl Iterator<Item = CheckReport> {
         let statuses = self.statuses.iter().cloned().map(CheckReport::Status);
         let check_runs = self.check_runs.iter().cloned().map(CheckReport::CheckRun);

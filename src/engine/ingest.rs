@@ -75,7 +75,12 @@ impl Engine {
         }
         let announced = self.announcements(&occurrence, event, delivery.body);
         let mut changes = self.consequences(occurrence);
-        changes.extend(announced);
+        for change in changes.iter_mut().filter(|_| announced.is_some()) {
+            if let Change::WakeHead(repo, head) = change {
+                *change = Change::WakeForResult(*repo, head.clone());
+            }
+        }
+        changes.extend(announced.into_iter().flatten());
         if let Some(repo) =
             self.has_forwards().then(|| webhook::repository(delivery.body)).flatten()
         {
@@ -110,8 +115,13 @@ impl Engine {
         Ok(is_new)
     }
 
-    fn announcements(&self, occurrence: &Occurrence, event: &str, body: &[u8]) -> Vec<Change> {
-        let Occurrence::InRepository { repo, what, .. } = occurrence else { return Vec::new() };
+    fn announcements(
+        &self,
+        occurrence: &Occurrence,
+        event: &str,
+        body: &[u8],
+    ) -> Option<Vec<Change>> {
+        let Occurrence::InRepository { repo, what, .. } = occurrence else { return None };
         let config = self.config_for(&repo.name);
         let matters = match what {
             RepoOccurrence::ThreadChanged { .. } => rules::is_served(&config),
@@ -124,8 +134,8 @@ impl Engine {
             }
             _ => false,
         };
-        let announcements = matters.then(|| webhook::announcements(event, body)).flatten();
-        announcements.into_iter().flatten().map(|it| Change::Announce(repo.id, it)).collect()
+        let announcements = matters.then(|| webhook::announcements(event, body))??;
+        Some(announcements.into_iter().map(|it| Change::Announce(repo.id, it)).collect())
     }
 
     fn consequences(&self, occurrence: Occurrence) -> Vec<Change> {

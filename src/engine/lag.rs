@@ -42,7 +42,9 @@ impl Engine {
             return Ok(Some(Lag::TooOld(missing.next_look(now))));
         }
         fence.floor().rise_to(snapshot, self.clock.now());
-        let mut missing = unshown.first().copied().cloned();
+        // Without the turn, a missing result is taken from its webhook afterwards.
+        let matters = |it: &&Known| has_turn || !matches!(it.landmark, Landmark::Check { .. });
+        let mut missing = unshown.into_iter().find(matters).cloned();
         if let Some(pull) = pull.filter(|_| has_turn && missing.is_none()) {
             missing =
                 self.push_after(&snapshot.repo, &pull.base_branch, &pull.base_tip, now).await?;

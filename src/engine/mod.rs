@@ -12,6 +12,7 @@ mod lag;
 mod parking;
 mod policy;
 mod reconcile;
+mod results;
 mod rounds;
 mod scheduler;
 mod settings;

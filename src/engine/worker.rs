@@ -61,7 +61,7 @@ impl Engine {
             fence.shut();
         }
         match lease.job {
-            Job::Thread(key) => self.reconcile(&known, key, lease, fence).await,
+            Job::Thread(key) => self.attend(&known, key, lease, fence).await,
             Job::Timer(key) => {
                 self.store
                     .change(&[Change::Wake(Job::Thread(key), Priority::Live)], self.clock.now())

@@ -5,7 +5,9 @@ use jiff::Timestamp;
 use super::ledger::{Lifetime, OnBaseMove};
 use super::view::Present;
 use crate::config::{Presubmit, RepoConfig};
-use crate::domain::{CheckState, GrantKind, Granted, JobRun, Pull, RunId, Sha, WorkflowRun};
+use crate::domain::{
+    CheckState, CommitStatus, GrantKind, Granted, JobRun, Journal, Pull, RunId, Sha, WorkflowRun,
+};
 
 /// Prow's markers in a status's description.
 const BASE_MARKERS: [&str; 2] = [" BaseSHA:", " Basesha:"];
@@ -114,4 +116,23 @@ pub fn reported(now: &Present, job: &Presubmit) -> Option<JobResult> {
         at: shown.at,
         is_fresh: base == Some(&pull.base_tip.0) || description.contains(ANY_BASE_MARKER),
     })
+}
+
+/// Whether the status can only be the result of the one run that was started on `tip`.
+pub fn is_result_on(
+    tip: &Sha,
+    status: &CommitStatus,
+    journal: &Journal,
+    config: &RepoConfig,
+) -> bool {
+    let mut jobs =
+        config.presubmits.iter().filter(|job| job.context.eq_ignore_ascii_case(&status.context));
+    let run = jobs.find_map(|job| journal.ci.jobs.iter().find(|run| run.name == job.name));
+    let named = BASE_MARKERS.iter().find_map(|marker| status.description.rsplit_once(marker));
+    named.is_none_or(|(_, base)| base.trim() == tip.0)
+        && run.is_some_and(|run| {
+            run.owed == std::slice::from_ref(tip)
+                && status.at >= run.started_at
+                && Some(status.at) > run.supersedes
+        })
 }

@@ -12,6 +12,7 @@ pub mod needs;
 mod override_mark;
 mod plugin;
 mod plugins;
+mod results;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -25,4 +26,5 @@ pub use input::{Changes, Input, Sibling};
 pub use ledger::watched_nodes;
 pub use plugin::{Intent, Reads, is_implemented, is_served, reads};
 pub use plugins::is_own_status;
+pub use results::take_in_results;
 pub use text::{intent_of, is_chatter};

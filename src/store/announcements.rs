@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use sqlx::{AnyConnection, AssertSqlSafe};
 
 use super::{Result, Store, millis, storable, timestamp};
-use crate::domain::{Announcement, Known, RepoId, Topic};
+use crate::domain::{Announcement, Known, MAX_LAG, RepoId, ThreadKey, Topic};
 
 pub(super) async fn write(
     connection: &mut AnyConnection,
@@ -37,10 +37,22 @@ impl Store {
         );
         let query = sqlx::query_as(AssertSqlSafe(sql)).bind(repo.0).bind(millis(since));
         let query = topics.iter().fold(query, |it, topic| it.bind(storable(&topic.to_string())));
-        let rows: Vec<(String, i64)> = query.fetch_all(&self.reader).await?;
-        let known = |(landmark, at): (String, i64)| {
-            Ok(Known { landmark: serde_json::from_str(&landmark)?, since: timestamp(at) })
-        };
-        rows.into_iter().map(known).collect()
+        known(query.fetch_all(&self.reader).await?)
     }
+
+    /// What has been said of an open pull request's head that its last read may have missed.
+    pub async fn results_since_read(&self, key: ThreadKey) -> Result<Vec<Known>> {
+        let sql = "SELECT a.landmark, a.received_at FROM threads t JOIN announcements a
+                ON a.repo_id = t.repo_id AND a.topic = 'commit-' || t.head AND a.received_at > t.checked_to - $3
+            WHERE t.repo_id = $1 AND t.number = $2 AND t.open = 1 ORDER BY a.received_at, a.rank";
+        let query = sqlx::query_as(sql).bind(key.repo.0).bind(key.number.0);
+        known(query.bind(MAX_LAG.as_millis() as i64).fetch_all(&self.reader).await?)
+    }
+}
+
+fn known(rows: Vec<(String, i64)>) -> Result<Vec<Known>> {
+    let known = |(landmark, at): (String, i64)| {
+        Ok(Known { landmark: serde_json::from_str(&landmark)?, since: timestamp(at) })
+    };
+    rows.into_iter().map(known).collect()
 }

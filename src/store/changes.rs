@@ -37,6 +37,8 @@ pub enum Change {
     /// Replaces the thread's timer.
     SetTimer(ThreadKey, Option<Timestamp>),
     WakeHead(RepoId, Sha),
+    /// Likewise, for a result that has been announced, and so may need no read.
+    WakeForResult(RepoId, Sha),
     /// The other open pull requests that have this head.
     WakeSiblings(ThreadKey, Sha),
     /// The open pull requests whose verdict names this one, in any repository.
@@ -72,6 +74,8 @@ pub enum Change {
     ExpireFacts(InstallationId),
 }
 
+const WAKE: &str = "INSERT INTO work (due_at, woken_at, delivery, repo_id, kind, number, priority) SELECT $1, $1, $3,";
+
 /// Merges a wake-up into the work row. `$1` is now, `$2` the priority, `$3` the delivery.
 const ON_CONFLICT: &str = "ON CONFLICT (repo_id, kind, number) DO UPDATE SET
     priority = CASE WHEN work.due_at IS NULL OR excluded.priority < work.priority THEN excluded.priority ELSE work.priority END,
@@ -90,6 +94,12 @@ type Query<'q> = sqlx::query::Query<'q, sqlx::Any, sqlx::any::AnyArguments>;
 pub(super) struct Writing<'a> {
     pub now: i64,
     pub delivery: Option<&'a str>,
+}
+
+fn pulls(condition: &str, rank: &str) -> String {
+    format!(
+        "repo_id, 'thread', number, {rank} FROM threads WHERE open = 1 AND head IS NOT NULL AND {condition} ORDER BY repo_id, number"
+    )
 }
 
 fn routine_unless(condition: &str) -> String {
@@ -121,9 +131,10 @@ impl Store {
 impl Writing<'_> {
     /// `rows` selects repository, kind, number and priority. Its own parameters start at `$4`.
     fn wake(&self, rows: &str, priority: Priority) -> Query<'static> {
-        let sql = format!(
-            "INSERT INTO work (due_at, woken_at, delivery, repo_id, kind, number, priority) SELECT $1, $1, $3, {rows} {ON_CONFLICT}"
-        );
+        self.bind(format!("{WAKE} {rows} {ON_CONFLICT}"), priority)
+    }
+
+    fn bind(&self, sql: String, priority: Priority) -> Query<'static> {
         sqlx::query(AssertSqlSafe(sql))
             .bind(self.now)
             .bind(priority as i64)
@@ -131,10 +142,7 @@ impl Writing<'_> {
     }
 
     fn wake_pulls(&self, condition: &str, rank: &str, priority: Priority) -> Query<'static> {
-        let rows = format!(
-            "repo_id, 'thread', number, {rank} FROM threads WHERE open = 1 AND head IS NOT NULL AND {condition} ORDER BY repo_id, number"
-        );
-        self.wake(&rows, priority)
+        self.wake(&pulls(condition, rank), priority)
     }
 
     /// Redelivering a webhook is how people ask for another try.
@@ -182,6 +190,13 @@ impl Writing<'_> {
             Change::WakeThread(key, priority) => {
                 let rank = routine_unless(&format!("EXISTS (SELECT 1 FROM threads WHERE repo_id = $4 AND number = $5 AND {NEAR_MERGE})"));
                 self.wake(&format!("$4, 'thread', $5, {rank} WHERE true"), *priority).bind(key.repo.0).bind(key.number.0)
+            }
+            Change::WakeForResult(repo, head) => {
+                let sql = format!(
+                    "{WAKE} {} {ON_CONFLICT}, wakes_answered = work.wakes_answered + 1",
+                    pulls("repo_id = $4 AND head = $5", &routine_unless(NEAR_MERGE))
+                );
+                self.bind(sql, Priority::Live).bind(repo.0).bind(storable(&head.0))
             }
             Change::WakeHead(repo, head) => {
                 self.wake_pulls("repo_id = $4 AND head = $5", &routine_unless(NEAR_MERGE), Priority::Live).bind(repo.0).bind(storable(&head.0))

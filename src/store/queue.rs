@@ -35,6 +35,7 @@ pub struct Lease {
     pub floor: Floor,
     pub(super) epoch: i64,
     wakes: i64,
+    wakes_answered: i64,
 }
 
 /// Whatever the ending, work that was woken during its run stays due.
@@ -43,6 +44,11 @@ pub enum Ending {
     Done,
     /// Not a failure: it waits for a timer, a token or a rate limit.
     Again {
+        at: Timestamp,
+        priority: Priority,
+    },
+    /// Done, but for results of checks that are to be taken in then.
+    Results {
         at: Timestamp,
         priority: Priority,
     },
@@ -82,7 +88,13 @@ impl Lease {
             floor: serde_json::from_str(&floor).unwrap_or_default(),
             epoch: row.try_get("lease_epoch")?,
             wakes: row.try_get("wakes")?,
+            wakes_answered: row.try_get("wakes_answered")?,
         })
+    }
+
+    /// Whether nothing but the results of checks has called for this run.
+    pub fn has_only_results(&self) -> bool {
+        self.wakes == self.wakes_answered
     }
 
     fn query(
@@ -131,7 +143,7 @@ impl Store {
                 ORDER BY w.priority, w.due_at LIMIT $7 {skip_locked})
             UPDATE work SET lease_until = {database_now} + $2, lease_epoch = lease_epoch + 1
             WHERE (repo_id, kind, number) IN (SELECT * FROM chosen)
-            RETURNING repo_id, kind, number, priority, attempts, delivery, lease_epoch, wakes, floor,
+            RETURNING repo_id, kind, number, priority, attempts, delivery, lease_epoch, wakes, wakes_answered, floor,
                 (SELECT installation_id FROM repositories WHERE id = work.repo_id) AS installation"
         );
         let now = millis(claim.now);
@@ -182,7 +194,9 @@ impl Store {
     pub async fn release(&self, lease: &Lease, ending: &Ending) -> Result<()> {
         let (due_at, priority, attempts, error, not_before) = match ending {
             Ending::Done => (None, lease.priority, 0, None, 0),
-            Ending::Again { at, priority } => (Some(*at), *priority, 0, None, 0),
+            Ending::Again { at, priority } | Ending::Results { at, priority } => {
+                (Some(*at), *priority, 0, None, 0)
+            }
             Ending::Failed { error, retry_at, not_before } => (
                 *retry_at,
                 lease.priority,
@@ -193,6 +207,7 @@ impl Store {
         };
         let sql = format!(
             "UPDATE work SET lease_until = 0, attempts = $8, last_error = $9, not_before = $10, floor = $12,
+                wakes_answered = wakes_answered + $13,
                 due_at = CASE WHEN wakes = $5 THEN $6 ELSE due_at END,
                 priority = CASE WHEN wakes = $5 THEN $7 ELSE priority END,
                 parked = CASE WHEN wakes = $5 THEN $11 ELSE 0 END
@@ -202,7 +217,10 @@ impl Store {
         let update =
             lease.query(sql).bind(lease.wakes).bind(due_at.map(millis)).bind(priority as i64);
         let update = update.bind(attempts).bind(error).bind(not_before).bind(i64::from(parked));
-        let update = update.bind(serde_json::to_string(&lease.floor)?);
+        // Work that is unfinished keeps one wake-up unanswered.
+        let is_unfinished = matches!(ending, Ending::Again { .. } | Ending::Failed { .. });
+        let answered = lease.wakes - lease.wakes_answered - i64::from(is_unfinished);
+        let update = update.bind(serde_json::to_string(&lease.floor)?).bind(answered);
         held(update.execute(&mut *self.writer.hold().await?).await?.rows_affected())
     }
 

@@ -74,8 +74,6 @@ impl Store {
         let verdict = pull.and_then(|pull| pull.verdict.as_ref());
         let approved =
             pull.and_then(|pull| pull.approval.as_ref()).is_some_and(|approval| approval.approved);
-        let awaits_checks =
-            pull.and_then(|pull| pull.checks.as_ref()).is_some_and(|checks| checks.are_awaited());
         let sql = format!("INSERT INTO threads (repo_id, number, open, updated_at, checked_to, head, base_branch, base_tip, approved, awaits_checks, state, outbox, journal, conflicts, pool, tier)
             SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16 WHERE {}
             ON CONFLICT (repo_id, number) DO UPDATE SET open = $3, updated_at = $4, checked_to = $5, head = $6, base_branch = $7,
@@ -90,7 +88,7 @@ impl Store {
             .bind(pull.map(|pull| pull.base_branch.clone()))
             .bind(pull.map(|pull| pull.base_tip.0.clone()))
             .bind(i64::from(approved))
-            .bind(i64::from(awaits_checks))
+            .bind(i64::from(awaits_checks(&plan.state)))
             .bind(serde_json::to_string(&plan.state)?)
             .bind(serde_json::to_string(&plan.outbox)?)
             .bind(serde_json::to_string(&plan.journal)?)
@@ -137,6 +135,38 @@ impl Store {
                 .await?
                 .rows_affected(),
         )
+    }
+
+    /// After results were taken in without a read.
+    pub async fn save_results(
+        &self,
+        lease: &Lease,
+        key: ThreadKey,
+        state: &ThreadState,
+        journal: &Journal,
+    ) -> Result<()> {
+        let sql = format!(
+            "UPDATE threads SET state = $3, journal = $4, awaits_checks = $6 WHERE repo_id = $1 AND number = $2 AND {}",
+            self.is_leased("$5")
+        );
+        let update = sqlx::query(AssertSqlSafe(sql)).bind(key.repo.0).bind(key.number.0);
+        let update =
+            update.bind(serde_json::to_string(state)?).bind(serde_json::to_string(journal)?);
+        let mut writer = self.writer.hold().await?;
+        let mut transaction = writer.begin().await?;
+        let update = update.bind(lease.epoch).bind(i64::from(awaits_checks(state)));
+        held(update.execute(&mut *transaction).await?.rows_affected())?;
+        super::board::refresh(&mut transaction, key, state).await?;
+        Ok(transaction.commit().await?)
+    }
+
+    /// False once its base is known to have moved on.
+    pub async fn is_on_tip(&self, key: ThreadKey, tip: &Sha) -> Result<bool> {
+        let query = sqlx::query(
+            "SELECT 1 FROM threads WHERE repo_id = $1 AND number = $2 AND base_tip = $3",
+        );
+        let query = query.bind(key.repo.0).bind(key.number.0).bind(&tip.0);
+        Ok(query.fetch_optional(&self.reader).await?.is_some())
     }
 
     /// A condition on thread `$2` of repository `$1`. It locks the work's row until the commit.
@@ -242,6 +272,14 @@ impl Store {
         let sql = "SELECT state FROM threads WHERE repo_id = $1 AND open = 1 AND head IS NOT NULL ORDER BY awaits_checks DESC, RANDOM() LIMIT $2";
         states(sqlx::query_scalar(sql).bind(repo.0).bind(limit).fetch_all(&self.reader).await?)
     }
+}
+
+fn awaits_checks(state: &ThreadState) -> bool {
+    state
+        .pull
+        .as_ref()
+        .and_then(|pull| pull.checks.as_ref())
+        .is_some_and(|checks| checks.are_awaited())
 }
 
 fn states(documents: Vec<String>) -> Result<Vec<ThreadState>> {

@@ -224,8 +224,7 @@ impl Payload {
             {
                 None
             }
-            // Whatever is about to merge is read again first, so only results are worth a read.
-            "check_run" if action != "completed" => None,
+            "check_run" if !matches!(action, "created" | "completed") => None,
             "workflow_run" | "check_run" => self
                 .workflow_run
                 .as_ref()

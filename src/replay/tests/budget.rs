@@ -1,9 +1,15 @@
 //! What things cost of GitHub's hourly points. `--nocapture` prints the figures.
 
+use std::time::Duration;
+
 use jiff::SignedDuration;
 
+use super::chaos::seeds;
 use super::scene::{BUILT, HOLD, OPEN, Scene, TIDE, comment, setup};
+use crate::domain::CheckState;
 use crate::engine::Settings;
+use crate::sim::Quirks;
+use crate::store::Change;
 
 async fn sweeping(config: &str) -> Scene {
     let settings =
@@ -13,6 +19,96 @@ async fn sweeping(config: &str) -> Scene {
     let scene = Scene::with(setup).await;
     scene.sweep().await;
     scene
+}
+
+/// How 40 checks report: as statuses, as an App's check runs, or as workflow runs.
+const KINDS: [(&str, &str); 3] =
+    [("status: {context", "pending"), ("check: {name", "queued"), ("workflow: {name", "queued")];
+
+fn forty_checks((kind, start): (&str, &str), one_after_another: bool) -> Vec<String> {
+    let step = |index: usize, state: &str| format!("{kind}: job-{index}, state: {state}}}");
+    let pairs = (0..40).map(|index| (step(index, start), step(index, "success")));
+    let (starts, ends): (Vec<_>, Vec<_>) = pairs.clone().unzip();
+    if one_after_another {
+        pairs.flat_map(<[_; 2]>::from).collect()
+    } else {
+        [starts, ends].concat()
+    }
+}
+
+#[tokio::test]
+async fn a_push_with_forty_checks_costs_at_most_six_points() {
+    for (kind, one_after_another) in KINDS.into_iter().flat_map(|it| [(it, false), (it, true)]) {
+        let scene = sweeping(TIDE).await;
+        // GitHub has not worked out at the first read whether it conflicts.
+        let mergeability_takes = Duration::from_secs(1);
+        scene.sim.set_quirks(Quirks { mergeability_takes, ..Quirks::default() });
+        scene.step(OPEN).await;
+        scene.wait_minutes(10).await;
+        scene.sim.take_points();
+        scene.step("push: {}").await;
+        for step in forty_checks(kind, one_after_another) {
+            scene.step(&step).await;
+        }
+        // 85 minutes in all, with 17 sweeps of a point each.
+        scene.wait_minutes(4).await;
+        let points = scene.sim.take_points() - 17;
+        println!("{kind:?}, one after another {one_after_another}: {points} points");
+        assert!(points <= 6, "{kind:?}: {points}");
+
+        let pull = scene.listed().await.remove(0).pull.unwrap();
+        let passed = pull.checks.unwrap().states().filter(|it| *it == CheckState::Passed).count();
+        assert_eq!(passed, 40, "the dashboard has them all");
+    }
+}
+
+/// Its twin is made to read after every step.
+#[tokio::test]
+async fn results_that_cost_no_read_leave_what_a_read_would() {
+    let presubmits = "presubmits: {acme/widgets: [{name: job-1, always_run: true}, {name: job-0, always_run: true}]}";
+    for seed in seeds(0..8) {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let config = format!("{TIDE}\n{}", if seed % 2 == 0 { presubmits } else { "" });
+        let repo = if seed % 4 < 2 {
+            "required_checks: [job-2, job-9]"
+        } else {
+            "required_checks: [job-9]"
+        };
+        let scenes = [
+            Scene::configured(repo, "", &config).await,
+            Scene::configured(repo, "", &config).await,
+        ];
+        let mut story = vec![OPEN.to_owned()];
+        for _ in 0..25 {
+            let mut seen = Vec::new();
+            for (scene, reads_always) in scenes.iter().zip([false, true]) {
+                scene.perform(1, story.last().unwrap());
+                if reads_always {
+                    let engine = &scene.stage.engine;
+                    engine.store.change(&[Change::WakeAll], engine.clock.now()).await.unwrap();
+                }
+                scene.wait_a_minute().await;
+                let (view, verdict) =
+                    (scene.view(), scene.listed().await.remove(0).pull.unwrap().verdict);
+                seen.push((
+                    view.status_descriptions["tide"].clone(),
+                    view.statuses,
+                    view.comments.len(),
+                    verdict,
+                ));
+            }
+            assert_eq!(seen[0], seen[1], "seed {seed}: {story:#?}");
+            let index = rng.usize(..6);
+            let (kind, start) = KINDS[if index < 2 { 0 } else { index % 3 }];
+            story.push(match rng.usize(..20) {
+                0 => "push: {}".to_owned(),
+                1 | 2 => comment("root", "/lgtm\n/approve"),
+                3 => format!("{kind}: job-{index}, state: failure}}"),
+                4..11 => format!("{kind}: job-{index}, state: {start}}}"),
+                _ => format!("{kind}: job-{index}, state: success}}"),
+            });
+        }
+    }
 }
 
 async fn points_an_hour_when_idle(repositories: usize) -> (Scene, u64) {

@@ -1,63 +1,63 @@
 //! What is remembered for the dashboard's sake: results per commit, and who reviewed when.
 
 use super::Draft;
-use crate::domain::{CheckRecord, CheckState, Comment, GrantKind, Pull, SourceKind};
+use crate::config::RepoConfig;
+use crate::domain::{
+    CheckRecord, CheckState, Checks, Comment, GrantKind, Journal, Sha, SourceKind,
+};
 use crate::rules::jobs;
 use crate::rules::override_mark::OverrideMark;
 
 const MAX_CHECK_RECORDS: usize = 400;
 
-impl Draft<'_> {
-    /// Call it before any job is restarted, which would hide the result that it replaces.
-    pub(super) fn record_checks(&mut self, pull: &Pull) {
-        let Some(checks) = &pull.checks else { return };
-        let config = self.input.config;
-        let own_status = config.tide.as_ref().map(|tide| tide.status_context.as_str());
-        let mut contexts = checks.contexts();
-        contexts.retain(|context| own_status.is_none_or(|own| !context.is_named(own)));
-        let mut named = std::collections::BTreeSet::new();
-        // Two contexts of one name would look like one that keeps changing its mind.
-        for context in contexts.iter().filter(|context| named.insert(context.name)) {
-            let history = &mut self.journal.check_history;
-            let earlier = || {
-                history.iter().rev().filter(|it| it.head == pull.head && it.name == context.name)
-            };
-            let is_known = |last: &CheckRecord| {
-                last.state == context.state && (last.at == context.at || last.state.is_awaited())
-            };
-            if earlier().next().is_some_and(is_known) {
-                continue;
-            }
-            let status = checks.status(context.name).filter(|_| context.description.is_some());
-            let is_real = status
-                .is_none_or(|it| OverrideMark::on(it).is_none() && it.description != jobs::SKIPPED);
-            let has_been = |state| earlier().any(|it| it.state == state);
-            if context.state == CheckState::Passed
-                && is_real
-                && has_been(CheckState::Failed)
-                && !has_been(CheckState::Passed)
-            {
-                self.journal.flaky.push(context.name.to_owned());
-            }
-            let presubmit = config.presubmits.iter().find(|job| context.is_named(&job.context));
-            let run =
-                checks.runs.iter().find(|run| Some(run.id) == context.run && config.runs_workflows);
-            let command = presubmit
-                .map(|job| job.rerun_command())
-                .or(run.map(|run| format!("/test {}", jobs::word_for(run))));
-            history.push(CheckRecord {
-                head: pull.head.clone(),
-                name: context.name.to_owned(),
-                state: context.state,
-                at: context.at,
-                url: context.url.map(String::from),
-                rerun_command: command.filter(|_| config.plugins.contains("trigger")),
-            });
+/// Call it before any job is restarted, which would hide the result that it replaces.
+pub fn record_checks(journal: &mut Journal, config: &RepoConfig, head: &Sha, checks: &Checks) {
+    let own_status = config.tide.as_ref().map(|tide| tide.status_context.as_str());
+    let mut contexts = checks.contexts();
+    contexts.retain(|context| own_status.is_none_or(|own| !context.is_named(own)));
+    let mut named = std::collections::BTreeSet::new();
+    // Two contexts of one name would look like one that keeps changing its mind.
+    for context in contexts.iter().filter(|context| named.insert(context.name)) {
+        let history = &mut journal.check_history;
+        let earlier =
+            || history.iter().rev().filter(|it| it.head == *head && it.name == context.name);
+        let is_known = |last: &CheckRecord| {
+            last.state == context.state && (last.at == context.at || last.state.is_awaited())
+        };
+        if earlier().next().is_some_and(is_known) {
+            continue;
         }
-        let history = &mut self.journal.check_history;
-        history.drain(..history.len().saturating_sub(MAX_CHECK_RECORDS));
+        let status = checks.status(context.name).filter(|_| context.description.is_some());
+        let is_real = status
+            .is_none_or(|it| OverrideMark::on(it).is_none() && it.description != jobs::SKIPPED);
+        let has_been = |state| earlier().any(|it| it.state == state);
+        if context.state == CheckState::Passed
+            && is_real
+            && has_been(CheckState::Failed)
+            && !has_been(CheckState::Passed)
+        {
+            journal.flaky.push(context.name.to_owned());
+        }
+        let presubmit = config.presubmits.iter().find(|job| context.is_named(&job.context));
+        let run =
+            checks.runs.iter().find(|run| Some(run.id) == context.run && config.runs_workflows);
+        let command = presubmit
+            .map(|job| job.rerun_command())
+            .or(run.map(|run| format!("/test {}", jobs::word_for(run))));
+        history.push(CheckRecord {
+            head: head.clone(),
+            name: context.name.to_owned(),
+            state: context.state,
+            at: context.at,
+            url: context.url.map(String::from),
+            rerun_command: command.filter(|_| config.plugins.contains("trigger")),
+        });
     }
+    let history = &mut journal.check_history;
+    history.drain(..history.len().saturating_sub(MAX_CHECK_RECORDS));
+}
 
+impl Draft<'_> {
     /// `given_before` is how many grants the ledger had before this comment was judged.
     pub fn record_review(&mut self, comment: &Comment, given_before: usize) {
         let mut kinds = self.journal.ledger.grants[given_before..].iter().map(|grant| grant.kind());

@@ -14,6 +14,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::{SignedDuration, Timestamp};
 
 pub use self::expected::Expected;
+pub use self::history::record_checks;
 use super::cause::Cause;
 use super::effects::Request;
 use super::input::Input;
@@ -93,7 +94,9 @@ impl<'a> Draft<'a> {
         draft.resume_outbox();
         draft.journal_revision();
         if let Some(pull) = input.snapshot.open_pull() {
-            draft.record_checks(pull);
+            if let Some(checks) = &pull.checks {
+                record_checks(&mut draft.journal, draft.input.config, &pull.head, checks);
+            }
             draft.watch_jobs(pull);
             draft.await_conflict_check(pull);
         }

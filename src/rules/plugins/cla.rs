@@ -9,6 +9,7 @@ use crate::rules::view::Present;
 
 pub struct Cla;
 
+pub const CONTEXT: &str = "EasyCLA";
 const COMMANDS: &[CommandSpec] = &[command("check-cla", "reads the CLA status again", ANYONE)];
 
 impl Plugin for Cla {
@@ -35,7 +36,7 @@ impl Plugin for Cla {
 
 fn keep_labels(now: &Present, effects: &mut Effects) {
     let Some(checks) = now.open_pull().and(now.checks()) else { return };
-    let state = checks.status("EasyCLA").map(|status| CheckState::from(status.state));
+    let state = checks.status(CONTEXT).map(|status| CheckState::from(status.state));
     effects.flag(
         Label::new("cncf-cla: yes"),
         (state == Some(CheckState::Passed)).then_some("EasyCLA passed"),

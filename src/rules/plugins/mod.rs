@@ -85,3 +85,10 @@ pub fn is_own_status(context: &str, config: &RepoConfig) -> bool {
     let mut own = [dco::CONTEXT, repo_config::CONTEXT].into_iter().chain(merge_status);
     own.any(|name| name.eq_ignore_ascii_case(context))
 }
+
+/// Whether a plugin does something when this status reports, whatever the verdict.
+pub fn acts_on_status(context: &str, config: &RepoConfig) -> bool {
+    let awaited = config.blunderbuss.wait_for_status.as_ref().map(|it| it.context.as_str());
+    is_own_status(context, config)
+        || awaited.into_iter().chain([cla::CONTEXT]).any(|name| name.eq_ignore_ascii_case(context))
+}

@@ -44,11 +44,16 @@ pub fn stale_jobs<'a>(now: &Present<'a>, pull: &Pull, tide: &Tide) -> Vec<&'a Pr
 }
 
 impl<'a> Demands<'a> {
+    /// Without what branch protection adds.
+    pub fn of_config(tide: Option<&'a Tide>, base: &str) -> Self {
+        let policy = tide.map(|tide| tide.contexts(base)).unwrap_or_default();
+        Self { tide, policy, include_own_status: false }
+    }
+
     pub fn new(now: &Present, pull: &Pull, tide: Option<&'a Tide>) -> Self {
-        let Some(tide) = tide else {
-            return Self { tide, policy: ContextPolicy::default(), include_own_status: false };
-        };
-        let mut policy = tide.contexts(&pull.base_branch);
+        let unprotected = Self::of_config(tide, &pull.base_branch);
+        let Some(tide) = tide else { return unprotected };
+        let mut policy = unprotected.policy;
         let protected =
             now.facts.branch(&pull.base_branch).into_iter().flat_map(|it| &it.required_checks);
         let (own, others): (Vec<_>, Vec<_>) =
@@ -186,6 +191,11 @@ impl<'a> Demands<'a> {
     }
 }
 
+pub fn running(name: &str) -> Blocker {
+    let remedy = "Nobody need act; it has only to finish.";
+    Blocker::new(Kind::CheckPending, name, format!("{name} is running."), remedy)
+}
+
 fn unless_passed(
     now: &Present,
     name: &str,
@@ -197,9 +207,7 @@ fn unless_passed(
         Some(CheckState::Failed) => {
             (Kind::CheckFailed, "has failed", "The author fixes it, or it is run again.", rerun)
         }
-        Some(CheckState::Pending) => {
-            (Kind::CheckPending, "is running", "Nobody need act; it has only to finish.", None)
-        }
+        Some(CheckState::Pending) => return Some(running(name)),
         Some(CheckState::Unreleased) => (
             Kind::CheckUnreleased,
             "waits for permission to run",

@@ -7,7 +7,7 @@ mod status;
 
 use jiff::{SignedDuration, Timestamp};
 
-pub use self::checks::{Demands, stale_jobs};
+pub use self::checks::{Demands, running, stale_jobs};
 pub use self::status::summary;
 use crate::config::{MergeBlocks, RepoFile, Tide};
 use crate::domain::{Blocker, BlockerKind as Kind, MergeFacts, MergeMethod, MergeVerdict, Pull};

@@ -13,6 +13,9 @@ use super::{Stage, folded};
 use crate::domain::{Login, PathCoverage, Plan, Status, ThreadKey, ThreadState};
 use crate::store::{Result, millis, storable};
 
+const RAISE_VERSION: &str = "INSERT INTO board_versions (repo_id, version) VALUES ($1, 1)
+    ON CONFLICT (repo_id) DO UPDATE SET version = board_versions.version + 1";
+
 /// Changed paths that stand alike, so that their owners are stored once.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct PathGroup {
@@ -146,11 +149,23 @@ pub async fn write(connection: &mut AnyConnection, key: ThreadKey, plan: &Plan) 
     let store_paths = "INSERT INTO changed_paths (repo_id, number, path_groups) VALUES ($1, $2, $3)
         ON CONFLICT (repo_id, number) DO UPDATE SET path_groups = $3 WHERE changed_paths.path_groups <> $3";
     statements.push(keyed(store_paths).bind(paths));
-    let raise = "INSERT INTO board_versions (repo_id, version) VALUES ($1, 1)
-        ON CONFLICT (repo_id) DO UPDATE SET version = board_versions.version + 1";
-    statements.push(sqlx::query(raise).bind(key.repo.0));
+    statements.push(sqlx::query(RAISE_VERSION).bind(key.repo.0));
     for statement in statements {
         statement.execute(&mut *connection).await?;
     }
+    Ok(())
+}
+
+/// For a thread of which only the checks have changed. The next [`write`] is not skipped.
+pub async fn refresh(
+    connection: &mut AnyConnection,
+    key: ThreadKey,
+    thread: &ThreadState,
+) -> Result<()> {
+    let update =
+        sqlx::query("UPDATE cards SET stage = $3, digest = 0 WHERE repo_id = $1 AND number = $2");
+    let update = update.bind(key.repo.0).bind(key.number.0).bind(Stage::of(thread).name());
+    update.execute(&mut *connection).await?;
+    sqlx::query(RAISE_VERSION).bind(key.repo.0).execute(connection).await?;
     Ok(())
 }

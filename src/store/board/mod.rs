@@ -12,8 +12,8 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use sqlx::AssertSqlSafe;
 
-pub(super) use card::write;
 pub use card::{PathGroup, Record};
+pub(super) use card::{refresh, write};
 pub use list::{Filter, Listing, Order};
 pub use session::Person;
 pub use standing::{Duty, Stage};
