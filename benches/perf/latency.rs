@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use bowsprit::internal::RepoName;
 use serde_json::json;
 
 use crate::bench::{self, Bench, percentile};
@@ -50,15 +51,7 @@ pub async fn commands(tree: &Tree) {
             tokio::time::sleep(Duration::from_secs(1)).await;
             let mut times = Vec::new();
             for &number in &pulls {
-                bench.say(&repo, number, APPROVER, command);
-                let started = Instant::now();
-                bench.deliver().await;
-                while !sim.view(&repo, number).unwrap().labels.iter().any(|on| on == label) {
-                    assert!(started.elapsed() < Duration::from_secs(30), "{command} had no effect");
-                    tokio::time::sleep(Duration::from_millis(1)).await;
-                }
-                // The label shows halfway through the request that adds it, which counts in full.
-                times.push(started.elapsed() + ROUND_TRIP / 2);
+                times.push(time_to_label(&bench, &repo, number, (APPROVER, command), label).await);
                 while bench.metric("bowsprit_pending_work").await > 0.0 {
                     tokio::time::sleep(Duration::from_millis(20)).await;
                 }
@@ -81,4 +74,54 @@ pub async fn commands(tree: &Tree) {
         println!("  Chatter and echoes: {} requests", chatter.reads + chatter.writes);
         println!("  {}", bench.memory());
     }
+}
+
+/// Pushes keep every worker busy, and then would spend the rest of the hour's budget.
+pub async fn hold_in_a_storm() {
+    const PUSHED: u64 = 40;
+    let bench = Bench::new().await;
+    let (sim, repo) = (&bench.github.sim, &bench.github.repo);
+    bench.open_pulls(PUSHED + 2 * SAMPLES as u64).await;
+    sim.set_latency(ROUND_TRIP);
+    let mut held = PUSHED..;
+    for phase in ["with budget to spare", "on the reserve"] {
+        let mut times = Vec::new();
+        for number in held.by_ref().take(SAMPLES) {
+            (1..=PUSHED).for_each(|it| _ = bench.github.perform(repo, it, json!({"push": {}})));
+            bench.deliver().await;
+            times.push(
+                time_to_label(&bench, repo, number + 1, ("rita", "/hold"), "do-not-merge/hold")
+                    .await,
+            );
+            tokio::time::sleep(ROUND_TRIP * 10).await;
+        }
+        println!(
+            "/hold to label in a storm, {phase}: {:.2} round trips",
+            percentile(&mut times, 50) / 100.0
+        );
+        // What has been spent so far becomes nearly four fifths.
+        sim.set_primary_limit(Some(sim.take_points() as u32 * 5 / 4 + 50));
+    }
+    println!(
+        "  {} pushes are waiting for the next hour",
+        bench.metric("bowsprit_pending_work").await
+    );
+}
+
+async fn time_to_label(
+    bench: &Bench,
+    repo: &RepoName,
+    number: u64,
+    (user, command): (&str, &str),
+    label: &str,
+) -> Duration {
+    bench.say(repo, number, user, command);
+    let started = Instant::now();
+    bench.deliver().await;
+    while !bench.github.sim.view(repo, number).unwrap().labels.iter().any(|on| on == label) {
+        assert!(started.elapsed() < Duration::from_secs(30), "{command} had no effect");
+        tokio::time::sleep(Duration::from_millis(1)).await;
+    }
+    // The label shows halfway through the request that adds it, which counts in full.
+    started.elapsed() + ROUND_TRIP / 2
 }

@@ -38,6 +38,7 @@ struct Options {
 enum Part {
     Start,
     Latency,
+    Storm,
     Webhooks,
     Commands,
     Decision,
@@ -64,6 +65,7 @@ async fn main() -> anyhow::Result<()> {
         match (part, &options.postgres_url) {
             (Part::Start, _) => latency::start().await,
             (Part::Latency, _) => latency::commands(&tree).await,
+            (Part::Storm, _) => latency::hold_in_a_storm().await,
             (Part::Webhooks, _) => throughput::webhooks().await,
             (Part::Commands, _) => throughput::commands().await,
             (Part::Decision, _) => scale::decision(&tree).await,

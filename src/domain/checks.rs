@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::RunId;
+use super::{AppId, RunId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -73,6 +73,9 @@ pub struct Checks {
     pub check_runs: Vec<CheckRun>,
     /// The last change to a check suite of an App other than Actions.
     pub apps_changed_at: Option<Timestamp>,
+    /// The name of each check run with its App, where GitHub shows that.
+    #[serde(skip)]
+    pub apps: Vec<(String, Option<AppId>)>,
     /// GitHub answered with a null in place of some check.
     #[serde(skip)]
     pub has_gaps: bool,
@@ -189,6 +192,15 @@ impl Checks {
             run: None,
         }));
         contexts
+    }
+
+    /// Whether all that has reported under this name is known to come from other Apps. GitHub does
+    /// not say which App set a status.
+    pub fn is_only_from_others(&self, name: &str, app: AppId) -> bool {
+        let mut named = self.apps.iter().filter(|(it, _)| it.eq_ignore_ascii_case(name)).peekable();
+        self.status(name).is_none()
+            && named.peek().is_some()
+            && named.all(|(_, maker)| maker.is_some_and(|maker| maker != app))
     }
 
     pub fn states(&self) -> impl Iterator<Item = CheckState> {

@@ -20,6 +20,7 @@ macro_rules! numeric_id {
 
 numeric_id!(
     RepoId,
+    AppId,
     InstallationId,
     UserId,
     RunId,

@@ -35,7 +35,9 @@ pub use conversation::{
 };
 pub use facts::Facts;
 pub use floor::{Announcement, Floor, Known, MAX_LAG, Topic};
-pub use ids::{CommentId, InstallationId, NodeId, Number, RepoId, RunId, Sha, ThreadKey, UserId};
+pub use ids::{
+    AppId, CommentId, InstallationId, NodeId, Number, RepoId, RunId, Sha, ThreadKey, UserId,
+};
 pub use journal::{Entry, Journal, Outcome, Posted, Seen, StandingComment};
 pub use landmark::{Field, Landmark};
 pub use ledger::{

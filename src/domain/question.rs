@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::sync::Arc;
 
-use super::{Actor, Label, Login, Milestone, NodeId, Number, RepoName, Sha, Status, UserId};
+use super::{Actor, AppId, Label, Login, Milestone, NodeId, Number, RepoName, Sha, Status, UserId};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Question {
@@ -104,6 +104,8 @@ pub struct BranchRules {
     pub tip: Sha,
     pub protected: bool,
     pub required_checks: BTreeSet<String>,
+    /// Those of them that only one App can satisfy, unless that is the bot.
+    pub sources: BTreeMap<String, AppId>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -117,6 +119,12 @@ pub struct OtherThread {
     pub is_pull: bool,
     pub status: Status,
     pub labels: Vec<Label>,
+}
+
+impl BranchRules {
+    pub fn source_of(&self, check: &str) -> Option<AppId> {
+        self.sources.iter().find(|(name, _)| name.eq_ignore_ascii_case(check)).map(|(_, app)| *app)
+    }
 }
 
 impl Commit {

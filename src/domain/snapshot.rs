@@ -54,6 +54,8 @@ pub struct Snapshot {
     pub comments: Vec<Comment>,
     pub events: Vec<Event>,
     pub reread: BTreeMap<NodeId, Reread>,
+    /// The lists in which GitHub gave a null for an entry, such as `labels`.
+    pub gaps: BTreeSet<&'static str>,
 }
 
 #[derive(Clone, Debug)]

@@ -1,10 +1,13 @@
 //! Tells whether a read is older than something that we know.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use super::{Engine, Result};
-use crate::domain::{Field, Known, Landmark, MAX_LAG, Repository, Sha, Snapshot, Topic};
+use crate::domain::{Field, Known, Landmark, MAX_LAG, PullState, Repository, Sha, Snapshot, Topic};
 use crate::github::Fence;
+
+/// For this long after a push, GitHub may still tell of the conflict that it mended.
+const STALE_CONFLICT: SignedDuration = SignedDuration::from_secs(20);
 
 /// Each with the time to read again.
 #[derive(Clone, Copy)]
@@ -78,4 +81,17 @@ impl Engine {
         }
         Ok(None)
     }
+}
+
+/// Takes such a conflict for unknown, so that it is asked about again.
+pub fn doubt_conflict(snapshot: &mut Snapshot, last: Option<&PullState>) {
+    let Some((pull, last)) = snapshot.pull.as_mut().zip(last) else { return };
+    let may_be_stale = match last.head == pull.head {
+        false => last.conflicts == Some(true),
+        true => {
+            last.conflicts.is_none()
+                && last.pushed_at.is_some_and(|at| snapshot.read_at < at + STALE_CONFLICT)
+        }
+    };
+    pull.conflicts.take_if(|conflicts| *conflicts && may_be_stale);
 }

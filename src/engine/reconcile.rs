@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use jiff::{SignedDuration, Timestamp};
 
 use super::apply::{Applier, Next};
-use super::lag::Lag;
+use super::lag::{self, Lag};
 use super::settings::KEEP_CLOSED_THREADS;
 use super::{Engine, Failure, Result, facts, parking};
 use crate::config::RepoConfig;
@@ -218,9 +218,10 @@ impl Run<'_> {
             merging: reads.has(Reads::MERGING),
             questions,
         };
-        let Some((snapshot, answers)) = self.github.snapshot(&request).await? else {
+        let Some((mut snapshot, answers)) = self.github.snapshot(&request).await? else {
             return Ok(None);
         };
+        lag::doubt_conflict(&mut snapshot, pull_of(self.stored.state.as_ref()));
         engine.facts.remember(known, &answers, self.now);
         facts.learn(answers);
         Ok(Some((snapshot, facts)))

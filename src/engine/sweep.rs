@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::{Engine, Result, bases};
 use crate::config::RepoFile;
-use crate::domain::{Number, ThreadKey};
+use crate::domain::{Checks, Landmark, Number, ThreadKey};
 use crate::github::Listed;
 use crate::rules::{self, Reads};
 use crate::store::{Change, Ending, Job, KnownRepository, Priority};
@@ -53,19 +53,16 @@ impl Engine {
             self.follow_own_config(known, activity.config_file).await?;
         }
 
-        let rechecked = sample.iter().filter(|(_, pull)| {
-            activity
-                .checks
-                .get(&pull.head)
-                .is_some_and(|now| !pull.checks.as_ref().is_some_and(|known| known.look_alike(now)))
-        });
-        let changed = self.unread(known, activity.threads, since).await?;
-        wakes.extend(
-            changed
-                .into_iter()
-                .chain(rechecked.map(|(number, _)| *number))
-                .map(|number| wake(number, Priority::Routine)),
-        );
+        let mut changed = self.unread(known, activity.threads, since).await?;
+        for (number, pull) in sample {
+            let key = ThreadKey { repo: repo.id, number };
+            if let Some(shown) = activity.checks.get(&pull.head)
+                && !self.knows_checks(key, pull.checks.as_ref(), shown).await?
+            {
+                changed.push(number);
+            }
+        }
+        wakes.extend(changed.into_iter().map(|number| wake(number, Priority::Routine)));
         if bases.iter().any(|base| activity.tips.get(&base.branch) != Some(&base.tip)) {
             wakes.push(Change::Wake(Job::Bases(repo.id), Priority::Routine));
         }
@@ -73,6 +70,27 @@ impl Engine {
         self.store.mark_swept(known, activity.read_at).await?;
         self.store.advance_pools(repo.id, now).await?;
         Ok(Ending::Done)
+    }
+
+    /// From the thread's state, or from webhooks that are about to be taken in.
+    async fn knows_checks(
+        &self,
+        key: ThreadKey,
+        stored: Option<&Checks>,
+        shown: &Checks,
+    ) -> Result<bool> {
+        let Some(mut checks) = stored.cloned() else { return Ok(false) };
+        if !checks.look_alike(shown) && self.store.is_due(Job::Thread(key)).await? {
+            for known in self.store.results_since_read(key).await? {
+                match known.landmark {
+                    Landmark::Check { report, .. } if !report.is_shown_by(&checks) => {
+                        checks.take_in(report)
+                    }
+                    _ => {}
+                }
+            }
+        }
+        Ok(checks.look_alike(shown))
     }
 
     /// Those of `threads`, all updated from `since` on, that have a change we may not have read.

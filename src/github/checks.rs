@@ -10,7 +10,7 @@ use super::heavy::Halvings;
 use super::wire::Connection;
 use super::{Error, Installation, Result};
 use crate::domain::{
-    CheckRun, CheckState, Checks, CommitStatus, NodeId, Repository, RunId, Sha, StatusState,
+    AppId, CheckRun, CheckState, Checks, CommitStatus, NodeId, Repository, RunId, Sha, StatusState,
     WorkflowRun,
 };
 
@@ -54,7 +54,7 @@ struct Suite {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct App {
-    database_id: Option<u64>,
+    database_id: Option<AppId>,
 }
 
 #[derive(Deserialize)]
@@ -127,7 +127,7 @@ impl Suite {
     }
 
     /// Those that have not started are the newest.
-    fn latest_jobs(&self, run: Option<RunId>, app_id: u64) -> impl Iterator<Item = CheckRun> {
+    fn latest_jobs(&self, run: Option<RunId>, app_id: AppId) -> impl Iterator<Item = CheckRun> {
         let mut latest: BTreeMap<&str, &Job> = BTreeMap::new();
         let started = |job: &Job| job.started_at.or(job.completed_at).unwrap_or(Timestamp::MAX);
         for job in self.check_runs.iter().flat_map(|jobs| &jobs.nodes) {
@@ -168,10 +168,13 @@ impl Head {
         data.field(data.repo(), "object")
     }
 
-    fn checks(&self, app_id: u64) -> Checks {
+    fn checks(&self, app_id: AppId) -> Checks {
         let mut checks = Checks::default();
         let mut latest: BTreeMap<_, (WorkflowRun, &Suite)> = BTreeMap::new();
         for suite in self.check_suites.iter().flat_map(|suites| &suites.nodes) {
+            let app = suite.app.as_ref().and_then(|app| app.database_id);
+            let jobs = suite.check_runs.iter().flat_map(|jobs| &jobs.nodes);
+            checks.apps.extend(jobs.map(|job| (job.name.clone(), app)));
             if let Some((found, run)) = suite.run().zip(suite.workflow_run.as_ref()) {
                 let key = (&run.workflow.name, &run.workflow.id, &run.event);
                 let is_latest = latest.get(&key).is_none_or(|(known, _)| known.id < found.id);
@@ -227,7 +230,7 @@ impl Installation {
         for suite in head.check_suites.iter_mut().flat_map(|suites| &mut suites.nodes) {
             self.read_remaining_jobs(repo, suite).await?;
         }
-        let mut checks = head.checks(self.connection.app_id());
+        let mut checks = head.checks(self.app_id());
         if with_check_runs {
             self.read_attempts(repo, oid, &mut checks.runs).await?;
         }

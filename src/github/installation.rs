@@ -15,7 +15,7 @@ use super::query_time::QueryTime;
 use super::transport::{Budget, Request, Response};
 use super::wire::RestRepository;
 use super::{Error, Result};
-use crate::domain::{InstallationId, Repository};
+use crate::domain::{AppId, InstallationId, Repository};
 
 /// Tokens last an hour. Counting from receipt keeps a skewed clock out of it.
 const TOKEN_USE: SignedDuration = SignedDuration::from_mins(55);
@@ -96,6 +96,10 @@ impl Installation {
         let mut client = Self::new(InstallationId(0), Arc::new(Connection::without_app(api)?));
         *client.token.get_mut() = Some((token, Timestamp::MAX));
         Ok(client)
+    }
+
+    pub(super) fn app_id(&self) -> AppId {
+        AppId(self.connection.app_id().cast_signed())
     }
 
     /// Until when what is left of the hour's requests should be kept for live commands.

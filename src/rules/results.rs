@@ -78,6 +78,13 @@ fn is_plain_progress(
     {
         return false;
     }
+    // Listed as missing although it has reported: only a read tells which App this comes from.
+    let mut blockers = pull.verdict.iter().flat_map(|verdict| &verdict.blockers);
+    if blockers.any(|it| it.kind == Kind::CheckMissing && it.subject.eq_ignore_ascii_case(name))
+        && pull.checks.as_ref().is_some_and(|checks| has_reported(checks, name))
+    {
+        return false;
+    }
     if !config.presubmits.iter().any(|job| job.context.eq_ignore_ascii_case(name)) {
         return true;
     }
@@ -88,6 +95,10 @@ fn is_plain_progress(
         }
         _ => false,
     }
+}
+
+fn has_reported(checks: &Checks, name: &str) -> bool {
+    checks.reports().any(|it| it.name().eq_ignore_ascii_case(name))
 }
 
 fn running(checks: &Checks, config: &RepoConfig) -> BTreeSet<String> {
@@ -105,11 +116,7 @@ fn follow_checks(
     config: &RepoConfig,
 ) {
     let (was_running, is_running) = (running(before, config), running(after, config));
-    let is_new = |name: &str| {
-        let names =
-            |checks: &Checks| checks.reports().any(|it| it.name().eq_ignore_ascii_case(name));
-        names(after) && !names(before)
-    };
+    let is_new = |name: &str| has_reported(after, name) && !has_reported(before, name);
     let was_missing = |name: &str| {
         blockers
             .iter()

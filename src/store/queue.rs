@@ -224,6 +224,13 @@ impl Store {
         held(update.execute(&mut *self.writer.hold().await?).await?.rows_affected())
     }
 
+    pub async fn is_due(&self, job: Job) -> Result<bool> {
+        let (repo, kind, number) = job.key();
+        let sql = "SELECT 1 FROM work WHERE repo_id = $1 AND kind = $2 AND number = $3 AND due_at IS NOT NULL";
+        let query = sqlx::query(sql).bind(repo).bind(kind).bind(number);
+        Ok(query.fetch_optional(&self.reader).await?.is_some())
+    }
+
     /// The next time after `now` at which waiting alone may make work claimable.
     pub async fn next_timer(&self, now: Timestamp) -> Result<Option<Timestamp>> {
         let sql = "SELECT MIN(at) FROM (

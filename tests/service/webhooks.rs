@@ -58,6 +58,20 @@ async fn enterprise_server_works_and_so_do_variables() {
         rig.await_label(1, label).await;
         assert_eq!(github.sim.take_jobs(&github.repo, 1), ["build"]);
     }
+
+    // It has no call that approves a fork's run.
+    github.perform(
+        &github.repo,
+        1,
+        json!({"workflow": {"name": "e2e", "state": "action_required"}}),
+    );
+    github.say(1, "rita", "/ok-to-test\n/kind feature");
+    rig.await_label(1, "kind/feature").await;
+    let comments = github.view(1).comments;
+    assert!(
+        comments.iter().any(|it| it.body.contains("lets no App approve a run")),
+        "{comments:?}"
+    );
 }
 
 #[tokio::test]

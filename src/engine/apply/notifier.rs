@@ -1,7 +1,7 @@
 //! The APPROVALNOTIFIER comment.
 
 use super::{Applier, Result};
-use crate::domain::CommentKey;
+use crate::domain::{CommentKey, Posted};
 
 impl Applier<'_> {
     pub(super) async fn notifier(&mut self) -> Result<()> {
@@ -14,15 +14,19 @@ impl Applier<'_> {
         let thread = format!("{}/{}", self.snapshot.repo.name, self.snapshot.key.number);
         let body = self.engine.templates.notifier(approval, &thread)?;
         let key = CommentKey::notifier();
-        let posted = self.plan.journal.posted_as(&key).next().cloned();
-        match posted {
-            None if !self.post(key, &body).await? => return Ok(()),
-            Some(posted) if self.snapshot.text_of(&posted.node) != Some(&body) => {
-                // If it has just been deleted, that deletion wakes the thread, or the sweep does.
-                let edited = self.writer.edit_comment(posted.id, &body).await;
-                self.tolerate(edited)?;
+        let mut posted = self.plan.journal.posted_as(&key).next().cloned();
+        if let Some(Posted { id, node, .. }) = &posted
+            && self.snapshot.text_of(node) != Some(&body)
+        {
+            // A read can miss it, so only an edit that fails shows that it has been deleted.
+            let edited = self.writer.edit_comment(*id, &body).await;
+            if self.tolerate(edited)? == Some(false) {
+                self.plan.journal.posted.retain(|it| it.id != *id);
+                (posted, self.changed_plan) = (None, true);
             }
-            _ => {}
+        }
+        if posted.is_none() && !self.post(key, &body).await? {
+            return Ok(());
         }
         if let Some(old) = old {
             if let Some(reason) = Self::refusal_of(self.writer.delete_comment(old.id).await)? {

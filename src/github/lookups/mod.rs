@@ -1,5 +1,6 @@
 //! Answers the rules' questions, as many to a request as GraphQL allows.
 
+mod branch;
 mod fields;
 
 use std::collections::BTreeMap;
@@ -14,9 +15,9 @@ pub use self::fields::{ask, fits, read};
 use super::error::none_if;
 use super::graphql::Query;
 use super::heavy::Batches;
-use super::wire::{Connection, Named, in_path};
+use super::wire::{Connection, Named};
 use super::{Installation, Result};
-use crate::domain::{Answer, BranchRules, Login, Number, Question, Repository, Sha, Snapshot};
+use crate::domain::{Answer, Login, Number, Question, Repository, Sha, Snapshot};
 
 /// About 80 are reported to be too many.
 pub const QUESTIONS_PER_QUERY: usize = 50;
@@ -36,45 +37,6 @@ struct Counted {
     path: String,
     additions: u64,
     deletions: u64,
-}
-
-#[derive(Deserialize)]
-struct Tip {
-    sha: Sha,
-}
-
-#[derive(Deserialize)]
-struct Branch {
-    commit: Tip,
-    protected: bool,
-    protection: Option<Protection>,
-}
-
-#[derive(Deserialize)]
-struct Protection {
-    required_status_checks: Option<RequiredContexts>,
-}
-
-#[derive(Deserialize)]
-struct RequiredContexts {
-    #[serde(default)]
-    contexts: Vec<String>,
-}
-
-#[derive(Deserialize)]
-struct Rule {
-    parameters: Option<RuleParameters>,
-}
-
-#[derive(Deserialize)]
-struct RuleParameters {
-    #[serde(default)]
-    required_status_checks: Vec<RequiredCheck>,
-}
-
-#[derive(Deserialize)]
-struct RequiredCheck {
-    context: String,
 }
 
 type Answers = Vec<(Question, Answer)>;
@@ -216,25 +178,5 @@ impl Installation {
         Ok(Answer::Logins(Arc::new(
             pages.into_iter().flatten().flatten().map(|user| user.login).collect(),
         )))
-    }
-
-    async fn branch_rules(&self, repo: &Repository, name: &str) -> Result<Option<BranchRules>> {
-        let name = in_path(name);
-        let branch = self.get(&format!("/repos/{}/branches/{name}", repo.name)).await;
-        // A renamed branch answers with a redirect.
-        let branch = match branch {
-            Err(super::Error::Unreachable { cause, .. }) if cause.contains("moved") => None,
-            other => none_if(other, &[404])?,
-        };
-        let Some(branch) = branch else { return Ok(None) };
-        let Branch { commit, protected, protection } = branch.json()?;
-        let classic = protection.and_then(|it| it.required_status_checks).map(|it| it.contexts);
-        // Older servers have no rulesets, and nor do private repositories on the free plan.
-        let path = format!("/repos/{}/rules/branches/{name}", repo.name);
-        let rules = none_if(self.pages::<Vec<Rule>>(&path).await, &[403, 404])?;
-        let parameters = rules.into_iter().flatten().flatten().filter_map(|rule| rule.parameters);
-        let ruled = parameters.flat_map(|it| it.required_status_checks).map(|it| it.context);
-        let required_checks = classic.into_iter().flatten().chain(ruled).collect();
-        Ok(Some(BranchRules { tip: commit.sha, protected, required_checks }))
     }
 }

@@ -125,9 +125,6 @@ impl Installation {
         gaps.extend((thread.labels.gaps > 0).then_some("labels"));
         let checks = pull.as_ref().and_then(|pull| pull.checks.as_ref());
         gaps.extend(checks.filter(|checks| checks.has_gaps).map(|_| "checks"));
-        if let Some(list) = gaps.first() {
-            return Err(data.unclear(format!("the answer leaves out one of the {list}")));
-        }
         let (comments, events) = wire::conversation(items, reviews);
         let snapshot = Snapshot {
             key: ThreadKey { repo: request.repo.id, number: request.number },
@@ -150,6 +147,7 @@ impl Installation {
             title: thread.title,
             comments,
             events,
+            gaps,
             reread: reread(&data, &request.reread)?,
         };
         Ok(Some((snapshot, lookups::read(&data, request.repo, &request.questions)?)))

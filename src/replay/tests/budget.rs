@@ -192,3 +192,18 @@ async fn a_storm_leaves_the_last_fifth_to_commands_and_merges() {
     scene.wait_minutes(60).await;
     assert_eq!(scene.view_of(3).statuses["tide"], "pending", "it catches up in the next hour");
 }
+
+#[tokio::test]
+async fn a_storm_stays_within_githubs_processor_time() {
+    let scene = Scene::new().await;
+    // Queries overlap, so that a minute has room for more than a minute of them.
+    scene.sim.set_query_time(Duration::from_millis(1200));
+    let clock = scene.stage.clock.clone();
+    scene.sim.set_faults(move |request| {
+        clock.advance(SignedDuration::from_secs((request.path == "/graphql").into()));
+        None
+    });
+    (0..55).for_each(|_| _ = scene.perform(0, OPEN));
+    scene.wait_minutes(4).await;
+    assert_eq!((scene.sim.time_limit_hits(), scene.backlog().await), (0, (0, 0)));
+}

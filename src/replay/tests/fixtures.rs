@@ -57,6 +57,7 @@ const UNSTAGED: &[(&str, &str, &str)] = &[
     ("body_changed", "{}", "description changed"),
     ("github_refused", "{reason: Locked}", "`Locked`"),
     ("merge_refused", "{reason: Locked, expires: true}", "`Locked`"),
+    ("override_tied", "{names: [scan, lint]}", "`scan`, `lint` only"),
     ("parked", "{attempts: 10, reason: Odd}", "`Odd`"),
     ("repo_config_broken", "{problem: {file: a.yaml, line: 3, cause: Odd}}", "Odd"),
 ];

@@ -70,3 +70,41 @@ async fn a_hold_takes_effect_while_files_cannot_be_read_and_parking_is_said_once
     assert_eq!(scene.labels(), [HOLD, "kind/bug"]);
     assert_eq!((scene.replies(), scene.backlog().await), (vec![], (0, 0)));
 }
+
+#[tokio::test]
+async fn a_null_in_a_list_stops_no_command_and_lets_nothing_merge() {
+    for (list, hidden) in [
+        ("checkSuites", "check: {name: scan, state: failure}"),
+        ("checkRuns", "check: {name: scan, state: failure}"),
+        ("labels", "label: {user: root, name: do-not-merge/hold}"),
+        ("timelineItems", "comment: {user: root, body: /lgtm cancel}"),
+        ("reviews", "review: {user: root, state: commented, body: /hold}"),
+    ] {
+        let scene = Scene::configured("", "", TIDE).await;
+        scene.step(OPEN).await;
+        scene.say("root", "/lgtm\n/approve").await;
+        scene.sim.set_quirks(Quirks { null_in: vec![list], ..Quirks::default() });
+        scene.perform(1, hidden);
+        scene.lose_webhooks();
+        scene.step(BUILT).await;
+        assert_eq!(scene.view().state, "open", "{list}");
+        assert!(
+            scene.view().status_descriptions["tide"].contains("does not show one of its"),
+            "{list}"
+        );
+        scene.say("second", "/assign docs").await;
+        assert!(scene.view().assignees.contains(&"docs".to_owned()), "{list}");
+        assert_eq!(scene.backlog().await, (0, 0), "{list}");
+    }
+}
+
+#[tokio::test]
+async fn a_null_for_a_persons_access_grants_nothing() {
+    let scene = Scene::new().await;
+    scene.step(OPEN).await;
+    scene
+        .sim
+        .set_quirks(Quirks { null_in: vec!["collaborators", "assignees"], ..Quirks::default() });
+    scene.say("root", "/lgtm\n/hold").await;
+    assert_eq!(scene.labels(), [HOLD]);
+}

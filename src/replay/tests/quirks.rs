@@ -105,3 +105,55 @@ async fn a_run_that_github_does_not_count_neither_blocks_nor_stands_for_ci() {
         assert_eq!(scene.view().state, "merged");
     }
 }
+
+#[tokio::test]
+async fn a_conflict_that_outlasts_the_push_that_mends_it_stops_no_job() {
+    let config =
+        format!("{TIDE}\npresubmits: {{acme/widgets: [{{name: unit, always_run: true}}]}}");
+    let scene = Scene::configured("", "", &config).await;
+    scene.step(OPEN).await;
+    let mergeability_takes = Duration::from_secs(10);
+    scene.sim.set_quirks(Quirks { mergeability_takes, stale_conflicts: true, ..Quirks::default() });
+    scene.step("base_push: {conflicts: true}").await;
+    assert_eq!(scene.view().statuses["tide"], "error");
+    scene.sim.take_jobs(&scene.repo, 1);
+    scene.step("push: {}").await;
+    assert_eq!(scene.view().statuses["tide"], "pending");
+    assert_eq!(scene.sim.take_jobs(&scene.repo, 1), ["unit"]);
+}
+
+#[tokio::test]
+async fn a_conflict_that_takes_github_minutes_to_find_is_still_found() {
+    for is_announced in [true, false] {
+        let scene = Scene::configured("", "", TIDE).await;
+        scene.step(OPEN).await;
+        scene
+            .sim
+            .set_quirks(Quirks { mergeability_takes: Duration::from_mins(8), ..Quirks::default() });
+        scene.perform(1, "base_push: {conflicts: true}");
+        if !is_announced {
+            scene.lose_webhooks();
+            scene.say("second", "/kind bug").await;
+        }
+        scene.wait_minutes(10).await;
+        assert!(scene.view().status_descriptions["tide"].contains("conflicts"), "{is_announced}");
+    }
+}
+
+#[tokio::test]
+async fn a_required_check_that_is_tied_to_an_app_takes_no_other_result_and_no_override() {
+    for rule in ["required_checks: [build]", "ruleset_checks: [build]"] {
+        let repo = format!("admins: [boss]\n{rule}");
+        let scene =
+            Scene::configured(&repo, "plugins: {acme: [approve, lgtm, override]}", TIDE).await;
+        scene.sim.tie_check(&scene.repo, "build", &"external-ci[bot]".to_owned().into()).unwrap();
+        scene.step(OPEN).await;
+        scene.say("boss", "/override build").await;
+        assert!(scene.replies()[0].contains("only from one particular App"));
+        scene.step(BUILT).await;
+        scene.say("root", "/lgtm\n/approve").await;
+        assert_eq!(scene.view().status_descriptions["tide"], "Not mergeable. Not reported: build.");
+        scene.step("check: {name: build, state: success}").await;
+        assert_eq!(scene.view().state, "merged");
+    }
+}

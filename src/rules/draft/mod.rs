@@ -29,7 +29,7 @@ use crate::domain::{
 };
 
 /// How often GitHub is asked again whether there is a conflict, each time after a longer wait.
-const CONFLICT_READS: u32 = 3;
+const CONFLICT_READS: u32 = 9;
 
 pub struct Draft<'a> {
     pub thread: &'a Thread<'a>,

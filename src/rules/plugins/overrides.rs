@@ -192,6 +192,13 @@ fn give(
     if chosen.is_empty() || !unknown.is_empty() {
         return effects.refuse(cause, unknown_names(&unknown, &valid, false));
     }
+    let rules = moment.facts.branch(&revision.base_branch);
+    let tied = Vec::from_iter(
+        chosen.iter().filter(|name| rules.is_some_and(|it| it.source_of(name).is_some())),
+    );
+    if !tied.is_empty() {
+        return effects.refuse(cause, Message::new("override_tied").with("names", tied));
+    }
     let cause = cause.for_commit(GivenFor::Commit(revision.head.clone()));
     let base = moment.base_tip().value().cloned();
     for context in &chosen {

@@ -129,6 +129,7 @@ impl Installation {
             Question::Branch(_) => Answer::Branch(Some(Arc::new(BranchRules {
                 tip: Sha(github.base_tip.to_string()),
                 protected: true,
+                sources: Default::default(),
                 required_checks: [CHECK.to_owned()].into(),
             }))),
             Question::Search(_) => Answer::Found(0, None),
@@ -257,6 +258,7 @@ impl<'a> Bot<'a> {
             read_at: github.now,
             updated_at: github.events.last().map_or(github.opening.at, |event| event.at),
             transferred_at: None,
+            gaps: BTreeSet::new(),
             title: String::new(),
             milestone: None,
             default_branch: None,

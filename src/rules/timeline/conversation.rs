@@ -107,7 +107,6 @@ fn has_deletion(events: &[&Event], by: &Actor) -> bool {
 
 fn find_own_comments(journal: &mut Journal, input: Input) {
     let snapshot = input.snapshot;
-    journal.posted.retain(|posted| snapshot.reread.get(&posted.node) != Some(&Reread::Gone));
     for comment in &snapshot.comments {
         let ours =
             comment.source.kind == SourceKind::Comment && comment.author.is_app(input.app_slug);

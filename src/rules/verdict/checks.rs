@@ -95,6 +95,14 @@ impl<'a> Demands<'a> {
         blockers.extend(self.of_others(now, checks));
         let Some(tide) = self.tide else { return blockers };
 
+        let sources = now.facts.branch(&pull.base_branch).into_iter().flat_map(|it| &it.sources);
+        for (name, app) in sources.filter(|(name, app)| checks.is_only_from_others(name, **app)) {
+            let reason =
+                format!("{name} has not been reported by the App that the branch's rules name.");
+            let remedy =
+                format!("App {app} reports it, or an admin changes its source in the rules.");
+            blockers.push(Blocker::new(Kind::CheckMissing, name, reason, &remedy));
+        }
         // The bot's own statuses are no sign that CI has run, nor is a job that has only started.
         let has_reported = (checks.contexts().iter())
             .any(|it| !it.state.is_awaited() && !is_own_status(it.name, now.config));

@@ -47,6 +47,16 @@ pub fn assess(now: &Present, pull: &Pull, tide: &Tide) -> MergeVerdict {
         let remedy = "Somebody mends it on the default branch, by a push or a merge by hand.";
         blockers.push(Blocker::new(Kind::Config, RepoFile::PATH, reason, remedy));
     }
+    // What is missing may be a hold, a cancel or a failure.
+    blockers.extend(now.snapshot.gaps.iter().map(|list| {
+        let reason = format!("GitHub does not show one of its {list}.");
+        Blocker::new(
+            Kind::Refused,
+            list,
+            reason,
+            "The bot asks again. If it stays so, a person merges.",
+        )
+    }));
     let method = method(now, pull, tide, &mut blockers);
     if let Some(github) = &pull.merging {
         by_github(now, tide, github, demands.include_own_status, &mut blockers);

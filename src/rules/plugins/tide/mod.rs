@@ -136,7 +136,7 @@ fn set_timers(now: &Present, effects: &mut Effects, pull: &Pull, verdict: &Merge
     }
     let awaits_settings = is_all_that_is_left(Kind::Method)
         || is_all_that_is_left(Kind::Refused) && now.journal.merge.refusal.is_none();
-    if has(Kind::Dependency) || awaits_settings {
+    if has(Kind::Dependency) || awaits_settings || !now.snapshot.gaps.is_empty() {
         effects.wake_in(SLOW_POLL);
     }
     if is_in_queue(pull) {
