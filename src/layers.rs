@@ -14,7 +14,7 @@ const LAYERS: &[&[&str]] = &[
     &["render"],
     &["github", "store", "sim"],
     &["clock", "metrics", "terminal"],
-    &["rules"],
+    &["pool", "rules"],
     &["config"],
     &["command", "owners"],
     &["yaml"],

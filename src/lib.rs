@@ -15,6 +15,7 @@ mod github;
 mod layers;
 mod metrics;
 mod owners;
+mod pool;
 mod render;
 mod replay;
 mod rules;
@@ -32,5 +33,6 @@ pub use cli::run;
 pub mod internal {
     pub use crate::clock::Clock;
     pub use crate::domain::{Label, Login, RepoName};
+    pub use crate::replay::Stage;
     pub use crate::sim::*;
 }

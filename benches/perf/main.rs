@@ -2,6 +2,7 @@
 
 mod bench;
 mod latency;
+mod pool;
 mod scale;
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../../tests/service/support/mod.rs"]
@@ -18,7 +19,7 @@ use crate::tree::Tree;
 #[derive(Parser)]
 #[command(name = "perf", bin_name = "cargo bench --bench perf --")]
 struct Options {
-    /// [default: all]
+    /// [default: all but pool]
     parts: Vec<Part>,
 
     /// A JSON object from path to text, with a repository's OWNERS files [default: 502 generated ones]
@@ -28,6 +29,14 @@ struct Options {
     /// A database in which the benchmark may create schemas, for the replicas
     #[arg(long, value_name = "URL")]
     postgres_url: Option<String>,
+
+    /// For how many runs of CI pull requests keep arriving in the merge pool
+    #[arg(long, default_value_t = 300, value_parser = clap::value_parser!(u32).range(20..))]
+    rounds: u32,
+
+    /// How often each of the merge pool's loads is played
+    #[arg(long, default_value_t = 10, value_parser = clap::value_parser!(u64).range(1..))]
+    seeds: u64,
 
     /// Given by `cargo bench`, but not by `cargo test --all-targets`
     #[arg(long, hide = true)]
@@ -46,6 +55,8 @@ enum Part {
     Repositories,
     Backlog,
     Replicas,
+    /// Only if it is named, since it is slow
+    Pool,
 }
 
 #[tokio::main]
@@ -60,7 +71,7 @@ async fn main() -> anyhow::Result<()> {
     };
     for part in Part::value_variants()
         .iter()
-        .filter(|it| options.parts.is_empty() || options.parts.contains(it))
+        .filter(|it| options.parts.is_empty() && **it != Part::Pool || options.parts.contains(it))
     {
         match (part, &options.postgres_url) {
             (Part::Start, _) => latency::start().await,
@@ -71,6 +82,7 @@ async fn main() -> anyhow::Result<()> {
             (Part::Decision, _) => scale::decision(&tree).await,
             (Part::Comments, _) => scale::comments().await,
             (Part::Repositories, _) => scale::repositories().await,
+            (Part::Pool, _) => pool::compare(options.rounds, options.seeds).await,
             (Part::Backlog, _) => scale::backlog().await,
             (Part::Replicas, Some(server)) => throughput::replicas(server).await,
             (Part::Replicas, None) => println!("Replicas were SKIPPED: they need --postgres-url"),

@@ -2,6 +2,7 @@
 
 mod chaos;
 mod fleet;
+mod pool;
 mod run;
 mod script;
 #[allow(dead_code, reason = "the tests use the rest")]

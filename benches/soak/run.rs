@@ -11,6 +11,7 @@ use tokio::time::{MissedTickBehavior, sleep};
 use crate::Options;
 use crate::chaos;
 use crate::fleet::Fleet;
+use crate::pool::{self, Pool};
 use crate::script::Script;
 use crate::support::database::Database;
 use crate::support::github::GitHub;
@@ -36,7 +37,9 @@ pub async fn soak(options: &Options, database: Database) -> bool {
     github.sim.set_latency(chaos::LATENCY);
     // Within the time that the service gives a write with no clear answer.
     github.sim.set_lag(Duration::from_secs(options.lease) / 4, 0.5);
+    let pooled = github.add_repo(pool::REPO, false);
     let flags = (github.flags(&database))
+        .with("config", github.write("config.yaml", pool::CONFIG).display())
         .with("lease", format!("{}s", options.lease))
         .with("sweep-interval", format!("{}s", options.sweep_interval))
         .with("comments-per-hour", 0)
@@ -44,12 +47,14 @@ pub async fn soak(options: &Options, database: Database) -> bool {
     let fleet = Fleet::start(github.sim.clone(), flags, size).await;
     let deliveries = tokio::spawn(Arc::clone(&fleet).deliver_for_ever());
 
+    let mut pool = Pool::open(&github, pooled);
     let mut pulls = write_scripts(options);
     let events: usize = pulls.iter().map(|pull| pull.script.steps.len()).sum();
     let started = Instant::now();
     let given_up = play(options, &github, &fleet, &mut pulls, on_postgres).await;
     let played = started.elapsed();
     let caught_up = catch_up(&github, &fleet, &pulls).await;
+    let pool_is_sound = pool.drain(&fleet).await;
     // Time for a dead process's leases to end, and for a sweep to do anything a second time.
     sleep(Duration::from_secs(options.lease + options.sweep_interval)).await;
     deliveries.abort();
@@ -76,7 +81,11 @@ pub async fn soak(options: &Options, database: Database) -> bool {
     if pause_missed {
         println!("  NOT proven: the paused replica had no job in hand");
     }
-    lost.is_empty() && duplicated.is_empty() && caught_up.is_some() && !pause_missed
+    lost.is_empty()
+        && duplicated.is_empty()
+        && caught_up.is_some()
+        && !pause_missed
+        && pool_is_sound
 }
 
 fn write_scripts(options: &Options) -> Vec<Pull> {
@@ -139,7 +148,7 @@ async fn catch_up(github: &GitHub, fleet: &Fleet, pulls: &[Pull]) -> Option<Dura
 
 fn tally(github: &GitHub, pulls: &[Pull]) -> Tally {
     let mut effects: BTreeMap<u64, Vec<_>> = BTreeMap::new();
-    for effect in github.sim.effects() {
+    for effect in github.sim.effects().into_iter().filter(|it| it.repo == github.repo) {
         effects.entry(effect.number).or_default().push(effect.kind);
     }
     let mut total = Tally::default();

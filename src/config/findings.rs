@@ -33,7 +33,7 @@ impl Kind {
             Self::NeedsRunner => "Bowsprit runs no pods, so jobs with this key need a runner",
             Self::InRepoConfig => "jobs in a repository's own .prow.yaml are not read",
             Self::Plugin => "these plugins are enabled, but Bowsprit does not have them",
-            Self::Batching => "batching is left to GitHub's merge queue, so these are not acted on",
+            Self::Batching => "these are not acted on until `tide.batch` turns batches on",
             Self::Protection => "GitHub's settings are not changed to match this section",
             Self::Key => "these keys are not acted on",
             Self::JobKey => "these keys of jobs are not acted on",
@@ -61,7 +61,7 @@ impl Kind {
             Self::UnanchoredBranch => {
                 "is an unanchored branch pattern: it also matches inside longer names. Add ^ and $"
             }
-            Self::Batching => "is not acted on: batching is left to GitHub's merge queue",
+            Self::Batching => "is not acted on until `tide.batch` turns batches on",
             Self::Protection => {
                 "is not applied to GitHub. It is read only for Tide's `from-branch-protection`"
             }

@@ -40,7 +40,7 @@ pub use prow::{ProwFile, ReportOptions};
 pub use repo_file::RepoFile;
 pub use runner::Runner;
 pub use template::GoTemplate;
-pub use tide::{ContextPolicy, MergeBlocks, Tide, TideQuery};
+pub use tide::{Batch, ContextPolicy, MergeBlocks, Tide, TideQuery};
 pub use triage::{
     BlunderbussOptions, HelpOptions, MilestoneTeam, RetitleOptions, SigMentionOptions, SizeOptions,
     WelcomeOptions,

@@ -1,5 +1,6 @@
 //! The demo: an invented organisation on the simulated GitHub, served by the real engine.
 
+mod batches;
 mod history;
 mod rig;
 mod routes;
@@ -21,7 +22,7 @@ use crate::config::{Config, PluginsFile, ProwFile};
 use crate::domain::RepoName;
 use crate::engine::Engine;
 use crate::render::Templates;
-use crate::sim::{Action, Sim, Workflow, WorkflowState};
+use crate::sim::{Action, Sim, Test, Workflow, WorkflowState};
 
 const TICK: Duration = Duration::from_millis(50);
 /// Long enough to see a job running.
@@ -40,6 +41,7 @@ pub struct Demo {
     threads: Vec<Option<(RepoName, u64)>>,
     /// The commits that CI has seen.
     heads: Mutex<HashSet<String>>,
+    batch_tests: Mutex<Vec<Test>>,
 }
 
 impl Demo {
@@ -67,11 +69,11 @@ impl Demo {
         }
         rig.settle().await?;
 
-        let mut demo =
-            Self { rig, fleet, threads: vec![None; stories.len()], heads: Mutex::default() };
+        let (threads, (heads, batch_tests)) = (vec![None; stories.len()], Default::default());
+        let mut demo = Self { rig, fleet, threads, heads, batch_tests };
         for (index, beat) in beats.iter().enumerate() {
             let repo = &stories[beat.story].repo;
-            demo.rig.clock.advance_to(now - beat.ago);
+            demo.pass_time_until(now - beat.ago).await?;
             for step in beat.steps {
                 demo.rig.clock.advance(STEP_TIME);
                 let number = demo.threads[beat.story].as_ref().map_or(0, |(_, number)| *number);
@@ -80,6 +82,7 @@ impl Demo {
             demo.settle(|story| !stories[story].slow_jobs).await?;
             progress(index + 1, beats.len());
         }
+        demo.pass_time_until(now).await?;
         demo.rig.clock.advance_to(Timestamp::now());
         demo.rig.settle().await?;
         Ok(Arc::new(demo))
@@ -100,7 +103,7 @@ impl Demo {
                 .extend(self.started_jobs(|_| true).into_iter().map(|job| (now + JOB_TIME, job)));
             let mut done = running.extract_if(.., |(end, _)| *end <= now).map(|(_, job)| job);
             let finished = done.try_for_each(|job| self.finish(job));
-            if let Err(error) = finished.and(self.rig.deliver().await) {
+            if let Err(error) = finished.and(self.finish_batches()).and(self.rig.deliver().await) {
                 tracing::warn!(%error, "the simulated GitHub could not tell the bot");
             }
         }

@@ -34,6 +34,9 @@ pub struct Project {
     pub repo: RepoSpec,
     /// Its workflows. The later ones are the flakier.
     pub jobs: Vec<String>,
+    /// Workflows that fail on a batch with this file.
+    #[serde(default)]
+    pub broken_by: BTreeMap<String, String>,
     /// What has merged, oldest first: a title, a path, and an approver of that path.
     #[serde(default)]
     pub merged: Vec<(String, String, Login)>,
@@ -78,9 +81,12 @@ impl Fleet {
             .map_err(|error| error.in_file("fleet.yaml"))?)
     }
 
+    pub fn project(&self, repo: &RepoName) -> Option<&Project> {
+        self.projects.iter().find(|project| project.repo.name == *repo)
+    }
+
     pub fn jobs_of(&self, repo: &RepoName) -> &[String] {
-        let project = self.projects.iter().find(|project| project.repo.name == *repo);
-        project.map_or(&[], |project| &project.jobs)
+        self.project(repo).map_or(&[], |project| &project.jobs)
     }
 }
 

@@ -16,6 +16,7 @@ mod ledger;
 mod message;
 mod names;
 mod plan;
+mod pool;
 mod question;
 mod records;
 mod report;
@@ -46,6 +47,9 @@ pub use ledger::{
 pub use message::{CommentKey, Message};
 pub use names::{Label, Login, RepoName};
 pub use plan::{MergeStep, Plan};
+pub use pool::{
+    BatchId, Ejection, FailedCheck, PoolEntry, PoolKey, PoolStanding, PoolWord, StoppedLanding,
+};
 pub use question::{
     Answer, BranchRules, Collaborator, Commit, FileContent, OtherThread, Profile, Question,
     ThreadRef,
@@ -60,7 +64,7 @@ pub use state::{
     Approval, Approver, Broken, CheckRecord, IssueRule, LabelDifference, OwnersGroup, PathCoverage,
     PullState, ThreadState,
 };
-pub use verdict::{Blocker, BlockerKind, MergeMethod, MergeVerdict, PoolPlace};
+pub use verdict::{Blocker, BlockerKind, MergeMethod, MergeVerdict, PoolPlace, Queued};
 
 /// Equal for equal lists of texts.
 pub fn digest(parts: impl IntoIterator<Item = impl AsRef<str>>) -> String {

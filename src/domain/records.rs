@@ -23,6 +23,8 @@ pub struct CiRecord {
     pub reports: u32,
     /// Replies that only list the jobs.
     pub help_replies: Vec<CommentKey>,
+    /// What the author has been told of batches.
+    pub told: BTreeSet<CommentKey>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -63,6 +65,10 @@ pub struct MergeRecord {
     pub conflicts: Option<bool>,
     /// Reads in a row in which GitHub had not worked out whether there is a conflict.
     pub unknown_reads: u32,
+    /// GitHub's last word on whether this head must be brought up to date.
+    pub must_catch_up: bool,
+    /// The last `/retest` that put it back in a pool that had thrown it out.
+    pub retested_at: Option<Timestamp>,
     /// For an issue: its title, while it blocks merging.
     pub blocks_as: Option<String>,
 }

@@ -6,8 +6,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Checks, Comment, Event, InstallationId, MergeMethod, NodeId, RepoId, RepoName, Sha, Subject,
-    ThreadKey,
+    Checks, Comment, Event, InstallationId, MergeMethod, NodeId, Queued, RepoId, RepoName, Sha,
+    Subject, ThreadKey,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -85,11 +85,14 @@ pub struct MergeFacts {
     pub allowed_methods: Vec<MergeMethod>,
     pub can_be_rebased: bool,
     pub blocked: bool,
+    /// Whether the branch's rules want it brought up to date. Absent until GitHub has worked it out.
+    pub must_catch_up: Option<bool>,
     /// Absent where the branch requires no review.
     pub review_approved: Option<bool>,
     pub review_required: bool,
     pub has_queue: bool,
     pub in_queue: bool,
+    pub queued: Option<Queued>,
     pub group: Option<MergeGroup>,
 }
 

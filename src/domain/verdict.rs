@@ -1,8 +1,9 @@
 //! Whether a pull request may merge, and everything that stands in its way.
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Login, StatusState};
+use super::{Login, PoolEntry, StatusState};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -25,6 +26,21 @@ pub struct MergeVerdict {
     pub method: MergeMethod,
     /// Its own part in the commit status, which it shares with any other on the same head.
     pub status: Option<(StatusState, String)>,
+    /// Present while it is a member of a pool that makes batches.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub entry: Option<Box<PoolEntry>>,
+    /// Its base has moved since its running tests began, so it will have to be tested again.
+    #[serde(default)]
+    pub is_overtaken: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub queued: Option<Queued>,
+}
+
+/// When it joined GitHub's merge queue, and whether at the front.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Queued {
+    pub at: Timestamp,
+    pub jumped: bool,
 }
 
 /// Where a pull request that lacks no review stands in its base branch's pool. The order is the
@@ -39,6 +55,8 @@ pub enum PoolPlace {
     Stale = 2,
     /// Left to a person, or to GitHub's merge queue.
     HandedOver = 3,
+    /// Waits for the word of a pool that makes batches.
+    Batched = 4,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

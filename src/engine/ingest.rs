@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
+use super::pool::members;
 use super::{Engine, bases};
 use crate::config::RepoConfig;
 use crate::domain::{Actor, Comment, Evidence, Repository, Source, ThreadKey};
@@ -208,6 +209,7 @@ impl Engine {
         };
         let mut changes =
             vec![Change::Serve { repo, sighting: Sighting::InPassing, since: self.clock.now() }];
+        changes.extend(members::after_webhook(id, &what, &config));
         let reads = rules::reads(&config);
         match what {
             _ if is_us(sender) && is_echo(&what, &config) => {}

@@ -6,12 +6,13 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::apply::{Applier, Next};
 use super::lag::{self, Lag};
+use super::pool::members;
 use super::settings::KEEP_CLOSED_THREADS;
 use super::{Engine, Failure, Result, facts, parking};
 use crate::config::RepoConfig;
 use crate::domain::{
-    Comment, Evidence, Facts, Journal, Outcome, Plan, PullState, Question, ReceivedEvidence,
-    Snapshot, Status, ThreadKey, ThreadRef, ThreadState,
+    Comment, Evidence, Facts, Journal, Outcome, Plan, PoolStanding, PoolWord, PullState, Question,
+    ReceivedEvidence, Snapshot, Status, ThreadKey, ThreadRef, ThreadState,
 };
 use crate::github::{self, Fence, Installation, SnapshotRequest, Writer};
 use crate::rules::{self, Input, Reads, Sibling};
@@ -31,6 +32,8 @@ struct Run<'a> {
     config: &'a RepoConfig,
     /// Read before the snapshot, so that a turn in the pool covers all that the snapshot shows.
     stored: &'a StoredThread,
+    /// Likewise, with the base branch whose pool it is from.
+    pool_word: Option<(String, PoolWord)>,
     journal: &'a Journal,
     now: Timestamp,
 }
@@ -66,6 +69,7 @@ impl Engine {
             github: &github,
             config: &config,
             stored: &stored,
+            pool_word: self.pool_word(key, stored.state.as_ref(), &config).await?,
             journal: &journal,
             now,
         };
@@ -196,7 +200,10 @@ impl Run<'_> {
 
     /// What is about to merge is judged on nothing that was cached.
     fn facts_since(&self) -> Timestamp {
-        if self.stored.turn_on.is_some() { Timestamp::MAX } else { self.now - facts::LIFETIME }
+        let standing = self.pool_word.as_ref().map(|(_, word)| &word.standing);
+        let is_near =
+            self.stored.turn_on.is_some() || matches!(standing, Some(PoolStanding::Passed(_)));
+        if is_near { Timestamp::MAX } else { self.now - facts::LIFETIME }
     }
 
     async fn read(&self) -> Result<Option<(Snapshot, Facts)>> {
@@ -260,6 +267,9 @@ impl Run<'_> {
         let place = pull_of(stored.state.as_ref()).and_then(|pull| pull.verdict.as_ref()?.place);
         let floors = [journal.forgotten_before, snapshot.transferred_at];
         let live_from = floors.into_iter().flatten().fold(known.taken_over_at, Timestamp::max);
+        let base = snapshot.pull.as_ref().map(|pull| &pull.base_branch);
+        let word = self.pool_word.clone().filter(|(branch, _)| Some(branch) == base);
+        let word = word.map(|(_, word)| word).unwrap_or_default();
         let mut spent = Duration::ZERO;
         loop {
             let started = Instant::now();
@@ -275,6 +285,7 @@ impl Run<'_> {
                 previous_bots: &engine.settings.previous_bots,
                 siblings: &siblings,
                 turn_for: place.filter(|_| has_turn && is_current),
+                pool: &word,
                 public_url: engine.templates.public_url.as_deref(),
                 live_from,
                 now: self.now,
@@ -331,6 +342,8 @@ impl Run<'_> {
                 number: self.key.number,
             }));
         }
+        let states = [self.stored.state.as_ref(), Some(&plan.state)];
+        changes.extend(members::after_decision(self.key.repo, states, self.lease.attempts > 0));
         changes
     }
 }

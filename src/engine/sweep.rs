@@ -2,6 +2,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 
+use super::pool::members;
 use super::{Engine, Result, bases};
 use crate::config::RepoFile;
 use crate::domain::{Checks, Landmark, Number, ThreadKey};
@@ -66,6 +67,7 @@ impl Engine {
         if bases.iter().any(|base| activity.tips.get(&base.branch) != Some(&base.tip)) {
             wakes.push(Change::Wake(Job::Bases(repo.id), Priority::Routine));
         }
+        wakes.extend(members::after_sweep(repo.id, &config));
         self.store.change(&wakes, now).await?;
         self.store.mark_swept(known, activity.read_at).await?;
         self.store.advance_pools(repo.id, now).await?;

@@ -69,6 +69,7 @@ impl Engine {
                 Ok(Ending::Done)
             }
             Job::Forward(_, plugin) => self.forward(&known, plugin).await,
+            Job::Pool(key) => self.run_pool(&known, key, lease, fence).await,
             Job::Bases(_) => self.check_bases(&known).await,
             Job::Glance(_) => self.glance(&known).await,
             _ => self.sweep(&known).await,

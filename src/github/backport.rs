@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::error::none_if;
 use super::graphql::Query;
-use super::wire::{Connection, Oid, in_path};
-use super::{Result, Writer};
+use super::wire::{Connection, Oid};
+use super::{BranchMerge, Result, Writer};
 use crate::domain::{BackportOrder, Number, Repository, Sha};
 
 /// `[skip ci]` keeps workflows off a commit that is no real state of the project.
@@ -93,21 +93,6 @@ struct Landed {
 }
 
 #[derive(Deserialize)]
-struct Object {
-    sha: Sha,
-}
-
-#[derive(Deserialize)]
-struct Merged {
-    commit: TreeOf,
-}
-
-#[derive(Deserialize)]
-struct TreeOf {
-    tree: Object,
-}
-
-#[derive(Deserialize)]
 struct Opened {
     number: Number,
 }
@@ -169,14 +154,13 @@ impl Writer<'_> {
         }
         let Some(before) = found.pull_request.before() else { return Ok(Picked::Untraceable) };
 
-        let scratch = self.commit(SCRATCH, &tip.tree.oid, before).await?;
-        self.point(&order.branch, &scratch).await?;
-        let merge =
-            json!({"base": order.branch, "head": order.merge_commit, "commit_message": SCRATCH});
-        let tree = match none_if(self.send(Method::POST, "merges", Some(merge)).await, &[409])? {
-            None => Err(Picked::Conflicts),
-            Some(response) if response.body.is_empty() => Err(Picked::Empty),
-            Some(response) => Ok(response.json::<Merged>()?.commit.tree.sha),
+        let reference = format!("refs/heads/{}", order.branch);
+        let scratch = self.commit(SCRATCH, &tip.tree.oid, std::slice::from_ref(before)).await?;
+        self.set_ref(&reference, &scratch).await?;
+        let tree = match self.merge_into(&order.branch, &order.merge_commit, SCRATCH).await? {
+            BranchMerge::Conflicts => Err(Picked::Conflicts),
+            BranchMerge::AlreadyThere => Err(Picked::Empty),
+            BranchMerge::Made { tree, .. } => Ok(tree),
         };
         let tree = match tree
             .and_then(|tree| if tree == tip.tree.oid { Err(Picked::Empty) } else { Ok(tree) })
@@ -188,8 +172,8 @@ impl Writer<'_> {
             }
         };
         let message = format!("{picked_from}\n\n{}", found.pull_request.trailers().join("\n"));
-        let picked = self.commit(message.trim_end(), &tree, &tip.oid).await?;
-        self.point(&order.branch, &picked).await?;
+        let picked = self.commit(message.trim_end(), &tree, &[tip.oid]).await?;
+        self.force_ref(&reference, &picked).await?;
         Ok(Picked::Pushed)
     }
 
@@ -223,21 +207,6 @@ impl Writer<'_> {
         }
         let issue = json!({"title": title, "body": body});
         Ok(self.send(Method::POST, "issues", Some(issue)).await?.json::<Opened>()?.number)
-    }
-
-    async fn commit(&self, message: &str, tree: &Sha, parent: &Sha) -> Result<Sha> {
-        let commit = json!({"message": message, "tree": tree, "parents": [parent]});
-        Ok(self.send(Method::POST, "git/commits", Some(commit)).await?.json::<Object>()?.sha)
-    }
-
-    async fn point(&self, branch: &str, commit: &Sha) -> Result<()> {
-        let (path, moved) =
-            (format!("git/refs/heads/{}", in_path(branch)), json!({"sha": commit, "force": true}));
-        if none_if(self.send(Method::PATCH, &path, Some(moved)).await, &[404, 422])?.is_none() {
-            let created: Value = json!({"ref": format!("refs/heads/{branch}"), "sha": commit});
-            self.send(Method::POST, "git/refs", Some(created)).await?;
-        }
-        Ok(())
     }
 }
 

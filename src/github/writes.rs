@@ -198,9 +198,7 @@ impl Writer<'_> {
     }
 
     pub async fn delete_branch(&self, name: &str) -> Result<()> {
-        self.send(Method::DELETE, &format!("git/refs/heads/{}", in_path(name)), None)
-            .await
-            .map(drop)
+        self.delete_ref(&format!("refs/heads/{name}")).await
     }
 
     /// GitHub refuses each step but the last if `head` is no longer the head. A merge gives the

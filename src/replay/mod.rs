@@ -1,5 +1,6 @@
 //! Plays thread fixtures through the real engine, client and store against the simulated GitHub.
 
+mod configured;
 mod diff;
 mod expect;
 mod fixture;
@@ -14,5 +15,6 @@ pub use diff::Diff;
 pub use fixture::Fixture;
 pub use play::{json_lines, play, play_under};
 #[cfg(test)]
-pub use stage::{Setup, Stage};
+pub use stage::Setup;
+pub use stage::Stage;
 pub use timeline::timeline;

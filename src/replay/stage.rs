@@ -55,6 +55,14 @@ impl Stage {
         Ok(())
     }
 
+    /// The same, once the leases of a process that was killed have run out.
+    #[cfg(test)]
+    pub async fn restart_after_a_crash(&mut self, setup: Setup) -> Result<()> {
+        self.clock.advance(setup.settings.lease.try_into()?);
+        self.restart(setup).await?;
+        Ok(self.engine.store.end_every_lease().await?)
+    }
+
     /// A new process on a new database, which begins with a sweep as `serve` does.
     pub async fn start_afresh(&mut self, setup: Setup) -> Result<()> {
         self.engine.store.close().await;

@@ -96,6 +96,8 @@ pub struct Tester {
 pub enum Record {
     Merge(MergeRecord),
     OwnMerge(Sha),
+    Retested(Timestamp),
+    Told(CommentKey),
     SeenChecks(BTreeSet<String>),
     Released(RunId, u32),
     Reported { failures: BTreeSet<(String, Timestamp)>, reports: u32 },

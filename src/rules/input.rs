@@ -7,8 +7,8 @@ use jiff::Timestamp;
 
 use crate::config::RepoConfig;
 use crate::domain::{
-    Action, ChangedFile, Facts, Journal, Login, Number, PoolPlace, ReceivedEvidence, Sha, Snapshot,
-    StatusState,
+    Action, ChangedFile, Facts, Journal, Login, Number, PoolPlace, PoolWord, ReceivedEvidence, Sha,
+    Snapshot, StatusState,
 };
 use crate::owners::Owners;
 
@@ -44,6 +44,8 @@ pub struct Input<'a> {
     /// The place for which the pool has given this pull request its turn. While it has the turn,
     /// the bot merges nothing else into its base.
     pub turn_for: Option<PoolPlace>,
+    /// From a pool that makes batches.
+    pub pool: &'a PoolWord,
     /// Where people reach the dashboard.
     pub public_url: Option<&'a str>,
     /// One-off commands older than this never run.

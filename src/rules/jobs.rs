@@ -87,6 +87,15 @@ pub fn overridden(now: &Present, job: &Presubmit) -> Option<JobResult> {
     Some(JobResult { state: CheckState::Passed, url: None, at: grant.position.at, is_fresh })
 }
 
+/// A sticky override says so, or the status does, in Prow's way.
+pub fn has_passed_on_any_base(now: &Present, job: &Presubmit) -> bool {
+    match now.standing(GrantKind::Override).on(&job.context) {
+        Some(grant) => Lifetime::of(&grant.what).base_move == OnBaseMove::Stands,
+        None => (now.checks().and_then(|checks| checks.status(&job.context)))
+            .is_some_and(|status| status.description.contains(ANY_BASE_MARKER)),
+    }
+}
+
 /// Nothing if the job has not been started or heard from on this head.
 pub fn reported(now: &Present, job: &Presubmit) -> Option<JobResult> {
     let (pull, record) = (now.open_pull()?, record(now, job));

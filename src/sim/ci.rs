@@ -1,5 +1,7 @@
 //! Lets a test be CI for any commit, whether or not it is a pull request's head.
 
+use jiff::Timestamp;
+
 use super::activity::{EXTERNAL_CI, move_run, post_status};
 use super::world::{CommitStatus, Oid, Run, World};
 use super::{Sim, SimError, StatusState, WorkflowState};
@@ -16,6 +18,7 @@ pub struct Test {
     /// What is really tested: for a presubmit, the commit merged into its base. Absent if they
     /// conflict.
     pub tree: Option<String>,
+    pub started_at: Timestamp,
     pub(super) started: Started,
 }
 

@@ -6,7 +6,8 @@ use sqlx::{AnyConnection, AssertSqlSafe, Connection};
 
 use super::{Job, Priority, Result, Store, millis, storable};
 use crate::domain::{
-    Announcement, Evidence, InstallationId, Login, RepoId, Repository, Sha, ThreadKey, ThreadRef,
+    Announcement, Evidence, InstallationId, Login, PoolKey, RepoId, Repository, Sha, ThreadKey,
+    ThreadRef,
 };
 
 /// How far to believe a report about a repository.
@@ -46,12 +47,17 @@ pub enum Change {
     WakeRepository(RepoId),
     /// Of those repositories that have a config file of their own, or could have.
     WakeSweeps(InstallationId),
-    /// Those in the pool that passed on an older tip.
+    /// Those in the pool that passed, or are being tested, on an older tip.
     WakePool {
         repo: RepoId,
         branch: String,
         tip: Sha,
     },
+    /// Gives the branch's pool a journal, unless it has one.
+    OpenPool(PoolKey, String),
+    /// Those that have this base branch, or await this commit's results.
+    WakeWatchingPools(RepoId, String),
+    WakeEveryPool(RepoId),
     Forward {
         repo: RepoId,
         plugin: i64,
@@ -222,10 +228,21 @@ impl Writing<'_> {
                 .bind(id.0),
             Change::WakeRepository(repo) => self.wake_pulls("repo_id = $4", APPROVED_FIRST, Priority::Backfill).bind(repo.0),
             Change::WakePool { repo, branch, tip } => self
-                .wake_pulls("repo_id = $4 AND base_branch = $5 AND base_tip = $6 AND pool IN (0, 3)", "$2", Priority::Routine)
+                .wake_pulls("repo_id = $4 AND base_branch = $5 AND base_tip = $6 AND pool IN (0, 1, 3)", "$2", Priority::Routine)
                 .bind(repo.0)
                 .bind(branch.clone())
                 .bind(tip.0.clone()),
+            Change::OpenPool(key, branch) => {
+                let sql = "INSERT INTO pools (repo_id, number, branch) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING";
+                sqlx::query(sql).bind(key.repo.0).bind(key.branch).bind(branch.clone())
+            }
+            Change::WakeWatchingPools(repo, subject) => self
+                .wake("repo_id, 'pool', number, $2 FROM pools WHERE repo_id = $4 AND watched LIKE $5 ORDER BY number", Priority::Live)
+                .bind(repo.0)
+                .bind(format!("%\n{}\n%", storable(subject))),
+            Change::WakeEveryPool(repo) => {
+                self.wake("repo_id, 'pool', number, $2 FROM pools WHERE repo_id = $4 ORDER BY number", Priority::Routine).bind(repo.0)
+            }
             Change::Forward { repo, plugin, event, body } => {
                 sqlx::query("INSERT INTO forwards (repo_id, plugin, guid, event, received_at, body) VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING")
                     .bind(repo.0)

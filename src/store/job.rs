@@ -1,12 +1,14 @@
 //! The kinds of work, and their order.
 
-use crate::domain::{Number, RepoId, ThreadKey};
+use crate::domain::{Number, PoolKey, RepoId, ThreadKey};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Job {
     Thread(ThreadKey),
     /// Sees whether moved base branches have changed any OWNERS.
     Bases(RepoId),
+    /// Builds, judges and lands the batches of one base branch.
+    Pool(PoolKey),
     Sweep(RepoId),
     /// Sees whether this idle repository, or one of the next few, needs a sweep.
     Glance(RepoId),
@@ -40,6 +42,7 @@ impl Job {
             Self::Timer(ThreadKey { repo, number }) => (repo.0, "timer", number.0),
             Self::Forward(repo, plugin) => (repo.0, "forward", plugin),
             Self::Bases(repo) => (repo.0, "bases", 0),
+            Self::Pool(PoolKey { repo, branch }) => (repo.0, "pool", branch),
             Self::Sweep(repo) => (repo.0, "sweep", 0),
             Self::Glance(repo) => (repo.0, "glance", 0),
             Self::Discovery => (0, "discovery", 0),
@@ -53,6 +56,7 @@ impl Job {
             "timer" => Self::Timer(ThreadKey { repo, number: Number(number) }),
             "forward" => Self::Forward(repo, number),
             "bases" => Self::Bases(repo),
+            "pool" => Self::Pool(PoolKey { repo, branch: number }),
             "sweep" => Self::Sweep(repo),
             "glance" => Self::Glance(repo),
             _ => Self::Discovery,

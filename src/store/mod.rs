@@ -2,6 +2,7 @@
 //! call.
 
 mod announcements;
+mod batches;
 pub mod board;
 mod changes;
 mod forwards;
@@ -24,6 +25,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use sqlx::AnyPool;
 
+pub use batches::StoredPool;
 pub use changes::{Change, Sighting};
 pub use job::{Job, Priority};
 pub use open::Durability;

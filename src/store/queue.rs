@@ -183,6 +183,13 @@ impl Store {
         )
     }
 
+    /// Leases are on the database's clock, which a test cannot move.
+    #[cfg(test)]
+    pub async fn end_every_lease(&self) -> Result<()> {
+        let update = sqlx::query("UPDATE work SET lease_until = 0");
+        Ok(update.execute(&mut *self.writer.hold().await?).await.map(drop)?)
+    }
+
     /// Whether anything has called for the work again since it was claimed.
     pub async fn was_woken(&self, lease: &Lease) -> Result<bool> {
         let unchanged = lease

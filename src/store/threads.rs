@@ -282,6 +282,6 @@ fn awaits_checks(state: &ThreadState) -> bool {
         .is_some_and(|checks| checks.are_awaited())
 }
 
-fn states(documents: Vec<String>) -> Result<Vec<ThreadState>> {
+pub(super) fn states(documents: Vec<String>) -> Result<Vec<ThreadState>> {
     documents.iter().map(|document| Ok(serde_json::from_str(document)?)).collect()
 }

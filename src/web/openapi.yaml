@@ -162,7 +162,14 @@ components:
           properties: {state: {$ref: "#/components/schemas/CheckState"}, passed: *int, total: *int}
         blocker: {description: The most telling one, anyOf: [{$ref: "#/components/schemas/Blocker"}, {type: "null"}]}
         blocker_count: *int
-        pool: {description: Its place in the merge pool, enum: [ready, testing, stale, handed_over, null]}
+        pool: {description: Its place in the merge pool, enum: [ready, testing, stale, handed_over, batched, null]}
+        batching:
+          type: [object, "null"]
+          description: Only in a repository's pool. Null unless that pool makes batches
+          properties:
+            standing: {enum: [waiting, alone, testing, searching, landing]}
+            note: *text
+            expected_at: {type: [string, "null"], format: date-time, description: "If nothing more fails. Null if that cannot be told"}
     PullList:
       type: object
       properties:
@@ -240,6 +247,46 @@ components:
         median_seconds: &maybe_int {type: [integer, "null"]}
         p90_seconds: *maybe_int
         weeks: {type: array, items: {type: object, properties: {since: *time, count: *int, median_seconds: *maybe_int, p90_seconds: *maybe_int}}}
+    Batches:
+      type: object
+      properties:
+        candidates:
+          type: array
+          description: The batches under test, and those whose result still matters, shortest first
+          items:
+            type: object
+            properties:
+              batch: *int
+              state: {enum: [testing, passed, failed]}
+              pulls: &numbers {type: array, items: *int}
+              commit: *maybe_text
+              started_at: {type: [string, "null"], format: date-time}
+              failed_check: &failed_check {type: [object, "null"], properties: {name: *text, url: *maybe_text, timed_out: {type: boolean}}}
+        suspects: {type: array, items: *int, description: "The members of the shortest batch that failed"}
+        hindrance: {type: [string, "null"], description: Why GitHub's rules allow no batches}
+        history:
+          type: array
+          description: The last 50, newest first. `stopped` has `left` and `reason`; `thrown_out` has only `culprit`
+          items:
+            type: object
+            properties:
+              at: {type: string, format: date-time}
+              kind: {enum: [landed, stopped, thrown_out]}
+              batch: {type: [integer, "null"], description: Null for one that went alone}
+              landed: *numbers
+              left: *numbers
+              reason: *text
+              culprit:
+                type: object
+                properties:
+                  number: *int
+                  head: *text
+                  at: {type: string, format: date-time}
+                  batch: *int
+                  commit: *text
+                  tested_on: {type: string, description: The base's commit that it failed on top of}
+                  check: *failed_check
+                  failures: *int
     RepoDetail:
       type: object
       properties:
@@ -250,7 +297,15 @@ components:
           description: The first 100, in the order they merge
           properties:
             total: *int
-            branches: {type: array, items: {type: object, properties: {name: *text, pulls: *pulls}}}
+            is_ordered: {type: boolean, description: False where people do the merging}
+            branches:
+              type: array
+              items:
+                type: object
+                properties:
+                  name: *text
+                  pulls: *pulls
+                  batches: {description: Null unless it has made batches, anyOf: [{$ref: "#/components/schemas/Batches"}, {type: "null"}]}
         triage:
           type: object
           description: The 25 oldest open threads with a needs-* label

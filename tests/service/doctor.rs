@@ -212,3 +212,14 @@ async fn postgres_is_left_empty_and_its_password_unsaid() {
         assert!(!said.contains("hunter2") && said.matches("nobody-here").count() == 1, "{said}");
     }
 }
+
+#[tokio::test]
+async fn a_ruleset_that_forbids_batches_is_named() {
+    let user = Newcomer::with_app().await;
+    let repo = user.github.add_repo("acme/widgets", false);
+    user.write("config.yaml", "tide: {batch: {}, queries: [{orgs: [acme]}]}");
+    doctor(&user, "--config config.yaml").await.lacks("warning batches").lacks("problem batches");
+    user.github.sim.add_rule_to_all_branches(&repo, "creation").unwrap();
+    let words = ["acme/widgets gets no batches into main", "creation rule", "bowsprit/**/*"];
+    doctor(&user, "--config config.yaml").await.has("warning batches", &words);
+}

@@ -23,7 +23,7 @@ repo_config: {allowed: [acme]}";
 }
 
 #[test]
-fn tide_says_what_is_left_to_the_merge_queue() {
+fn tide_says_what_is_not_acted_on() {
     let prow = "tide:
   batch_size_limit: {'*': 5}
   prioritize_existing_batches: {'*': false}
@@ -36,10 +36,10 @@ fn tide_says_what_is_left_to_the_merge_queue() {
     else: {title: '{{.GitHub.Title}}'}
 branch-protection: {protect: true}";
     insta::assert_snapshot!(listed(&load("", prow, &[]).unwrap(), &[]), @r"
-    config.yaml, line 2: `tide.batch_size_limit` is not acted on: batching is left to GitHub's merge queue
-    config.yaml, line 4: `tide.context_options.overwrite-pending-contexts` is not acted on: batching is left to GitHub's merge queue
-    config.yaml, line 3: `tide.prioritize_existing_batches` is not acted on: batching is left to GitHub's merge queue
+    config.yaml, line 2: `tide.batch_size_limit` is not acted on until `tide.batch` turns batches on
     config.yaml, line 11: `branch-protection` is not applied to GitHub. It is read only for Tide's `from-branch-protection`
+    config.yaml, line 4: `tide.context_options.overwrite-pending-contexts` is not acted on
+    config.yaml, line 3: `tide.prioritize_existing_batches` is not acted on
     config.yaml, line 6: `tide.something_new` is not acted on
     config.yaml, line 5: `tide.sync_period` is not acted on
     config.yaml, line 7: `do-not-merge/*` is compared as an exact name, not as a pattern. List each name

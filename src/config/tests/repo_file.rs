@@ -192,3 +192,13 @@ fn the_cost_of_reading_is_bounded() {
     );
     assert!(parse(&"#".repeat(RepoFile::MAX_BYTES + 1)).unwrap_err().cause.contains("bytes"));
 }
+
+#[test]
+fn a_file_can_turn_batches_on() {
+    let text = "tide: {queries: [{labels: [lgtm]}], batch: {parallel: 2, test_branch: true}, batch_size_limit: 5}";
+    let tide = with_file(text, "acme/a").tide.unwrap();
+    assert_eq!(
+        (tide.batch.map(|it| (it.parallel, it.size_limit)), tide.update_branch),
+        (Some((2, 5)), true)
+    );
+}

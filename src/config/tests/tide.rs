@@ -205,3 +205,28 @@ fn options_that_clash_are_refused() {
     );
     assert!(load(&on("dev")).is_ok());
 }
+
+#[test]
+fn batches_are_off_unless_asked_for_and_keep_to_tides_size_limit() {
+    let batch =
+        |keys, repo| tide(keys, repo).batch.map(|it| (it.parallel, it.retries, it.size_limit));
+    for off in ["batch_size_limit: 5", "batch: {}\nmerge: false", "batch: {}\nbatch_size_limit: -1"]
+    {
+        assert_eq!(batch(off, "acme/a"), None, "{off}");
+    }
+    for on in ["batch:", "batch: {}", "batch: {parallel: 4, retries: 1}"] {
+        assert_eq!(batch(on, "acme/a"), Some((4, 1, 100)), "{on}");
+    }
+    let scoped = "batch: {retries: 0}\nbatch_size_limit: {'*': 0, acme: 8, acme/b: -1}";
+    let limits = ["else/a", "acme/a", "acme/b"].map(|repo| batch(scoped, repo));
+    assert_eq!(limits, [Some((4, 0, 100)), Some((4, 0, 8)), None]);
+    assert_refused(
+        |keys| load("", &with_query(keys), &[]),
+        &[
+            ("batch: {parallel: 0}", 3, "from 1 to 20"),
+            ("batch: {paralel: 2}", 3, "parallel"),
+            ("batch: {retries: -1}", 3, "-1"),
+            ("batch: true", 3, "mapping"),
+        ],
+    );
+}

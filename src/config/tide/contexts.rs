@@ -23,6 +23,18 @@ pub struct ContextPolicy {
     pub manual_jobs_required: bool,
 }
 
+impl ContextPolicy {
+    /// Whether a context must pass, once it has been reported.
+    pub fn minds(&self, name: &str) -> bool {
+        let lists = |names: &[String]| names.iter().any(|it| it.eq_ignore_ascii_case(name));
+        let is_optional =
+            || lists(&self.optional) || Pattern::any_matches(&self.optional_patterns, name);
+        lists(&self.required)
+            || lists(&self.required_if_present)
+            || !self.skip_unknown && !is_optional()
+    }
+}
+
 #[derive(Clone, Debug, Default, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
@@ -38,7 +50,7 @@ pub struct ContextKeys {
     skip_unknown_contexts: Option<bool>,
     /// Also require what the `branch-protection` section of config.yaml does.
     from_branch_protection: Option<bool>,
-    /// Not acted on: batching is left to GitHub's merge queue.
+    /// Not acted on: a batch's members have no pending checks.
     overwrite_pending_contexts: Option<Located<bool>>,
 }
 
@@ -75,7 +87,7 @@ impl Layers<ContextKeys> {
         let mut levels = self.cases().flat_map(|branch| self.on(branch));
         let key = levels.find_map(|level| level.overwrite_pending_contexts.as_ref())?;
         let name = "tide.context_options.overwrite-pending-contexts";
-        Some(Finding::new(Kind::Batching, name, file, key.line))
+        Some(Finding::new(Kind::Key, name, file, key.line))
     }
 
     pub fn check_classes(&self) -> Result<(), Problem> {

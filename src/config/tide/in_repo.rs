@@ -27,6 +27,8 @@ struct UnscopedKeys {
     merge_method: Option<Located<RepoMethods>>,
     /// Which statuses and checks a merge waits for.
     context_options: RepoLevel<ContextKeys>,
+    /// The most pull requests in one batch. 0 is no limit, and less turns batches off.
+    batch_size_limit: Option<Located<i64>>,
     github_merge_blocks_policy: MergeBlocks,
     merge_commit_template: Located<CommitTemplates>,
     /// The link of the status.
@@ -41,6 +43,7 @@ impl RepoTide {
             queries: keys.queries.iter().map(|query| query.value.clone()).collect(),
             methods: BranchMethods::from(keys.merge_method.as_ref().map(|it| &it.value)),
             contexts: BranchContexts::new(keys.context_options.layers_below(&[]), protection, repo),
+            batch_size_limit: keys.batch_size_limit.as_ref().map_or(0, |limit| limit.value),
             merge_blocks: keys.github_merge_blocks_policy,
             commit: keys.merge_commit_template.value.clone(),
             target_url: keys.target_url.clone(),
@@ -68,6 +71,8 @@ impl RepoTide {
         let queries = keys.queries.iter();
         let mut findings: Vec<_> =
             queries.flat_map(|it| it.value.findings(file, it.line)).collect();
+        let limit = keys.batch_size_limit.as_ref();
+        findings.extend(limit.and_then(|limit| self.0.own.idle_size_limit(file, limit.line)));
         let contexts = keys.context_options.layers_below(&[]);
         findings.extend(contexts.batch_finding(file));
         findings.extend(contexts.wildcards(file, self.0.line));

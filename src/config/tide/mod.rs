@@ -1,5 +1,6 @@
 //! The `tide` section: which pull requests merge, and how.
 
+mod batch;
 mod contexts;
 mod in_repo;
 mod method;
@@ -9,6 +10,7 @@ mod tree;
 
 use serde::Deserialize;
 
+pub use batch::Batch;
 pub use contexts::ContextPolicy;
 pub(super) use contexts::Protection;
 pub(super) use in_repo::RepoTide;
@@ -36,6 +38,8 @@ pub struct Tide {
     pub allow_no_checks: bool,
     /// Whether a branch that is behind its base is updated, and tested again, before it merges.
     pub update_branch: bool,
+    /// Absent where pull requests merge one at a time, or not at all.
+    pub batch: Option<Batch>,
     pub blocker_label: Option<Label>,
     /// Labels that override [`Self::merge_method`].
     pub method_labels: Vec<(Label, MergeMethod)>,

@@ -3,21 +3,20 @@
 use serde::Deserialize;
 use serde_json::json;
 
+use super::batch;
 use super::contexts::{BranchContexts, ContextKeys, Protection};
 use super::method::{BranchMethods, Methods};
 use super::query::{AnyLabel, Reach};
 use super::tree::Tree;
-use super::{MergeBlocks, Tide, TideQuery};
+use super::{Batch, MergeBlocks, Tide, TideQuery};
 use crate::config::GoTemplate;
 use crate::config::findings::{Finding, Kind};
 use crate::config::scope::{Scope, ScopeMap};
 use crate::config::section::{Partial, Section};
-use crate::config::split::Split;
+use crate::config::split::{OneOr, Split};
 use crate::config::values::{Link, unless_empty};
 use crate::domain::{Label, MergeMethod, RepoName};
 use crate::yaml::{Located, Problem};
-
-const BATCH_KEYS: [&str; 2] = ["batch_size_limit", "prioritize_existing_batches"];
 
 /// The keys that have one value for all repositories.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -33,6 +32,9 @@ pub struct SharedKeys {
     allow_no_checks: bool,
     /// Update a branch that is behind its base, and wait for its checks, before merging.
     update_branch: bool,
+    /// Test several pull requests together. `{}` turns it on with the defaults.
+    #[serde(deserialize_with = "batch::even_if_empty")]
+    batch: Option<Batch>,
     /// An open issue with this label stops merges.
     #[serde(deserialize_with = "unless_empty")]
     blocker_label: Option<Label>,
@@ -59,6 +61,7 @@ pub struct OwnKeys {
     pub queries: Vec<TideQuery>,
     pub methods: BranchMethods,
     pub contexts: BranchContexts,
+    pub batch_size_limit: i64,
     pub merge_blocks: MergeBlocks,
     pub commit: CommitTemplates,
     pub target_url: Option<Link>,
@@ -67,12 +70,17 @@ pub struct OwnKeys {
 impl SharedKeys {
     pub fn with(&self, own: OwnKeys) -> Option<Tide> {
         let tier = |tier: &Tier| tier.labels.iter().map(|any| any.0.clone()).collect();
+        let merge = self.merge.unwrap_or(true);
+        let batch = self.batch.as_ref().filter(|_| merge);
+        let batch = batch.and_then(|batch| batch.limited_to(own.batch_size_limit));
         (!own.queries.is_empty()).then(|| Tide {
             queries: own.queries,
-            merge: self.merge.unwrap_or(true),
+            merge,
             status_context: self.status_context.clone().unwrap_or_else(|| "tide".into()),
             allow_no_checks: self.allow_no_checks,
-            update_branch: self.update_branch,
+            // One that cannot go on a test branch must still be tested on the latest base.
+            update_branch: self.update_branch || batch.as_ref().is_some_and(|it| it.test_branch),
+            batch,
             blocker_label: self.blocker_label.clone(),
             method_labels: self.method_labels(),
             priority: self.priority.iter().map(tier).collect(),
@@ -84,6 +92,11 @@ impl SharedKeys {
             methods: own.methods,
             contexts: own.contexts,
         })
+    }
+
+    pub fn idle_size_limit(&self, file: &str, line: usize) -> Option<Finding> {
+        let finding = || Finding::new(Kind::Batching, "tide.batch_size_limit", file, line);
+        self.batch.is_none().then(finding)
     }
 
     fn method_labels(&self) -> Vec<(Label, MergeMethod)> {
@@ -136,6 +149,7 @@ struct ScopedKeys {
     queries: Vec<Split<Reach, TideQuery>>,
     merge_method: Methods,
     context_options: Tree<ContextKeys>,
+    batch_size_limit: Option<Located<OneOr<i64, ScopeMap<i64>>>>,
     github_merge_blocks_policy: ScopeMap<MergeBlocks>,
     merge_commit_template: ScopeMap<CommitTemplates>,
     #[serde(deserialize_with = "unless_empty")]
@@ -144,7 +158,7 @@ struct ScopedKeys {
 }
 
 impl Section for ScopedKeys {
-    const UNREAD: &'static str = "batch_size_limit gerrit max_goroutines pr_status_base_url \
+    const UNREAD: &'static str = "gerrit max_goroutines pr_status_base_url \
         pr_status_base_urls prioritize_existing_batches status_update_period sync_period";
     const IS_OPEN: bool = true;
 }
@@ -164,6 +178,12 @@ impl TideSection {
             queries: queries.map(|query| query.rest.clone()).collect(),
             methods: keys.merge_method.for_repo(repo),
             contexts: BranchContexts::new(keys.context_options.layers(repo), protection, repo),
+            batch_size_limit: keys.batch_size_limit.as_ref().map_or(0, |limit| {
+                match &limit.value {
+                    OneOr::One(limit) => *limit,
+                    OneOr::Each(limits) => limits.narrowest(repo).copied().unwrap_or_default(),
+                }
+            }),
             merge_blocks: (keys.github_merge_blocks_policy.narrowest(repo).copied())
                 .unwrap_or_default(),
             commit: keys.merge_commit_template.narrowest(repo).cloned().unwrap_or_default(),
@@ -196,9 +216,10 @@ impl TideSection {
         let keys = &self.0.rest.read;
         let mut findings = Vec::new();
         for Located { line, value: key } in self.0.rest.unread() {
-            let kind = if BATCH_KEYS.contains(&key.as_str()) { Kind::Batching } else { Kind::Key };
-            findings.push(Finding::new(kind, &format!("tide.{key}"), file, *line));
+            findings.push(Finding::new(Kind::Key, &format!("tide.{key}"), file, *line));
         }
+        let limit = keys.batch_size_limit.as_ref();
+        findings.extend(limit.and_then(|limit| self.0.own.idle_size_limit(file, limit.line)));
         let layers = keys.context_options.all_layers();
         findings.extend(layers.iter().find_map(|layers| layers.batch_finding(file)));
         findings.extend(layers.iter().flat_map(|layers| layers.wildcards(file, self.0.line)));

@@ -53,7 +53,11 @@ projects:
     files:
       OWNERS: "approvers: [dov-dolphin, ada-albatross]\nreviewers: [eli-eel, gus-gull]\n"
       locales/OWNERS: "approvers: [fay-flounder, cleo-cuttlefish, ben-barnacle]\n"
+      .github/workflows/lint.yaml: "name: lint\non: [pull_request, push]\n"
+      .github/workflows/unit.yaml: "name: unit\non: [pull_request, push]\n"
+      .github/workflows/visual.yaml: "name: visual\non: [pull_request, push]\n"
   jobs: [lint, unit, visual]
+  broken_by: {visual: src/board/Clock.tsx}
   merged:
   - [Show berth numbers on hover, src/map/Berth.tsx, dov-dolphin]
   - [Translate the check-in form, locales/nl.json, fay-flounder]

@@ -202,6 +202,56 @@
     - green
     15h: [say: [gus-gull, "/lgtm\n/hold for a test on the harbour kiosks"]]
 
+# harbor-ui makes batches. The first of these needs none, and the next three hold a culprit.
+- repo: demo-fleet/harbor-ui
+  beats:
+    9h:
+    - do: {open: {author: eli-eel, title: "Label the fuel dock", body: "/kind feature",
+        files: [{path: src/map/Fuel.tsx, lines: 14}]}}
+    - green
+    60m: [say: [dov-dolphin, "/lgtm\n/approve"]]
+
+- repo: demo-fleet/harbor-ui
+  beats:
+    8h:
+    - do: {open: {author: gus-gull, title: "Show the depth at each berth", body: "/kind feature",
+        files: [{path: src/map/Depth.tsx, lines: 48}]}}
+    - green
+    50m: [say: [dov-dolphin, "/lgtm\n/approve"]]
+
+- repo: demo-fleet/harbor-ui
+  beats:
+    7h:
+    - do: {open: {author: eli-eel, title: "Move the clock into the header", body: "/kind cleanup",
+        files: [{path: src/board/Clock.tsx, lines: 26}]}}
+    - green
+    50m: [say: [dov-dolphin, "/lgtm\n/approve"]]
+
+- repo: demo-fleet/harbor-ui
+  beats:
+    5h:
+    - do: {open: {author: gus-gull, title: "Remember the last harbour chosen", body: "/kind feature",
+        files: [{path: src/store/harbour.ts, lines: 31}]}}
+    - green
+    50m: [say: [dov-dolphin, "/lgtm\n/approve"]]
+
+# These two are under test when the demo opens.
+- repo: demo-fleet/harbor-ui
+  beats:
+    4h:
+    - do: {open: {author: eli-eel, title: "Print the berth plan on one page", body: "/kind bug",
+        files: [{path: src/print.css, lines: 20}]}}
+    - green
+    1m: [say: [dov-dolphin, "/lgtm\n/approve"]]
+
+- repo: demo-fleet/harbor-ui
+  beats:
+    3h:
+    - do: {open: {author: gus-gull, title: "Announce late arrivals", body: "/kind feature",
+        files: [{path: src/board/Late.tsx, lines: 55}]}}
+    - green
+    1m: [say: [dov-dolphin, "/lgtm\n/approve"]]
+
 # No tide query covers the logbook, so people merge there.
 - repo: demo-fleet/logbook
   beats:

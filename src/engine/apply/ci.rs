@@ -1,12 +1,11 @@
 //! Statuses, check runs, and starting jobs.
 
-use serde_json::{Value, json};
-
 use super::{Applier, Result};
 use crate::config::{Presubmit, Runner};
 use crate::domain::{
     Action, Addressee, JobOrder, Message, RunId, RunStart, StatusOrder, StatusState,
 };
+use crate::engine::runners::JobStart;
 use crate::github;
 
 impl Applier<'_> {
@@ -127,48 +126,16 @@ impl Applier<'_> {
     }
 
     async fn call_runner(&self, job: &Presubmit, order: &JobOrder) -> github::Result<()> {
-        let payload = json!({
-            "id": order.id,
-            "job": job.name,
-            "context": job.context,
-            "report": !job.skip_report,
-            "repository": self.snapshot.repo.name,
-            "pull_request": self.snapshot.key.number,
-            "head_sha": order.head,
-            "base_ref": order.base_branch,
-            "base_sha": order.base,
-        });
-        match &job.runner {
-            Runner::RepositoryDispatch { event_type } => {
-                self.writer.dispatch(event_type, &payload).await
-            }
-            Runner::Workflow { file, git_ref } => {
-                let as_text = |(key, value): (&String, &Value)| {
-                    (key.clone(), json!(value.as_str().map_or(value.to_string(), String::from)))
-                };
-                let inputs =
-                    Value::Object(payload.as_object().into_iter().flatten().map(as_text).collect());
-                let default = self.snapshot.default_branch.as_ref().map(|(name, _)| name);
-                self.writer
-                    .dispatch_workflow(
-                        file,
-                        git_ref.as_ref().or(default).unwrap_or(&order.base_branch),
-                        &inputs,
-                    )
-                    .await
-            }
-            Runner::Http { url } => {
-                let (engine, body) = (self.engine, payload.to_string());
-                engine
-                    .outbound
-                    .post(
-                        ("the runner", url),
-                        ("presubmit", &order.id),
-                        body.as_bytes(),
-                        &engine.webhook_secret,
-                    )
-                    .await
-            }
-        }
+        let start = JobStart {
+            id: &order.id,
+            job,
+            pull_request: self.snapshot.key.number,
+            head: &order.head,
+            base_branch: &order.base_branch,
+            base: &order.base,
+            default_branch: self.snapshot.default_branch.as_ref().map(|(name, _)| name.as_str()),
+            pulls: &[],
+        };
+        self.engine.call_runner(self.writer, start).await
     }
 }

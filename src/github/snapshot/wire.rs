@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use crate::domain::{
     Comment, CommentId, Event, EventKind, Login, MergeFacts, MergeGroup, MergeMethod, NodeId,
-    RepoName, Sha, Source, SourceKind, Status, Subject,
+    Queued, RepoName, Sha, Source, SourceKind, Status, Subject,
 };
 use crate::github::checks::Head;
 use crate::github::wire::{Account, Connection, Named, Oid, Ref, actor, big_id, verdict};
@@ -60,6 +60,8 @@ pub struct MergeFields {
 #[serde(rename_all = "camelCase")]
 struct QueueEntry {
     /// Absent until the queue has built the group.
+    enqueued_at: Timestamp,
+    jump: bool,
     head_commit: Option<GroupHead>,
 }
 
@@ -97,6 +99,10 @@ impl MergeFields {
             allowed_methods: methods.into_iter().filter(|it| it.1).map(|it| it.0).collect(),
             can_be_rebased: self.can_be_rebased,
             blocked: self.merge_state_status == "BLOCKED",
+            must_catch_up: (self.merge_state_status != "UNKNOWN")
+                .then_some(self.merge_state_status == "BEHIND"),
+            queued: (self.merge_queue_entry.as_ref())
+                .map(|entry| Queued { at: entry.enqueued_at, jumped: entry.jump }),
             review_approved: self.review_decision.as_ref().map(|decision| decision == "APPROVED"),
             review_required: self.review_decision.as_deref() == Some("REVIEW_REQUIRED"),
             has_queue: self.is_merge_queue_enabled,

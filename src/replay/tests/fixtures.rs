@@ -56,10 +56,20 @@ const UNSTAGED: &[(&str, &str, &str)] = &[
     ("backport_untraceable", "{target: v1}", "onto `v1`"),
     ("body_changed", "{}", "description changed"),
     ("github_refused", "{reason: Locked}", "`Locked`"),
+    (
+        "landing_stopped",
+        "{batch: 2, reason: Odd, branch: main, landed: [1], left: [3]}",
+        "Merged: #1.",
+    ),
     ("merge_refused", "{reason: Locked, expires: true}", "`Locked`"),
     ("override_tied", "{names: [scan, lint]}", "`scan`, `lint` only"),
     ("parked", "{attempts: 10, reason: Odd}", "`Odd`"),
     ("repo_config_broken", "{problem: {file: a.yaml, line: 3, cause: Odd}}", "Odd"),
+    (
+        "thrown_out",
+        "{branch: main, base: a, commit: b, failures: 3, check: unit, url: , timed_out: true, can_retest: false}",
+        "`unit` gave no result in time. Push a fix to",
+    ),
 ];
 
 #[test]

@@ -1,6 +1,7 @@
 //! The whole engine against the simulated GitHub.
 
 mod backports;
+mod batches;
 mod budget;
 mod chaos;
 mod faults;

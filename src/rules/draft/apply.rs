@@ -252,6 +252,8 @@ impl Draft<'_> {
         let journal = &mut self.journal;
         match record {
             Record::Merge(record) => journal.merge = record,
+            Record::Retested(at) => journal.merge.retested_at = Some(at),
+            Record::Told(key) => _ = journal.ci.told.insert(key),
             Record::OwnMerge(commit) => journal.merge.own_merges.push(commit),
             Record::SeenChecks(names) => journal.ci.seen = names,
             Record::Released(run, attempt) => journal.ci.released.push((run, attempt)),

@@ -183,6 +183,9 @@ impl Access {
         if tide.is_some() {
             self.hear("merge_group", "answer the merge queue");
         }
+        if tide.and_then(|tide| tide.batch.as_ref()).is_some_and(|batch| batch.test_branch) {
+            self.ask("actions", Write, "cancel the runs of abandoned batches");
+        }
         for (is_on, reason) in [
             (tide.is_some_and(|tide| tide.merge), "merge"),
             (config.updates_branches(), "update branches"),

@@ -221,6 +221,7 @@ impl<'a> Bot<'a> {
                 previous_bots: &[],
                 siblings: &[],
                 turn_for: None,
+                pool: &Default::default(),
                 public_url: None,
                 live_from: self.live_from,
                 now: github.now,

@@ -18,7 +18,7 @@ fn lists(names: &[String], name: &str) -> bool {
 }
 
 /// The presubmits that must have passed on the base as it is now.
-fn required_jobs<'a>(now: &Present<'a>, policy: &ContextPolicy) -> Vec<&'a Presubmit> {
+pub fn required_jobs<'a>(now: &Present<'a>, policy: &ContextPolicy) -> Vec<&'a Presubmit> {
     let paths = now.changed_paths();
     let is_needed = |job: &Presubmit| {
         job.is_automatic(&paths) || job.is_manual() && policy.manual_jobs_required
@@ -75,18 +75,9 @@ impl<'a> Demands<'a> {
 
     /// Whether a context that is no presubmit must pass, once it has been reported.
     pub fn minds(&self, name: &str) -> bool {
-        let policy = &self.policy;
-        let is_optional = || {
-            lists(&policy.optional, name)
-                || policy.optional_patterns.iter().any(|it| it.is_match(name))
-        };
         let is_own = self.tide.is_some_and(|tide| tide.status_context.eq_ignore_ascii_case(name));
-        !is_own
-            && (lists(&policy.required, name)
-                || lists(&policy.required_if_present, name)
-                // Merging a broken file would stop every merge, its repair included.
-                || name.eq_ignore_ascii_case(REPO_CONFIG_STATUS)
-                || !is_optional() && !policy.skip_unknown)
+        // Merging a broken file would stop every merge, its repair included.
+        !is_own && (self.policy.minds(name) || name.eq_ignore_ascii_case(REPO_CONFIG_STATUS))
     }
 
     pub fn unmet(&self, now: &Present, pull: &Pull) -> Vec<Blocker> {

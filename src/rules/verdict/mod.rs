@@ -7,10 +7,12 @@ mod status;
 
 use jiff::{SignedDuration, Timestamp};
 
-pub use self::checks::{Demands, running, stale_jobs};
+pub use self::checks::{Demands, required_jobs, running, stale_jobs};
 pub use self::status::summary;
 use crate::config::{MergeBlocks, RepoFile, Tide};
-use crate::domain::{Blocker, BlockerKind as Kind, MergeFacts, MergeMethod, MergeVerdict, Pull};
+use crate::domain::{
+    Blocker, BlockerKind as Kind, Ejection, MergeFacts, MergeMethod, MergeVerdict, Pull,
+};
 use crate::rules::view::Present;
 
 /// One quick status must not pass for all of CI while the rest is still being queued.
@@ -40,6 +42,7 @@ pub fn assess(now: &Present, pull: &Pull, tide: &Tide) -> MergeVerdict {
         query::unmet_of_each(now, pull, &tide.queries).into_iter().next().unwrap_or_default(),
     );
     blockers.extend(demands.unmet(now, pull));
+    blockers.extend(ejection(now).map(|out| thrown_out(now, out)));
     blockers.extend(elsewhere::blocker_issues(now, pull, tide));
     blockers.extend(elsewhere::dependencies(now));
     if now.config.repo_file_broken {
@@ -73,9 +76,27 @@ pub fn assess(now: &Present, pull: &Pull, tide: &Tide) -> MergeVerdict {
         blockers,
         method,
         tier: tier.unwrap_or(tide.priority.len()),
-        place: None,
-        status: None,
+        queued: pull.merging.as_ref().and_then(|github| github.queued),
+        ..MergeVerdict::default()
     }
+}
+
+/// While it keeps the pull request out of its pool.
+pub fn ejection<'a>(now: &Present<'a>) -> Option<&'a Ejection> {
+    let (head, retested_at) = (&now.open_pull()?.head, now.journal.merge.retested_at);
+    now.input.pool.ejection.as_ref().filter(|out| out.binds(head, retested_at))
+}
+
+fn thrown_out(now: &Present, out: &Ejection) -> Blocker {
+    let (check, base) = (&out.check.name, out.tested_on.short());
+    let blocker = Blocker::new(
+        Kind::CheckFailed,
+        format!("{check} in a batch"),
+        format!("It did not pass {check} on top of {base}, and was thrown out of the merge pool."),
+        "The author fixes it, or it is tried again.",
+    );
+    let command = now.config.plugins.contains("trigger").then(|| "/retest".to_owned());
+    Blocker { command, ..blocker.awaiting([now.author.login.clone()]) }
 }
 
 /// What the other queries for this branch would take instead, while none is met.

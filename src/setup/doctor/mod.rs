@@ -1,6 +1,7 @@
 //! What is amiss with an App and its service, and how to put each right. It changes nothing.
 
 mod access;
+mod batches;
 mod database;
 mod deliveries;
 mod repositories;

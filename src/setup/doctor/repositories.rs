@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use futures_util::{StreamExt, stream};
 
-use super::{Finding, Patient, access, some_of, trial};
+use super::{Finding, Patient, access, batches, some_of, trial};
 use crate::config::Config;
 use crate::domain::{Label, RepoName, Repository};
 use crate::github::admin::{Installed, Owner, Profile};
@@ -80,6 +80,7 @@ impl Tour {
         };
 
         let (bar, mut covered) = (terminal::progress("Reading repositories", repos), Vec::new());
+        let mut hindered = Vec::new();
         let (holding, unread_before) = (&holding, self.unread.len());
         let reads = holding.active().map(async |repo| (repo, read(holding, repo, config).await));
         let mut reads = stream::iter(reads).buffered(READS_AT_ONCE);
@@ -87,7 +88,8 @@ impl Tour {
             bar.inc(1);
             match outcome {
                 Ok(None) => {}
-                Ok(Some((own, missing))) => {
+                Ok(Some(Survey { needs: own, missing, batches })) => {
+                    hindered.extend(batches);
                     needs = needs.and(&own);
                     covered.push(repo);
                     self.note_labels(&repo.name, missing);
@@ -105,6 +107,7 @@ impl Tour {
             _ => Finding::ok("installations", format!("{message}; the config covers {served}")),
         });
         self.findings.extend(trial::examine(holding, &covered, config).await);
+        self.findings.extend(hindered);
         needs
     }
 
@@ -143,12 +146,19 @@ impl Tour {
     }
 }
 
-/// What the repository needs, and the labels that it lacks. None if the bot has nothing to do there.
+struct Survey {
+    needs: Access,
+    /// The labels that the repository lacks.
+    missing: Result<Vec<Label>, String>,
+    batches: Vec<Finding>,
+}
+
+/// None if the bot has nothing to do there.
 async fn read(
     holding: &Holding,
     repo: &Repository,
     config: &Config,
-) -> anyhow::Result<Option<(Access, Result<Vec<Label>, String>)>> {
+) -> anyhow::Result<Option<Survey>> {
     let config = holding.config_of(repo, config).await?;
     if !rules::is_served(&config) && config.forwards.is_empty() {
         return Ok(None);
@@ -157,5 +167,6 @@ async fn read(
     let missing = gaps
         .map_err(|error| error.to_string())
         .map(|gaps| gaps.into_iter().filter(|gap| !gap.exists).map(|gap| gap.label.name).collect());
-    Ok(Some((Access::of(&config), missing)))
+    let batches = batches::examine(&holding.github, repo, &config).await;
+    Ok(Some(Survey { needs: Access::of(&config), missing, batches }))
 }

@@ -33,6 +33,7 @@ impl World {
             name: payload["context"].as_str()?.to_owned(),
             commit: head.to_string(),
             tree: merged.and_then(|patch| repo.git.patched_tree(&patch)).map(|it| it.to_string()),
+            started_at: self.site.now(),
             started: Started::Job { base: base.to_string() },
         });
         Some(())

@@ -49,6 +49,7 @@ pub fn start_workflows(
             name: name.clone(),
             commit: after.to_string(),
             tree: Some(repo.git.peel(after).to_string()),
+            started_at: now,
             started: Started::Run(id),
         });
         let run = Run {

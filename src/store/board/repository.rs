@@ -26,7 +26,7 @@ impl Store {
         Ok(rows.into_iter().filter_map(count).collect())
     }
 
-    /// In the order they merge, with all base branches together.
+    /// Roughly those that merge first, of all base branches together.
     pub async fn merge_pool(&self, repo: &BoardRepo, limit: i64) -> Result<Listing> {
         let from = format!(
             "FROM cards c WHERE c.repo_id = {} AND c.pull = 1 AND c.open = 1 AND c.stage = 'ready' AND c.place IS NOT NULL",

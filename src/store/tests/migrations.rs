@@ -45,6 +45,10 @@ async fn rows_of_the_first_format_can_be_read_and_worked_on() {
         let pull = store.sample_for_checks(REPO, 1).await.unwrap().remove(0).pull.unwrap();
         assert!(pull.approval.unwrap().approved);
 
+        let pool = store.pools(REPO).await.unwrap().remove(0).pool;
+        assert_eq!(pool.watched_commits()[0].0, "b3");
+        assert!(pool.word_for(key(3).number).stop.is_some());
+
         let claim = Claim { now: "2100-01-01T00:00Z".parse().unwrap(), ..claim(0) };
         assert_eq!(store.claim(&claim).await.unwrap()[0].job, thread(1));
         store.close().await;

@@ -4,10 +4,9 @@ use axum::extract::Path;
 use axum::response::Response;
 use serde_json::{Value, json};
 
-use crate::config::RepoConfig;
 use crate::domain::{RepoName, ThreadState};
 use crate::store::board::{BoardRepo, Stage};
-use crate::web::view::{insights, row};
+use crate::web::view::{insights, pools};
 use crate::web::{Refusal, Visit};
 
 const MAX_POOL_ROWS: i64 = 100;
@@ -40,8 +39,9 @@ async fn summaries(visit: &Visit, repos: &[BoardRepo]) -> Result<Vec<Value>, Ref
 async fn detail(visit: &Visit, name: &RepoName) -> Result<Value, Refusal> {
     let (repo, store) = (visit.repo(name).await?, visit.store());
     let rules = visit.in_force_at(&repo).await?;
-    let (pool, (triage, labels), records, awaited) = tokio::try_join!(
+    let (pool, journals, (triage, labels), records, awaited) = tokio::try_join!(
         store.merge_pool(&repo, MAX_POOL_ROWS),
+        store.pools(repo.id),
         store.triage_backlog(&repo, MAX_TRIAGE_ROWS),
         store.records(&repo, visit.now - insights::WINDOW),
         store.reviews_awaited(&repo),
@@ -52,22 +52,14 @@ async fn detail(visit: &Visit, name: &RepoName) -> Result<Value, Refusal> {
     Ok(json!({
         "repo": summaries(visit, std::slice::from_ref(&repo)).await?.pop(),
         "merging": rules.merging(),
-        "pool": {"total": pool.total, "branches": by_branch(pool.threads, &rules.config)},
+        "pool": {
+            "total": pool.total,
+            "is_ordered": rules.config.tide.as_ref().is_some_and(|tide| tide.merge),
+            "branches": pools(&pool.threads, &journals, &rules.config, visit.now),
+        },
         "triage": {"total": triage.total, "labels": labels, "threads": threads},
         "insights": insights::insights(&records, &awaited, visit.now),
     }))
-}
-
-fn by_branch(mut pool: Vec<ThreadState>, config: &RepoConfig) -> Vec<Value> {
-    let branch = |thread: &ThreadState| thread.pull.as_ref().map(|pull| pull.base_branch.clone());
-    pool.sort_by_cached_key(branch);
-    let rows = |pulls: &[ThreadState]| -> Value {
-        pulls.iter().filter_map(|thread| Some(row(thread, thread.pull.as_ref()?, config))).collect()
-    };
-    let branches = pool.chunk_by(|a, b| branch(a) == branch(b));
-    branches
-        .map(|pulls| json!({"name": pulls.first().and_then(branch), "pulls": rows(pulls)}))
-        .collect()
 }
 
 fn untriaged(thread: &ThreadState) -> Value {

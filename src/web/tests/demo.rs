@@ -9,7 +9,7 @@ async fn the_demo_has_something_in_every_state_and_every_page_renders() {
     for (state, count) in open["counts"].as_object().unwrap() {
         assert!(count.as_i64() > Some(0), "nothing is at {state}");
     }
-    assert!((25..35).contains(&open["total"].as_i64().unwrap()), "{}", open["total"]);
+    assert!((25..38).contains(&open["total"].as_i64().unwrap()), "{}", open["total"]);
     assert_eq!(
         demo.engine().store.queue().await.unwrap().iter().find_map(|work| work.last_error.clone()),
         None
@@ -25,6 +25,12 @@ async fn the_demo_has_something_in_every_state_and_every_page_renders() {
     ] {
         assert!(repo.pointer(part).and_then(|count| count.as_i64()) > Some(1), "{part}: {repo}");
     }
+    let harbor = visitor.json("/repos/demo-fleet/harbor-ui").await;
+    let pool = &harbor["pool"]["branches"][0];
+    let kinds = pool["batches"]["history"].as_array().unwrap().iter().map(|event| &event["kind"]);
+    assert_eq!(kinds.filter(|kind| *kind == "thrown_out").count(), 1, "{pool}");
+    assert_eq!(pool["batches"]["candidates"][0]["pulls"].as_array().unwrap().len(), 2, "{pool}");
+    assert!(visitor.get("/repo/demo-fleet/harbor-ui").await.body.contains("was thrown out"));
     let (merged, closed) =
         (visitor.json("/pulls?state=merged").await, visitor.json("/pulls?state=closed").await);
     for pull in [&open, &merged, &closed].iter().flat_map(|list| list["pulls"].as_array().unwrap())

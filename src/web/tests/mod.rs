@@ -12,6 +12,7 @@ mod in_force;
 mod inert;
 mod lists;
 mod operations;
+mod pool;
 mod privacy;
 mod sign_in;
 pub mod site;

@@ -1,5 +1,6 @@
 //! Merging: keeps the status, the place in the pool, and takes the step that the verdict calls for.
 
+mod batches;
 mod pool;
 mod status;
 mod steps;
@@ -36,7 +37,8 @@ impl Plugin for Tide {
 
     fn reads(&self, config: &RepoConfig) -> Reads {
         let Some(tide) = &config.tide else { return Reads::empty() };
-        let files = Reads::FILES.when(tide.update_branch || !config.presubmits.is_empty());
+        let files = Reads::FILES
+            .when(tide.batch.is_some() || tide.update_branch || !config.presubmits.is_empty());
         Reads::CHECKS
             | Reads::MERGING
             | Reads::CONFLICTS
@@ -49,6 +51,7 @@ impl Plugin for Tide {
             (Stage::RequiredLabels, follow_waits),
             (Stage::Merge, take_step),
             (Stage::MergeStatus, report),
+            (Stage::MergeStatus, batches::tell),
         ]
     }
 }
@@ -65,6 +68,8 @@ fn follow_waits(now: &Present, effects: &mut Effects) {
     let (mut record, mut seen) = (now.journal.merge.clone(), checks_seen(now));
     pool::follow_update(now, effects, pull, &mut record, &mut seen);
     pool::review_refusal(now, effects, pull, &mut record);
+    let must_catch_up = pull.merging.as_ref().and_then(|github| github.must_catch_up);
+    record.must_catch_up = must_catch_up.unwrap_or(record.must_catch_up);
     effects.keep(Record::Merge(record));
     effects.keep(Record::SeenChecks(seen));
 }
@@ -74,6 +79,8 @@ fn take_step(now: &Present, effects: &mut Effects) {
     let Some(pull) = now.open_pull() else { return watch_blocker_issue(now, effects, tide) };
     let mut verdict = verdict::assess(now, pull, tide);
     verdict.place = pool::place(now, effects, pull, tide, &verdict);
+    verdict.is_overtaken = pool::is_overtaken(now, pull, &verdict);
+    batches::join(now, effects, pull, tide, &mut verdict);
     steps::take(now, effects, pull, tide, &verdict);
     effects.find(Finding::Verdict(verdict));
 }
@@ -85,13 +92,15 @@ fn report(now: &Present, effects: &mut Effects) {
         return;
     };
     let mut verdict = match now.findings.started_tests {
-        true => {
-            MergeVerdict { place: Some(PoolPlace::Testing), ..verdict::assess(now, pull, tide) }
-        }
+        true => MergeVerdict {
+            place: Some(PoolPlace::Testing),
+            entry: verdict.entry.clone(),
+            ..verdict::assess(now, pull, tide)
+        },
         false => verdict.clone(),
     };
     set_timers(now, effects, pull, &verdict);
-    let (state, mut text) = status::describe(pull, tide, &verdict);
+    let (state, mut text) = status::describe(pull, tide, &verdict, &now.input.pool.standing);
     if tide.display_all_queries {
         text += &verdict::alternatives(now, pull, tide);
     }

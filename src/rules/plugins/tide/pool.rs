@@ -131,3 +131,15 @@ pub fn place(
         false => PoolPlace::Stale,
     })
 }
+
+/// Whether the tests that hold the pool are of a base that has moved since.
+pub fn is_overtaken(now: &Present, pull: &Pull, verdict: &MergeVerdict) -> bool {
+    let awaits_update = now.journal.merge.updating.as_ref().is_some_and(|it| it.0 == pull.head);
+    let is_behind = verdict.blockers.iter().any(|it| it.kind == Kind::Behind) && !awaits_update;
+    let mut results = jobs::presubmits(now)
+        .into_iter()
+        .filter(|job| !job.optional)
+        .filter_map(|job| jobs::result(now, job));
+    verdict.place == Some(PoolPlace::Testing)
+        && (is_behind || results.any(|result| result.state.is_awaited() && !result.is_fresh))
+}

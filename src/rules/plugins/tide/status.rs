@@ -4,18 +4,34 @@ use std::collections::BTreeSet;
 
 use super::pool::is_in_queue;
 use crate::config::{self, MergeBlocks};
-use crate::domain::{Evidence, MergeVerdict, PoolPlace, Pull, Sha, StatusOrder, StatusState};
+use crate::domain::{
+    Evidence, MergeVerdict, PoolPlace, PoolStanding, Pull, Sha, StatusOrder, StatusState,
+};
 use crate::rules::effects::Effects;
 use crate::rules::verdict;
 use crate::rules::view::Present;
 
-pub fn describe(pull: &Pull, tide: &config::Tide, verdict: &MergeVerdict) -> (StatusState, String) {
+pub fn describe(
+    pull: &Pull,
+    tide: &config::Tide,
+    verdict: &MergeVerdict,
+    standing: &PoolStanding,
+) -> (StatusState, String) {
     let is_noted = tide.merge_blocks == MergeBlocks::Permit
         && pull.merging.as_ref().is_some_and(|it| it.blocked && !it.has_queue);
     let clear = match verdict.place {
         // The queue tests against the latest base by itself.
         _ if is_in_queue(pull) && verdict.place.is_some() => "In the merge pool.",
-        _ if !verdict.blockers.is_empty() => return verdict::summary(&verdict.blockers),
+        // Pending, or the merge button would land it untested where GitHub requires this status.
+        Some(PoolPlace::Batched) => {
+            return (StatusState::Pending, format!("In the merge pool. {standing}"));
+        }
+        _ if !verdict.blockers.is_empty() => {
+            let (state, needs) = verdict::summary(&verdict.blockers);
+            let is_alone =
+                verdict.place.is_some() && matches!(standing, PoolStanding::Alone(Some(_)));
+            return (state, if is_alone { format!("{needs} {standing}") } else { needs });
+        }
         Some(PoolPlace::HandedOver) => "Ready to merge.",
         _ if is_noted => "In the merge pool, though GitHub's own rules may still block it.",
         _ => "In the merge pool.",

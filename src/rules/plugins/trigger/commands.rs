@@ -9,9 +9,9 @@ use crate::domain::{
     Action, CheckState, CommentKey, GrantKind, Message, RunId, RunStart, Source, WorkflowRun,
 };
 use crate::rules::cause::Cause;
-use crate::rules::effects::{Effects, Tester};
-use crate::rules::jobs;
+use crate::rules::effects::{Effects, Record, Tester};
 use crate::rules::view::Present;
+use crate::rules::{jobs, verdict};
 
 #[derive(Default)]
 struct Selection<'a> {
@@ -210,13 +210,19 @@ fn run<'a>(
         let message = Message::new("workflow_busy").with("running", running);
         effects.refuse(cause, message.with("unreleased", unreleased));
     }
+    let rejoins = line.name.starts_with("retest")
+        && verdict::ejection(now).is_some_and(|thrown_out| thrown_out.at <= cause.at());
+    if rejoins {
+        effects.accept(cause, format!("putting it back in the merge pool, as {why}"));
+        effects.keep(Record::Retested(cause.at()));
+    }
     let reruns = line.name.starts_with("retest")
         || line.rest.eq_ignore_ascii_case("all") && !jobs::workflow_runs(now).is_empty();
     match line.name.as_str() {
         _ if !selection.unknown.is_empty() => {
             effects.refuse(cause, job_list(now, selection.unknown))
         }
-        _ if !names.is_empty() || !selection.busy.is_empty() => {}
+        _ if rejoins || !names.is_empty() || !selection.busy.is_empty() => {}
         "ok-to-test" => {}
         _ if !started.is_empty() => effects.ignore(cause, "an earlier line has rerun it all"),
         _ if reruns => effects.refuse(cause, nothing_failed(now, cause)),

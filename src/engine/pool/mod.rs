@@ -1,0 +1,87 @@
+//! One pool, once: read, then decide and take steps until none is left.
+
+pub(super) mod members;
+mod steps;
+
+use jiff::SignedDuration;
+
+use self::steps::Builder;
+use super::{Engine, Result};
+use crate::config::Batch;
+use crate::domain::{Number, PoolKey};
+use crate::github::{Fence, Writer};
+use crate::pool::{self, Input, Next};
+use crate::store::{Ending, KnownRepository, Lease, Priority};
+
+/// A read that follows a result's webhook may not show the result yet.
+const SECOND_LOOK: SignedDuration = SignedDuration::from_secs(15);
+
+impl Engine {
+    pub(super) async fn run_pool(
+        &self,
+        known: &KnownRepository,
+        key: PoolKey,
+        lease: &Lease,
+        fence: &Fence,
+    ) -> Result<Ending> {
+        let (repo, config) = (&known.repo, self.config_for(&known.repo.name));
+        let Some(mut stored) = self.store.pool(key).await?.filter(|_| !config.shadow) else {
+            return Ok(Ending::Done);
+        };
+        let branch = stored.branch.clone();
+        let closed = self.store.closed_among(repo.id, stored.pool.thrown_out()).await?;
+        let mut members = self.store.pool_members(repo.id, &branch).await?;
+        // Once batches have been turned off, what is left of them is only cleared away.
+        let batch = config.tide.as_ref().and_then(|tide| tide.batch.as_ref());
+        members.retain(|_| batch.is_some());
+        if members.is_empty() && stored.pool.is_at_rest() {
+            return Ok(Ending::Done);
+        }
+        let github = self.app.installation(repo.installation);
+        let holder = stored.pool.turn_holder();
+        let view = github.pool_view(repo, &branch, &stored.pool.watched_commits(), holder).await?;
+        members.retain(|_| view.tip.is_some());
+
+        let (off, presubmits) = (Batch::default(), config.presubmits.iter());
+        let input = Input {
+            branch: &branch,
+            config: batch.unwrap_or(&off),
+            presubmits: &Vec::from_iter(presubmits.filter(|job| job.runs_on(&branch))),
+            contexts: &config.tide.as_ref().map(|tide| tide.contexts(&branch)).unwrap_or_default(),
+            members: &members,
+            closed: &closed,
+            merged: holder.filter(|_| view.has_merged),
+            tip: view.tip.as_ref(),
+            checks: &view.checks,
+            read_at: view.read_at,
+            now: self.clock.now(),
+        };
+        // None of a pool's writes is to a thread.
+        let writer = Writer { installation: &github, repo: &repo.name, number: Number(0), fence };
+        let mut builder = Builder::new(self, repo, writer, &input, view.default_branch.as_deref());
+        let mut saved = stored.pool.clone();
+        let wake_at = loop {
+            let now = self.clock.now();
+            let next = pool::decide(&mut stored.pool, &Input { now, ..input });
+            if stored.pool != saved {
+                self.store.save_pool(lease, key, &stored, &saved, now).await?;
+                for happening in stored.pool.history_since(&saved) {
+                    tracing::info!(
+                        branch,
+                        happening = serde_json::json!(happening).to_string(),
+                        "pool"
+                    );
+                }
+                saved = stored.pool.clone();
+            }
+            match next {
+                Next::Take(step) => builder.take(step, &mut stored.pool).await?,
+                Next::Rest(until) => break until,
+            }
+        };
+        let was_told = lease.priority == Priority::Live && !view.checks.is_empty();
+        let second_look = was_told.then(|| self.clock.now() + SECOND_LOOK);
+        let at = wake_at.into_iter().chain(second_look).min();
+        Ok(at.map_or(Ending::Done, |at| Ending::Again { at, priority: Priority::Routine }))
+    }
+}
