@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::github::{CHECK, GitHub, head_sha, person};
+use super::github::{CHECK, GitHub, app, head_sha, person};
 use super::step::{Granted, Outcome, Setting};
 use crate::config::{Config, RepoConfig};
 use crate::domain::*;
@@ -19,15 +19,18 @@ const DOCS_OWNERS: &str = "approvers: [docs]";
 
 pub struct Installation {
     setting: Setting,
-    config: RepoConfig,
+    pub config: RepoConfig,
     /// For the base's even tips, and its odd ones.
     owners: [Vec<(String, Arc<owners::Source>)>; 2],
 }
 
 #[derive(Clone)]
 pub struct Bot<'a> {
-    installation: &'a Installation,
-    journal: Journal,
+    pub installation: &'a Installation,
+    pub journal: Journal,
+    pub previous_bots: Vec<Login>,
+    /// Its replies in the last look.
+    pub replies: Vec<Message>,
     live_from: Timestamp,
 }
 
@@ -58,12 +61,16 @@ impl Installation {
             Setting::OwnedHolds => option("hold", "owned: true"),
             Setting::OkToTestPerCommit => option("triggers", "ok_to_test_per_commit: true"),
         };
+        Self::with_options(setting, &options)
+    }
+
+    pub fn with_options(setting: Setting, options: &str) -> Self {
         let cherry_picks = format!(
             "cherry_pick_approved: [{{org: acme, repo: widgets, approvers: [root], \
              allow_missing_lgtm_label: true, allow_missing_approved_label: {}}}]",
             setting != Setting::CherryPickNeedsApproved
         );
-        let plugins = crate::yaml::parse(&[PLUGINS, &cherry_picks, &options].join("\n")).unwrap();
+        let plugins = crate::yaml::parse(&[PLUGINS, &cherry_picks, options].join("\n")).unwrap();
         let config =
             Config { plugins, ..Config::default() }.for_repo(&RepoName::new("acme/widgets"));
         let source = |tip, path: &str| {
@@ -141,7 +148,8 @@ impl Installation {
 impl<'a> Bot<'a> {
     /// With an empty database.
     pub fn start(installation: &'a Installation, now: Timestamp) -> Self {
-        Self { installation, journal: Journal::default(), live_from: now }
+        let (journal, previous_bots, replies) = Default::default();
+ Self { installation, journal, previous_bots, replies, live_from: now }
     }
 
     /// Decides, writes, and decides again for any timer that is due before the next step.
@@ -149,6 +157,7 @@ impl<'a> Bot<'a> {
         let start = github.now;
         let received = |evidence| ReceivedEvidence { evidence, received_at: start };
         let mut evidence: Vec<_> = webhook.into_iter().map(received).collect();
+        self.replies.clear();
         loop {
             let plan = self.decide(github, &self.snapshot(github), &std::mem::take(&mut evidence));
             let switched = plan.outbox.iter().filter_map(|action| match action {
@@ -156,10 +165,15 @@ impl<'a> Bot<'a> {
                 _ => None,
             });
             for (label, on) in plan.derived_labels.iter().chain(switched) {
-                github.switch(Actor::new("Bot", Some(UserId(9)), "bowsprit"), label, *on);
+                github.switch(app("bowsprit"), label, *on);
             }
             for StatusOrder { context, state, description, .. } in &plan.derived_statuses {
                 github.set_status(context, *state, description);
+            }
+            for action in plan.outbox {
+                if let Action::Reply { remarks, .. } = action {
+                    self.replies.extend(remarks.into_iter().map(|remark| remark.message));
+                }
             }
             self.journal = plan.journal;
             match plan.wake_at.filter(|at| *at < start + SignedDuration::from_mins(1)) {
@@ -197,6 +211,11 @@ impl<'a> Bot<'a> {
     }
 
     fn decide(&self, github: &GitHub, snapshot: &Snapshot, evidence: &[ReceivedEvidence]) -> Plan {
+        self.ask(github, snapshot, evidence, decide)
+    }
+
+    /// Calls a rule until it has no question left.
+    pub fn ask<T>(&self, github: &GitHub, snapshot: &Snapshot, evidence: &[ReceivedEvidence], rule: impl Fn(Input) -> T) -> T {
         let installation = self.installation;
         let changes = snapshot.is_open().then(|| installation.changes(github));
         let mut facts = Facts::default();
@@ -209,7 +228,7 @@ impl<'a> Bot<'a> {
             facts.learn(
                 unanswered.into_iter().map(|it| (it.clone(), installation.answer(github, &it))),
             );
-            let plan = decide(Input {
+            let answer = rule(Input {
                 snapshot,
                 journal: &self.journal,
                 evidence,
@@ -218,7 +237,7 @@ impl<'a> Bot<'a> {
                 facts: &facts,
                 config: &installation.config,
                 app_slug: "bowsprit",
-                previous_bots: &[],
+                previous_bots: &self.previous_bots,
                 siblings: &[],
                 turn_for: None,
                 pool: &Default::default(),
@@ -228,12 +247,12 @@ impl<'a> Bot<'a> {
             });
             unanswered = facts.unanswered();
             if unanswered.is_empty() {
-                return plan;
+                return answer;
             }
         }
     }
 
-    fn snapshot(&self, github: &GitHub) -> Snapshot {
+    pub fn snapshot(&self, github: &GitHub) -> Snapshot {
         let reread = |node: NodeId| {
             let state = match github.comments.iter().find(|comment| comment.node == node) {
                 None => Reread::Gone,

@@ -37,6 +37,10 @@ pub fn person(login: &str) -> Actor {
     Actor::new("User", id, login)
 }
 
+pub fn app(slug: &str) -> Actor {
+ Actor::new("Bot", Some(UserId(100 + slug.len() as i64)), slug)
+}
+
 pub fn head_sha(head: usize) -> Sha {
     Sha(format!("head-{head}"))
 }
@@ -182,7 +186,7 @@ impl GitHub {
         vec![Evidence::Pushed { before, head: head_sha(self.head), at: self.now }]
     }
 
-    fn write(&mut self, by: &str, body: &str, verdict: Option<Verdict>) -> Option<Vec<Evidence>> {
+    pub fn write(&mut self, by: &str, body: &str, verdict: Option<Verdict>) -> Option<Vec<Evidence>> {
         self.ids += 1;
         let kind = if verdict.is_some() { SourceKind::Review } else { SourceKind::Comment };
         let commit = verdict.map(|_| head_sha(self.head));
@@ -191,7 +195,7 @@ impl GitHub {
         Some(vec![Evidence::Written(comment)])
     }
 
-    fn log(&mut self, actor: Actor, what: EventKind) {
+    pub fn log(&mut self, actor: Actor, what: EventKind) {
         self.ids += 1;
         let after = self
             .comments

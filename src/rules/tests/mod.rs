@@ -5,9 +5,13 @@
 //! of all steps together are one shorter.
 
 mod bot;
+mod endings;
 mod github;
+mod inheritance;
 mod model;
+mod pull_request;
 mod step;
+mod timeline;
 
 use self::bot::{Bot, Installation};
 use self::github::{GitHub, label_of};
