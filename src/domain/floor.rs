@@ -5,7 +5,7 @@ use std::fmt;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use super::{Field, Landmark, Number, Sha, Snapshot, SourceKind};
+use super::{CheckReport, Field, Landmark, Number, Sha, Snapshot, SourceKind};
 
 /// How far a read is taken to trail at most. After that, GitHub's word stands.
 pub const MAX_LAG: SignedDuration = SignedDuration::from_secs(30);
@@ -106,7 +106,10 @@ fn landmarks_of(snapshot: &Snapshot) -> Vec<(Landmark, Timestamp)> {
     if let Some(pull) = &snapshot.pull {
         let fields = [Field::Head(pull.head.clone()), Field::Draft(pull.draft)];
         found.extend(fields.map(|field| (Landmark::Set { field, at }, at)));
-        for report in pull.checks.iter().flat_map(|checks| checks.reports()) {
+        // A job that is rerun within the second of its end looks older. Its run's attempt does not.
+        let is_job = |it: &CheckReport| matches!(it, CheckReport::CheckRun(it) if it.run.is_some());
+        let reports = pull.checks.iter().flat_map(|checks| checks.reports());
+        for report in reports.filter(|it| !is_job(it)) {
             let at = report.at();
             found.push((Landmark::Check { commit: pull.head.clone(), report }, at));
         }
