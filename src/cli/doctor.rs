@@ -116,7 +116,7 @@ async fn try_sandbox(
         Err(finding) => return Ok(vec![finding]),
     };
     let stop = stop_signal()?;
-    anstream::eprintln!("{}", sandbox.plan());
+    terminal::remark!("{}", sandbox.plan());
     let bar = terminal::progress("Trying", sandbox.trials().count());
     let report = |tried| {
         bar.inc(1);

@@ -166,10 +166,10 @@ impl Args {
         ensure!(!stories.is_empty(), "no payload in {} is about {what}{hint}", path.display());
         if payloads.passed_over > 0 {
             let count = payloads.passed_over;
-            anstream::eprintln!("note: payloads about no thread or check, passed over: {count}");
+            terminal::remark!("note: payloads about no thread or check, passed over: {count}");
         }
         if self.diff && policy.is_empty() {
-            anstream::eprintln!(
+            terminal::remark!(
                 "note: the old config is Bowsprit's defaults. To compare with the bot's own, give \
                  --old-plugin-config, --old-config and --old-job-config."
             );
@@ -183,7 +183,7 @@ impl Args {
                 !(self.saved.print_fixture || (self.diff && *note == export::NO_CONFIG))
             };
             for note in exported.notes.iter().filter(is_said) {
-                bar.suspend(|| anstream::eprintln!("note: {thread}: {}", printable(note)));
+                bar.suspend(|| terminal::remark!("note: {thread}: {}", printable(note)));
             }
             texts.push(exported.text);
             bar.inc(1);
@@ -230,7 +230,7 @@ impl Player<'_> {
     }
 
     fn complain(&self, line: &str) {
-        self.bar.suspend(|| anstream::eprintln!("{}", printable(line)));
+        self.bar.suspend(|| terminal::remark!("{}", printable(line)));
     }
 
     /// Whether every `expect` block holds.

@@ -133,7 +133,7 @@ async fn registered(flow: &mut Flow, api: &ApiUrl) -> Result<(Registration, Retu
                      GitHub and open the first address again.",
                     printable(super::describe(&error))
                 );
-                anstream::eprintln!("warning: {text}");
+                terminal::remark!("warning: {text}");
                 browser.answer(StatusCode::BAD_GATEWAY, "GitHub gave no credentials", &text);
             }
         }

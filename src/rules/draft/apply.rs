@@ -168,7 +168,7 @@ impl Draft<'_> {
         let is_ours =
             self.journal.standing_comments.contains_key(&topic) || !self.expected.has_label(&label);
         match message {
-            Some(message) if is_ours && self.present().has_stirred() => {
+            Some(message) if is_ours && self.present().has_activity() => {
                 self.post_standing(topic, 0, message)
             }
             Some(_) => {}
@@ -179,7 +179,7 @@ impl Draft<'_> {
 
     fn post_standing(&mut self, topic: String, edition: u32, message: Message) {
         let known = self.journal.standing_comments.get(&topic).map(|it| it.caused_by);
-        let caused_by = known.or(self.news.stirred_by).unwrap_or(self.thread.author.id);
+        let caused_by = known.or(self.news.last_active).unwrap_or(self.thread.author.id);
         let comment =
             StandingComment { key: CommentKey::standing(&topic, edition), message, caused_by };
         self.journal.standing_comments.insert(topic, comment);

@@ -139,7 +139,7 @@ fn keep_label(now: &Present, effects: &mut Effects) {
     // With no record of any hold, a label that is on is somebody's, and stays.
     let is_recorded =
         !now.journal.ledger.holds.is_empty() || !now.standing(GrantKind::HoldLifted).is_empty();
-    if is_recorded && (now.snapshot.is_open() || now.has_stirred()) {
+    if is_recorded && (now.snapshot.is_open() || now.has_activity()) {
         let holders = ledger::holders(now.journal, None);
         effects.derive_label(Label::hold(), !holders.is_empty());
         let named: Vec<_> = holders.into_iter().filter(|it| **it != Actor::nobody()).collect();

@@ -84,7 +84,7 @@ fn keep_labels(now: &Present, effects: &mut Effects) {
     let is_shown = now.shows_label(&Label::new(NONE));
     let is_pending = now.journal.release_note_waived && wanted == Some(NONE) && !is_shown;
     effects.keep(Record::ReleaseNoteWaived(is_pending));
-    if !now.snapshot.is_open() && (wanted == Some(NEEDED) || !now.has_stirred()) {
+    if !now.snapshot.is_open() && (wanted == Some(NEEDED) || !now.has_activity()) {
         return;
     }
     for label in [NONE, NOTE, ACTION] {

@@ -149,7 +149,7 @@ impl<'a> Bot<'a> {
     /// With an empty database.
     pub fn start(installation: &'a Installation, now: Timestamp) -> Self {
         let (journal, previous_bots, replies) = Default::default();
- Self { installation, journal, previous_bots, replies, live_from: now }
+        Self { installation, journal, previous_bots, replies, live_from: now }
     }
 
     /// Decides, writes, and decides again for any timer that is due before the next step.
@@ -215,7 +215,13 @@ impl<'a> Bot<'a> {
     }
 
     /// Calls a rule until it has no question left.
-    pub fn ask<T>(&self, github: &GitHub, snapshot: &Snapshot, evidence: &[ReceivedEvidence], rule: impl Fn(Input) -> T) -> T {
+    pub fn ask<T>(
+        &self,
+        github: &GitHub,
+        snapshot: &Snapshot,
+        evidence: &[ReceivedEvidence],
+        rule: impl Fn(Input) -> T,
+    ) -> T {
         let installation = self.installation;
         let changes = snapshot.is_open().then(|| installation.changes(github));
         let mut facts = Facts::default();

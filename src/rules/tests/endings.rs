@@ -43,7 +43,8 @@ fn an_lgtm_that_may_be_older_than_the_push_counts_once_the_webhook_shows_it_is_n
 
 #[test]
 fn a_grant_that_is_found_after_a_push_is_answered_once() {
-    for (step, reply) in [(DocsSaysLgtm, "lgtm_before_push"), (RootOverridesSticky, "before_push")] {
+    for (step, reply) in [(DocsSaysLgtm, "lgtm_before_push"), (RootOverridesSticky, "before_push")]
+    {
         let mut pull = PullRequest::opened("");
         pull.hears(&[CheckFails]).misses(&[step]).hears(&[Push]);
         assert_eq!(pull.replies(), [reply]);
@@ -77,7 +78,9 @@ fn a_force_push_that_is_undone_unseen_still_ends_an_lgtm() {
 
 #[test]
 fn the_bots_own_update_keeps_an_lgtm_but_no_override() {
-    for (asked, announced, keeps) in [(true, true, true), (true, false, false), (false, true, false)] {
+    for (asked, announced, keeps) in
+        [(true, true, true), (true, false, false), (false, true, false)]
+    {
         let mut pull = PullRequest::opened("");
         pull.hears(&[DocsSaysLgtm, CheckFails, RootOverridesSticky]);
         pull.bot.journal.merge.updating = asked.then(|| (head_sha(1), pull.github.now));
@@ -101,12 +104,15 @@ fn a_comment_that_one_read_lacks_keeps_its_grant_until_the_lag_has_passed() {
 
 #[test]
 fn the_journal_says_how_a_grant_was_withdrawn() {
-    for (steps, how) in [([RootApproves, Delete], "deleted"), ([RootReviewApproves, Dismiss], "dismissed")] {
+    for (steps, how) in
+        [([RootApproves, Delete], "deleted"), ([RootReviewApproves, Dismiss], "dismissed")]
+    {
         let mut pull = PullRequest::opened("");
         pull.hears(&[DocsSaysLgtm]).hears(&steps);
         let entries = &pull.bot.journal.entries;
         let withdrawn = entries.iter().filter(|entry| entry.withdrawn);
-        let people: Vec<_> = withdrawn.map(|it| it.actor.as_ref().unwrap().login.as_str()).collect();
+        let people: Vec<_> =
+            withdrawn.map(|it| it.actor.as_ref().unwrap().login.as_str()).collect();
         assert_eq!(people, ["root"]);
         let reason = crate::domain::Outcome::Accepted(format!("withdrawn, because it was {how}"));
         assert!(entries.iter().any(|entry| entry.outcome == reason), "{entries:?}");
@@ -118,7 +124,11 @@ fn deleting_a_comment_that_was_read_cancels_nothing() {
     for is_heard in [true, false] {
         let mut pull = PullRequest::opened("");
         pull.hears(&[DocsSaysLgtm]).misses_comment("root", "Nice").deliver().misses(&[Delete]);
-        if is_heard { pull.deliver() } else { pull.sweep() };
+        if is_heard {
+            pull.deliver()
+        } else {
+            pull.sweep()
+        };
         assert!(pull.shows(Label::lgtm()));
 
         pull.misses_comment("root", "/lgtm cancel").misses(&[Delete]).sweep();

@@ -38,7 +38,7 @@ pub fn person(login: &str) -> Actor {
 }
 
 pub fn app(slug: &str) -> Actor {
- Actor::new("Bot", Some(UserId(100 + slug.len() as i64)), slug)
+    Actor::new("Bot", Some(UserId(100 + slug.len() as i64)), slug)
 }
 
 pub fn head_sha(head: usize) -> Sha {
@@ -186,7 +186,12 @@ impl GitHub {
         vec![Evidence::Pushed { before, head: head_sha(self.head), at: self.now }]
     }
 
-    pub fn write(&mut self, by: &str, body: &str, verdict: Option<Verdict>) -> Option<Vec<Evidence>> {
+    pub fn write(
+        &mut self,
+        by: &str,
+        body: &str,
+        verdict: Option<Verdict>,
+    ) -> Option<Vec<Evidence>> {
         self.ids += 1;
         let kind = if verdict.is_some() { SourceKind::Review } else { SourceKind::Comment };
         let commit = verdict.map(|_| head_sha(self.head));

@@ -84,7 +84,9 @@ fn an_upgrade_adds_no_second_hold_and_lifts_no_owned_one() {
 
 #[test]
 fn an_inherited_override_is_as_sticky_as_its_command_and_goes_with_it() {
-    for (command, after_failure) in [(RootOverrides, &[NewerResult][..]), (RootOverridesSticky, &[])] {
+    for (command, after_failure) in
+        [(RootOverrides, &[NewerResult][..]), (RootOverridesSticky, &[])]
+    {
         for (step, endings) in [(CheckFails, after_failure), (Delete, &[Deleted])] {
             let mut pull = PullRequest::opened("");
             pull.hears(&[CheckFails, command]).lose_database().sweep().sweep().hears(&[step]);

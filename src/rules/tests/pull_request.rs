@@ -21,7 +21,8 @@ pub struct PullRequest {
 
 /// `option` is a plugin and its keys, such as `lgtm: store_tree_hash: true`.
 pub fn installation(option: &str) -> Installation {
-    let yaml = option.split_once(": ").map(|(it, keys)| format!("{it}: [{{repos: [acme], {keys}}}]"));
+    let yaml =
+        option.split_once(": ").map(|(it, keys)| format!("{it}: [{{repos: [acme], {keys}}}]"));
     Installation::with_options(Setting::Defaults, &yaml.unwrap_or_default())
 }
 

@@ -173,7 +173,9 @@ fn a_revision_follows_directly_only_where_that_is_shown() {
     ];
     for (steps, has_webhooks, follows) in cases {
         let mut pull = PullRequest::opened("");
-        pull.misses(steps).undelivered.retain(|it| has_webhooks && matches!(it, Evidence::Pushed { .. }));
+        pull.misses(steps)
+            .undelivered
+            .retain(|it| has_webhooks && matches!(it, Evidence::Pushed { .. }));
         assert_eq!(pull.deliver().revision().follows, follows, "{steps:?}");
         assert_eq!(pull.bot.journal.revisions.len(), 2);
     }

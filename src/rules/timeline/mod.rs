@@ -42,7 +42,7 @@ pub struct News {
     pub readied: bool,
     pub merged: bool,
     /// Who last said or did something.
-    pub stirred_by: Option<UserId>,
+    pub last_active: Option<UserId>,
     /// GitHub has announced something that it does not show yet, or has lost sight of a comment.
     pub lags: bool,
 }
@@ -66,9 +66,9 @@ impl Timeline {
         }
         for item in &timeline.items {
             match item {
-                Item::Text { comment, live: true } => news.stirred_by = Some(comment.author.id),
+                Item::Text { comment, live: true } => news.last_active = Some(comment.author.id),
                 Item::Event { event, live: true } if !event.actor.is_app(input.app_slug) => {
-                    news.stirred_by = Some(event.actor.id);
+                    news.last_active = Some(event.actor.id);
                     news.reopened |= matches!(event.what, EventKind::Reopened);
                 }
                 _ => {}

@@ -106,7 +106,7 @@ impl<'a> Present<'a> {
     }
 
     /// False on the first look at a thread that has lain still since before the takeover.
-    pub fn has_stirred(&self) -> bool {
+    pub fn has_activity(&self) -> bool {
         !self.is_new_to_us() || self.snapshot.updated_at >= self.input.live_from
     }
 

@@ -68,7 +68,7 @@ pub fn review_refusal(now: &Present, effects: &mut Effects, pull: &Pull, record:
     }
     if let Some(refusal) = record.refusal.clone() {
         let wait = FIRST_RETRY * (1 << record.refusals.saturating_sub(1).min(5));
-        if now.news.stirred_by.is_some()
+        if now.news.last_active.is_some()
             || is_in_queue(pull)
             || refusal.expires && !effects.waits(now, refusal.at, wait)
         {
