@@ -104,8 +104,9 @@ impl Installation {
 
     fn answer(&self, github: &GitHub, question: &Question) -> Answer {
         let tip = |commit: &Sha| commit.0.parse::<usize>().unwrap();
-        let is_member = |login: &Login| {
-            login.as_str() != "author" || self.setting == Setting::CherryPickNeedsApproved
+        let is_member = |login: &Login| match login.as_str() {
+            "author" => self.setting == Setting::CherryPickNeedsApproved,
+            other => other != "stranger",
         };
         match question {
             Question::Collaborator(login) => {
@@ -269,7 +270,11 @@ impl<'a> Bot<'a> {
         };
         let is_unread = |at| self.journal.read_from().is_none_or(|from| at >= from);
         let comments = github.comments.iter().filter(|it| it.verdict.is_some() || is_unread(it.at));
-        let checks = Checks { statuses: github.statuses.clone(), ..Checks::default() };
+        let checks = Checks {
+            statuses: github.statuses.clone(),
+            check_runs: github.check_runs.clone(),
+            ..Checks::default()
+        };
         Snapshot {
             key: ThreadKey { repo: RepoId(1), number: Number(1) },
             repo: Repository {

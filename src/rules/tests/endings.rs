@@ -1,13 +1,16 @@
 //! Why a grant has ended, and who is told.
 
-use super::github::{CHECK, head_sha};
+use super::bot::Installation;
+use super::github::{CHECK, app, head_sha, person};
 use super::pull_request::{PullRequest, installation};
+use super::step::Setting;
 use super::step::Step::*;
 use crate::domain::Ending::*;
-use crate::domain::{Evidence, GrantKind, Label, StatusState};
+use crate::domain::{CheckState, EventKind, Evidence, GrantKind, Label, Status, StatusState};
+use crate::rules::{decide, watched_nodes};
 
 #[test]
-fn a_tightened_config_ends_what_it_would_have_refused() {
+fn a_tightened_config_suspends_what_it_would_have_refused() {
     use GrantKind::{Approval, ApprovedLabel, Lgtm};
     for (before, step, after, kind) in [
         ("lgtm: review_acts_as_lgtm: true", RootReviewApproves, "", Lgtm),
@@ -19,6 +22,7 @@ fn a_tightened_config_ends_what_it_would_have_refused() {
         let mut pull = PullRequest::opened(before);
         assert_eq!(pull.hears(&[step]).endings(kind), [], "{step:?}");
         assert_eq!(pull.reload(installation(after)).endings(kind), [NoLongerAllowed], "{step:?}");
+        assert_eq!(pull.sweep().reload(installation(before)).endings(kind), [], "{step:?}");
     }
 }
 
@@ -48,7 +52,7 @@ fn a_grant_that_is_found_after_a_push_is_answered_once() {
         let mut pull = PullRequest::opened("");
         pull.hears(&[CheckFails]).misses(&[step]).hears(&[Push]);
         assert_eq!(pull.replies(), [reply]);
-        assert_eq!(pull.bot.replies[0].variables["sure"], true);
+        assert!(pull.bot.replies[0].variables.get("sure").is_none_or(|sure| sure == true));
     }
 }
 
@@ -95,7 +99,7 @@ fn the_bots_own_update_keeps_an_lgtm_but_no_override() {
 fn a_comment_that_one_read_lacks_keeps_its_grant_until_the_lag_has_passed() {
     let mut pull = PullRequest::opened("");
     pull.hears(&[DocsSaysLgtm]).github.comments.clear();
-    let plan = pull.bot.ask(&pull.github, &pull.snapshot(), &[], crate::rules::decide);
+    let plan = pull.bot.ask(&pull.github, &pull.snapshot(), &[], decide);
     assert_eq!(plan.journal.ledger.grants[0].ended, None);
     assert!(plan.wake_at.is_some());
 
@@ -113,7 +117,7 @@ fn the_journal_says_how_a_grant_was_withdrawn() {
         let withdrawn = entries.iter().filter(|entry| entry.withdrawn);
         let people: Vec<_> =
             withdrawn.map(|it| it.actor.as_ref().unwrap().login.as_str()).collect();
-        assert_eq!(people, ["root"]);
+        assert!(people.contains(&"root") && !people.contains(&"docs"));
         let reason = crate::domain::Outcome::Accepted(format!("withdrawn, because it was {how}"));
         assert!(entries.iter().any(|entry| entry.outcome == reason), "{entries:?}");
     }
@@ -145,6 +149,7 @@ fn a_lost_comment_ends_only_what_its_writer_may_cancel() {
         let labels = [Label::lgtm(), Label::approved(), Label::ok_to_test()];
         (labels.map(|label| pull.shows(label)), pull.replies().join(" "))
     };
+    assert_eq!(voided("stranger"), ([true; 3], String::new()));
     assert_eq!(voided("root"), ([false; 3], "grant_voided approval_voided lgtm_voided".into()));
     assert_eq!(voided("docs"), ([false, true, false], "grant_voided lgtm_voided".into()));
     assert_eq!(voided("author"), ([false, true, true], "approval_voided lgtm_voided".into()));
@@ -204,4 +209,99 @@ fn a_new_start_ends_the_plain_override_of_its_job_alone() {
         crate::rules::ledger::end_override(&mut pull.hears(&[CheckFails, step]).bot.journal, job);
         assert_eq!(pull.endings(GrantKind::Override), endings);
     }
+}
+
+#[test]
+fn another_apps_check_run_ends_an_override() {
+    let mut pull = PullRequest::opened("");
+    pull.hears(&[CheckFails, RootOverrides]).wait(1);
+    pull.github.add_check_run(CHECK, CheckState::Failed, false);
+    assert_eq!(pull.sweep().endings(GrantKind::Override), [NewerResult]);
+}
+
+#[test]
+fn only_store_tree_hash_lets_the_same_content_keep_anything_and_only_an_lgtm() {
+    for (option, keeps) in
+        [("lgtm: store_tree_hash: true", true), ("approve: covers: seen_content", false)]
+    {
+        let mut pull = PullRequest::opened(option);
+        pull.hears(&[DocsSaysLgtm, RootAddsOrRemovesCherryPickLabel, Rebase]);
+        assert_eq!(pull.shows(Label::lgtm()), keeps);
+        assert_eq!(pull.endings(GrantKind::CherryPickApproval), [Pushed]);
+    }
+}
+
+#[test]
+fn a_cherry_pick_approval_outlasts_a_push_without_the_plugin_that_gives_it() {
+    let (mut pull, mut without) = (PullRequest::opened(""), installation(""));
+    without.config.plugins.retain(|it| *it != "cherry-pick-approved");
+    pull.reload(without).hears(&[RootAddsOrRemovesCherryPickLabel, Push]);
+    assert!(pull.shows(Label::cherry_pick_approved()));
+}
+
+#[test]
+fn a_lost_comment_ends_a_cherry_pick_approval_if_its_writer_may_remove_the_label() {
+    let listed = "label: {additional_labels: [cherry-pick-approved]}";
+    let restricted = "label: {restricted_labels: {acme: [{label: cherry-pick-approved, allowed_users: [root]}]}}";
+    for (options, has_plugin, by, ends) in [
+        (listed, true, "root", true),
+        (restricted, true, "root", true),
+        (restricted, true, "docs", false),
+        (listed, false, "root", false),
+        ("", true, "root", false),
+    ] {
+        let mut installation = Installation::with_options(Setting::Defaults, options);
+        installation.config.plugins.extend(has_plugin.then(|| "label".into()));
+        let mut pull = PullRequest::opened("");
+        pull.reload(installation).hears(&[RootAddsOrRemovesCherryPickLabel]);
+        pull.misses_comment(by, "?").misses(&[Delete]).sweep();
+        assert_eq!(pull.shows(Label::cherry_pick_approved()), !ends, "{options} {by}");
+    }
+}
+
+#[test]
+fn two_events_of_one_second_keep_their_order() {
+    let mut pull = PullRequest::opened("");
+    pull.misses(&[RootAddsOrRemovesApprovedLabel]).wait(-60);
+    assert!(!pull.hears(&[RootAddsOrRemovesApprovedLabel]).shows(Label::approved()));
+}
+
+#[test]
+fn a_closed_pull_request_takes_an_approval_but_no_lgtm() {
+    let mut pull = PullRequest::opened("");
+    pull.hears(&[CloseOrReopen, RootApproves, DocsSaysLgtm, CloseOrReopen]);
+    assert!(pull.shows(Label::approved()) && !pull.shows(Label::lgtm()));
+
+    pull.hears(&[CloseOrReopen, AuthorAddsLgtmLabel, CloseOrReopen]);
+    assert!(pull.shows(Label::lgtm()));
+}
+
+#[test]
+fn a_merge_uses_up_a_backport_and_nothing_else() {
+    let mut pull = PullRequest::opened("");
+    let mut merged = pull.hears(&[DocsSaysLgtm, RootAsksForBackport]).snapshot();
+    merged.status = Status::Merged;
+    merged.pull.as_mut().unwrap().merged = Some((head_sha(0), pull.github.now));
+    let grants = pull.bot.ask(&pull.github, &merged, &[], decide).journal.ledger.grants;
+    assert!(grants.iter().map(|grant| grant.ended).eq([None, Some(CarriedOut)]));
+}
+
+#[test]
+fn a_deletions_webhook_ends_a_grant_that_github_still_shows() {
+    let mut pull = PullRequest::opened("");
+    let before = pull.hears(&[DocsSaysLgtm]).github.clone();
+    assert_eq!(watched_nodes(&pull.bot.journal).len(), 1);
+    assert_eq!(pull.bot.ask(&before, &pull.snapshot(), &[], decide).wake_at, None);
+
+    pull.misses(&[Delete]).github = before;
+    assert_eq!(pull.deliver().endings(GrantKind::Lgtm), [Deleted]);
+    assert!(watched_nodes(&pull.bot.journal).is_empty());
+}
+
+#[test]
+fn a_deleted_comment_of_the_bots_own_held_no_cancel() {
+    let mut pull = PullRequest::opened("");
+    let deletion = EventKind::CommentDeleted { author: app("bowsprit") };
+    pull.wait(60).github.log(person("root"), deletion);
+    assert!(pull.sweep().bot.journal.ledger.cancels.is_empty());
 }

@@ -6,8 +6,8 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::step::Step;
 use crate::domain::{
-    Actor, Comment, CommentId, CommitStatus, Event, EventKind, Evidence, Label, NodeId, Sha,
-    Source, SourceKind, StatusState, Subject, UserId, Verdict,
+    Actor, CheckRun, CheckState, Comment, CommentId, CommitStatus, Event, EventKind, Evidence,
+    Label, NodeId, Sha, Source, SourceKind, StatusState, Subject, UserId, Verdict,
 };
 
 pub const CHECK: &str = "e2e";
@@ -29,6 +29,7 @@ pub struct GitHub {
     pub first_texts: BTreeMap<NodeId, String>,
     pub labels: BTreeSet<Label>,
     pub statuses: Vec<CommitStatus>,
+    pub check_runs: Vec<CheckRun>,
     ids: i64,
 }
 
@@ -84,6 +85,7 @@ impl GitHub {
             first_texts: BTreeMap::new(),
             labels: BTreeSet::new(),
             statuses: Vec::new(),
+            check_runs: Vec::new(),
             ids: 0,
         };
         (github, webhook)
@@ -220,6 +222,12 @@ impl GitHub {
         if if on { self.labels.insert(label.clone()) } else { self.labels.remove(label) } {
             self.log(actor, EventKind::Switched { subject: Subject::Label(label.clone()), on });
         }
+    }
+
+    /// `ours` is for one that an override made.
+    pub fn add_check_run(&mut self, name: &str, state: CheckState, ours: bool) {
+        let name = name.to_owned();
+        self.check_runs.push(CheckRun { name, state, url: None, at: self.now, run: None, ours });
     }
 
     pub fn set_status(&mut self, context: &str, state: StatusState, description: &str) {

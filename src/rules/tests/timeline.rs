@@ -3,8 +3,10 @@
 use super::github::{app, head_sha, person};
 use super::pull_request::PullRequest;
 use super::step::Step::{self, *};
-use crate::domain::{Comment, EventKind, Evidence, Follows, Label, Status, Subject};
-use crate::rules::timeline::{Item, News, Timeline};
+use crate::domain::{
+    Comment, CommentKey, EventKind, Evidence, Follows, GivenFor, Label, Status, Subject,
+};
+use crate::rules::timeline::{Item, News, Timeline, revision_seen};
 
 fn named(news: &News) -> String {
     let each = [
@@ -179,4 +181,54 @@ fn a_revision_follows_directly_only_where_that_is_shown() {
         assert_eq!(pull.deliver().revision().follows, follows, "{steps:?}");
         assert_eq!(pull.bot.journal.revisions.len(), 2);
     }
+}
+
+#[test]
+fn a_time_or_an_index_names_the_revision_that_was_there() {
+    let mut pull = PullRequest::opened("");
+    let now = pull.hears(&[Push]).wait(1).github.now;
+    let seen = |given_for| revision_seen(&pull.bot.journal.revisions, now, &given_for);
+    assert_eq!(seen(GivenFor::WhatWasThere), Some(1));
+    assert_eq!(seen(GivenFor::Revision(1)), Some(1));
+    assert_eq!(seen(GivenFor::Revision(2)), None);
+}
+
+#[test]
+fn the_webhook_of_another_push_does_not_date_the_head() {
+    let mut pull = PullRequest::opened("");
+    pull.misses(&[Push, Push]).undelivered.pop();
+    assert!(!pull.deliver().revision().timed);
+}
+
+#[test]
+fn a_push_forgets_what_was_about_the_head_and_a_retarget_does_not() {
+    for (step, forgets) in [(Push, true), (Retarget, false)] {
+        let mut pull = PullRequest::opened("");
+        pull.bot.journal.added_by_hand.insert(Label::hold());
+        pull.misses(&[step]);
+        let (.., journal) = pull.read(&pull.snapshot());
+        assert_eq!(journal.added_by_hand.is_empty(), forgets);
+    }
+}
+
+#[test]
+fn the_opening_is_about_the_commit_that_its_webhook_names() {
+    let pull = PullRequest::unheard_of("");
+    assert_eq!(texts(&pull.read(&pull.snapshot()).0)[0].0.commit, Some(head_sha(1)));
+}
+
+#[test]
+fn no_bots_comment_is_judged_and_only_the_bots_own_marker_is_believed() {
+    let mut pull = PullRequest::opened("");
+    pull.bot.previous_bots.push(app("prow").login);
+    for author in [app("bowsprit"), app("prow"), person("docs"), app("bowsprit")] {
+        pull.misses_comment("root", &CommentKey::notifier().marker());
+        pull.github.comments.last_mut().unwrap().author = author;
+    }
+    pull.undelivered.clear();
+    let (timeline, _, journal) = pull.read(&pull.snapshot());
+    assert!(texts(&timeline).iter().map(|(it, _)| &it.author).eq([&person("docs")]));
+    let ids = [0, 3].map(|index| pull.github.comments[index].source.id);
+    assert!(journal.posted.iter().map(|posted| posted.id).eq(ids));
+    assert_eq!(journal.read_to, Some(pull.github.now));
 }
