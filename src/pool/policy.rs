@@ -144,10 +144,12 @@ impl<'a> Deciding<'a> {
         let gathered =
             waiting.map(|it| it.arrived_at).min().flatten().map(|at| at + TIME_TO_GATHER);
         // A steady stream fills only half of the slots, which saves runs and leaves room to search.
+        let slots = self.input.config.parallel as i64;
         let is_busy = self.free_slots() < self.input.config.parallel;
         let spaced = (self.pool.admitted_at.zip(self.pool.run_time()))
             .filter(|_| is_busy && joiners.len() < self.searchable())
-            .map(|(at, run)| at + run.mul_f64(2.0 / self.input.config.parallel as f64));
+            // In whole seconds, since the store cuts a timer's fractions and would fire it early.
+            .map(|(at, run)| at + SignedDuration::from_secs(run.as_secs() * 2 / slots));
         !gathered.max(spaced).is_some_and(|at| self.waits_until(at))
     }
 
