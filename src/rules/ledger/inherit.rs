@@ -7,8 +7,8 @@ use super::record::grant;
 use super::{holders, is_about};
 use crate::config::RepoConfig;
 use crate::domain::{
-    Actor, Cancel, CheckState, Entry, GivenFor, GrantKind, Granted, Hold, Label, Ledger, Origin,
-    Outcome, Position, Reach,
+    Actor, Cancel, CheckState, Ending, Entry, GivenFor, GrantKind, Granted, Hold, Label, Ledger,
+    Origin, Outcome, Position, Reach,
 };
 use crate::rules::cause::Cause;
 use crate::rules::draft::Draft;
@@ -151,5 +151,9 @@ pub fn trace_overrides(draft: &mut Draft) {
         *sticky = entry.text.starts_with("/override-sticky ");
         grant.origin = comment.map_or(Origin::Inherited, |it| Origin::Comment(it.node.clone()));
         (grant.position.source, grant.position.line) = (entry.source, entry.line);
+        // A closed pull request's checks are not read, so the deletion can be older news.
+        if comment.is_some_and(|it| it.accounted_for) {
+            grant.ended = Some(Ending::Deleted);
+        }
     }
 }

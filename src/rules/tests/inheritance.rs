@@ -175,3 +175,10 @@ fn a_label_that_the_bot_took_off_needs_no_word_once_anybody_has_approved_again()
     assert!(pull.shows(Label::approved()));
     assert_eq!(pull.replies(), [""; 0]);
 }
+
+#[test]
+fn an_override_whose_command_was_deleted_while_closed_is_not_inherited_at_the_reopening() {
+    let mut pull = PullRequest::opened("");
+    pull.hears(&[RootOverrides, CloseOrReopen]).lose_database().sweep();
+    assert_eq!(pull.hears(&[Delete, CloseOrReopen]).endings(GrantKind::Override), [Deleted]);
+}
