@@ -47,6 +47,9 @@ pub struct PoolEntry {
     /// It has been read again since this batch passed.
     pub reread_for: Option<BatchId>,
     pub retested_at: Option<Timestamp>,
+    /// These two keys of the config as they were when it was judged.
+    pub test_branch: bool,
+    pub forks: bool,
 }
 
 /// From the pool to one pull request.
@@ -72,12 +75,14 @@ pub enum PoolStanding {
     /// A batch with it has failed.
     Searching,
     Passed(BatchId),
-    /// It is to merge now, provided that its head, its method and its base's tip are these.
+    /// It is to merge now, provided that its head, its method and its base's tip are these,
+    /// and that it needs no job but these.
     Landing {
         batch: BatchId,
         head: Sha,
         method: MergeMethod,
         onto: Sha,
+        jobs: BTreeSet<String>,
     },
 }
 

@@ -123,6 +123,9 @@ pub struct ChangedFile {
 }
 
 impl Snapshot {
+    /// One of the lists that can have [gaps](Self::gaps).
+    pub const CONVERSATION: &str = "comments and events";
+
     pub fn is_open(&self) -> bool {
         self.status == Status::Open
     }

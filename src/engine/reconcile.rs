@@ -103,7 +103,7 @@ impl Run<'_> {
     ) -> Result<(Ending, bool)> {
         let Self { engine, key, lease, now, .. } = *self;
         let again = |at| Ending::Again { at, priority: lease.priority };
-        let Some((snapshot, facts)) = self.read().await? else {
+        let Some((snapshot, facts, failed_lookup)) = self.read().await? else {
             if self.stored.notes.iter().any(|it| it.is_fresh(now)) {
                 return Ok((again(now + LOOK_AGAIN), false));
             }
@@ -131,7 +131,7 @@ impl Run<'_> {
             fence,
         };
         let (mut plan, unread) = self.decide(&snapshot, facts, lags_until.is_none()).await?;
-        if let Some(failure) = unread {
+        if let Some(failure) = unread.or(failed_lookup) {
             if !self.config.shadow {
                 Applier::new(engine, writer, lease, self.config, &snapshot, &mut plan)
                     .hold()
@@ -206,7 +206,8 @@ impl Run<'_> {
         if is_near { Timestamp::MAX } else { self.now - facts::LIFETIME }
     }
 
-    async fn read(&self) -> Result<Option<(Snapshot, Facts)>> {
+    /// If only the lookups that ride along fail, their failure comes with a snapshot, for its hold.
+    async fn read(&self) -> Result<Option<(Snapshot, Facts, Option<Failure>)>> {
         let Self { engine, known, key, journal, .. } = *self;
         let mut reread = rules::watched_nodes(journal);
         reread.extend(written(&self.stored.notes).map(|comment| comment.node.clone()));
@@ -225,13 +226,20 @@ impl Run<'_> {
             merging: reads.has(Reads::MERGING),
             questions,
         };
-        let Some((mut snapshot, answers)) = self.github.snapshot(&request).await? else {
-            return Ok(None);
+        let (found, failed_lookup) = match self.github.snapshot(&request).await {
+            Err(error @ (github::Error::Unclear { .. } | github::Error::TooHeavy { .. }))
+                if !request.questions.is_empty() =>
+            {
+                let alone = SnapshotRequest { questions: Vec::new(), ..request };
+                (self.github.snapshot(&alone).await?, Some(error.into()))
+            }
+            other => (other?, None),
         };
+        let Some((mut snapshot, answers)) = found else { return Ok(None) };
         lag::doubt_conflict(&mut snapshot, pull_of(self.stored.state.as_ref()));
         engine.facts.remember(known, &answers, self.now);
         facts.learn(answers);
-        Ok(Some((snapshot, facts)))
+        Ok(Some((snapshot, facts, failed_lookup)))
     }
 
     /// Decides until a decision has asked nothing that it was not told. If something cannot be
@@ -275,6 +283,7 @@ impl Run<'_> {
             let started = Instant::now();
             let plan = rules::decide(Input {
                 snapshot,
+                is_current,
                 journal,
                 evidence: &stored.notes,
                 outbox: &stored.outbox,

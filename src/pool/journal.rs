@@ -249,6 +249,7 @@ impl Pool {
                 head: self.line[place].head.clone(),
                 method: self.line[place].method,
                 onto: tip.commit.clone(),
+                jobs: self.line[place].jobs.clone(),
             },
             (Some(landing), _) => PoolStanding::Passed(landing.batch),
             _ if holding().any(Candidate::has_failed) => PoolStanding::Searching,

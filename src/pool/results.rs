@@ -57,8 +57,12 @@ impl Deciding<'_> {
         let mut contexts = checks.contexts();
         contexts.retain(|context| !is_pulls(context));
         let is_past = |limit: Duration| took.unsigned_abs() >= limit;
+        let is_late = is_past(self.input.config.workflow_timeout());
         // What GitHub has left out may be a failure.
-        let mut findings = Vec::from_iter(checks.has_gaps.then_some(Finding::Awaited));
+        let mut findings = Vec::from_iter(checks.has_gaps.then(|| match is_late {
+            true => Finding::Untestable("GitHub does not show all of a batch's checks.".to_owned()),
+            false => Finding::Awaited,
+        }));
 
         for (name, is_started) in &run.jobs {
             let Some(job) = self.input.presubmits.iter().find(|job| job.name == *name) else {
@@ -76,11 +80,20 @@ impl Deciding<'_> {
             });
         }
 
-        let is_late = is_past(self.input.config.workflow_timeout());
         for name in &run.workflows {
             let started: Vec<_> =
                 checks.runs.iter().filter(|it| it.name == *name && !it.of_pull).collect();
             let are_missing = started.len() < run.workflows.iter().filter(|it| *it == name).count();
+            // A run that is cancelled before its jobs start has none that could fail.
+            let counted_on_a_head = self.pool.line.iter().any(|it| it.workflows.contains(name));
+            let counts = |id| contexts.iter().any(|it| it.run == Some(id) && self.minds(it.name));
+            if counted_on_a_head
+                && started.iter().any(|it| !it.state.is_awaited() && !counts(it.id))
+            {
+                let why =
+                    format!("The workflow {name} ended on a batch without a check that counts.");
+                findings.push(Finding::Untestable(why));
+            }
             findings.extend(match started.iter().find(|it| it.state.is_awaited()) {
                 _ if are_missing && is_past(TIME_TO_START) => Some(Finding::Untestable(format!(
                     "The workflow {name} did not start on a batch."

@@ -22,9 +22,15 @@ pub fn awaited_workflows(
     config: &Batch,
 ) -> Result<Vec<String>, String> {
     let mut awaited = Vec::new();
+    let is_minded = |name: &String| !config.ignored_workflows.contains(name);
     // GitHub reports a file that cannot be read as a failed run, which counts like any other.
-    let workflows = files.iter().filter_map(|(path, text)| Workflow::read(path, text));
-    for workflow in workflows.filter(|it| !config.ignored_workflows.contains(&it.name)) {
+    let workflows =
+        Vec::from_iter(files.iter().filter_map(|(path, text)| Workflow::read(path, text)));
+    let has_file = |name: &String| workflows.iter().any(|it| it.name == *name);
+    if let Some(name) = of_heads.iter().find(|name| is_minded(name) && !has_file(name)) {
+        return Err(format!("The workflow {name} has no readable file in a batch."));
+    }
+    for workflow in workflows.iter().filter(|it| is_minded(&it.name)) {
         let name = &workflow.name;
         let unreadable =
             |pattern| format!("The workflow {name} has the unreadable filter {pattern}.");

@@ -30,6 +30,8 @@ pub struct Sibling {
 #[derive(Clone, Copy)]
 pub struct Input<'a> {
     pub snapshot: &'a Snapshot,
+    /// It shows every change that the engine knows of by a webhook or a merge.
+    pub is_current: bool,
     pub journal: &'a Journal,
     pub evidence: &'a [ReceivedEvidence],
     /// Left from earlier runs. Each may or may not have reached GitHub.

@@ -10,6 +10,7 @@ use crate::domain::{Number, PoolPlace, RepoId, ThreadKey};
 impl Store {
     /// Gives each idle pool's turn to its best pull request, and wakes that one. A pool whose best
     /// is being tested waits for it, and so does one where a better one is about to be judged.
+    /// Routine work is not about to be, while only the budget's reserve is left.
     pub async fn advance_pools(&self, repo: RepoId, now: Timestamp) -> Result<()> {
         let sql = "SELECT t.number FROM threads t WHERE t.repo_id = $1 AND t.pool IN ($2, $3)
             AND NOT EXISTS (SELECT 1 FROM threads o WHERE o.repo_id = $1 AND o.turn_on = t.base_branch)
@@ -17,6 +18,8 @@ impl Store {
                 AND o.pool IS NOT NULL AND (o.pool, o.tier, o.number) < (t.pool, t.tier, t.number))
             AND NOT EXISTS (SELECT 1 FROM work w JOIN threads o ON o.repo_id = w.repo_id AND o.number = w.number
                 WHERE w.repo_id = $1 AND w.kind = 'thread' AND w.due_at IS NOT NULL AND w.due_at <= $4 AND w.priority <= $5 AND w.attempts = 0
+                    AND (w.priority < $5 OR NOT EXISTS (SELECT 1 FROM repositories r JOIN installations i ON i.id = r.installation_id
+                        WHERE r.id = $1 AND i.backfill_paused_until > $4))
                     AND o.open = 1 AND o.base_branch = t.base_branch AND (o.tier, o.number) < (t.tier, t.number))";
         let best = sqlx::query_scalar(sql)
             .bind(repo.0)

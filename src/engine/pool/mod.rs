@@ -11,6 +11,7 @@ use crate::config::Batch;
 use crate::domain::{Number, PoolKey};
 use crate::github::{Fence, Writer};
 use crate::pool::{self, Input, Next};
+use crate::rules;
 use crate::store::{Ending, KnownRepository, Lease, Priority};
 
 /// A read that follows a result's webhook may not show the result yet.
@@ -33,14 +34,21 @@ impl Engine {
         let mut members = self.store.pool_members(repo.id, &branch).await?;
         // Once batches have been turned off, what is left of them is only cleared away.
         let batch = config.tide.as_ref().and_then(|tide| tide.batch.as_ref());
-        members.retain(|_| batch.is_some());
+        let exposure = batch.map(|batch| (batch.test_branch, batch.forks));
+        // One that was judged under other settings may be a fork's, which these keep off a branch.
+        members.retain(|it| exposure == Some((it.entry.test_branch, it.entry.forks)));
         if members.is_empty() && stored.pool.is_at_rest() {
             return Ok(Ending::Done);
         }
         let github = self.app.installation(repo.installation);
         let holder = stored.pool.turn_holder();
-        let view = github.pool_view(repo, &branch, &stored.pool.watched_commits(), holder).await?;
+        let mut view =
+            github.pool_view(repo, &branch, &stored.pool.watched_commits(), holder).await?;
         members.retain(|_| view.tip.is_some());
+        // Those are about a pull request that somebody has opened from the batch's commit.
+        for checks in view.checks.values_mut() {
+            checks.statuses.retain(|status| !rules::is_own_status(&status.context, &config));
+        }
 
         let (off, presubmits) = (Batch::default(), config.presubmits.iter());
         let input = Input {

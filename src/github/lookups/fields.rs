@@ -199,8 +199,13 @@ pub fn read(
         let answer = match question {
             Question::Collaborator(login) => {
                 let found: Option<Collaborators> = data.field(data.repo(), &alias)?;
-                let mut edges = found.into_iter().flat_map(|found| found.edges).flatten();
-                Answer::Collaborator(edges.find(|edge| edge.node.login == *login).map(|edge| {
+                let edges = found.map(|found| found.edges).unwrap_or_default();
+                let theirs = edges.iter().flatten().find(|edge| edge.node.login == *login);
+                // Taking them for a stranger would refuse their cancel for good.
+                if theirs.is_none() && edges.iter().any(Option::is_none) {
+                    return Err(data.unclear(format!("the access of {login} is not shown")));
+                }
+                Answer::Collaborator(theirs.map(|edge| {
                     let writes = matches!(&*edge.permission, "WRITE" | "MAINTAIN" | "ADMIN");
                     Collaborator { id: edge.node.id, writes, admin: edge.permission == "ADMIN" }
                 }))

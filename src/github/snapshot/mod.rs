@@ -87,7 +87,7 @@ impl Installation {
             let Some(mut thread) = data.field::<Option<Thread>>(data.repo(), "maybeThread")? else {
                 return Ok(None);
             };
-            gaps.extend((thread.timeline_items.gaps > 0).then_some("comments and events"));
+            gaps.extend((thread.timeline_items.gaps > 0).then_some(Snapshot::CONVERSATION));
             items.append(&mut thread.timeline_items.nodes);
             timeline_after = thread.timeline_items.page_info.end_cursor.take().or(timeline_after);
             match thread.reviews.take().filter(|_| more_reviews) {

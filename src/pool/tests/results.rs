@@ -72,3 +72,29 @@ fn a_job_that_never_reports_fails_at_its_timeout() {
     let check = bed.pool.word_for(Number(1)).ejection.unwrap().check;
     assert_eq!((check.name.as_str(), check.timed_out, bed.landed()), ("unit", true, vec![]));
 }
+
+#[test]
+fn a_workflow_that_counted_on_a_head_cannot_end_without_a_check_that_counts() {
+    let mut bed = Bed::new("{test_branch: true, retries: 0}");
+    bed.workflows = vec!["build".into(), "lint".into()];
+    let entry = &mut bed.add(1).entry;
+    (entry.jobs, entry.workflows) = ([].into(), ["build".to_owned()].into());
+    bed.contexts.optional.push("build".into());
+    bed.merges_left = 0;
+    bed.wait(MINUTE);
+    show(&mut bed, &[("lint", CheckState::Passed, false), ("build", CheckState::Failed, false)]);
+    let why = "The workflow build ended on a batch without a check that counts.";
+    assert_eq!(bed.standing(1), PoolStanding::Alone(Some(why.into())));
+}
+
+#[test]
+fn checks_that_github_never_shows_whole_end_the_batch_at_its_timeout() {
+    let mut bed = on_a_branch();
+    let commit = bed.commit_of(&[1]);
+    (bed.checks.entry(commit).or_default().has_gaps, bed.merges_left) = (true, 0);
+    show(&mut bed, &[("lint", CheckState::Passed, false), ("build", CheckState::Passed, false)]);
+    assert_eq!(bed.running(), [[1]]);
+    bed.wait(MINUTE * 370);
+    let why = "GitHub does not show all of a batch's checks.";
+    assert_eq!(bed.standing(1), PoolStanding::Alone(Some(why.into())));
+}

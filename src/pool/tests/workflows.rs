@@ -65,3 +65,9 @@ fn a_filter_that_cannot_be_read_is_never_taken_to_exclude_a_batch() {
     let found = awaited("{push: {paths: ['src/[a-']}}", &["src/a"], &Batch::default());
     assert_eq!(found, Err("The workflow CI has the unreadable filter src/[a-.".to_owned()));
 }
+
+#[test]
+fn a_workflow_whose_file_cannot_be_read_is_never_taken_to_have_passed() {
+    let found = awaited("{push", &["a.rs"], &Batch::default());
+    assert_eq!(found, Err("The workflow CI has no readable file in a batch.".to_owned()));
+}

@@ -194,6 +194,22 @@ async fn a_storm_leaves_the_last_fifth_to_commands_and_merges() {
 }
 
 #[tokio::test]
+async fn an_older_pull_request_that_waits_for_the_budget_holds_up_no_merge() {
+    let scene = Scene::configured("", "", TIDE).await;
+    scene.step(OPEN).await;
+    scene.step("open: {author: author, files: [b.go]}").await;
+    scene.step_on(2, &comment("root", "/lgtm\n/approve")).await;
+    scene.sim.set_primary_limit(Some(100));
+    for _ in 0..100 {
+        scene.perform(1, "push: {}");
+        scene.wait_seconds(2).await;
+    }
+    assert!(scene.view().statuses.is_empty(), "the last pushes wait");
+    scene.step_on(2, BUILT).await;
+    assert_eq!(scene.view_of(2).state, "merged");
+}
+
+#[tokio::test]
 async fn a_storm_stays_within_githubs_processor_time() {
     let scene = Scene::new().await;
     // Queries overlap, so that a minute has room for more than a minute of them.

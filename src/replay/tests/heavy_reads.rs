@@ -99,7 +99,7 @@ async fn a_null_in_a_list_stops_no_command_and_lets_nothing_merge() {
 }
 
 #[tokio::test]
-async fn a_null_for_a_persons_access_grants_nothing() {
+async fn a_null_for_a_persons_access_grants_nothing_and_loses_no_command() {
     let scene = Scene::new().await;
     scene.step(OPEN).await;
     scene
@@ -107,4 +107,8 @@ async fn a_null_for_a_persons_access_grants_nothing() {
         .set_quirks(Quirks { null_in: vec!["collaborators", "assignees"], ..Quirks::default() });
     scene.say("root", "/lgtm\n/hold").await;
     assert_eq!(scene.labels(), [HOLD]);
+
+    scene.sim.set_quirks(Quirks::default());
+    scene.wait_a_minute().await;
+    assert_eq!(scene.labels(), [HOLD, "lgtm"]);
 }

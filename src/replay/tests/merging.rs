@@ -230,6 +230,23 @@ async fn a_merge_group_whose_webhook_is_lost_still_gets_its_status() {
 }
 
 #[tokio::test]
+async fn a_read_that_lacks_an_announced_hold_passes_no_merge_group() {
+    let scene = scene("merge_queue: true\nrequired_checks: [tide]", "", "").await;
+    scene.open_green("a.go", "").await;
+    scene.review(1);
+    while scene.view().merge_group.is_none() {
+        scene.stage.deliver(&scene.sim.take_webhooks()).await.unwrap();
+        assert!(scene.stage.engine.work_once().await.unwrap());
+    }
+    scene.sim.set_lag(std::time::Duration::from_secs(5), 0.0);
+    scene.stage.clock.advance(jiff::SignedDuration::from_secs(10));
+    scene.sim.set_faults(|_| Some(crate::sim::Fault::Stale));
+    scene.perform(1, "label: {user: root, name: do-not-merge/hold}");
+    scene.wait_a_minute().await;
+    assert_eq!((scene.merged(), scene.view().merge_group), (vec![], None));
+}
+
+#[tokio::test]
 async fn a_workflow_that_starts_on_each_enqueueing_does_not_send_it_in_and_out_for_ever() {
     let scene = scene("merge_queue: true\nrequired_checks: [unit]", "", "").await;
     scene.open_green("a.go", "").await;

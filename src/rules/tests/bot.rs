@@ -237,6 +237,7 @@ impl<'a> Bot<'a> {
             );
             let answer = rule(Input {
                 snapshot,
+                is_current: true,
                 journal: &self.journal,
                 evidence,
                 outbox: &[],

@@ -4,7 +4,7 @@ use super::github::{app, head_sha, person};
 use super::pull_request::PullRequest;
 use super::step::Step::{self, *};
 use crate::domain::{
-    Comment, CommentKey, EventKind, Evidence, Follows, GivenFor, Label, Status, Subject,
+    Comment, CommentKey, EventKind, Evidence, Follows, GivenFor, Label, Snapshot, Status, Subject,
 };
 use crate::rules::timeline::{Item, News, Timeline, revision_seen};
 
@@ -68,7 +68,7 @@ fn a_change_of_state_that_leaves_no_event_is_news_once() {
     draft.pull.as_mut().unwrap().draft = true;
     merged.pull.as_mut().unwrap().merged = Some((head_sha(0), pull.github.now));
     merged.status = Status::Merged;
-    let closed = crate::domain::Snapshot { status: Status::Closed, ..open.clone() };
+    let closed = Snapshot { status: Status::Closed, ..open.clone() };
     for (snapshot, expected) in [
         (&draft, ""),
         (&draft, ""),
@@ -231,4 +231,12 @@ fn no_bots_comment_is_judged_and_only_the_bots_own_marker_is_believed() {
     let ids = [0, 3].map(|index| pull.github.comments[index].source.id);
     assert!(journal.posted.iter().map(|posted| posted.id).eq(ids));
     assert_eq!(journal.read_to, Some(pull.github.now));
+}
+
+#[test]
+fn the_bookmark_does_not_pass_a_comment_that_github_left_out() {
+    let mut pull = PullRequest::opened("");
+    let mut snapshot = pull.misses(&[DocsSaysLgtm]).snapshot();
+    snapshot.gaps.insert(Snapshot::CONVERSATION);
+    assert_eq!(pull.read(&snapshot).2.read_to, pull.bot.journal.read_to);
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{Item, Timeline};
 use crate::domain::{
     Actor, Comment, CommentKey, Event, EventKind, Evidence, Journal, NodeId, Posted, Reread,
-    Source, SourceKind,
+    Snapshot, Source, SourceKind,
 };
 use crate::rules::input::Input;
 
@@ -126,7 +126,10 @@ fn find_own_comments(journal: &mut Journal, input: Input) {
 fn advance_bookmark(journal: &mut Journal, input: Input, new_events: &[&Event]) {
     let comments = input.snapshot.comments.iter().filter(|c| c.source.kind == SourceKind::Comment);
     let times = comments.map(|c| c.at).chain(input.snapshot.events.iter().map(|event| event.at));
-    journal.read_to = times.chain(journal.read_to).max();
+    // What GitHub left out may be a hold, so the next read starts no later than this one.
+    if !input.snapshot.gaps.contains(Snapshot::CONVERSATION) {
+        journal.read_to = times.chain(journal.read_to).max();
+    }
     journal.recent_events.extend(new_events.iter().map(|event| (event.node.clone(), event.at)));
     let from = journal.read_from();
     journal.recent_events.retain(|(_, at)| from.is_none_or(|from| *at >= from));

@@ -105,6 +105,11 @@ impl<'a> Present<'a> {
         self.is_ok_to_test() || self.trusts(self.author)
     }
 
+    /// Whether GitHub has announced something that this read does not show. Another read follows.
+    pub fn lags(&self) -> bool {
+        self.news.lags || !self.input.is_current
+    }
+
     /// False on the first look at a thread that has lain still since before the takeover.
     pub fn has_activity(&self) -> bool {
         !self.is_new_to_us() || self.snapshot.updated_at >= self.input.live_from

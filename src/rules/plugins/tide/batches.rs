@@ -48,8 +48,9 @@ pub fn join(
     for blocker in &mut verdict.blockers {
         blocker.remedy = format!("The pool sees to it. {standing}");
     }
-    if let PoolStanding::Landing { head, method, onto, .. } = standing {
-        if (head, *method, onto) == (&pull.head, verdict.method, &pull.base_tip) {
+    if let PoolStanding::Landing { head, method, onto, jobs, .. } = standing {
+        let is_covered = entry.alone.is_none() && entry.jobs.is_subset(jobs);
+        if is_covered && (head, *method, onto) == (&pull.head, verdict.method, &pull.base_tip) {
             // The batch has passed for it, on this very base.
             (verdict.place, verdict.blockers) = (Some(PoolPlace::Ready), Vec::new());
         } else {
@@ -78,10 +79,14 @@ fn entry(
         fresh_on: verdict.blockers.is_empty().then(|| pull.base_tip.clone()),
         alone: why_alone(now, pull, tide, batch),
         reread_for: match now.input.pool.standing {
+            // A read that lags may lack the very hold that the reread is for.
+            PoolStanding::Passed(_) if now.lags() => None,
             PoolStanding::Passed(batch) | PoolStanding::Landing { batch, .. } => Some(batch),
             _ => None,
         },
         retested_at: now.journal.merge.retested_at,
+        test_branch: batch.test_branch,
+        forks: batch.forks,
     }
 }
 

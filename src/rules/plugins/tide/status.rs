@@ -66,6 +66,8 @@ pub fn post(
 
     for commit in unanswered_groups(now, pull, tide) {
         let (state, text) = match verdict.place {
+            // A pass lets GitHub merge, so it waits for a read that lacks nothing.
+            Some(_) if now.lags() => continue,
             Some(_) => (StatusState::Success, "Nothing blocks it."),
             None => (StatusState::Failure, own.1.as_str()),
         };
