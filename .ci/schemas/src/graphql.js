@@ -37,13 +37,13 @@ export function operationName(record) {
 }
 
 /**
+ * A file may have slots that the client fills in, and need not parse until then.
+ *
  * @param {string} text
  * @returns {string[]}
  */
 export function queryNames(text) {
-  return parse(text).definitions.flatMap((it) =>
-    it.kind === "OperationDefinition" && it.name ? [it.name.value] : [],
-  );
+  return Array.from(text.match(/(?<=^(?:query|mutation) )\w+/gm) ?? []);
 }
 
 /**
@@ -83,6 +83,7 @@ function problemsOf(record) {
  * @returns {string[]}
  */
 function checkError({ message, path }, data) {
-  const value = path?.reduce((parent, key) => parent?.[key], data);
+  // Another error may have made a null of something that holds the field.
+  const value = path?.reduce((parent, key) => (parent === null ? null : parent?.[key]), data);
   return typeof message === "string" && value === null ? [] : ["an error must point at a null"];
 }

@@ -92,7 +92,7 @@ function trafficOf(context, records) {
 
 test("repeats count once, and a query that was never sent is reported", async (context) => {
   const directory = trafficOf(context, [...Object.values(VALID), VALID.rest]);
-  writeFileSync(join(directory, "all.graphql"), "query Pull { a } mutation Unused { a }");
+  writeFileSync(join(directory, "all.graphql"), "query Pull() {}\nmutation Unused { a }");
   const { counts, problems } = await audit(directory, directory);
   assert.deepEqual(counts, { graphql: 1, rest: 1, webhook: 1 });
   assert.deepEqual([...problems.keys()], ["query Unused was never sent"]);

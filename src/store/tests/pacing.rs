@@ -44,9 +44,9 @@ async fn backfill_leaves_half_of_the_burst_to_live_work() {
 }
 
 #[tokio::test]
-async fn a_low_budget_holds_back_only_backfill() {
+async fn the_reserve_holds_back_all_but_live_work() {
     on_each_database(async |bench| {
-        bench.change(&[wake(1, Priority::Backfill), wake(2, Priority::Routine)]).await;
+        bench.change(&[wake(1, Priority::Routine), wake(2, Priority::Live)]).await;
         bench.store.pause_routine(INSTALLATION, at(60)).await.unwrap();
         assert_eq!(bench.drain(&claim(59)).await, [thread(2)]);
         assert_eq!(bench.drain(&claim(60)).await, [thread(1)]);
