@@ -160,8 +160,11 @@ inBrowser("an approval in the demo box changes the row in another tab, without a
 });
 
 inBrowser("the last approval merges a pull request", async (page) => {
-  await page.goto(await pathOf(demo.url, "night mode"));
-  await comment(page, "dov-dolphin", "/approve");
+  // In the other repositories it would wait for those ahead of it in the pool.
+  await page.goto("/?q=mooring");
+  await signIn(page, "ada-albatross");
+  await page.getByRole("link", { name: "Round mooring fees to the cent" }).click();
+  await comment(page, "ada-albatross", "/approve");
   await page.getByRole("heading", { name: /^Merged/ }).waitFor({ timeout: 60_000 });
 });
 
@@ -186,14 +189,14 @@ inBrowser("markup in a title stays text through a live update", async (page) => 
 });
 
 inBrowser("signing in shows the private repository, and signing out hides it", async (page) => {
-  await page.goto("/?q=mooring");
+  await page.goto("/?q=currency");
   await page.getByText("No pull request matches").waitFor();
   await signIn(page, "ben-barnacle");
-  assert.deepEqual(await titles(page), ["Round mooring fees to the cent"]);
+  assert.deepEqual(await titles(page), ["Invoice in more than one currency"]);
   await page.getByRole("button", { name: "Sign out" }).click();
   await page.waitForURL("/");
   await signIn(page, "hana-heron");
-  assert.doesNotMatch(await page.content(), /treasury|mooring/);
+  assert.doesNotMatch(await page.content(), /treasury|Invoice/);
 });
 
 inBrowser(
@@ -263,13 +266,16 @@ inBrowser("long names overflow nothing, at any width", async (page) => {
 });
 
 /**
- * Makes a schema demand exactly the properties that it lists.
+ * Makes a schema demand exactly the properties that it lists, less those that are "Only in" some answers.
  * @param {string} _key
  * @param {any} schema
  */
 function exactly(_key, schema) {
   if (!schema?.properties) return schema;
-  return { ...schema, required: Object.keys(schema.properties), additionalProperties: false };
+  const required = Object.keys(schema.properties).filter(
+    (name) => !schema.properties[name].description?.startsWith("Only in "),
+  );
+  return { ...schema, required, additionalProperties: false };
 }
 
 inBrowser("the API answers as its description says", async (page) => {
