@@ -47,10 +47,20 @@ pub fn account_for_deletion(draft: &mut Draft, author: &Actor) -> bool {
     let known = candidates.iter().position(|seen| draft.timeline.withdrawn.contains(&seen.source));
     let gone =
         known.or_else(|| candidates.iter().position(|it| !draft.input.facts.exists(&it.node)));
-    if let Some(index) = gone {
-        candidates[index].accounted_for = true;
+    let Some(index) = gone else { return false };
+    candidates[index].accounted_for = true;
+    let source = candidates[index].source;
+    // At once, so that nothing later on the timeline can rest on what it gave.
+    for index in 0..draft.journal.ledger.grants.len() {
+        let grant = &mut draft.journal.ledger.grants[index];
+        let is_missing = grant.ended.is_none() && grant.missing_since.is_some();
+        if is_missing && grant.position.source == source {
+            grant.ended = ending_of_source(grant);
+            let grant = grant.clone();
+            journal_ending(draft, &grant);
+        }
     }
-    gone.is_some()
+    true
 }
 
 /// Something that the cause's actor wrote can no longer be read. It is taken to have held every

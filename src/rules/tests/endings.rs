@@ -305,3 +305,10 @@ fn a_deleted_comment_of_the_bots_own_held_no_cancel() {
     pull.wait(60).github.log(person("root"), deletion);
     assert!(pull.sweep().bot.journal.ledger.cancels.is_empty());
 }
+
+#[test]
+fn nothing_rests_on_a_grant_whose_deletion_is_found_in_the_same_read() {
+    let mut pull = PullRequest::opened("");
+    pull.hears(&[RootSaysOkToTest]).misses(&[Delete]).hears(&[RootReviewApproves]);
+    assert!(!pull.shows(Label::cherry_pick_approved()));
+}
