@@ -171,5 +171,10 @@ impl Demo {
 }
 
 fn workflow(name: &str, state: WorkflowState) -> Action {
-    Action::Workflow(Workflow { name: name.to_owned(), state, merge_group: false })
+    Action::Workflow(Workflow {
+        name: name.to_owned(),
+        state,
+        failed_job: None,
+        merge_group: false,
+    })
 }

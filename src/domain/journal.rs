@@ -151,6 +151,8 @@ impl Journal {
         let Self { ci, merge, .. } = self;
         ci.jobs.clear();
         ci.released.clear();
+        ci.reruns.clear();
+        ci.deferred_retests.clear();
         self.added_by_hand.clear();
         // The same change calls for the same checks, so after our own update they are awaited.
         if merge.updating.as_ref().is_none_or(|(from, _)| from != old) {

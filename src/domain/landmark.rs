@@ -39,6 +39,10 @@ pub enum Landmark {
     },
     /// In the merge queue, or out of it.
     Queued(bool),
+    Conversation {
+        node: NodeId,
+        is_resolved: bool,
+    },
     /// Of a branch.
     Tip {
         before: Sha,
@@ -73,6 +77,7 @@ impl Landmark {
             Self::Check { report, .. } => report.key(),
             Self::RunStarted { run, .. } => format!("started-{run}"),
             Self::Queued(_) => "queued".to_owned(),
+            Self::Conversation { node, .. } => format!("conversation-{node}"),
             Self::Tip { after, .. } => format!("tip-{after}"),
         }
     }
@@ -114,6 +119,8 @@ impl Landmark {
             Self::Queued(queued) => {
                 pull.and_then(|pull| pull.merging.as_ref()).is_none_or(|it| it.in_queue == *queued)
             }
+            Self::Conversation { node, is_resolved } => (pull.and_then(|it| it.merging.as_ref()))
+                .is_none_or(|it| it.unresolved_conversations.contains(node) != *is_resolved),
             // Only a comparison can tell a later tip from an earlier one.
             Self::Tip { after, .. } => pull.is_none_or(|pull| pull.base_tip == *after),
         }
@@ -146,7 +153,7 @@ impl Field {
             Self::Open(open) => snapshot.is_open() == *open,
             Self::Draft(draft) => pull.is_none_or(|pull| pull.draft == *draft),
             Self::Head(head) => pull.is_none_or(|pull| pull.head == *head),
-            Self::Base(branch) => pull.is_none_or(|pull| pull.base_branch == *branch),
+            Self::Base(branch) => pull.is_none_or(|pull| pull.own_base().0 == branch),
             Self::Title(title) => snapshot.title == *title,
             Self::Body(wanted) => digest([&snapshot.opening.body]) == *wanted,
             Self::Milestone(title) => snapshot.milestone == *title,

@@ -17,11 +17,13 @@ mod message;
 mod names;
 mod plan;
 mod pool;
+mod protection;
 mod question;
 mod records;
 mod report;
 mod revision;
 mod snapshot;
+mod stack;
 mod state;
 mod upgrade;
 mod verdict;
@@ -50,16 +52,21 @@ pub use plan::{MergeStep, Plan};
 pub use pool::{
     BatchId, Ejection, FailedCheck, PoolEntry, PoolKey, PoolStanding, PoolWord, StoppedLanding,
 };
+pub use protection::{Protection, RequiredTeam};
 pub use question::{
     Answer, BranchRules, Collaborator, Commit, FileContent, OtherThread, Profile, Question,
     ThreadRef,
 };
-pub use records::{CiRecord, JobRun, MergeRecord, MergeRefusal, OldNotifier, PathRecord};
+pub use records::{
+    BackgroundMerge, CiRecord, DeferredRetest, JobRun, MergeRecord, MergeRefusal, OldNotifier,
+    PathRecord, Rerun,
+};
 pub use report::CheckReport;
 pub use revision::{Follows, Revision};
 pub use snapshot::{
     ChangedFile, MergeFacts, MergeGroup, Pull, Repository, Reread, Snapshot, Status,
 };
+pub use stack::{Branch, Layer};
 pub use state::{
     Approval, Approver, Broken, CheckRecord, IssueRule, LabelDifference, OwnersGroup, PathCoverage,
     PullState, ThreadState,

@@ -4,7 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::sync::Arc;
 
-use super::{Actor, AppId, Label, Login, Milestone, NodeId, Number, RepoName, Sha, Status, UserId};
+use super::{
+    Actor, AppId, Label, Login, Milestone, NodeId, Number, Protection, RepoName, Sha, Status,
+    UserId,
+};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Question {
@@ -106,6 +109,8 @@ pub struct BranchRules {
     pub required_checks: BTreeSet<String>,
     /// Those of them that only one App can satisfy, unless that is the bot.
     pub sources: BTreeMap<String, AppId>,
+    /// From rulesets alone. The snapshot has the classic kind.
+    pub protection: Protection,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

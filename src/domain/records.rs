@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{CommentId, CommentKey, RunId, Sha};
+use super::{Addressee, CommentId, CommentKey, Position, RunId, Sha};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -25,6 +25,28 @@ pub struct CiRecord {
     pub help_replies: Vec<CommentKey>,
     /// What the author has been told of batches.
     pub told: BTreeSet<CommentKey>,
+    /// What `tide.retest` has run again on this head, oldest first.
+    pub reruns: Vec<Rerun>,
+    pub deferred_retests: Vec<DeferredRetest>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Rerun {
+    /// Of a presubmit or a workflow.
+    pub name: String,
+    /// Of the failure.
+    pub url: Option<String>,
+}
+
+/// A command to rerun a failed job, which GitHub takes only once the job's workflow has ended.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct DeferredRetest {
+    pub run: RunId,
+    pub attempt: u32,
+    pub position: Position,
+    pub asker: Option<Addressee>,
+    /// They are trusted, and asked with this head in sight.
+    pub vouches_for_head: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -53,6 +75,8 @@ pub struct MergeRecord {
     pub branch_waits: usize,
     /// A merge got no clear answer, and the thread has not been read since.
     pub is_unclear: bool,
+    /// A merge that GitHub has taken on, and whose outcome we have yet to hear.
+    pub in_background: Option<Box<BackgroundMerge>>,
     /// The head that we put in GitHub's merge queue.
     pub enqueued: Option<Sha>,
     /// How often we took this head out of the queue only because a check had started.
@@ -67,10 +91,28 @@ pub struct MergeRecord {
     pub unknown_reads: u32,
     /// GitHub's last word on whether this head must be brought up to date.
     pub must_catch_up: bool,
+    /// Its last word on whether the branch's rules block the merge.
+    pub is_blocked: bool,
     /// The last `/retest` that put it back in a pool that had thrown it out.
     pub retested_at: Option<Timestamp>,
     /// For an issue: its title, while it blocks merging.
     pub blocks_as: Option<String>,
+}
+
+impl MergeRecord {
+    pub fn may_be_under_way(&self) -> bool {
+        self.is_unclear || self.in_background.is_some()
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct BackgroundMerge {
+    /// GitHub's name for the request.
+    pub uuid: String,
+    pub head: Sha,
+    /// The base's tip at the time.
+    pub onto: Sha,
+    pub at: Timestamp,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

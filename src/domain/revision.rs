@@ -15,13 +15,22 @@ pub struct Revision {
     /// The head was not there before this time.
     pub not_before: Option<Timestamp>,
     pub retargeted_at: Option<Timestamp>,
-    /// Equal for two heads with the same content, where the config asks to know that.
+    /// Equal for two heads with the same content, in a stack or where the config asks to know that.
     pub content: Option<String>,
+    /// When `content` was first read.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub measured_at: Option<Timestamp>,
     #[serde(default)]
     pub follows: Follows,
     /// The bot itself made this head, by bringing the one before it up to date.
     #[serde(default)]
     pub is_own_update: bool,
+    /// Its own base, where it is a layer of a stack. `base_branch` is then the stack's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stacked_on: Option<String>,
+    /// What the ledger has with a lower sequence was read before this revision was there.
+    #[serde(default)]
+    pub first_sequence: usize,
 }
 
 /// Whether any other revision came and went between the one before and this one.
@@ -36,6 +45,11 @@ pub enum Follows {
 }
 
 impl Revision {
+    /// The base that GitHub showed for it.
+    pub fn own_base(&self) -> &str {
+        self.stacked_on.as_deref().unwrap_or(&self.base_branch)
+    }
+
     pub fn has_content_of(&self, other: &Self) -> bool {
         self.content.is_some() && self.content == other.content
     }

@@ -6,8 +6,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Checks, Comment, Event, InstallationId, MergeMethod, NodeId, Queued, RepoId, RepoName, Sha,
-    Subject, ThreadKey,
+    Checks, Comment, Event, InstallationId, Layer, Login, MergeMethod, NodeId, Protection, Queued,
+    RepoId, RepoName, Sha, Subject, ThreadKey,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -72,8 +72,12 @@ pub struct Pull {
     pub merged: Option<(Sha, Timestamp)>,
     /// Absent where nothing merges.
     pub merging: Option<MergeFacts>,
+    /// Where its change is bound for, and so whose config, owners and checks judge it. For a layer
+    /// that is the base of the whole stack, since its author controls the branches in between.
     pub base_branch: String,
     pub base_tip: Sha,
+    /// Present while it is open and in a stack.
+    pub layer: Option<Layer>,
     pub draft: bool,
     /// Absent where no enabled feature reads checks.
     pub checks: Option<Checks>,
@@ -85,6 +89,14 @@ pub struct MergeFacts {
     pub allowed_methods: Vec<MergeMethod>,
     pub can_be_rebased: bool,
     pub blocked: bool,
+    /// GitHub has worked out that no rule of the branch stands in the way.
+    pub is_clear: bool,
+    /// The base's classic branch protection.
+    pub protection: Protection,
+    /// Those with write access whose last review approves, and those whose last requests changes.
+    pub approving: Vec<Login>,
+    pub objecting: Vec<Login>,
+    pub unresolved_conversations: Vec<NodeId>,
     /// Whether the branch's rules want it brought up to date. Absent until GitHub has worked it out.
     pub must_catch_up: Option<bool>,
     /// Absent where the branch requires no review.
@@ -145,6 +157,24 @@ impl Snapshot {
             Some(Reread::Standing(text)) => text.as_deref(),
             _ => listed().map(|comment| comment.body.as_str()),
         }
+    }
+}
+
+impl Pull {
+    /// The base that GitHub shows for it, with its tip.
+    pub fn own_base(&self) -> (&str, &Sha) {
+        let of_layer =
+            self.layer.as_ref().map(|layer| (&*layer.own_base.name, &layer.own_base.tip));
+        of_layer.unwrap_or((&self.base_branch, &self.base_tip))
+    }
+
+    pub fn is_upper_layer(&self) -> bool {
+        let has_one_below = self.layer.as_ref().is_some_and(|layer| layer.below.is_some());
+        has_one_below || self.own_base().0 != self.base_branch
+    }
+
+    pub fn is_in_githubs_stack(&self) -> bool {
+        self.layer.as_ref().is_some_and(|layer| layer.is_known_to_github)
     }
 }
 

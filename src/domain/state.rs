@@ -7,7 +7,9 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{CheckState, Checks, Label, Login, MergeVerdict, Number, RepoName, Sha, Status};
+use super::{
+    Branch, CheckState, Checks, Label, Login, MergeVerdict, Number, RepoName, Sha, Status,
+};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ThreadState {
@@ -43,6 +45,9 @@ pub struct PullState {
     pub head: Sha,
     pub base_branch: String,
     pub base_tip: Sha,
+    /// The base of the stack in which it is an upper layer. That one judges it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stack_base: Option<Branch>,
     pub draft: bool,
     pub reviewers: Vec<Login>,
     pub checks: Option<Checks>,
@@ -143,6 +148,14 @@ pub enum IssueRule {
     Cited,
     Waived,
     Missing,
+}
+
+impl PullState {
+    /// The branch whose rules judge it, with its tip.
+    pub fn judging_base(&self) -> (&str, &Sha) {
+        let of_stack = self.stack_base.as_ref().map(|base| (&*base.name, &base.tip));
+        of_stack.unwrap_or((&self.base_branch, &self.base_tip))
+    }
 }
 
 impl fmt::Display for Broken {

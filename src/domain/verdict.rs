@@ -96,6 +96,12 @@ pub enum BlockerKind {
     MissingLabel,
     ForbiddenLabel,
     Review,
+    /// The branch's rules want every conversation resolved.
+    Conversation,
+    /// They want the base's latest commits in the branch, and the bot does not put them there.
+    OutOfDate,
+    /// It rests on another pull request, or on the branch of one that has merged.
+    Stack,
     Dependency,
     CheckUnreleased,
     CheckMissing,

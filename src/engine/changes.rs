@@ -11,7 +11,7 @@ use crate::config::RepoConfig;
 use crate::domain::{ChangedFile, FileContent, Pull, RepoId, Repository, Sha};
 use crate::github::Installation;
 use crate::owners::{Layout, MAX_FILE_BYTES, Owners, Source, SourceKind};
-use crate::rules::{self, Changes, Reads};
+use crate::rules::{Changes, Reads};
 
 type Files = Arc<Vec<ChangedFile>>;
 type Contents = Arc<BTreeMap<String, String>>;
@@ -63,9 +63,9 @@ impl ChangeCache {
         repo: &Repository,
         pull: &Pull,
         config: &RepoConfig,
+        reads: Reads,
     ) -> Result<Changes> {
         let (merge_base, files) = self.changed_files(github, repo, pull).await?;
-        let reads = rules::reads(config);
         let owners = match reads.has(Reads::OWNERS) {
             true => self.owners(github, repo, pull, &files, &config.layout).await?,
             false => Owners::new(config.layout.clone(), []),
@@ -123,13 +123,14 @@ impl ChangeCache {
         pull: &Pull,
     ) -> Result<(Sha, Files)> {
         let key = |base: &Sha| (repo.id, base.clone(), pull.head.clone());
-        let merge_base = self.merge_bases.get(&key(&pull.base_tip));
+        let (_, base_tip) = pull.own_base();
+        let merge_base = self.merge_bases.get(&key(base_tip));
         if let Some((files, merge_base)) =
             merge_base.and_then(|it| self.files.get(&key(&it)).zip(Some(it)))
         {
             return Ok((merge_base, files));
         }
-        let comparison = github.compare(repo, &pull.base_tip, &pull.head).await?;
+        let comparison = github.compare(repo, base_tip, &pull.head).await?;
         let files = match comparison
             .files
             .map(Arc::new)
@@ -139,7 +140,7 @@ impl ChangeCache {
             None => Arc::new(github.diff_trees(repo, &comparison.merge_base, &pull.head).await?),
         };
         self.files.insert(key(&comparison.merge_base), Arc::clone(&files));
-        self.merge_bases.insert(key(&pull.base_tip), comparison.merge_base.clone());
+        self.merge_bases.insert(key(base_tip), comparison.merge_base.clone());
         Ok((comparison.merge_base, files))
     }
 }

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::pool::members;
 use super::{Engine, bases};
 use crate::config::RepoConfig;
-use crate::domain::{Actor, Comment, Evidence, Repository, Source, ThreadKey};
+use crate::domain::{Actor, Comment, Evidence, Repository, Source, SourceKind, ThreadKey};
 use crate::github::webhook::{self, Occurrence, RepoOccurrence};
 use crate::rules::{self, Intent, Reads};
 use crate::store::{Change, Job, Priority, Sighting};
@@ -217,6 +217,10 @@ impl Engine {
                 let opens_issue = comment.source == Source::BODY && reads.has(Reads::ISSUES);
                 let routine = || opens_issue.then(|| wake(number, false));
                 changes.extend(wake_for_commands(number, &comment).or_else(routine));
+                // It may open a conversation, which the branch's rules may want resolved.
+                let may_block =
+                    comment.source.kind == SourceKind::ReviewComment && config.tide.is_some();
+                changes.extend(may_block.then(|| Change::WakeIfInPool(key(number))));
                 changes.extend(whole.then(|| {
                     Change::Evidence(key(number), slim(Evidence::Written(comment), &config))
                 }));

@@ -73,7 +73,7 @@ impl Engine {
             journal: &journal,
             now,
         };
-        let mut merge_is_unclear = journal.merge.is_unclear;
+        let mut merge_is_unclear = journal.merge.may_be_under_way();
         let result = run.carry_out(fence, &mut merge_is_unclear).await;
 
         let was_in_pool = pull_of(stored.state.as_ref())
@@ -146,7 +146,7 @@ impl Run<'_> {
         let used_evidence: Vec<_> =
             evidence.filter(|key| !plan.unconfirmed_evidence.contains(key)).collect();
         let checked_to = snapshot.read_at - READ_MARGIN;
-        let consequences = (&self.consequences(&plan)[..], now);
+        let consequences = (&self.consequences(&snapshot, &plan)[..], now);
         engine
             .store
             .commit(
@@ -173,7 +173,7 @@ impl Run<'_> {
         let mut applier = Applier::new(engine, writer, lease, self.config, &snapshot, &mut plan);
         let applied = applier.run().await;
         let changed_plan = applier.changed_plan;
-        *merge_is_unclear = plan.journal.merge.is_unclear;
+        *merge_is_unclear = plan.journal.merge.may_be_under_way();
         if changed_plan && shown == (plan.journal.entries.len(), people(&plan.state)) {
             engine.store.save_progress(lease, key, &plan).await?;
         } else if changed_plan {
@@ -224,6 +224,11 @@ impl Run<'_> {
             reread: reread.into_iter().collect(),
             checks: reads.has(Reads::CHECKS),
             merging: reads.has(Reads::MERGING),
+            long_lived_branches: self
+                .config
+                .tide
+                .as_ref()
+                .map_or(&[], |it| &it.long_lived_branches),
             questions,
         };
         let (found, failed_lookup) = match self.github.snapshot(&request).await {
@@ -256,8 +261,10 @@ impl Run<'_> {
             None => engine.learn_app_slug().await?,
         };
         let pull = snapshot.open_pull();
-        let (changes, unread) = match pull.filter(|_| rules::reads(config).has(Reads::FILES)) {
-            Some(pull) => match engine.changes.load(github, &known.repo, pull, config).await {
+        let reads = rules::reads_of(snapshot, journal, config);
+        let (changes, unread) = match pull.filter(|_| reads.has(Reads::FILES)) {
+            Some(pull) => match engine.changes.load(github, &known.repo, pull, config, reads).await
+            {
                 Ok(changes) => (Some(changes), None),
                 Err(failure) => (None, Some(failure)),
             },
@@ -325,7 +332,7 @@ impl Run<'_> {
     }
 
     /// Committed with the decision, so that a crash cannot come between them.
-    fn consequences(&self, plan: &Plan) -> Vec<Change> {
+    fn consequences(&self, snapshot: &Snapshot, plan: &Plan) -> Vec<Change> {
         let has_timer = plan.wake_at.is_some() || self.journal.has_timer;
         let mut changes =
             Vec::from_iter(has_timer.then_some(Change::SetTimer(self.key, plan.wake_at)));
@@ -352,9 +359,22 @@ impl Run<'_> {
             }));
         }
         let states = [self.stored.state.as_ref(), Some(&plan.state)];
+        changes.extend(wake_layers_above(snapshot, states));
         changes.extend(members::after_decision(self.key.repo, states, self.lease.attempts > 0));
         changes
     }
+}
+
+/// They follow whether this one is open, what it holds, and where it is bound for.
+fn wake_layers_above(snapshot: &Snapshot, states: [Option<&ThreadState>; 2]) -> Option<Change> {
+    let own = snapshot.pull.as_ref().filter(|pull| !pull.from_fork)?;
+    let [before, after] = states.map(|state| {
+        let pull = pull_of(state)?;
+        Some((state?.status, &pull.head, pull.judging_base().0))
+    });
+    let may_carry_layers = !snapshot.is_default_branch(&own.head_branch);
+    (before != after && may_carry_layers)
+        .then(|| Change::WakeLayersOn(snapshot.key.repo, own.head_branch.clone()))
 }
 
 fn pull_of(state: Option<&ThreadState>) -> Option<&PullState> {

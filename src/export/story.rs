@@ -242,7 +242,12 @@ pub fn workflow(name: &str, state: CheckState) -> Action {
         CheckState::Passed => WorkflowState::Success,
         CheckState::Failed => WorkflowState::Failure,
     };
-    Action::Workflow(sim::Workflow { name: name.to_owned(), state, merge_group: false })
+    Action::Workflow(sim::Workflow {
+        name: name.to_owned(),
+        state,
+        failed_job: None,
+        merge_group: false,
+    })
 }
 
 /// In either API's letter case.

@@ -13,9 +13,10 @@ use super::wire::Connection;
 use super::{Error, Installation, Result};
 use crate::domain::Repository;
 
-/// Somebody's private App, a team that we may not see, and a queue without its permission. No
-/// grant rests on any of them.
-const MAY_BE_HIDDEN: [&str; 3] = ["app", "requestedReviewer", "mergeQueueEntry"];
+/// Somebody's private App, a team that we may not see, a queue without its permission, and rules
+/// that GitHub enforces by itself. No grant rests on any of them.
+const MAY_BE_HIDDEN: [&str; 5] =
+    ["app", "requestedReviewer", "mergeQueueEntry", "refUpdateRule", "rules"];
 
 /// Starts the alias of a repository that a user named, which may be behind an IP allow list.
 pub const ELSEWHERE: &str = "maybeElsewhere";

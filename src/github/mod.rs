@@ -4,6 +4,7 @@ mod activity;
 pub mod admin;
 mod ancestry;
 mod app;
+mod background_merge;
 mod backport;
 mod batches;
 mod checks;
@@ -31,6 +32,7 @@ mod writes;
 
 pub use activity::Listed;
 pub use app::{App, AppKey, DeliveryAttempt};
+pub use background_merge::MergeProgress;
 pub use backport::Picked;
 pub use error::{Error, Result};
 pub use fence::Fence;

@@ -36,17 +36,24 @@ impl Writer<'_> {
         path: &str,
         body: Option<Value>,
     ) -> Result<Response> {
-        let path = format!("/repos/{}/{path}", self.repo);
-        let request = Request::rest(&self.installation.connection.api, method, &path, body);
-        let request = Request { timeout: self.fence.write_timeout, ..request };
-        self.installation.send(&request, Some(self.fence)).await
+        self.installation.send(&self.request(method, path, body), Some(self.fence)).await
     }
 
-    fn raise_floor(&self, landmark: Landmark) {
+    pub(super) fn request(&self, method: Method, path: &str, body: Option<Value>) -> Request {
+        let path = format!("/repos/{}/{path}", self.repo);
+        let request = Request::rest(&self.installation.connection.api, method, &path, body);
+        Request { timeout: self.fence.write_timeout, ..request }
+    }
+
+    pub(super) fn raise_floor(&self, landmark: Landmark) {
         self.fence.floor().raise(landmark, self.installation.connection.clock.now());
     }
 
-    fn did_set(&self, fields: impl IntoIterator<Item = Field>, response: &Response) -> Result<()> {
+    pub(super) fn did_set(
+        &self,
+        fields: impl IntoIterator<Item = Field>,
+        response: &Response,
+    ) -> Result<()> {
         let at = response.date()?;
         fields.into_iter().for_each(|field| self.raise_floor(Landmark::Set { field, at }));
         Ok(())
@@ -218,14 +225,8 @@ impl Writer<'_> {
             self.send(Method::PUT, &format!("pulls/{}/{verb}", self.number), Some(body)).await
         };
         match step {
-            MergeStep::Merge { method, title, body: message } => {
-                let mut body = json!({"sha": head, "merge_method": method});
-                for (key, text) in [("commit_title", title), ("commit_message", message)] {
-                    if let Some(text) = text {
-                        body[key] = json!(text);
-                    }
-                }
-                let response = put("merge", body).await?;
+            MergeStep::Merge { .. } => {
+                let response = put("merge", merge_request(step, head)).await?;
                 self.did_set([Field::Open(false)], &response)?;
                 return Ok(Some(response.json::<Merged>()?.sha));
             }
@@ -269,6 +270,19 @@ impl Writer<'_> {
         self.raise_floor(Landmark::Deleted(id));
         Ok(())
     }
+}
+
+pub(super) fn merge_request(step: &MergeStep, head: &Sha) -> Value {
+    let mut request = json!({"sha": head});
+    if let MergeStep::Merge { method, title, body } = step {
+        request["merge_method"] = json!(method);
+        for (key, text) in [("commit_title", title), ("commit_message", body)] {
+            if let Some(text) = text {
+                request[key] = json!(text);
+            }
+        }
+    }
+    request
 }
 
 fn post_or_delete(on: bool) -> Method {

@@ -192,6 +192,9 @@ fn describe(action: &Action) -> (String, &str) {
             .user
             .as_ref()
             .map_or("the author merges it".to_owned(), |user| format!("{user} merges it")),
+        Action::Resolve(_) => "its conversations are resolved".to_owned(),
+        Action::Unresolve(_) => "its conversations are opened again".to_owned(),
+        Action::Stack(it) => format!("{} pull requests become a stack", it.pulls.len()),
         Action::Enqueue(_) => "it joins the merge queue".to_owned(),
         Action::Dequeue(_) => "it is taken out of the merge queue".to_owned(),
         Action::Check(it) => {

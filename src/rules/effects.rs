@@ -9,9 +9,9 @@ use super::view::Present;
 use crate::command::CommandLine;
 use crate::config::Presubmit;
 use crate::domain::{
-    Action, Approval, CommentKey, Edit, GrantKind, Granted, Label, Login, MergeRecord, MergeStep,
-    MergeVerdict, Message, Outcome, PathCoverage, PathRecord, Reach, RunId, RunStart, Sha,
-    StatusOrder, Subject, WorkflowRun,
+    Action, Approval, CommentKey, DeferredRetest, Edit, GrantKind, Granted, Label, Login,
+    MergeRecord, MergeStep, MergeVerdict, Message, Outcome, PathCoverage, PathRecord, Reach, Rerun,
+    RunId, RunStart, Sha, StatusOrder, Subject, WorkflowRun,
 };
 
 #[derive(Default)]
@@ -97,6 +97,8 @@ pub enum Record {
     Merge(MergeRecord),
     OwnMerge(Sha),
     Retested(Timestamp),
+    Rerun(Rerun),
+    DeferredRetests(Vec<DeferredRetest>),
     Told(CommentKey),
     SeenChecks(BTreeSet<String>),
     Released(RunId, u32),

@@ -24,7 +24,7 @@ pub use decide::decide;
 pub use help::help;
 pub use input::{Changes, Input, Sibling};
 pub use ledger::watched_nodes;
-pub use plugin::{Intent, Reads, is_implemented, is_served, reads};
+pub use plugin::{Intent, Reads, is_implemented, is_served, reads, reads_of};
 pub use plugins::is_own_status;
 pub use results::take_in_results;
 pub use text::{intent_of, is_chatter};

@@ -8,7 +8,7 @@ use super::text::{Command, Text};
 use super::view::{Moment, Present};
 use crate::command::CommandLine;
 use crate::config::RepoConfig;
-use crate::domain::{Label, Verdict};
+use crate::domain::{Journal, Label, Snapshot, Verdict};
 
 /// Which way a command moves a pull request. The order is urgency.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -64,6 +64,8 @@ pub enum Stage {
     Gates,
     /// From every other label.
     RequiredLabels,
+    /// From all that a merge needs. Failed checks are run again here.
+    Reruns,
     Merge,
     /// From the verdict, and the step that it led to.
     MergeStatus,
@@ -164,4 +166,11 @@ impl From<Verdict> for Intent {
             Verdict::ChangesRequested => Self::Blocks,
         }
     }
+}
+
+/// A layer of a stack needs more than the plugins ask for, to tell a restack from a change.
+pub fn reads_of(snapshot: &Snapshot, journal: &Journal, config: &RepoConfig) -> Reads {
+    let is_layer = snapshot.pull.as_ref().is_some_and(|pull| pull.layer.is_some());
+    let was_layer = journal.revisions.iter().any(|revision| revision.stacked_on.is_some());
+    reads(config) | Reads::CONTENTS.when(is_layer || was_layer)
 }

@@ -91,7 +91,7 @@ fn is_plain_progress(
     match report {
         CheckReport::Status(status) if is_known => {
             report.state().is_awaited()
-                || super::jobs::is_result_on(&pull.base_tip, status, journal, config)
+                || super::jobs::is_result_on(pull.judging_base().1, status, journal, config)
         }
         _ => false,
     }
@@ -122,7 +122,7 @@ fn follow_checks(
             .iter()
             .any(|it| it.kind == Kind::CheckMissing && it.subject.eq_ignore_ascii_case(name))
     };
-    let demands = verdict::Demands::of_config(config.tide.as_ref(), &pull.base_branch);
+    let demands = verdict::Demands::of_config(config.tide.as_ref(), pull.judging_base().0);
     let started =
         is_running.difference(&was_running).filter(|name| demands.minds(name) || was_missing(name));
     let started = Vec::from_iter(started.map(|name| verdict::running(name)));

@@ -54,6 +54,12 @@ pub enum SimError {
     HeadIsBase(String),
     #[error("`{0}` is already the head of #{1}, which is open")]
     BranchInUse(String, u64),
+    #[error(
+        "a stack takes 2 to 100 open pull requests from branches of the repository, each based on the one before"
+    )]
+    BadStack,
+    #[error("#{0} is in a stack, so GitHub keeps its base")]
+    Stacked(u64),
     #[error("#{0} has been transferred to {1}")]
     Transferred(u64, RepoName),
 }

@@ -20,6 +20,8 @@ pub struct Quirks {
     pub stale_conflicts: bool,
     /// For this long after a merge, the next gets "Base branch was modified".
     pub base_settles_in: Duration,
+    /// How much longer than usual a merge in the background takes.
+    pub background_merge_takes: Duration,
     pub broken: Vec<Assumption>,
 }
 

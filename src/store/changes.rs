@@ -35,6 +35,9 @@ pub enum Change {
     WakeAt(Job, Timestamp),
     /// With this priority if the pull request is near its merge, and else as routine.
     WakeThread(ThreadKey, Priority),
+    WakeIfInPool(ThreadKey),
+    /// The open pull requests that have this branch as their base.
+    WakeLayersOn(RepoId, String),
     /// Replaces the thread's timer.
     SetTimer(ThreadKey, Option<Timestamp>),
     WakeHead(RepoId, Sha),
@@ -196,6 +199,12 @@ impl Writing<'_> {
             Change::WakeThread(key, priority) => {
                 let rank = routine_unless(&format!("EXISTS (SELECT 1 FROM threads WHERE repo_id = $4 AND number = $5 AND {NEAR_MERGE})"));
                 self.wake(&format!("$4, 'thread', $5, {rank} WHERE true"), *priority).bind(key.repo.0).bind(key.number.0)
+            }
+            Change::WakeIfInPool(key) => {
+                self.wake_pulls("repo_id = $4 AND number = $5 AND pool IS NOT NULL", "$2", Priority::Live).bind(key.repo.0).bind(key.number.0)
+            }
+            Change::WakeLayersOn(repo, branch) => {
+                self.wake_pulls("repo_id = $4 AND base_branch = $5", "$2", Priority::Routine).bind(repo.0).bind(storable(branch))
             }
             Change::WakeForResult(repo, head) => {
                 let sql = format!(

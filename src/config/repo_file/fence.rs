@@ -13,8 +13,8 @@ const MAX_PATTERNS_COST: usize = 8 << 20;
 const SCOPE_KEYS: &str = "excludedRepos excluded_repos org orgs repo repos";
 const URL_KEYS: &str = "endpoint external_plugins http";
 const PATTERN_KEYS: &str = "blockregexps branches branchregexp description exceptionregexps \
-    merge_method optional-regex-contexts preserved_branches regexp run_if_changed skip_branches \
-    skip_if_only_changed trigger";
+    long_lived_branches merge_method optional-regex-contexts preserved_branches regexp \
+    run_if_changed skip_branches skip_if_only_changed trigger";
 /// Their keys are names of branches, which can be anything.
 const BY_BRANCH: &str = "branches merge_method milestone_applier";
 /// Mappings by scope in the operator's files, and plain lists here.

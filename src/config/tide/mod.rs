@@ -19,7 +19,7 @@ pub(super) use query::AnyLabel;
 pub use query::TideQuery;
 pub(super) use section::TideSection;
 
-use super::{GoTemplate, Presubmit};
+use super::{GoTemplate, Pattern, Presubmit};
 use crate::domain::{Label, MergeMethod};
 use crate::yaml::Problem;
 
@@ -40,6 +40,10 @@ pub struct Tide {
     pub update_branch: bool,
     /// Absent where pull requests merge one at a time, or not at all.
     pub batch: Option<Batch>,
+    /// How often a failed check of a pull request that lacks nothing else is run again, for a head.
+    pub retest: usize,
+    /// Those that are bases in their own right, even while a pull request from them is open.
+    pub long_lived_branches: Vec<Pattern>,
     pub blocker_label: Option<Label>,
     /// Labels that override [`Self::merge_method`].
     pub method_labels: Vec<(Label, MergeMethod)>,

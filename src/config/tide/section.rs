@@ -9,12 +9,12 @@ use super::method::{BranchMethods, Methods};
 use super::query::{AnyLabel, Reach};
 use super::tree::Tree;
 use super::{Batch, MergeBlocks, Tide, TideQuery};
-use crate::config::GoTemplate;
 use crate::config::findings::{Finding, Kind};
 use crate::config::scope::{Scope, ScopeMap};
 use crate::config::section::{Partial, Section};
 use crate::config::split::{OneOr, Split};
 use crate::config::values::{Link, unless_empty};
+use crate::config::{GoTemplate, Pattern};
 use crate::domain::{Label, MergeMethod, RepoName};
 use crate::yaml::{Located, Problem};
 
@@ -35,6 +35,10 @@ pub struct SharedKeys {
     /// Test several pull requests together. `{}` turns it on with the defaults.
     #[serde(deserialize_with = "batch::even_if_empty")]
     batch: Option<Batch>,
+    /// How many times, for one head, to rerun a failed check of a pull request that lacks nothing else.
+    retest: u8,
+    /// Branches such as `develop`. A pull request into one is never taken for a layer of a stack.
+    long_lived_branches: Vec<Pattern>,
     /// An open issue with this label stops merges.
     #[serde(deserialize_with = "unless_empty")]
     blocker_label: Option<Label>,
@@ -81,6 +85,8 @@ impl SharedKeys {
             // One that cannot go on a test branch must still be tested on the latest base.
             update_branch: self.update_branch || batch.as_ref().is_some_and(|it| it.test_branch),
             batch,
+            retest: self.retest.into(),
+            long_lived_branches: self.long_lived_branches.clone(),
             blocker_label: self.blocker_label.clone(),
             method_labels: self.method_labels(),
             priority: self.priority.iter().map(tier).collect(),

@@ -2,10 +2,25 @@
 
 use serde::Deserialize;
 
-use crate::domain::{AppId, BranchRules, Repository, Sha};
+use crate::domain::{
+    AppId, BranchRules, Login, MergeMethod, Protection, Repository, RequiredTeam, Sha,
+};
 use crate::github::error::none_if;
 use crate::github::wire::in_path;
 use crate::github::{Error, Installation, Result};
+
+/// No pull request can fall short of these, or else checks and the merge queue see to them.
+const HARMLESS_RULES: [&str; 9] = [
+    "branch_name_pattern",
+    "copilot_code_review",
+    "creation",
+    "deletion",
+    "merge_queue",
+    "non_fast_forward",
+    "required_status_checks",
+    "tag_name_pattern",
+    "workflows",
+];
 
 #[derive(Deserialize)]
 struct Tip {
@@ -16,11 +31,11 @@ struct Tip {
 struct Branch {
     commit: Tip,
     protected: bool,
-    protection: Option<Protection>,
+    protection: Option<Classic>,
 }
 
 #[derive(Deserialize)]
-struct Protection {
+struct Classic {
     required_status_checks: Option<RequiredContexts>,
 }
 
@@ -33,13 +48,39 @@ struct RequiredContexts {
 
 #[derive(Deserialize)]
 struct Rule {
+    #[serde(rename = "type")]
+    kind: String,
     parameters: Option<RuleParameters>,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
+#[serde(default)]
 struct RuleParameters {
-    #[serde(default)]
     required_status_checks: Vec<RequiredCheck>,
+    required_approving_review_count: usize,
+    required_review_thread_resolution: bool,
+    require_code_owner_review: bool,
+    require_last_push_approval: bool,
+    allowed_merge_methods: Option<Vec<MergeMethod>>,
+    required_reviewers: Vec<RequiredReviewer>,
+}
+
+#[derive(Deserialize)]
+struct RequiredReviewer {
+    file_patterns: Vec<String>,
+    minimum_approvals: usize,
+    reviewer: Option<TeamId>,
+}
+
+#[derive(Deserialize)]
+struct TeamId {
+    id: u64,
+}
+
+#[derive(Deserialize)]
+struct Team {
+    id: u64,
+    slug: String,
 }
 
 #[derive(Deserialize)]
@@ -69,7 +110,9 @@ impl Installation {
         // Older servers have no rulesets, and nor do private repositories on the free plan.
         let path = format!("/repos/{}/rules/branches/{name}", repo.name);
         let rules = none_if(self.pages::<Vec<Rule>>(&path).await, &[403, 404])?;
-        let parameters = rules.into_iter().flatten().flatten().filter_map(|rule| rule.parameters);
+        let rules = Vec::from_iter(rules.into_iter().flatten().flatten());
+        let protection = protection_by(&rules, repo, &self.teams_named_in(repo, &rules).await?);
+        let parameters = rules.into_iter().filter_map(|rule| rule.parameters);
         let ruled = parameters.flat_map(|it| it.required_status_checks);
         let checks = Vec::from_iter(classic.checks.into_iter().chain(ruled));
         let source = |check: &RequiredCheck| {
@@ -79,6 +122,55 @@ impl Installation {
         let sources = checks.iter().filter_map(source).collect();
         let required_checks =
             checks.into_iter().map(|it| it.context).chain(classic.contexts).collect();
-        Ok(Some(BranchRules { tip: commit.sha, protected, required_checks, sources }))
+        Ok(Some(BranchRules { tip: commit.sha, protected, required_checks, sources, protection }))
     }
+
+    /// A rule names a team by its id alone.
+    async fn teams_named_in(&self, repo: &Repository, rules: &[Rule]) -> Result<Vec<Team>> {
+        if rules.iter().flat_map(|rule| &rule.parameters).all(|it| it.required_reviewers.is_empty())
+        {
+            return Ok(Vec::new());
+        }
+        let pages = self.pages::<Vec<Team>>(&format!("/orgs/{}/teams", repo.name.org())).await;
+        Ok(none_if(pages, &[403, 404])?.into_iter().flatten().flatten().collect())
+    }
+}
+
+fn protection_by(rules: &[Rule], repo: &Repository, teams: &[Team]) -> Protection {
+    let mut protection = Protection::default();
+    for Rule { kind, parameters } in rules {
+        match (kind.as_str(), parameters) {
+            ("pull_request", Some(asked)) => add_review_rule(&mut protection, asked, repo, teams),
+            ("required_linear_history", _) => protection.forbidden_methods.push(MergeMethod::Merge),
+            (kind, _) if HARMLESS_RULES.contains(&kind) => {}
+            (kind, _) => _ = protection.other_rules.insert(kind.to_owned()),
+        }
+    }
+    protection
+}
+
+fn add_review_rule(to: &mut Protection, asked: &RuleParameters, repo: &Repository, teams: &[Team]) {
+    use MergeMethod::{Merge, Rebase, Squash};
+    to.approvals = to.approvals.max(Some(asked.required_approving_review_count));
+    to.needs_conversations_resolved |= asked.required_review_thread_resolution;
+    if let Some(allowed) = &asked.allowed_merge_methods {
+        to.forbidden_methods
+            .extend([Merge, Squash, Rebase].iter().filter(|it| !allowed.contains(it)));
+    }
+    for required in &asked.required_reviewers {
+        let id = required.reviewer.as_ref().map(|it| it.id);
+        match teams.iter().find(|team| Some(team.id) == id) {
+            Some(team) => to.required_teams.push(RequiredTeam {
+                team: Login::new(&format!("{}/{}", repo.name.org(), team.slug)),
+                file_patterns: required.file_patterns.clone(),
+                approvals: required.minimum_approvals,
+            }),
+            None => _ = to.other_rules.insert("required_reviewers".to_owned()),
+        }
+    }
+    let others = [
+        (asked.require_code_owner_review, "require_code_owner_review"),
+        (asked.require_last_push_approval, "require_last_push_approval"),
+    ];
+    to.other_rules.extend(others.into_iter().filter(|it| it.0).map(|it| it.1.to_owned()));
 }

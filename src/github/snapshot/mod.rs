@@ -1,19 +1,23 @@
 //! Reads a thread: one query, unless something has more than a page.
 
+mod stack;
 mod wire;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 
-use self::wire::{Item, RepoFields, Review, Thread, Watched};
+use self::stack::{BASE_FRAGMENT, Destination, STACK_FIELD};
+use self::wire::{Conversation, Item, RepoFields, Review, Thread, Watched};
 use super::checks::HEAD_FRAGMENT;
 use super::graphql::{Data, Query};
 use super::heavy::{Batches, Halvings};
 use super::wire::conflicts;
 use super::{Error, Installation, Result, lookups};
+use crate::config::Pattern;
 use crate::domain::{
-    Answer, CommentId, NodeId, Number, Pull, Question, Repository, Reread, Snapshot, ThreadKey,
+    Answer, Branch, CommentId, MergeFacts, NodeId, Number, Protection, Pull, Question, Repository,
+    Reread, Snapshot, ThreadKey,
 };
 
 const INLINE_FRAGMENT: &str = include_str!("../queries/inline.graphql");
@@ -28,6 +32,8 @@ pub struct SnapshotRequest<'a> {
     pub reread: Vec<NodeId>,
     pub checks: bool,
     pub merging: bool,
+    /// Those that are never a layer of a stack.
+    pub long_lived_branches: &'a [Pattern],
     /// Answered in the same request, where GraphQL can.
     pub questions: Vec<Question>,
 }
@@ -77,9 +83,12 @@ impl Installation {
         let (data, thread) = loop {
             // Many comments get a request of their own: with each page, they would cost their square.
             let rereads = reached_end || request.reread.len() <= NODES_PER_FIELD;
-            let query = thread_query(request, if rereads { &request.reread } else { &[] })
+            let mut query = thread_query(request, if rereads { &request.reread } else { &[] })
                 .with("timelineAfter", &timeline_after)
                 .with("reviewsBefore", &reviews_before);
+            if !self.connection.api.is_enterprise_server() {
+                query.insert("pull", STACK_FIELD);
+            }
             let data = match &mut halvings {
                 Some(halvings) => self.query_page(query, halvings).await?,
                 None => self.query(query).await?,
@@ -121,7 +130,7 @@ impl Installation {
         }
 
         let fields: RepoFields = data.decode(data.repo())?;
-        let pull = self.pull(request, &data, &thread, &fields).await?;
+        let pull = self.pull(request, &data, &thread, &fields, &mut gaps).await?;
         gaps.extend((thread.labels.gaps > 0).then_some("labels"));
         let checks = pull.as_ref().and_then(|pull| pull.checks.as_ref());
         gaps.extend(checks.filter(|checks| checks.has_gaps).map(|_| "checks"));
@@ -159,18 +168,33 @@ impl Installation {
         data: &Data,
         thread: &Thread,
         repo: &RepoFields,
+        gaps: &mut BTreeSet<&'static str>,
     ) -> Result<Option<Pull>> {
         if thread.typename != "PullRequest" {
             return Ok(None);
         }
         let fields: wire::PullFields = data.field(data.repo(), "maybeThread")?;
         let is_open = thread.state == crate::domain::Status::Open;
-        let base_tip = match fields.base_ref {
-            Some(base) => base.target.oid,
-            // `baseRefOid` goes stale, which only a closed pull request can afford.
-            None if !is_open => fields.base_ref_oid,
-            None => return Err(data.unclear("the base branch is missing")),
+        let Destination { base, protection, layer, has_gaps } = match fields.base_ref {
+            Some(base) if is_open => {
+                let default_branch = repo.default_branch_ref.as_ref().map_or("", |it| &it.name);
+                self.destination(request, base, fields.stack, default_branch, thread.created_at)
+                    .await?
+            }
+            None if is_open => return Err(data.unclear("the base branch is missing")),
+            base => {
+                // `baseRefOid` goes stale, which only a closed pull request can afford.
+                let last = Branch { name: fields.base_ref_name, tip: fields.base_ref_oid };
+                let base = base.map_or(last, |base| base.branch());
+                Destination {
+                    base,
+                    protection: Protection::default(),
+                    layer: None,
+                    has_gaps: false,
+                }
+            }
         };
+        gaps.extend(has_gaps.then_some("stack's layers"));
         // The last commit listed is not always the head.
         let listed = fields.commits.nodes.into_iter().next().map(|node| node.commit);
         let first_parent = listed.as_ref().and_then(|it| it.first_parent_of(&fields.head_ref_oid));
@@ -180,7 +204,7 @@ impl Installation {
             false => None,
         };
         let merging = match request.merging {
-            true => Some(data.field::<wire::MergeFields>(data.repo(), "maybeThread")?.with(repo)),
+            true => Some(self.merge_facts(request, data, repo, protection).await?),
             false => None,
         };
         Ok(Some(Pull {
@@ -191,12 +215,32 @@ impl Installation {
             lines: fields.additions + fields.deletions,
             conflicts: conflicts(&fields.mergeable),
             merged: fields.merge_commit.map(|commit| commit.oid).zip(fields.merged_at),
-            base_branch: fields.base_ref_name,
-            base_tip,
+            base_branch: base.name,
+            base_tip: base.tip,
+            layer,
             draft: fields.is_draft,
             checks,
             merging,
         }))
+    }
+
+    async fn merge_facts(
+        &self,
+        request: &SnapshotRequest<'_>,
+        data: &Data,
+        repo: &RepoFields,
+        protection: Protection,
+    ) -> Result<MergeFacts> {
+        let mut fields: wire::MergeFields = data.field(data.repo(), "maybeThread")?;
+        if fields.review_threads.page_info.has_next_page {
+            let text = include_str!("../queries/conversations.graphql");
+            let query = || {
+                Query::new("Conversations", &[text], request.repo).with("number", request.number)
+            };
+            fields.review_threads =
+                self.every_page::<Conversation>(query, "/pullRequest/reviewThreads").await?;
+        }
+        Ok(fields.with(repo, protection))
     }
 
     async fn read_remaining_comments(&self, repo: &Repository, review: &mut Review) -> Result<()> {
@@ -214,7 +258,8 @@ impl Installation {
 }
 
 fn thread_query(request: &SnapshotRequest, reread: &[NodeId]) -> Query {
-    let parts = [include_str!("../queries/thread.graphql"), INLINE_FRAGMENT, HEAD_FRAGMENT];
+    let parts =
+        [include_str!("../queries/thread.graphql"), INLINE_FRAGMENT, HEAD_FRAGMENT, BASE_FRAGMENT];
     let mut query = Query::new("Thread", &parts, request.repo)
         .with("number", request.number)
         .with("since", request.since)

@@ -5,12 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 use serde::Deserialize;
 
+use super::stack::{Base, Stack};
 use crate::domain::{
     Comment, CommentId, Event, EventKind, Login, MergeFacts, MergeGroup, MergeMethod, NodeId,
-    Queued, RepoName, Sha, Source, SourceKind, Status, Subject,
+    Protection, Queued, RepoName, Sha, Source, SourceKind, Status, Subject,
 };
 use crate::github::checks::Head;
-use crate::github::wire::{Account, Connection, Named, Oid, Ref, actor, big_id, verdict};
+use crate::github::wire::{Account, Connection, Named, Oid, actor, big_id, verdict};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -54,6 +55,21 @@ pub struct MergeFields {
     is_merge_queue_enabled: bool,
     is_in_merge_queue: bool,
     merge_queue_entry: Option<QueueEntry>,
+    latest_opinionated_reviews: Option<Connection<Opinion>>,
+    pub review_threads: Connection<Conversation>,
+}
+
+#[derive(Deserialize)]
+struct Opinion {
+    state: String,
+    author: Option<Account>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Conversation {
+    id: NodeId,
+    is_resolved: bool,
 }
 
 #[derive(Deserialize)]
@@ -89,13 +105,26 @@ impl GroupHead {
 }
 
 impl MergeFields {
-    pub fn with(self, repo: &RepoFields) -> MergeFacts {
+    pub fn with(self, repo: &RepoFields, protection: Protection) -> MergeFacts {
         let methods = [
             (MergeMethod::Merge, repo.merge_commit_allowed),
             (MergeMethod::Squash, repo.squash_merge_allowed),
             (MergeMethod::Rebase, repo.rebase_merge_allowed),
         ];
+        let reviewers = |state: &str| {
+            let opinions = self.latest_opinionated_reviews.iter().flat_map(|it| &it.nodes);
+            opinions
+                .filter(|it| it.state == state)
+                .map(|it| actor(it.author.as_ref()).login)
+                .collect()
+        };
+        let unresolved = self.review_threads.nodes.iter().filter(|it| !it.is_resolved);
         MergeFacts {
+            is_clear: matches!(&*self.merge_state_status, "CLEAN" | "HAS_HOOKS" | "UNSTABLE"),
+            protection,
+            approving: reviewers("APPROVED"),
+            objecting: reviewers("CHANGES_REQUESTED"),
+            unresolved_conversations: unresolved.map(|it| it.id.clone()).collect(),
             allowed_methods: methods.into_iter().filter(|it| it.1).map(|it| it.0).collect(),
             can_be_rebased: self.can_be_rebased,
             blocked: self.merge_state_status == "BLOCKED",
@@ -124,7 +153,7 @@ pub struct Thread {
     body: String,
     #[serde(alias = "issueState")]
     pub state: Status,
-    created_at: Timestamp,
+    pub created_at: Timestamp,
     pub updated_at: Timestamp,
     last_edited_at: Option<Timestamp>,
     author: Option<Account>,
@@ -143,7 +172,8 @@ pub struct PullFields {
     pub head_ref_oid: Sha,
     pub base_ref_name: String,
     pub base_ref_oid: Sha,
-    pub base_ref: Option<Ref>,
+    pub base_ref: Option<Base>,
+    pub stack: Option<Stack>,
     pub commits: Connection<PullCommit>,
     pub head_ref_name: String,
     pub is_cross_repository: bool,

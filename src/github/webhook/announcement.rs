@@ -5,8 +5,8 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use crate::domain::{
-    Announcement, CheckReport, CheckRun, CommentId, CommitStatus, Field, Landmark, Number, RunId,
-    Sha, StatusState, Subject, Topic, WorkflowRun,
+    Announcement, CheckReport, CheckRun, CommentId, CommitStatus, Field, Landmark, NodeId, Number,
+    RunId, Sha, StatusState, Subject, Topic, WorkflowRun,
 };
 use crate::github::checks::{counts_for_a_pull, run_state, state};
 use crate::github::wire::Named;
@@ -40,6 +40,7 @@ struct Payload {
     issue: Option<Issue>,
     comment: Option<Comment>,
     label: Option<Named>,
+    thread: Option<Conversation>,
     #[serde(default)]
     changes: Changes,
 }
@@ -102,6 +103,11 @@ struct Comment {
     id: CommentId,
 }
 
+#[derive(Deserialize)]
+struct Conversation {
+    node_id: NodeId,
+}
+
 #[derive(Default, Deserialize)]
 struct Changes {
     base: Option<IgnoredAny>,
@@ -126,6 +132,12 @@ pub fn read(event: &str, json: &[u8]) -> Option<Vec<Announcement>> {
             let Payload { issue, comment, .. } = payload().filter(|it| it.action == "deleted")?;
             let (topic, landmark) = (Topic::Thread(issue?.number), Landmark::Deleted(comment?.id));
             vec![Announcement { topic, landmark, rank: 0 }]
+        }
+        "pull_request_review_thread" => {
+            let Payload { action, pull_request, thread, .. } = payload()?;
+            let (node, is_resolved) = (thread?.node_id, action == "resolved");
+            let landmark = Landmark::Conversation { node, is_resolved };
+            vec![Announcement { topic: Topic::Thread(pull_request?.number), landmark, rank: 0 }]
         }
         _ => return None,
     })

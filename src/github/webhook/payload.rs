@@ -107,12 +107,13 @@ struct Membership {
     user: Option<Account>,
 }
 
-const THREAD_EVENTS: [&str; 5] = [
+const THREAD_EVENTS: [&str; 6] = [
     "issues",
     "pull_request",
     "issue_comment",
     "pull_request_review",
     "pull_request_review_comment",
+    "pull_request_review_thread",
 ];
 const REPOSITORY_EVENTS: [&str; 11] = [
     "status",
@@ -298,8 +299,9 @@ impl Payload {
                 "pull_request",
                 "closed" | "reopened" | "labeled" | "unlabeled" | "assigned" | "unassigned"
                 | "ready_for_review" | "converted_to_draft" | "milestoned" | "demilestoned"
-                | "dequeued" | "unlocked",
-            ) => changed(Vec::new(), false),
+                | "dequeued" | "unlocked" | "stacked",
+            )
+            | ("pull_request_review_thread", _) => changed(Vec::new(), false),
             ("pull_request", _) => None,
             ("issues", "opened") | (_, "created" | "submitted") => {
                 Some(RepoOccurrence::Said { number, comment, whole })

@@ -19,7 +19,7 @@ async fn a_query_that_is_too_heavy_is_halved_until_it_is_not() {
             .step(&format!("base_push: {{files: {{OWNERS: 'approvers: [root, {owners}]'}}}}"))
             .await;
         let quirks =
-            Quirks { heaviest_query: Some(20), heavy_queries_time_out, ..Quirks::default() };
+            Quirks { heaviest_query: Some(28), heavy_queries_time_out, ..Quirks::default() };
         scene.sim.set_quirks(quirks);
         scene.step(&format!("open: {{author: author, files: [{files}]}}")).await;
         scene.step(BUILT).await;
@@ -111,4 +111,20 @@ async fn a_null_for_a_persons_access_grants_nothing_and_loses_no_command() {
     scene.sim.set_quirks(Quirks::default());
     scene.wait_a_minute().await;
     assert_eq!(scene.labels(), [HOLD, "lgtm"]);
+}
+
+#[tokio::test]
+async fn an_open_conversation_is_found_behind_a_page_of_resolved_ones() {
+    let scene = Scene::configured("require_resolved_conversations: true", "", TIDE).await;
+    scene.step(OPEN).await;
+    let inline = "review_comment: {user: second, body: Why}";
+    (0..100).for_each(|_| _ = scene.perform(1, inline));
+    for step in ["resolve: {}", inline, BUILT] {
+        scene.perform(1, step);
+    }
+    scene.lose_webhooks();
+    scene.say("root", "/lgtm\n/approve").await;
+    assert!(scene.view().status_descriptions["tide"].contains("A conversation"));
+    scene.step("resolve: {}").await;
+    assert_eq!(scene.view().state, "merged");
 }

@@ -18,6 +18,7 @@ mod released_files;
 mod runners;
 mod scale;
 mod scene;
+mod stacks;
 mod stale_reads;
 mod takeover;
 mod upgrade;

@@ -253,6 +253,8 @@ impl Draft<'_> {
         match record {
             Record::Merge(record) => journal.merge = record,
             Record::Retested(at) => journal.merge.retested_at = Some(at),
+            Record::Rerun(rerun) => journal.ci.reruns.push(rerun),
+            Record::DeferredRetests(all) => journal.ci.deferred_retests = all,
             Record::Told(key) => _ = journal.ci.told.insert(key),
             Record::OwnMerge(commit) => journal.merge.own_merges.push(commit),
             Record::SeenChecks(names) => journal.ci.seen = names,

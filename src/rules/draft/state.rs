@@ -1,7 +1,7 @@
 //! The decision as the notifier and the dashboard show it.
 
 use super::Draft;
-use crate::domain::{LabelDifference, PullState, Subject, ThreadState};
+use crate::domain::{Branch, LabelDifference, PullState, Subject, ThreadState};
 
 impl Draft<'_> {
     pub(super) fn state(&mut self, differences: Vec<LabelDifference>) -> ThreadState {
@@ -25,8 +25,10 @@ impl Draft<'_> {
             differences,
             pull: snapshot.pull.as_ref().map(|pull| PullState {
                 head: pull.head.clone(),
-                base_branch: pull.base_branch.clone(),
-                base_tip: pull.base_tip.clone(),
+                base_branch: pull.own_base().0.to_owned(),
+                base_tip: pull.own_base().1.clone(),
+                stack_base: (pull.is_upper_layer())
+                    .then(|| Branch { name: pull.base_branch.clone(), tip: pull.base_tip.clone() }),
                 draft: pull.draft,
                 reviewers: logins(Subject::reviewer),
                 checks: expected.checks.clone(),

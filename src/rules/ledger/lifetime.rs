@@ -26,7 +26,8 @@ pub enum Fate {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum OnPush {
     Stands,
-    /// Not for an author in the sticky team, nor with `store_tree_hash` for the same content.
+    /// Not for an author in the sticky team, nor for the same content in a stack or with
+    /// `store_tree_hash`.
     EndsUnlessKept,
     /// For an untrusted author, with `ok_to_test_per_commit`.
     EndsIfPerCommit,

@@ -137,8 +137,33 @@ fn ending(thread: &Thread, revisions: &[Revision], grant: &Grant) -> Option<Endi
     };
     (grant.ended)
         .or_else(|| (!is_allowed(thread, grant)).then_some(Ending::NoLongerAllowed))
-        .or_else(is_retargeted)
-        .or_else(|| ending_by_push(thread, revisions, grant, lifetime.push))
+        .or_else(|| {
+            let ending =
+                is_retargeted().or_else(|| ending_by_push(thread, revisions, grant, lifetime.push));
+            ending.filter(|_| !is_only_restacked(revisions, grant))
+        })
+}
+
+/// The revisions from the one that it was given for, if that is a layer of a stack and the grant is
+/// of a kind that a restack leaves standing.
+fn since_given_in_stack<'a>(revisions: &'a [Revision], grant: &Grant) -> Option<&'a [Revision]> {
+    let seen = timeline::revision_seen(revisions, grant.position.at, &grant.given_for)?;
+    let is_kept = Lifetime::of(&grant.what).push == OnPush::EndsUnlessKept;
+    let layer = revisions.get(seen).filter(|it| is_kept && it.stacked_on.is_some())?;
+    // What it brings depends on the branch below, which its author may have moved since the grant.
+    let is_measured = layer.own_base() == layer.base_branch
+        || layer.measured_at.is_some_and(|at| at < grant.position.at);
+    is_measured.then(|| &revisions[seen..])
+}
+
+/// Whether the layer makes the change that was reviewed, for the same base. A restack takes several
+/// steps, so what it held in between does not matter, unless the grant may have been for that.
+fn is_only_restacked(revisions: &[Revision], grant: &Grant) -> bool {
+    let Some([seen, later @ ..]) = since_given_in_stack(revisions, grant) else { return false };
+    let is_same = |it: &Revision| it.has_content_of(seen) && it.base_branch == seen.base_branch;
+    let mut maybe_seen = later.iter().take_while(|it| it.first_sequence <= grant.position.sequence);
+    later.last().is_some_and(is_same)
+        && maybe_seen.all(|it| is_same(it) && it.follows == Follows::Directly)
 }
 
 fn ending_by_push(

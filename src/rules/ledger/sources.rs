@@ -6,7 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::lifetime::{CancelledBy, Fate, Lifetime};
 use super::record::{Withheld, may_cancel, record};
-use super::{ending, is_about};
+use super::{ending, is_about, since_given_in_stack};
 use crate::domain::{
     Actor, Checks, CommentKey, Ending, Grant, GrantKind, Journal, Label, MAX_LAG, Message, NodeId,
     Outcome, Reach, Reread, SourceKind,
@@ -193,7 +193,9 @@ pub fn record_endings(draft: &mut Draft) {
 fn ending_by_timed_push(draft: &Draft, grant: &Grant) -> Option<Ending> {
     let revisions = &draft.journal.revisions;
     let is_timed = revisions.last().is_some_and(|revision| revision.timed);
-    ending(draft.thread, revisions, grant).filter(|ending| is_timed && *ending == Ending::Pushed)
+    // The rest of a restack may still be to come.
+    let is_final = is_timed && since_given_in_stack(revisions, grant).is_none();
+    ending(draft.thread, revisions, grant).filter(|ending| is_final && *ending == Ending::Pushed)
 }
 
 fn ending_by_result(draft: &Draft, grant: &Grant) -> Option<Ending> {

@@ -151,7 +151,8 @@ impl Access {
 
     fn run_ci(&mut self, config: &RepoConfig) {
         let has = |plugin: &str| config.plugins.contains(plugin);
-        if has("trigger") && config.runs_workflows {
+        let retests = config.tide.as_ref().is_some_and(|tide| tide.retest > 0);
+        if (has("trigger") || retests) && config.runs_workflows {
             self.ask("actions", Write, "rerun and release workflows");
         }
         for job in config.presubmits.iter().filter(|_| has("trigger") || has("tide")) {
@@ -182,6 +183,7 @@ impl Access {
         let tide = config.tide.as_ref();
         if tide.is_some() {
             self.hear("merge_group", "answer the merge queue");
+            self.events.insert("pull_request_review_thread");
         }
         if tide.and_then(|tide| tide.batch.as_ref()).is_some_and(|batch| batch.test_branch) {
             self.ask("actions", Write, "cancel the runs of abandoned batches");

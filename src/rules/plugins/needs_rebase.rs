@@ -31,7 +31,7 @@ fn flag_conflict(now: &Present, effects: &mut Effects) {
     else {
         return;
     };
-    let comment = Message::new("needs_rebase").with("branch", &pull.base_branch);
+    let comment = Message::new("needs_rebase").with("branch", pull.own_base().0);
     effects.flag_with_comment(
         Label::needs_rebase(),
         conflicts.then_some(("it conflicts with its base", comment)),

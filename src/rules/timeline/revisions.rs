@@ -65,8 +65,11 @@ pub fn follow(
                 .max(last.as_ref().and_then(|it| it.not_before)),
             retargeted_at: last.as_ref().and_then(|last| last.retargeted_at),
             content: None,
+            measured_at: None,
             follows: Follows::Unknown,
             is_own_update: false,
+            stacked_on: None,
+            first_sequence: 0,
         },
     };
     // Evidence older than the last known push is about an earlier visit to this head.
@@ -79,7 +82,14 @@ pub fn follow(
         (revision.pushed_by, revision.timed, revision.not_before) = (at, true, Some(at));
     }
 
-    let is_retargeted = last.as_ref().is_some_and(|last| last.base_branch != pull.base_branch)
+    let content = content_of(input);
+    // A push to a layer below, or its merge, can change what this one brings, as another base would.
+    let has_drifted = is_same_head
+        && journal.revisions.iter().any(|it| it.stacked_on.is_some())
+        && content.is_some()
+        && content != revision.content;
+    let is_retargeted = last.as_ref().is_some_and(|last| has_another_base(input, pull, last))
+        || has_drifted
         || retargets.last().copied() > revision.retargeted_at;
     if is_retargeted {
         revision.base_branch.clone_from(&pull.base_branch);
@@ -90,8 +100,15 @@ pub fn follow(
     }
 
     news.revised = !is_same_head || is_retargeted;
+    if news.revised || input.snapshot.is_open() {
+        revision.stacked_on = pull.layer.as_ref().map(|layer| layer.own_base.name.clone());
+    }
+    if news.revised || pull.layer.is_some() && revision.content.is_none() {
+        revision.measured_at = content.as_ref().map(|_| input.snapshot.read_at);
+        revision.content = content;
+    }
     if news.revised {
-        revision.content = content_of(input);
+        revision.first_sequence = journal.ledger.next_sequence();
     } else {
         journal.revisions.pop();
     }
@@ -115,6 +132,12 @@ pub fn follow(
     });
     timeline.unconfirmed.extend(awaited.map(|received| received.evidence.key()));
     journal.revisions.push(revision);
+}
+
+/// Only an open pull request is followed down to the base of its stack.
+fn has_another_base(input: Input, pull: &Pull, last: &Revision) -> bool {
+    last.own_base() != pull.own_base().0
+        || input.snapshot.is_open() && last.base_branch != pull.base_branch
 }
 
 /// Works out how the revision came from the one before it, as far as the evidence has come in.

@@ -1,6 +1,6 @@
 //! Which checks must pass, and which have not.
 
-use crate::config::{ContextPolicy, Presubmit, Tide};
+use crate::config::{ContextPolicy, MergeBlocks, Presubmit, Tide};
 use crate::domain::{Blocker, BlockerKind as Kind, CheckState, Checks, Context, Pull, StatusState};
 use crate::rules::jobs;
 use crate::rules::plugins::{REPO_CONFIG_STATUS, is_own_status};
@@ -35,12 +35,14 @@ pub fn stale_jobs<'a>(now: &Present<'a>, pull: &Pull, tide: &Tide) -> Vec<&'a Pr
     let mut stale = required_jobs(now, &tide.contexts(&pull.base_branch));
     stale.retain(|job| match jobs::result(now, job) {
         Some(result) => result.state == CheckState::Passed && !result.is_fresh,
-        // Until somebody has vouched for the code, it is not the pool's to run.
-        None => {
-            now.findings.lgtm.as_ref().is_some_and(|givers| !givers.is_empty()) || now.trusts_pull()
-        }
+        None => may_run_tests(now),
     });
     stale
+}
+
+/// Until somebody has vouched for the code, it is not the pool's to run.
+pub fn may_run_tests(now: &Present) -> bool {
+    now.findings.lgtm.as_ref().is_some_and(|givers| !givers.is_empty()) || now.trusts_pull()
 }
 
 impl<'a> Demands<'a> {
@@ -106,18 +108,7 @@ impl<'a> Demands<'a> {
                 "CI reports, or the operator sets tide.allow_no_checks.",
             ));
         }
-        let is_behind =
-            now.input.changes.is_some_and(|changes| changes.merge_base != pull.base_tip);
-        let has_queue = pull.merging.as_ref().is_some_and(|github| github.has_queue);
-        if tide.update_branch && is_behind && !has_queue && !checks.runs.is_empty() {
-            let reason = format!("The branch is behind {}.", pull.base_branch);
-            blockers.push(Blocker::new(
-                Kind::Behind,
-                &pull.base_branch,
-                reason,
-                "The bot updates it when its turn comes.",
-            ));
-        }
+        blockers.extend(behind(now, pull, tide, checks));
         blockers
     }
 
@@ -187,6 +178,24 @@ impl<'a> Demands<'a> {
         blockers.sort_by(|a, b| (a.kind, &a.subject).cmp(&(b.kind, &b.subject)));
         blockers.dedup();
         blockers
+    }
+}
+
+fn behind(now: &Present, pull: &Pull, tide: &Tide, checks: &Checks) -> Option<Blocker> {
+    let is_behind = now.input.changes.is_some_and(|changes| changes.merge_base != pull.base_tip);
+    let has_queue = pull.merging.as_ref().is_some_and(|github| github.has_queue);
+    let (base, must_catch_up) = (&pull.base_branch, now.journal.merge.must_catch_up);
+    if !is_behind || has_queue || pull.is_upper_layer() {
+        None
+    } else if tide.update_branch && (must_catch_up || !checks.runs.is_empty()) {
+        let reason = format!("The branch is behind {base}.");
+        Some(Blocker::new(Kind::Behind, base, reason, "The bot updates it when its turn comes."))
+    } else {
+        let reason = format!("The rules of {base} need the branch to be up to date.");
+        let remedy = "The author updates it, or the operator sets tide.update_branch.";
+        let blocker = Blocker::new(Kind::OutOfDate, base, reason, remedy);
+        (must_catch_up && tide.merge_blocks != MergeBlocks::Ignore)
+            .then(|| blocker.awaiting([now.author.login.clone()]))
     }
 }
 

@@ -1,4 +1,4 @@
-//! Blockers on other threads: blocker issues, and `Depends-on`.
+//! Blockers on other threads: blocker issues, the layer below in a stack, and `Depends-on`.
 
 use std::sync::LazyLock;
 
@@ -37,6 +37,32 @@ fn blocks(title: &str, branch: &str) -> bool {
     let named = NAMED.captures_iter(title).filter_map(|found| Some(bare(found.get(1)?.as_str())));
     let named: Vec<_> = named.filter(|name| !name.is_empty()).collect();
     named.is_empty() || named.contains(&bare(branch))
+}
+
+/// Only the lowest layer merges, and only once its own base is the stack's.
+pub fn layer_below(now: &Present, pull: &Pull) -> Option<Blocker> {
+    let layer = pull.layer.as_ref().filter(|_| pull.is_upper_layer())?;
+    let (own_base, base) = (&layer.own_base.name, &pull.base_branch);
+    let retarget = format!(
+        "The author changes its base to {base}, and rebases it if need be. If {own_base} is meant to live on, the operator lists it in tide.long_lived_branches."
+    );
+    let Some((number, status)) = layer.below else {
+        let reason = format!("Its base is still {own_base}, though the layers below have merged.");
+        let remedy = format!("GitHub changes its base to {base}.");
+        return Some(Blocker::new(Kind::Stack, own_base, reason, &remedy));
+    };
+    let (what, remedy) = match status {
+        Status::Open => ("is still open", "That one merges first."),
+        Status::Merged => ("has merged", &*retarget),
+        Status::Closed => (
+            "was closed without merging",
+            "The author reopens that one, or takes it out of the stack.",
+        ),
+    };
+    let subject = ThreadRef { repo: now.repo.clone(), number };
+    let reason = format!("It is stacked on #{number}, which {what}.");
+    let awaited = (status != Status::Open).then(|| now.author.login.clone());
+    Some(Blocker::new(Kind::Stack, subject, reason, remedy).awaiting(awaited))
 }
 
 pub fn dependencies(now: &Present) -> Vec<Blocker> {

@@ -2,12 +2,14 @@
 
 mod checks;
 mod elsewhere;
+mod protection;
 mod query;
 mod status;
 
 use jiff::{SignedDuration, Timestamp};
 
-pub use self::checks::{Demands, required_jobs, running, stale_jobs};
+pub use self::checks::{Demands, may_run_tests, required_jobs, running, stale_jobs};
+pub use self::protection::in_force as protection_in_force;
 pub use self::status::summary;
 use crate::config::{MergeBlocks, RepoFile, Tide};
 use crate::domain::{
@@ -30,6 +32,7 @@ pub fn advise(now: &Present, pull: &Pull) -> MergeVerdict {
     let mut blockers = in_itself(now, pull);
     blockers.extend(query::unmet(now, pull, &query::customary(now)));
     blockers.extend(Demands::new(now, pull, None).unmet(now, pull));
+    blockers.extend(elsewhere::layer_below(now, pull));
     blockers.sort_by_key(|blocker| blocker.kind);
     MergeVerdict { blockers, ..MergeVerdict::default() }
 }
@@ -44,6 +47,7 @@ pub fn assess(now: &Present, pull: &Pull, tide: &Tide) -> MergeVerdict {
     blockers.extend(demands.unmet(now, pull));
     blockers.extend(ejection(now).map(|out| thrown_out(now, out)));
     blockers.extend(elsewhere::blocker_issues(now, pull, tide));
+    blockers.extend(elsewhere::layer_below(now, pull));
     blockers.extend(elsewhere::dependencies(now));
     if now.config.repo_file_broken {
         let reason = format!("{} cannot be read.", RepoFile::PATH);
@@ -62,7 +66,7 @@ pub fn assess(now: &Present, pull: &Pull, tide: &Tide) -> MergeVerdict {
     }));
     let method = method(now, pull, tide, &mut blockers);
     if let Some(github) = &pull.merging {
-        by_github(now, tide, github, demands.include_own_status, &mut blockers);
+        by_github(now, pull, tide, github, demands.include_own_status, &mut blockers);
     }
     let is_new = checks_due_from(now).is_some_and(|at| now.snapshot.read_at < at + TIME_TO_QUEUE);
     if is_new && blockers.is_empty() {
@@ -108,7 +112,7 @@ pub fn alternatives(now: &Present, pull: &Pull, tide: &Tide) -> String {
 }
 
 fn in_itself(now: &Present, pull: &Pull) -> Vec<Blocker> {
-    let base = &pull.base_branch;
+    let (base, _) = pull.own_base();
     let conflict = (now.journal.merge.conflicts == Some(true)).then(|| {
         Blocker::new(
             Kind::Conflict,
@@ -148,6 +152,14 @@ fn method(now: &Present, pull: &Pull, tide: &Tide, blockers: &mut Vec<Blocker>) 
             format!("The repository does not allow the {name} method."),
             "An admin allows it, or a label or the config picks another.",
         )),
+        _ if tide.merge_blocks != MergeBlocks::Ignore
+            && protection::in_force(now, pull).any(|it| it.forbidden_methods.contains(&method)) =>
+        {
+            Some((
+                format!("The branch's rules do not allow the {name} method."),
+                "An admin allows it, or a label or the config picks another.",
+            ))
+        }
         Some(github)
             if method == MergeMethod::Rebase
                 && pull.conflicts == Some(false)
@@ -167,28 +179,19 @@ fn method(now: &Present, pull: &Pull, tide: &Tide, blockers: &mut Vec<Blocker>) 
 
 fn by_github(
     now: &Present,
+    pull: &Pull,
     tide: &Tide,
     github: &MergeFacts,
     waits_for_us: bool,
     blockers: &mut Vec<Blocker>,
 ) {
-    // A request for changes is the decision even where no rule makes it binding.
-    let is_objected_to = github.review_approved == Some(false) && github.blocked;
-    if (github.review_required || is_objected_to)
-        && tide.merge_blocks != MergeBlocks::Ignore
-        && !blockers.iter().any(|it| it.kind == Kind::Review)
-    {
-        let (reason, remedy) = match github.review_required {
-            true => (
-                "The branch's rules need an approving GitHub review.",
-                "Somebody with write access approves it on GitHub.",
-            ),
-            false => (
-                "A reviewer has requested changes.",
-                "That reviewer approves it, or the review is dismissed.",
-            ),
-        };
-        blockers.push(Blocker::new(Kind::Review, "review", reason.to_owned(), remedy));
+    if tide.merge_blocks != MergeBlocks::Ignore {
+        let mut unmet = protection::unmet(now, pull, github);
+        // A query may ask for the same review.
+        unmet.retain(|it| {
+            it.subject != "review" || blockers.iter().all(|it| it.kind != Kind::Review)
+        });
+        blockers.extend(unmet);
     }
     // Where GitHub requires our own status, it says "blocked" for as long as we do.
     if github.blocked

@@ -53,6 +53,7 @@ async fn read_newest(
         reread: Vec::new(),
         checks: reads.has(Reads::CHECKS),
         merging: reads.has(Reads::MERGING),
+        long_lived_branches: &[],
         questions: Vec::new(),
     };
     let Some((snapshot, _)) = github.snapshot(&request).await? else { return Ok(None) };

@@ -19,6 +19,7 @@ const ATTEMPTS: u32 = 3;
 pub enum Leftover {
     Thread(Number),
     Branch(String),
+    Ref(String),
     Label(Label),
 }
 
@@ -27,6 +28,7 @@ impl fmt::Display for Leftover {
         match self {
             Self::Thread(number) => write!(f, "#{number}"),
             Self::Branch(name) => write!(f, "the branch {name}"),
+            Self::Ref(name) => write!(f, "the ref {name}"),
             Self::Label(name) => write!(f, "the label {name}"),
         }
     }
@@ -68,6 +70,7 @@ impl Scratch<'_> {
                 github.write(Method::PATCH, &format!("issues/{number}"), closed).await.map(drop)
             }
             Leftover::Branch(name) => github.delete_branch(name).await,
+            Leftover::Ref(name) => github.delete_ref(name).await,
             Leftover::Label(name) => {
                 let path =
                     format!("labels/{}", utf8_percent_encode(name.as_str(), NON_ALPHANUMERIC));

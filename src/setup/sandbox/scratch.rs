@@ -101,6 +101,13 @@ impl<'a> Scratch<'a> {
         name
     }
 
+    /// Likewise for a ref that is no branch.
+    pub fn hidden_ref(&self) -> String {
+        let name = format!("refs/bowsprit/{}", self.prefix);
+        self.leftovers.borrow_mut().push(Leftover::Ref(name.clone()));
+        name
+    }
+
     /// Likewise for a label.
     pub fn label(&self, ending: &str) -> Label {
         let label = Label::new(&format!("{}{ending}", self.prefix));
@@ -175,6 +182,7 @@ impl<'a> Scratch<'a> {
             reread: Vec::new(),
             checks: self.needs(|config| rules::reads(config).has(Reads::CHECKS)),
             merging: true,
+            long_lived_branches: &[],
             questions: Vec::new(),
         };
         Ok(github.snapshot(&request).await?.map(|(snapshot, _)| snapshot))

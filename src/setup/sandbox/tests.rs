@@ -34,7 +34,7 @@ external_plugins: {acme/widgets: [{name: cherrypicker}]}
 ";
 const CONFIG: &str = "
 presubmits: {acme/gears: [{name: unit}]}
-tide: {update_branch: true, queries: [{orgs: [acme]}]}
+tide: {update_branch: true, batch: {}, queries: [{orgs: [acme]}]}
 ";
 
 struct Bench {
@@ -76,6 +76,7 @@ impl Bench {
     fn assert_is_as_it_was(&self) {
         assert_eq!(Vec::from_iter(self.sim.branches(&self.repo).unwrap().into_keys()), ["main"]);
         assert_eq!(self.sim.log(&self.repo, "main").unwrap().len(), 1);
+        assert_eq!(self.sim.own_refs(&self.repo).unwrap(), [""; 0]);
         assert_eq!(self.sim.labels(&self.repo).unwrap(), ["bug"]);
         let threads = self.sim.views(&self.repo).unwrap();
         assert!(!threads.is_empty());

@@ -69,7 +69,7 @@ impl Scene<'_> {
     pub(super) fn set_workflow(&mut self, step: &Workflow) -> Result<(), SimError> {
         let (head, now) = (self.checked_commit(step.merge_group)?, self.site.now());
         let known = self.repo.checks.runs(head).find(|run| run.name == step.name).cloned();
-        let run = known.unwrap_or_else(|| Run {
+        let mut run = known.unwrap_or_else(|| Run {
             id: self.site.next_id(),
             name: step.name.clone(),
             head,
@@ -79,10 +79,12 @@ impl Scene<'_> {
             event: if step.merge_group { "merge_group" } else { "pull_request" },
             state: WorkflowState::Queued,
             is_cancelled: false,
+            failed_job: None,
             attempt: 1,
             created_at: now,
             updated_at: now,
         });
+        run.failed_job = run.failed_job.or(step.failed_job.clone().map(|name| (name, now)));
         self.move_run(&self.thread.author.clone(), run, step.state);
         Ok(())
     }
@@ -101,7 +103,9 @@ impl Scene<'_> {
     pub fn move_run(&mut self, actor: &Account, old: Run, state: WorkflowState) {
         let had_finished = old.has_finished();
         let mut run = Run { state, is_cancelled: false, ..old };
-        run.attempt += u32::from(had_finished && !run.has_finished());
+        if had_finished && !run.has_finished() {
+            (run.attempt, run.failed_job) = (run.attempt + 1, None);
+        }
         move_run(self.site, self.repo, actor, run);
     }
 }

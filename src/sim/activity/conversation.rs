@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{Scene, notify};
 use crate::domain::Login;
-use crate::sim::payload::{merged, object};
+use crate::sim::payload::{merged, object, opaque_id};
 use crate::sim::world::{Account, Comment, EventKind, Review, Reviewer};
 use crate::sim::{self, ReviewState, SimError};
 
@@ -128,6 +128,29 @@ impl Scene<'_> {
         let event = EventKind::ReviewDismissed { review: review.summary.id, was: review.verdict };
         self.log(actor, event);
         self.announce_review(actor, &review, None, json!({"action": "dismissed"}));
+        Ok(())
+    }
+
+    /// Each inline comment is a conversation. Resolving one does not move `updatedAt`.
+    pub(super) fn set_resolved(&mut self, actor: &Account, resolved: bool) -> Result<(), SimError> {
+        let ids = Vec::from_iter(self.thread.inline_comments().map(|(_, comment)| comment.id));
+        let all = &mut self.thread.pull_mut()?.resolved;
+        let changed = Vec::from_iter(
+            ids.into_iter().filter(|id| if resolved { all.insert(*id) } else { all.remove(id) }),
+        );
+        let (thread, action) = (&*self.thread, if resolved { "resolved" } else { "unresolved" });
+        let pull = thread.pull()?;
+        for (review, comment) in thread.inline_comments().filter(|(_, it)| changed.contains(&it.id))
+        {
+            notify(self.site, self.repo, "pull_request_review_thread", actor, |payloads| {
+                let comments = [payloads.inline_comment(thread, review, comment)];
+                json!({
+                    "action": action,
+                    "thread": {"node_id": opaque_id(comment.id), "comments": comments},
+                    "pull_request": payloads.simple_pull_request(thread, pull),
+                })
+            });
+        }
         Ok(())
     }
 

@@ -82,6 +82,9 @@ impl Scene<'_> {
         if let Some(to) = step.base.clone()
             && to != self.thread.pull()?.base
         {
+            if self.thread.pull()?.stack.is_some() {
+                return Err(SimError::Stacked(self.thread.number));
+            }
             let tip = self.repo.branch(&to)?;
             let pull = self.thread.pull_mut()?;
             let from = replace(&mut pull.base, to.clone());

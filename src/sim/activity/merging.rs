@@ -5,6 +5,7 @@ use crate::sim::world::{Account, Commit, EventKind, Merge, NOT_MERGEABLE, Oid, R
 use crate::sim::{MergeMethod, MergeRecord, SimError, ThreadView};
 
 /// How a pull request is to reach its base.
+#[derive(Clone)]
 pub struct Landing {
     pub by: Account,
     pub method: MergeMethod,

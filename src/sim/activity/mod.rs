@@ -12,6 +12,7 @@ mod others;
 mod pushes;
 mod queue;
 mod refs;
+mod stacks;
 mod steps;
 mod triage;
 
@@ -41,8 +42,13 @@ impl World {
 
     /// Lets GitHub do what follows from a step or a write.
     pub fn settle(&mut self, index: usize) {
+        let merges = self.site.merges.len();
+        let has_moved = !self.projects[index].repo.moved.is_empty();
         self.follow_branches(index);
         self.run_queue(index);
+        if has_moved || self.site.merges.len() > merges {
+            self.restack(index);
+        }
         self.follow_branches(index);
     }
 

@@ -62,6 +62,7 @@ pub fn start_workflows(
             event: "push",
             state: WorkflowState::Queued,
             is_cancelled: false,
+            failed_job: None,
             attempt: 1,
             created_at: now,
             updated_at: now,

@@ -15,6 +15,7 @@ impl World {
         action: &Action,
     ) -> Result<u64, SimError> {
         let index = self.index_of(name)?;
+        self.run_background_merges();
         self.keep_version(index);
         let project = &mut self.projects[index];
         if project.repo.archived {
@@ -34,6 +35,7 @@ impl World {
         let number = match action {
             Action::Open(step) => self.open_pull_request(index, step),
             Action::OpenIssue(step) => self.open_issue(index, step),
+            Action::Stack(step) => self.stack(index, &step.pulls).map(|()| number),
             Action::BasePush(step) if !is_own_base(step) => {
                 let branch = step.branch.as_deref().unwrap_or(DEFAULT_BRANCH);
                 if step.conflicts {
@@ -52,7 +54,9 @@ impl Scene<'_> {
     fn perform(&mut self, action: &Action) -> Result<(), SimError> {
         let actor = &self.actor(action);
         match action {
-            Action::Open(_) | Action::OpenIssue(_) => {}
+            Action::Open(_) | Action::OpenIssue(_) | Action::Stack(_) => {}
+            Action::Resolve(_) => self.set_resolved(actor, true)?,
+            Action::Unresolve(_) => self.set_resolved(actor, false)?,
             Action::Comment(step) => _ = self.post_comment(actor, &step.body),
             Action::ReviewComment(step) => self.post_inline_comment(actor, &step.body)?,
             Action::Review(step) => self.review(actor, step)?,
@@ -100,6 +104,8 @@ impl Scene<'_> {
             | Action::Merge(Merge { user, .. })
             | Action::Enqueue(StateChange { user })
             | Action::Dequeue(StateChange { user })
+            | Action::Resolve(StateChange { user })
+            | Action::Unresolve(StateChange { user })
             | Action::Reopen(StateChange { user }) => user.as_ref(),
             _ => None,
         };

@@ -86,8 +86,16 @@ impl<'w> Object<'w> for WorkflowSuite<'w> {
             "app" => app(ACTIONS_APP_ID, "github-actions"),
             "workflowRun" => self.workflow_run(),
             "checkRuns" => {
-                let released = (run.state != WorkflowState::ActionRequired).then_some(());
-                listing(names!("CheckRun"), released, arguments, |()| self.check_run())?
+                let released = (run.state != WorkflowState::ActionRequired).then(|| run.clone());
+                let failed = run.failed_job.clone().map(|(name, updated_at)| Run {
+                    name,
+                    updated_at,
+                    state: WorkflowState::Failure,
+                    ..run.clone()
+                });
+                listing(names!("CheckRun"), released.into_iter().chain(failed), arguments, |job| {
+                    self.check_run(&job)
+                })?
             }
             _ => return self.no_field(name),
         })
@@ -114,8 +122,8 @@ impl<'w> WorkflowSuite<'w> {
         )
     }
 
-    fn check_run(&self) -> Output<'w> {
-        let run = self.run;
+    /// A job is described as a run of its own name and state would be.
+    fn check_run(&self, run: &Run) -> Output<'w> {
         let url = format!("{WEB}{}/job/{}", run_path(self.repo, run), run.attempt);
         record(
             "CheckRun",

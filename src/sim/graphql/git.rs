@@ -18,11 +18,6 @@ struct GitObject<'w> {
     type_name: &'static str,
 }
 
-pub fn git_ref<'w>(repo: &'w Repo, qualified_name: &str) -> Output<'w> {
-    let name = qualified_name.strip_prefix("refs/heads/").unwrap_or(qualified_name);
-    repo.branches.get(name).map_or_else(null, |tip| ref_at(repo, name, *tip))
-}
-
 pub fn ref_at<'w>(repo: &'w Repo, name: &str, tip: Oid) -> Output<'w> {
     let target = git_object(repo, tip);
     record("Ref", [("name", leaf(name)), ("prefix", leaf("refs/heads/")), ("target", target)])

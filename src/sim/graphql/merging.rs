@@ -1,11 +1,14 @@
 //! What a `PullRequest` says about merging it.
 
+use super::arguments::Arguments;
+use super::connection::{listing, names};
 use super::git::git_object;
 use super::output::{Object, Output, Resolved, leaf, null, object, record};
 use super::people::actor;
+use super::repository::Repository;
 use super::thread::ThreadNode;
 use crate::sim::payload::opaque_id;
-use crate::sim::world::{Candidate, MergeabilityJob, Pull, QueueEntry};
+use crate::sim::world::{Candidate, MergeabilityJob, Pull, QueueEntry, Stack};
 
 #[derive(PartialEq)]
 enum Mergeability {
@@ -15,7 +18,12 @@ enum Mergeability {
 }
 
 impl<'w> ThreadNode<'w> {
-    pub(super) fn merge_field(self, pull: &'w Pull, name: &str) -> Resolved<'w> {
+    pub(super) fn merge_field(
+        self,
+        pull: &'w Pull,
+        name: &str,
+        arguments: &Arguments,
+    ) -> Resolved<'w> {
         let (site, repo) = (self.repository.site, self.repo());
         let candidate = Candidate { site, repo, thread: self.thread, pull };
         let entry = repo.queue.entry(self.thread.number);
@@ -32,6 +40,25 @@ impl<'w> ThreadNode<'w> {
             "isMergeQueueEnabled" => leaf(candidate.rules().merge_queue),
             "isInMergeQueue" => leaf(entry.is_some()),
             "mergeQueueEntry" => entry.map_or_else(null, |entry| self.queue_entry(entry)),
+            "latestOpinionatedReviews" => {
+                listing(names!("PullRequestReview"), candidate.opinions(), arguments, |it| {
+                    self.review(it)
+                })?
+            }
+            "reviewThreads" => {
+                let names = names!("PullRequestReviewThread");
+                listing(names, self.thread.inline_comments(), arguments, |(_, first)| {
+                    let is_resolved = leaf(pull.resolved.contains(&first.id));
+                    record(
+                        "PullRequestReviewThread",
+                        [("id", leaf(opaque_id(first.id))), ("isResolved", is_resolved)],
+                    )
+                })?
+            }
+            "stack" => pull
+                .stack
+                .as_deref()
+                .map_or_else(null, |stack| object(StackNode(self.repository, stack))),
             _ => return self.no_field(name),
         })
     }
@@ -52,6 +79,33 @@ impl<'w> ThreadNode<'w> {
                 ("pullRequest", object(self)),
             ],
         )
+    }
+}
+
+struct StackNode<'w>(Repository<'w>, &'w Stack);
+
+impl<'w> Object<'w> for StackNode<'w> {
+    fn type_name(&self) -> &'static str {
+        "PullRequestStack"
+    }
+
+    fn field(&self, name: &str, arguments: &Arguments) -> Resolved<'w> {
+        let Self(repository, stack) = *self;
+        let entry = |(position, number): (u64, &u64)| {
+            let pull =
+                repository.project.thread(*number).map(|thread| ThreadNode { repository, thread });
+            record(
+                "PullRequestStackEntry",
+                [("position", leaf(position)), ("pullRequest", pull.map_or_else(null, object))],
+            )
+        };
+        match name {
+            "baseRefName" => Ok(leaf(&stack.base)),
+            "entries" => {
+                listing(names!("PullRequestStackEntry"), (1..).zip(&stack.pulls), arguments, entry)
+            }
+            _ => self.no_field(name),
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 //! A mistake in a query is found when execution reaches it. `.ci/schemas` checks whole queries.
 
 mod arguments;
+mod branch;
 mod checks;
 mod connection;
 mod cost;
@@ -52,8 +53,9 @@ pub fn answer(
     let Call { query, variables, operation_name } = request.json()?;
     world.site.calls += 1;
     // As on releases before 3.22.
-    if request.is_for_enterprise_server() && query.contains("runAttempt") {
-        let message = "Field 'runAttempt' doesn't exist on type 'WorkflowRun'";
+    let is_unknown = |field: &&str| request.is_for_enterprise_server() && query.contains(field);
+    if let Some(field) = ["runAttempt", "stack {"].into_iter().find(is_unknown) {
+        let message = format!("Field '{}' doesn't exist", field.trim_end_matches([' ', '{']));
         return Ok(Reply::json(200, json!({"errors": [{"message": message}]})));
     }
     let result = documents.parse(query).and_then(|document| {

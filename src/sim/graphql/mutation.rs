@@ -117,6 +117,9 @@ impl Mutation<'_> {
         if input.expected_head_oid.is_some() && input.expected_head_oid != head {
             return Err(refused("Head branch was modified. Review and try the merge again."));
         }
+        if scene.thread.pull.as_ref().is_some_and(|pull| pull.stack.is_some()) {
+            return Err(refused("This mutation does not support stacked pull requests."));
+        }
         match scene.enqueue(&scene.site.bot.clone(), input.jump == Some(true)) {
             Ok(()) => scene.note_effect(EffectKind::Enqueued),
             Err(SimError::NotMergeable(_, why)) => return Err(refused(&why)),

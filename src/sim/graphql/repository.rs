@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::arguments::Arguments;
 use super::connection::{self, Names, id_key, names};
-use super::git::{git_object, git_ref};
+use super::git::git_object;
 use super::output::{Object, Output, Resolved, constant, database_id, leaf, null, object, record};
 use super::people::actor;
 use super::thread::ThreadNode;
@@ -70,8 +70,8 @@ impl<'w> Object<'w> for Repository<'w> {
             "viewerPermission" => (self.person)
                 .and_then(|person| self.site.effective_permission(repo, &person.login))
                 .map_or_else(null, |permission| constant(permission.as_str())),
-            "defaultBranchRef" => git_ref(repo, DEFAULT_BRANCH),
-            "ref" => git_ref(repo, &arguments.required::<String>("qualifiedName")?),
+            "defaultBranchRef" => self.branch(DEFAULT_BRANCH),
+            "ref" => self.branch(&arguments.required::<String>("qualifiedName")?),
             "object" => self.find_object(arguments)?.map_or_else(null, |it| git_object(repo, it)),
             "issueOrPullRequest" => self.thread(arguments, "an issue or pull request", |_| true)?,
             "pullRequest" => self.thread(arguments, "a PullRequest", is_pull)?,

@@ -2,7 +2,7 @@
 
 use super::arguments::Arguments;
 use super::connection::{capped, id_key, keyed, listing, names};
-use super::git::{git_object, git_ref, ref_at};
+use super::git::{git_object, ref_at};
 use super::output::{
     Object, Output, Resolved, constant, database_id, full_database_id, leaf, null, object, record,
 };
@@ -112,7 +112,7 @@ impl<'w> ThreadNode<'w> {
             "isCrossRepository" => leaf(pull.branch.is_none()),
             "headRef" if pull.branch_deleted => null(),
             "headRef" => match &pull.branch {
-                Some(branch) => git_ref(repo, branch),
+                Some(branch) => self.repository.branch(branch),
                 None => ref_at(repo, &self.thread.head_branch(), pull.head),
             },
             "files" => {
@@ -131,7 +131,7 @@ impl<'w> ThreadNode<'w> {
             "headRefName" => leaf(self.thread.head_branch()),
             "baseRefName" => leaf(&pull.base),
             "baseRefOid" => leaf(pull.base_oid),
-            "baseRef" => git_ref(repo, &pull.base),
+            "baseRef" => self.repository.branch(&pull.base),
             "changedFiles" => leaf(pull.size.files),
             "additions" => leaf(pull.size.additions),
             "deletions" => leaf(pull.size.deletions),
@@ -152,7 +152,7 @@ impl<'w> ThreadNode<'w> {
                 let items = wanted.map(|it| (id_key(it.summary.id), it)).collect();
                 keyed(names!("PullRequestReview"), items, arguments, |it| self.review(it))?
             }
-            _ => return self.merge_field(pull, name),
+            _ => return self.merge_field(pull, name, arguments),
         })
     }
 }

@@ -104,6 +104,7 @@ impl Server {
     fn respond(&self, request: &Request, fault: Option<Fault>) -> Response {
         let world = &mut *self.world();
         let gate = &mut *self.gate();
+        world.run_background_merges();
         let (now, caller) = (world.site.now(), caller(world, request));
         let reply = fault.and_then(|fault| fault.refusal(request, now)).unwrap_or_else(|| {
             let mut answer = |world: &mut World| self.answer(world, gate, request, caller.as_ref());

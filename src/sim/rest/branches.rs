@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::sim::Ruleset;
 use crate::sim::http::{Answer, Reply};
 use crate::sim::payload::{Payloads, app_id, escaped, merged, repo_api_url, repo_url};
 use crate::sim::world::{APP_ID, Repo, Site};
@@ -30,7 +31,7 @@ pub fn describe(site: &Site, repo: &Repo, name: &str) -> Answer {
 }
 
 /// The branch need not exist. Classic protection does not show here.
-pub fn rules(site: &Site, repo: &Repo, name: &str) -> Reply {
+pub fn rules(site: &Site, repo: &Repo, name: &str) -> Vec<Value> {
     let rules = repo.protection.rules(name);
     let contexts = rules.ruleset_checks.iter().map(|context| match source(site, repo, context) {
         Some(app) => json!({"context": context, "integration_id": app}),
@@ -58,7 +59,30 @@ pub fn rules(site: &Site, repo: &Repo, name: &str) -> Reply {
     let all = [(!rules.ruleset_checks.is_empty(), checks), (rules.merge_queue, queue)];
     let in_force = all.into_iter().filter_map(|(is_on, rule)| is_on.then_some(rule));
     let everywhere = repo.protection.on_all_branches.iter().map(|kind| json!({"type": kind}));
-    Reply::json(200, in_force.chain(everywhere).map(|it| merged([it, source.clone()])).collect())
+    let ruleset = rules.ruleset.iter().filter(|_| repo.branches.contains_key(name));
+    let of_pulls = ruleset.flat_map(|ruleset| rules_for_pulls(site, repo, ruleset));
+    in_force.chain(everywhere).chain(of_pulls).map(|it| merged([it, source.clone()])).collect()
+}
+
+fn rules_for_pulls(site: &Site, repo: &Repo, ruleset: &Ruleset) -> Vec<Value> {
+    let reviewers = site.org_of(repo).teams.values().filter_map(|team| {
+        let patterns = ruleset.required_teams.get(&team.slug)?.iter().map(|it| format!("/{it}"));
+        let (patterns, reviewer) =
+            (Vec::from_iter(patterns), json!({"id": team.id, "type": "Team"}));
+        Some(json!({"file_patterns": patterns, "minimum_approvals": 1, "reviewer": reviewer}))
+    });
+    let reviews = json!({
+        "type": "pull_request",
+        "parameters": {
+            "allowed_merge_methods": ruleset.merge_methods,
+            "required_approving_review_count": ruleset.required_reviews,
+            "required_review_thread_resolution": ruleset.require_resolved_conversations,
+            "required_reviewers": reviewers.collect::<Value>(),
+            "dismiss_stale_reviews_on_push": false, "require_code_owner_review": false,
+            "require_last_push_approval": false,
+        },
+    });
+    ruleset.other_rules.keys().map(|kind| json!({"type": kind})).chain([reviews]).collect()
 }
 
 fn source(site: &Site, repo: &Repo, check: &str) -> Option<u64> {

@@ -2,6 +2,7 @@
 
 mod actions;
 mod app;
+mod background;
 mod branches;
 mod checks;
 mod commits;
@@ -20,6 +21,7 @@ mod reviewers;
 mod reviews;
 mod update;
 
+pub use self::branches::rules as branch_rules;
 use super::activity::Scene;
 use super::http::{Answer, Reply, Request};
 use super::world::{Caller, Repo, Site, World};
@@ -116,7 +118,10 @@ fn read(site: &Site, repo: &Repo, caller: &Caller, route: &[&str], request: &Req
         ["git", "commits", sha] => commits::read(site, repo, sha),
         ["git", "ref", name @ ..] => refs::read(site, repo, &name.join("/")),
         ["branches", name @ ..] => branches::describe(site, repo, &name.join("/")),
-        ["rules", "branches", name @ ..] => Ok(branches::rules(site, repo, &name.join("/"))),
+        ["rules", "branches", name @ ..] => {
+            Ok(Reply::json(200, branches::rules(site, repo, &name.join("/")).into()))
+        }
+        ["pulls", _, "merge-async", uuid] => background::progress(site, uuid),
         _ => Err(Reply::not_found()),
     }
 }
@@ -158,6 +163,7 @@ fn write(world: &mut World, index: usize, route: &[&str], request: &Request) -> 
             match (method, *section, route) {
                 ("PATCH", "issues", []) => update::apply(scene, request),
                 ("PUT", "pulls", ["merge"]) => pulls::merge(scene, request),
+                ("PUT", "pulls", ["merge-async"]) => background::start(scene, index, request),
                 ("PUT", "pulls", ["update-branch"]) => pulls::update_branch(scene, request),
                 ("POST", "pulls", ["reviews"]) => reviews::create(scene, request),
                 ("POST", "pulls", ["comments", id, "replies"]) => {

@@ -32,7 +32,7 @@ fn needed(route: &[&str]) -> &'static [&'static str] {
     match route {
         [] | ["collaborators" | "rules", ..] => &["metadata"],
         ["issues" | "labels", ..] => &["issues", "pull_requests"],
-        ["pulls", _, "merge"] => &["contents"],
+        ["pulls", _, "merge" | "merge-async", ..] => &["contents"],
         ["pulls", ..] => &["pull_requests"],
         ["statuses", ..] => &["statuses"],
         ["check-runs", ..] => &["checks"],

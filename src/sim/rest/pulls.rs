@@ -7,7 +7,7 @@ use super::update::check_texts;
 use crate::sim::activity::{Landing, Scene};
 use crate::sim::http::{Answer, Reply, Request};
 use crate::sim::payload::thread_url;
-use crate::sim::world::{NOT_MERGEABLE, Pull, Thread, World, rule_violation};
+use crate::sim::world::{NOT_MERGEABLE, Pull, Site, Thread, World};
 use crate::sim::{Assumption, EffectKind, MergeMethod};
 
 #[derive(Deserialize)]
@@ -22,11 +22,19 @@ struct NewPull {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct NewMerge {
-    sha: Option<String>,
+pub struct NewMerge {
+    pub sha: Option<String>,
+    pub merge_action: Option<String>,
     merge_method: MergeMethod,
     commit_title: Option<String>,
     commit_message: Option<String>,
+}
+
+impl NewMerge {
+    pub fn landing(&self, site: &Site) -> Landing {
+        let (title, message) = (self.commit_title.clone(), self.commit_message.clone());
+        Landing { by: site.bot.clone(), method: self.merge_method, title, message }
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -91,7 +99,10 @@ fn refusal(message: &str) -> Reply {
 pub fn merge(scene: &mut Scene<'_>, request: &Request) -> Answer {
     let candidate = scene.candidate().map_err(|_| Reply::not_found())?;
     let new: NewMerge = request.json_or_default()?;
-    let expected = new.sha.filter(|_| !candidate.site.quirks.breaks(Assumption::MovedHead));
+    if candidate.pull.stack.is_some() {
+        return Err(Reply::error(403, "A stacked pull request must be merged asynchronously."));
+    }
+    let expected = new.sha.clone().filter(|_| !candidate.site.quirks.breaks(Assumption::MovedHead));
     if expected.is_some_and(|sha| sha != candidate.pull.head.to_string()) {
         return Err(Reply::error(409, "Head branch was modified. Review and try the merge again."));
     }
@@ -100,19 +111,10 @@ pub fn merge(scene: &mut Scene<'_>, request: &Request) -> Answer {
     if last.is_some_and(|last| site.now() < last.at + site.quirks.base_settles_in) {
         return Err(Reply::error(405, "Base branch was modified. Review and try the merge again."));
     }
-    let queue = || rule_violation("Changes must be made through the merge queue");
-    let refusal = (candidate.obstacle(new.merge_method).map(str::to_owned))
-        .or_else(|| candidate.rules().merge_queue.then(queue))
-        .or_else(|| candidate.unmet_rule());
-    if let Some(why) = refusal {
+    if let Some(why) = candidate.refusal_to_merge(new.merge_method) {
         return Err(Reply::error(405, &why));
     }
-    let landing = Landing {
-        by: scene.site.bot.clone(),
-        method: new.merge_method,
-        title: new.commit_title,
-        message: new.commit_message,
-    };
+    let landing = new.landing(site);
     let sha = scene.merge(&landing).map_err(|_| Reply::error(405, NOT_MERGEABLE))?;
     scene.note_effect(EffectKind::Merged(landing.method));
     let message = "Pull Request successfully merged";

@@ -1,9 +1,9 @@
 //! Whether GitHub would merge a pull request, and its words when it would not.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use super::protection::Rules;
-use super::{Outcome, Pull, Repo, Site, Thread};
+use super::{Outcome, Pull, Repo, Review, Site, Thread};
 use crate::sim::{MergeMethod, ReviewState};
 
 pub const NOT_MERGEABLE: &str = "Pull Request is not mergeable";
@@ -18,7 +18,7 @@ pub struct Candidate<'w> {
 
 impl<'w> Candidate<'w> {
     pub fn rules(self) -> &'w Rules {
-        self.repo.protection.rules(&self.pull.base)
+        self.repo.protection.rules(self.pull.stack.as_ref().map_or(&self.pull.base, |it| &it.base))
     }
 
     /// Why not even an administrator could merge it.
@@ -33,6 +33,13 @@ impl<'w> Candidate<'w> {
                 MergeMethod::Squash => "Squash merges are not allowed on this repository.",
                 MergeMethod::Rebase => "Rebase merges are not allowed on this repository.",
             })
+        } else if self
+            .rules()
+            .ruleset
+            .as_ref()
+            .is_some_and(|it| !it.merge_methods.contains(&method))
+        {
+            Some("This merge method is not allowed by the repository's rules.")
         } else if method == MergeMethod::Rebase && !self.can_be_rebased() {
             Some("This branch can't be rebased")
         } else {
@@ -40,11 +47,50 @@ impl<'w> Candidate<'w> {
         }
     }
 
+    /// Why the App may not merge it.
+    pub fn refusal_to_merge(self, method: MergeMethod) -> Option<String> {
+        let queue = || rule_violation("Changes must be made through the merge queue");
+        (self.obstacle(method).map(str::to_owned))
+            .or_else(|| self.rules().merge_queue.then(queue))
+            .or_else(|| self.unmet_rule())
+    }
+
     /// What protection still wants, apart from the merge queue.
     pub fn unmet_rule(self) -> Option<String> {
         let rules = self.rules();
         let classic = self.unmet_reviews().or_else(|| self.unmet_checks(&rules.classic_checks));
-        classic.or_else(|| self.unmet_checks(&rules.ruleset_checks).map(|it| rule_violation(&it)))
+        let of_ruleset =
+            || self.unmet_checks(&rules.ruleset_checks).or_else(|| self.unmet_ruleset());
+        (classic.or_else(|| self.unresolved(rules.resolved_conversations)))
+            .or_else(|| of_ruleset().map(|it| rule_violation(&it)))
+    }
+
+    fn unresolved(self, matters: bool) -> Option<String> {
+        let mut conversations = self.thread.inline_comments();
+        (matters && conversations.any(|(_, it)| !self.pull.resolved.contains(&it.id))).then(|| {
+            "A conversation must be resolved before this pull request can be merged.".to_owned()
+        })
+    }
+
+    fn unmet_ruleset(self) -> Option<String> {
+        let (ruleset, (approvals, objections)) = (self.rules().ruleset.as_ref()?, self.verdicts());
+        let changes = |paths: &[String]| {
+            self.pull.files.iter().any(|file| paths.iter().any(|it| file.path.starts_with(it)))
+        };
+        let has_approved = |slug| {
+            let teams = self.site.org_of(self.repo).teams.values();
+            let members =
+                Vec::from_iter(teams.filter(|it| it.slug == slug).flat_map(|it| &it.members));
+            self.opinions()
+                .any(|it| it.state() == "approved" && members.contains(&&it.summary.author))
+        };
+        let lacks_team = (ruleset.required_teams.iter())
+            .any(|(slug, paths)| changes(paths) && !has_approved(slug.clone()));
+        let broken = ruleset.other_rules.iter().find(|(_, paths)| changes(paths));
+        (objections > 0 || approvals < ruleset.required_reviews || lacks_team)
+            .then(|| "Waiting on required approvals.".to_owned())
+            .or_else(|| self.unresolved(ruleset.require_resolved_conversations))
+            .or_else(|| broken.map(|(kind, _)| format!("The {kind} rule is not met.")))
     }
 
     pub fn can_be_rebased(self) -> bool {
@@ -126,18 +172,21 @@ impl<'w> Candidate<'w> {
 
     /// How many people with write access last approved, and last asked for changes.
     fn verdicts(self) -> (usize, usize) {
-        let mut latest = HashMap::new();
-        for review in self.thread.reviews.values() {
+        let count = |state| self.opinions().filter(|it| it.state() == state).count();
+        (count("approved"), count("changes_requested"))
+    }
+
+    /// The last approval or request for changes of each person with write access.
+    pub fn opinions(self) -> impl Iterator<Item = &'w Review> {
+        let binding = self.thread.reviews.values().filter(|review| {
             let author = &review.summary.author;
-            if review.verdict != ReviewState::Commented
+            review.verdict != ReviewState::Commented
                 && *author != self.thread.author
                 && self.site.can_push(self.repo, &author.login)
-            {
-                latest.insert(author.id, (!review.dismissed).then_some(review.verdict));
-            }
-        }
-        let count = |verdict| latest.values().filter(|it| **it == Some(verdict)).count();
-        (count(ReviewState::Approved), count(ReviewState::ChangesRequested))
+        });
+        let mut latest = BTreeMap::new();
+        latest.extend(binding.map(|review| (review.summary.author.id, review)));
+        latest.into_values()
     }
 }
 

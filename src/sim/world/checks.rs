@@ -56,6 +56,8 @@ pub struct Run {
     pub state: WorkflowState,
     /// That is why it failed.
     pub is_cancelled: bool,
+    /// A second job, which failed at this time.
+    pub failed_job: Option<(String, Timestamp)>,
     pub attempt: u32,
     pub created_at: Timestamp,
     pub updated_at: Timestamp,

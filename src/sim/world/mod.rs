@@ -1,6 +1,7 @@
 //! Everything the simulated GitHub knows.
 
 mod app;
+mod background;
 mod browser;
 mod candidate;
 mod checks;
@@ -21,6 +22,7 @@ use std::collections::HashMap;
 use std::io;
 
 pub use self::app::{APP_ID, APP_SLUG, App, AppAccess, CLIENT_ID};
+pub use self::background::{BackgroundMerge, Progress};
 pub use self::browser::Authorization;
 pub use self::candidate::{Candidate, NOT_MERGEABLE, rule_violation};
 pub use self::checks::{CheckRun, CommitStatus, Outcome, Run};
@@ -36,8 +38,8 @@ pub use self::queue::{Group, Queue, QueueEntry};
 pub use self::repo::{Milestone, Repo, RepoLabel};
 pub use self::site::{Account, AccountKind, Installation, Org, Site, Team};
 pub use self::thread::{
-    Comment, Event, EventKind, Merge, MergeabilityJob, Place, Pull, Review, Reviewer, Thread,
-    Versions,
+    Comment, Event, EventKind, Merge, MergeabilityJob, Place, Pull, Review, Reviewer, Stack,
+    Thread, Versions,
 };
 
 use super::{OtherThread, SimError};

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::Account;
-use crate::sim::RepoSpec;
+use crate::sim::{RepoSpec, Ruleset};
 
 #[derive(Clone)]
 pub struct Protection {
@@ -23,6 +23,8 @@ pub struct Rules {
     pub classic_checks: Vec<String>,
     pub ruleset_checks: Vec<String>,
     pub reviews: usize,
+    pub resolved_conversations: bool,
+    pub ruleset: Option<Ruleset>,
     /// Whether required checks count only on a head that has the base's tip.
     pub strict: bool,
     /// From a ruleset.
@@ -33,6 +35,8 @@ static NO_RULES: Rules = Rules {
     classic_checks: Vec::new(),
     ruleset_checks: Vec::new(),
     reviews: 0,
+    resolved_conversations: false,
+    ruleset: None,
     strict: false,
     merge_queue: false,
 };
@@ -45,6 +49,8 @@ impl Protection {
                 classic_checks: spec.required_checks.clone(),
                 ruleset_checks: spec.ruleset_checks.clone(),
                 reviews: spec.required_reviews,
+                resolved_conversations: spec.require_resolved_conversations,
+                ruleset: spec.ruleset.clone(),
                 strict: spec.require_up_to_date,
                 merge_queue: spec.merge_queue,
             },
@@ -60,12 +66,18 @@ impl Protection {
 
     pub fn has_classic_rule(&self, branch: &str) -> bool {
         let rules = self.rules(branch);
-        self.named.contains(branch) || !rules.classic_checks.is_empty() || rules.reviews > 0
+        self.named.contains(branch)
+            || !rules.classic_checks.is_empty()
+            || rules.reviews > 0
+            || rules.resolved_conversations
     }
 
     pub fn covers(&self, branch: &str) -> bool {
         let rules = self.rules(branch);
-        self.has_classic_rule(branch) || !rules.ruleset_checks.is_empty() || rules.merge_queue
+        self.has_classic_rule(branch)
+            || !rules.ruleset_checks.is_empty()
+            || rules.merge_queue
+            || rules.ruleset.is_some()
     }
 }
 

@@ -81,6 +81,7 @@ pub struct Site {
     pub effects: Vec<Effect>,
     /// Those that the App made or queued.
     pub merges: Vec<MergeRecord>,
+    pub background_merges: Vec<super::BackgroundMerge>,
     /// Those that nobody has taken yet.
     pub tests: Vec<Test>,
     /// See `Sim::exposed_commits`.
@@ -112,6 +113,7 @@ impl Site {
             hooks: Hooks::new(),
             effects: Vec::new(),
             merges: Vec::new(),
+            background_merges: Vec::new(),
             tests: Vec::new(),
             exposed: Vec::new(),
             calls: 0,

@@ -59,8 +59,18 @@ pub struct Pull {
     pub branch: Option<String>,
     pub branch_deleted: bool,
     pub merge: Option<Merge>,
+    /// The inline comments whose conversations are resolved.
+    pub resolved: HashSet<u64>,
+    pub stack: Option<Arc<Stack>>,
     /// Shared with its past versions, since a read of one of those leaves its trace too.
     pub traces: Arc<Mutex<Traces>>,
+}
+
+/// One of GitHub's own.
+pub struct Stack {
+    pub base: String,
+    /// From the lowest up. Merged ones stay.
+    pub pulls: Vec<u64>,
 }
 
 /// What reading a pull request leaves behind.
@@ -288,6 +298,8 @@ impl Pull {
             branch: None,
             branch_deleted: false,
             merge: None,
+            resolved: HashSet::new(),
+            stack: None,
             traces: Arc::default(),
         };
         pull.remeasure(repo, base_tip);

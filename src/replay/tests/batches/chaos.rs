@@ -13,10 +13,13 @@ use crate::replay::tests::chaos::{FAULTS, seeds};
 use crate::replay::tests::scene::{HOLD, read, setup};
 use crate::sim::{Fault, MergeRecord};
 
-const PULLS: u64 = 7;
+const PULLS: u64 = 8;
 /// It passes by itself, but not with the base's `moved.md`.
 const CULPRIT: u64 = 3;
 const FORK: u64 = 5;
+/// A stack: one that GitHub knows, or a plain chain that its author restacks.
+const LOWER: u64 = 7;
+const UPPER: u64 = 8;
 const STEPS: usize = 50;
 const LAG: Duration = Duration::from_secs(5);
 
@@ -25,6 +28,7 @@ struct Storm {
     rng: Rng,
     config: String,
     on_actions: bool,
+    is_chained: bool,
     heads: BTreeMap<u64, String>,
     reviewed: BTreeSet<String>,
     /// Those on hold. Holds are also given while the bot's request to merge another is on its way.
@@ -65,13 +69,26 @@ impl Storm {
         !(has(&file(CULPRIT)) && has("moved.md"))
     }
 
-    /// Actions tests a new head at once. The bot's own update keeps the review.
-    fn see_head(&mut self, number: u64, by_bot: bool) {
+    fn is_upper_layer(&self, number: u64) -> bool {
+        number == UPPER && (self.is_chained || self.open().contains(&LOWER))
+    }
+
+    fn restack(&mut self) {
+        if self.is_chained && !self.open().contains(&LOWER) {
+            self.is_chained = false;
+            self.act(UPPER, "edit: {base: main}");
+            self.act(UPPER, "push: {same_content: true}");
+            self.see_head(UPPER, true);
+        }
+    }
+
+    /// Actions tests a new head at once. The bot's own update keeps the review, as a restack does.
+    fn see_head(&mut self, number: u64, is_same_change: bool) {
         let head = self.yard.scene.sim.head_sha(&self.yard.scene.repo, number).unwrap();
         let Some(before) = self.heads.insert(number, head.clone()).filter(|it| *it != head) else {
             return;
         };
-        if by_bot && self.reviewed.contains(&before) {
+        if is_same_change && self.reviewed.contains(&before) {
             self.reviewed.insert(head.clone());
         }
         if self.on_actions {
@@ -137,6 +154,9 @@ impl Storm {
             self.story += &format!("  {} #{} merges\n", merge.at, merge.number);
             let is_held =
                 self.held.lock().unwrap().contains(&merge.number) && merge.had_at_last_read(HOLD);
+            assert_eq!(merge.base, "main", "#{} went into a layer\n{}", merge.number, self.story);
+            let is_in_order = merge.number != UPPER || !self.open().contains(&LOWER);
+            assert!(is_in_order, "the upper layer went first\n{}", self.story);
             assert!(!is_held, "#{} merged on hold\n{}", merge.number, self.story);
             assert!(
                 self.reviewed.contains(&merge.head),
@@ -170,9 +190,13 @@ impl Storm {
                 self.act(number, "push: {}");
                 self.see_head(number, false);
             }
-            11 => self.act(number, &format!("base_push: {{files: {{moved.md: '{step}'}}}}")),
-            12 if number != CULPRIT => self.act(number, "merge: {user: root}"),
+            11 => self
+                .act(number.min(LOWER), &format!("base_push: {{files: {{moved.md: '{step}'}}}}")),
+            12 if number != CULPRIT && !self.is_upper_layer(number) => {
+                self.act(number, "merge: {user: root}")
+            }
             13 => self.act(number, &comment("author", "/retest")),
+            14 => self.restack(),
             _ => self.finish_tests(0.7, 0.15),
         }
     }
@@ -215,6 +239,7 @@ async fn check(seed: u64) -> Seen {
         rng: Rng::with_seed(seed),
         config: config(&tide, jobs),
         on_actions,
+        is_chained: seed % 4 < 2,
         heads: (1..=PULLS).map(|number| (number, String::new())).collect(),
         reviewed: BTreeSet::new(),
         held: Arc::default(),
@@ -223,8 +248,12 @@ async fn check(seed: u64) -> Seen {
     };
     for number in 1..=PULLS {
         let branch = if number == FORK { String::new() } else { format!("branch: b{number}") };
-        storm.yard.open(&file(number), &branch);
+        let base = if number == UPPER { format!(", base: b{LOWER}") } else { String::new() };
+        storm.yard.open(&file(number), &(branch + &base));
         storm.see_head(number, false);
+    }
+    if !storm.is_chained {
+        storm.act(LOWER, &format!("stack: {{pulls: [{LOWER}, {UPPER}]}}"));
     }
     storm.pass_a_minute().await;
     storm.finish_tests(1.0, 0.0);
@@ -232,7 +261,7 @@ async fn check(seed: u64) -> Seen {
         storm.yard.move_base(".github/workflows/unit.yml", &format!("name: unit\n{WORKFLOW}"));
     }
     storm.yard.move_base("moved.md", "x");
-    (1..=4).for_each(|number| storm.review(number));
+    (1..=4).chain([UPPER]).for_each(|number| storm.review(number));
     storm.yard.scene.sim.set_lag(LAG, 0.3);
     storm.start_faults();
 
@@ -258,6 +287,7 @@ async fn check(seed: u64) -> Seen {
     for minute in 0..70 {
         storm.pass_a_minute().await;
         storm.finish_tests(1.0, 0.0);
+        storm.restack();
         for number in storm.open().into_iter().filter(|_| minute == 10) {
             storm.review(number);
             storm.act(number, &comment("reviewer", "/unhold\n/retest"));

@@ -185,14 +185,14 @@ async fn where_the_rules_forbid_batches_it_goes_one_at_a_time_and_says_why() {
         ("required_checks: [unit]\nrequire_up_to_date: true", strict),
         ("", "It goes alone. A ruleset's creation rule covers the bowsprit/ branches."),
     ] {
-        let mut yard = Yard::new(repo, "batch: {}", UNIT).await;
+        let mut yard = Yard::new(repo, "batch: {}, update_branch: true", UNIT).await;
         if repo.is_empty() {
             yard.scene.sim.add_rule_to_all_branches(&yard.scene.repo, "creation").unwrap();
         }
         yard.batch(&["a.go", "b.go"]).await;
         let head = yard.scene.sim.head_sha(&yard.scene.repo, 1).unwrap();
         assert_eq!(Vec::from_iter(yard.running.iter().map(|test| &test.commit)), [&head], "{repo}");
-        assert!(yard.tide(1).ends_with(why) && yard.tide(2).ends_with(why), "{}", yard.tide(2));
+        assert!(yard.tide(2).ends_with(why), "{}", yard.tide(2));
     }
 }
 
@@ -224,4 +224,85 @@ async fn turning_batches_off_clears_them_away_and_merging_goes_on() {
     assert_eq!((yard.merged(), yard.refs()), (vec![], vec![]));
     yard.round(|_| true).await;
     assert_eq!(yard.merged(), [1]);
+}
+
+#[tokio::test]
+async fn a_member_that_gets_an_open_conversation_leaves_before_it_can_spoil_the_landing() {
+    let mut yard = Yard::new("require_resolved_conversations: true", "batch: {}", UNIT).await;
+    yard.batch(&["a.go", "b.go", "c.go"]).await;
+    yard.scene.perform(2, "review_comment: {user: reviewer, body: Is this safe}");
+    yard.wait(1).await;
+    assert!(yard.tide(2).contains("conversation"), "{}", yard.tide(2));
+    yard.round(|_| true).await;
+    assert_eq!(yard.merged(), [1, 3]);
+    yard.assert_main_has_passed();
+}
+
+#[tokio::test]
+async fn one_that_breaks_a_rule_which_only_github_can_judge_is_kept_out_of_batches() {
+    let rule = "ruleset: {other_rules: {code_scanning: [b.go]}}";
+    for (repo, why, first) in [
+        (rule.to_owned(), "GitHub says that the branch's rules block it.", &[1, 3][..]),
+        (
+            format!("{rule}\nruleset_checks: [tide]"),
+            "Only GitHub can judge the rule code_scanning.",
+            &[1],
+        ),
+    ] {
+        let mut yard = Yard::new(&repo, "batch: {}", UNIT).await;
+        yard.batch(&["a.go", "b.go", "c.go"]).await;
+        assert!(yard.tide(2).ends_with(why), "{}", yard.tide(2));
+        yard.round(|_| true).await;
+        assert_eq!(yard.merged(), first);
+        yard.assert_main_has_passed();
+    }
+}
+
+#[tokio::test]
+async fn the_lowest_layer_of_a_stack_lands_in_a_batch_and_the_next_follows_by_itself() {
+    let mut yard = yard().await;
+    yard.open("a.go", "branch: one");
+    yard.open("b.go", "branch: two, base: one");
+    yard.scene.perform(1, "stack: {pulls: [1, 2]}");
+    yard.wait(1).await;
+    [1, 2].into_iter().for_each(|number| yard.review(number));
+    yard.batch(&["c.go"]).await;
+    assert!(yard.tide(2).contains("It is stacked on #1"), "{}", yard.tide(2));
+    yard.round(|_| true).await;
+    assert_eq!(yard.merged(), [1, 3]);
+    yard.assert_main_has_passed();
+    yard.round(|_| true).await;
+    yard.round(|_| true).await;
+    assert_eq!(yard.merged(), [1, 3, 2]);
+    yard.assert_main_has_passed();
+}
+
+#[tokio::test]
+async fn a_batch_does_not_land_without_a_job_that_has_become_required_since_it_started() {
+    let mut yard = yard().await;
+    yard.batch(&["a.go", "b.go"]).await;
+    let mut stricter = setup("", Settings::default());
+    let jobs = "presubmits: {acme/widgets: [{name: unit, always_run: true}, {name: e2e, run_before_merge: true}]}";
+    stricter.config.prow = read(&config("batch: {}", jobs));
+    yard.scene.stage.restart(stricter).await.unwrap();
+    yard.round(|_| true).await;
+    assert_eq!(yard.merged(), [0; 0]);
+    assert!(yard.running.iter().any(|test| test.name == "e2e"));
+}
+
+#[tokio::test]
+async fn a_hold_that_reads_do_not_show_yet_keeps_the_landing_from_starting() {
+    let mut yard = yard().await;
+    yard.batch(&["a.go", "b.go"]).await;
+    let passed = yard.running.remove(0);
+    yard.finish(&passed, true);
+    yard.scene.sim.set_lag(std::time::Duration::from_secs(30), 0.0);
+    yard.scene.perform(2, "label: {user: root, name: do-not-merge/hold}");
+    yard.scene.sim.set_faults(|_| Some(Fault::Stale));
+    yard.wait(3).await;
+    yard.scene.sim.clear_faults();
+    assert_eq!(yard.comments_with(1, "did not land"), [""; 0]);
+    yard.round(|_| true).await;
+    assert_eq!(yard.merged(), [1]);
+    yard.assert_main_has_passed();
 }

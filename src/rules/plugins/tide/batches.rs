@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use jiff::SignedDuration;
 
-use crate::config::{Batch, Tide};
+use crate::config::{Batch, MergeBlocks, Tide};
 use crate::domain::{
     Addressee, BlockerKind as Kind, CommentKey, MergeVerdict, Message, PoolEntry, PoolPlace,
     PoolStanding, Pull,
@@ -112,6 +112,8 @@ fn why_alone(now: &Present, pull: &Pull, tide: &Tide, batch: &Batch) -> Option<S
     });
     Some(if now.journal.merge.must_catch_up {
         format!("{} requires branches to be up to date.", pull.base_branch)
+    } else if let Some(why) = may_be_refused(now, pull, tide) {
+        why
     } else if pull.from_fork && changes_ci() {
         "It is from a fork, and changes .github/.".to_owned()
     } else if pull.from_fork && batch.test_branch && !batch.forks {
@@ -121,6 +123,19 @@ fn why_alone(now: &Present, pull: &Pull, tide: &Tide, batch: &Batch) -> Option<S
     } else {
         format!("{} has yet to run on it.", unrun?.context)
     })
+}
+
+/// A refusal in mid-landing would leave the base on a tree that nobody has tested.
+fn may_be_refused(now: &Present, pull: &Pull, tide: &Tide) -> Option<String> {
+    if !now.journal.merge.is_blocked || tide.merge_blocks == MergeBlocks::Ignore {
+        return None;
+    }
+    if !Demands::new(now, pull, Some(tide)).include_own_status {
+        return Some("GitHub says that the branch's rules block it.".to_owned());
+    }
+    // Our own status is enough for GitHub to say so, and would hide any other reason.
+    let rule = verdict::protection_in_force(now, pull).find_map(|it| it.other_rules.first())?;
+    Some(format!("Only GitHub can judge the rule {rule}."))
 }
 
 /// Passes the pool's news on to the author, once.

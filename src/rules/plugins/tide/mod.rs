@@ -1,6 +1,7 @@
 //! Merging: keeps the status, the place in the pool, and takes the step that the verdict calls for.
 
 mod batches;
+mod flakes;
 mod pool;
 mod status;
 mod steps;
@@ -11,7 +12,9 @@ use jiff::SignedDuration;
 
 use self::pool::{QUEUE_POLL, REFUSAL, is_in_queue};
 use crate::config::{self, RepoConfig};
-use crate::domain::{BlockerKind as Kind, MergeRecord, MergeVerdict, PoolPlace, Pull, Status};
+use crate::domain::{
+    BlockerKind as Kind, MergeFacts, MergeRecord, MergeVerdict, PoolPlace, Pull, Status,
+};
 use crate::rules::effects::{Effects, Finding, Record};
 use crate::rules::plugin::{Plugin, Reads, Settle, Stage};
 use crate::rules::verdict;
@@ -37,18 +40,17 @@ impl Plugin for Tide {
 
     fn reads(&self, config: &RepoConfig) -> Reads {
         let Some(tide) = &config.tide else { return Reads::empty() };
-        let files = Reads::FILES
-            .when(tide.batch.is_some() || tide.update_branch || !config.presubmits.is_empty());
         Reads::CHECKS
             | Reads::MERGING
             | Reads::CONFLICTS
-            | files
+            | Reads::FILES
             | Reads::ISSUES.when(tide.blocker_label.is_some())
     }
 
     fn settles(&self) -> &'static [(Stage, Settle)] {
         &[
             (Stage::RequiredLabels, follow_waits),
+            (Stage::Reruns, flakes::rerun),
             (Stage::Merge, take_step),
             (Stage::MergeStatus, report),
             (Stage::MergeStatus, batches::tell),
@@ -68,8 +70,9 @@ fn follow_waits(now: &Present, effects: &mut Effects) {
     let (mut record, mut seen) = (now.journal.merge.clone(), checks_seen(now));
     pool::follow_update(now, effects, pull, &mut record, &mut seen);
     pool::review_refusal(now, effects, pull, &mut record);
-    let must_catch_up = pull.merging.as_ref().and_then(|github| github.must_catch_up);
-    record.must_catch_up = must_catch_up.unwrap_or(record.must_catch_up);
+    if let Some(MergeFacts { must_catch_up: Some(must_catch_up), blocked, .. }) = pull.merging {
+        (record.must_catch_up, record.is_blocked) = (must_catch_up, blocked);
+    }
     effects.keep(Record::Merge(record));
     effects.keep(Record::SeenChecks(seen));
 }
@@ -145,7 +148,18 @@ fn set_timers(now: &Present, effects: &mut Effects, pull: &Pull, verdict: &Merge
     }
     let awaits_settings = is_all_that_is_left(Kind::Method)
         || is_all_that_is_left(Kind::Refused) && now.journal.merge.refusal.is_none();
-    if has(Kind::Dependency) || awaits_settings || !now.snapshot.gaps.is_empty() {
+    // Resolving one leaves nothing that a sweep would see, should its webhook be lost.
+    let awaits_resolving = has(Kind::Conversation)
+        && verdict
+            .blockers
+            .iter()
+            .all(|it| it.kind == Kind::Conversation || it.kind >= Kind::CheckMissing);
+    if has(Kind::Dependency)
+        || has(Kind::Stack)
+        || awaits_resolving
+        || awaits_settings
+        || !now.snapshot.gaps.is_empty()
+    {
         effects.wake_in(SLOW_POLL);
     }
     if is_in_queue(pull) {

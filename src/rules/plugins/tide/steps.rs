@@ -23,6 +23,7 @@ pub fn take(
     verdict: &MergeVerdict,
 ) {
     let cause = now.own_cause("merge");
+    let is_behind = verdict.blockers.iter().any(|it| it.kind == Kind::Behind);
     match (verdict.place, now.input.turn_for) {
         // Where people do the merging, the queue is theirs.
         (None, _) if is_in_queue(pull) && tide.merge => leave_queue(now, effects, verdict),
@@ -43,9 +44,20 @@ pub fn take(
             }
             effects.find(Finding::MergeStep(step));
         }
+        // Merging the base into a layer would break the stack's line of commits.
+        (Some(PoolPlace::Stale), Some(PoolPlace::Stale))
+            if is_behind && pull.is_in_githubs_stack() =>
+        {
+            let reason =
+                format!("the stack is behind {}, and no App can rebase it", pull.base_branch);
+            let refusal = Some(MergeRefusal { reason, at: now.snapshot.read_at, expires: false });
+            effects.keep(Record::Merge(MergeRecord { refusal, ..now.journal.merge.clone() }));
+            effects.find(Finding::KeepsTurn);
+            effects.wake_in(SignedDuration::ZERO);
+        }
         (Some(PoolPlace::Stale), Some(PoolPlace::Stale)) => {
             effects.find(Finding::StartedTests);
-            if verdict.blockers.iter().any(|it| it.kind == Kind::Behind) {
+            if is_behind {
                 effects.accept(
                     &cause,
                     format!("bringing the branch up to date with {}", pull.base_branch),

@@ -6,7 +6,8 @@ use super::trust;
 use crate::command::CommandLine;
 use crate::config::Presubmit;
 use crate::domain::{
-    Action, CheckState, CommentKey, GrantKind, Message, RunId, RunStart, Source, WorkflowRun,
+    Action, CheckState, CommentKey, DeferredRetest, GrantKind, Message, RunId, RunStart, Source,
+    WorkflowRun,
 };
 use crate::rules::cause::Cause;
 use crate::rules::effects::{Effects, Record, Tester};
@@ -19,6 +20,8 @@ struct Selection<'a> {
     runs: Vec<(WorkflowRun, RunStart)>,
     /// Workflows that cannot be started as they are.
     busy: Vec<WorkflowRun>,
+    /// Workflows that are still running, though a job of theirs has failed.
+    failing: Vec<WorkflowRun>,
     unknown: Vec<String>,
 }
 
@@ -28,6 +31,7 @@ pub struct Starts<'a> {
     runs: Vec<(Source, RunId)>,
     /// The replies that only list the jobs, which go with the next command that runs one.
     pub help_replies: Vec<CommentKey>,
+    pub deferred: Vec<DeferredRetest>,
 }
 
 impl Starts<'_> {
@@ -36,8 +40,38 @@ impl Starts<'_> {
             jobs: Vec::new(),
             runs: Vec::new(),
             help_replies: now.journal.ci.help_replies.clone(),
+            deferred: now.journal.ci.deferred_retests.clone(),
         }
     }
+}
+
+/// Reruns the failed jobs of each workflow that has ended since somebody asked for that.
+pub fn carry_out_deferred(now: &Present, effects: &mut Effects, mut deferred: Vec<DeferredRetest>) {
+    let runs = jobs::workflow_runs(now);
+    deferred.retain(|retest| {
+        let Some(run) = runs.iter().find(|it| it.id == retest.run) else {
+            return now.checks().is_some_and(|checks| checks.has_gaps);
+        };
+        if run.attempt != retest.attempt {
+            // Somebody else has rerun it, or this read is an old one.
+            return run.attempt < retest.attempt;
+        }
+        let cause = Cause {
+            reply_to: retest.asker.clone(),
+            ..now.own_cause(format!("workflow {}", run.name))
+        };
+        let asked = Cause { position: retest.position, ..cause.clone() };
+        if !trust::is_still_allowed(now, &asked, retest.vouches_for_head) {
+            effects.ignore(&cause, "not rerun, as it is not ok to test any more");
+            return false;
+        }
+        if run.state == CheckState::Failed {
+            effects.accept(&cause, "rerunning its failed jobs, as was asked for while it ran");
+            effects.start_run(&cause, run, RunStart::FailedJobs);
+        }
+        run.state.is_awaited()
+    });
+    effects.keep(Record::DeferredRetests(deferred));
 }
 
 pub fn obey<'a>(
@@ -59,7 +93,7 @@ pub fn obey<'a>(
             selection.unknown
         }
         Some(selection) => {
-            return run(now, effects, starts, (cause, line), selection, asker.why_allowed);
+            return run(now, effects, starts, (cause, line), selection, asker);
         }
         None => Vec::new(),
     };
@@ -88,7 +122,7 @@ fn select<'a>(
         None => is_automatic(job),
     };
     let mut failed_runs = jobs::workflow_runs(now);
-    failed_runs.retain(|run| run.state == CheckState::Failed && run.updated_at <= cause.at());
+    failed_runs.retain(|run| had_failed(now, run, cause));
     match (line.name.as_str(), line.rest.as_str()) {
         ("ok-to-test", _) => selection.jobs.extend(super::not_overridden(now)),
         ("retest" | "retest-required", "") => {
@@ -132,14 +166,32 @@ fn select<'a>(
         _ if !selection.jobs.is_empty() => {}
         _ => return None,
     }
+    let failing = selection.runs.extract_if(.., |(run, _)| run.state == CheckState::Pending);
+    selection.failing = failing.map(|(run, _)| run).collect();
     let held = selection.busy.extract_if(.., |run| releases && run.state == CheckState::Unreleased);
     selection.runs.extend(held.map(|run| (run, RunStart::Release)));
     Some(selection)
 }
 
+/// Whether the run, or one of its jobs, had failed when the command was given.
+fn had_failed(now: &Present, run: &WorkflowRun, cause: &Cause) -> bool {
+    let mut jobs = now.checks().into_iter().flat_map(|checks| &checks.check_runs);
+    let has_failed_job = jobs.any(|job| {
+        job.run == Some(run.id) && job.state == CheckState::Failed && job.at <= cause.at()
+    });
+    match run.state {
+        CheckState::Failed => has_failed_job || run.updated_at <= cause.at(),
+        CheckState::Pending => has_failed_job,
+        CheckState::Passed | CheckState::Unreleased => false,
+    }
+}
+
 impl<'a> Selection<'a> {
     fn is_empty(&self) -> bool {
-        self.jobs.is_empty() && self.runs.is_empty() && self.busy.is_empty()
+        self.jobs.is_empty()
+            && self.runs.is_empty()
+            && self.busy.is_empty()
+            && self.failing.is_empty()
     }
 
     fn add_job(&mut self, all: &[&'a Presubmit], name: &str) -> bool {
@@ -171,7 +223,7 @@ fn run<'a>(
     starts: &mut Starts<'a>,
     (cause, line): (&Cause, &CommandLine),
     mut selection: Selection<'a>,
-    why: &str,
+    Tester { why_allowed: why, vouches_for_head, .. }: Tester,
 ) {
     // An override that is no older than the comment has the last word.
     let overrides = now.standing(GrantKind::Override);
@@ -200,6 +252,24 @@ fn run<'a>(
         effects.start_run(cause, run, *start);
     }
 
+    if !selection.failing.is_empty() {
+        let workflows = BTreeSet::from_iter(selection.failing.iter().map(|run| run.name.as_str()));
+        let listed = Vec::from_iter(workflows.iter().copied()).join(", ");
+        effects.accept(cause, format!("rerunning {listed} once that has ended, as {why}"));
+        effects.tell(cause, Message::new("retest_deferred").with("workflows", workflows));
+    }
+    for run in &selection.failing {
+        let (position, asker) = (cause.position, cause.reply_to.clone());
+        starts.deferred.retain(|it| it.run != run.id);
+        starts.deferred.push(DeferredRetest {
+            run: run.id,
+            attempt: run.attempt,
+            position,
+            asker,
+            vouches_for_head,
+        });
+    }
+
     let busy = |state| -> BTreeSet<_> {
         let runs =
             selection.busy.iter().filter(|run| run.state == state && !started.contains(&run.id));
@@ -222,7 +292,10 @@ fn run<'a>(
         _ if !selection.unknown.is_empty() => {
             effects.refuse(cause, job_list(now, selection.unknown))
         }
-        _ if rejoins || !names.is_empty() || !selection.busy.is_empty() => {}
+        _ if rejoins
+            || !names.is_empty()
+            || !selection.busy.is_empty()
+            || !selection.failing.is_empty() => {}
         "ok-to-test" => {}
         _ if !started.is_empty() => effects.ignore(cause, "an earlier line has rerun it all"),
         _ if reruns => effects.refuse(cause, nothing_failed(now, cause)),

@@ -101,7 +101,7 @@ impl Plugin for Trigger {
         &[
             (Stage::Grants, trust::keep_labels),
             (Stage::Checks, start_jobs),
-            (Stage::Gates, report::keep),
+            (Stage::Merge, report::keep),
         ]
     }
 }
@@ -146,7 +146,7 @@ fn start_jobs(now: &Present, effects: &mut Effects) {
     }
     match starts.jobs.last() {
         Some((cause, _)) if pull.conflicts == Some(true) => {
-            effects.refuse(cause, Message::new("jobs_conflict").with("branch", &pull.base_branch));
+            effects.refuse(cause, Message::new("jobs_conflict").with("branch", pull.own_base().0));
         }
         _ => {
             for job in jobs::presubmits(now) {
@@ -156,6 +156,7 @@ fn start_jobs(now: &Present, effects: &mut Effects) {
         }
     }
     effects.keep(Record::HelpReplies(starts.help_replies));
+    commands::carry_out_deferred(now, effects, starts.deferred);
     trust::release_runs(now, effects, pull);
 }
 

@@ -59,7 +59,7 @@ const BASE_MODIFIED: &str = "Base branch was modified";
 const WORKFLOW: &str =
     "on: workflow_call\njobs: {never: {runs-on: ubuntu-latest, steps: [{run: 'true'}]}}\n";
 
-fn merges(config: &RepoConfig) -> bool {
+pub(super) fn merges(config: &RepoConfig) -> bool {
     config.tide.as_ref().is_some_and(|tide| tide.merge)
 }
 
@@ -78,7 +78,7 @@ async fn settled(
 }
 
 /// Waits, as the bot does, until GitHub knows that it can be merged.
-async fn merge_step(it: &Scratch<'_>, number: Number, head: &Sha) -> Result<MergeStep> {
+pub(super) async fn merge_step(it: &Scratch<'_>, number: Number, head: &Sha) -> Result<MergeStep> {
     let read = settled(it, number, |pull| pull.head == *head).await?;
     let (pull, _) = read.context("GitHub did not work out in time whether it can be merged")?;
     let method = pull.merging.and_then(|facts| facts.allowed_methods.first().copied());
@@ -92,7 +92,7 @@ async fn take(it: &Scratch<'_>, pull: &TrialPull, step: &MergeStep) -> Result<()
 }
 
 /// Returns the merge commit.
-async fn land(it: &Scratch<'_>, pull: &TrialPull) -> Result<Sha> {
+pub(super) async fn land(it: &Scratch<'_>, pull: &TrialPull) -> Result<Sha> {
     take(it, pull, &merge_step(it, pull.number, &pull.head.tip).await?).await?;
     let is_tip = |pull: &Pull| pull.merged.as_ref().is_some_and(|(it, _)| *it == pull.base_tip);
     Ok(it.pull_shows(pull.number, "the merge at the base's tip", is_tip).await?.base_tip)

@@ -6,6 +6,7 @@ mod checks;
 mod conversation;
 mod merging;
 mod people;
+mod pool;
 mod reading;
 
 use anyhow::Result;
@@ -31,7 +32,9 @@ pub struct Trial {
 
 /// Those about reading come last, because one of them sums up how all earlier reads went.
 pub fn all() -> impl Iterator<Item = &'static Trial> {
-    [conversation::ALL, people::ALL, checks::ALL, merging::ALL, reading::ALL].into_iter().flatten()
+    [conversation::ALL, people::ALL, checks::ALL, merging::ALL, pool::ALL, reading::ALL]
+        .into_iter()
+        .flatten()
 }
 
 impl Trial {
