@@ -60,13 +60,14 @@ pub fn post(
         .public_url
         .map(|root| format!("{}/pr/{}/{number}", root.trim_end_matches('/'), snapshot.repo.name));
     let url = page.as_deref().or(tide.target_url.as_deref());
-    effects.derive_status(
-        StatusOrder::new(&pull.head, &tide.status_context, *state, &text).linking(url),
-    );
+    // A pass lets people and GitHub merge, so it waits for a read that lacks nothing.
+    if *state != StatusState::Success || !now.lags() {
+        let status = StatusOrder::new(&pull.head, &tide.status_context, *state, &text);
+        effects.derive_status(status.linking(url));
+    }
 
     for commit in unanswered_groups(now, pull, tide) {
         let (state, text) = match verdict.place {
-            // A pass lets GitHub merge, so it waits for a read that lacks nothing.
             Some(_) if now.lags() => continue,
             Some(_) => (StatusState::Success, "Nothing blocks it."),
             None => (StatusState::Failure, own.1.as_str()),
