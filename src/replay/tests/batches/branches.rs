@@ -1,6 +1,8 @@
 //! Batches that GitHub Actions tests, on a branch.
 
-use super::{WORKFLOW, Yard, comment};
+use super::{WORKFLOW, Yard, comment, config};
+use crate::engine::Settings;
+use crate::replay::tests::scene::{read, setup};
 
 const DOCS: &str = "on: {pull_request: , push: {branches: [bowsprit/batch/**], paths: [docs/**]}}";
 
@@ -92,6 +94,22 @@ async fn a_forks_code_reaches_a_test_branch_only_if_allowed_and_its_workflows_ne
         }
         assert_eq!(yard.merged(), [2, 3]);
     }
+}
+
+#[tokio::test]
+async fn a_fork_that_joined_while_forks_were_allowed_stays_off_the_branch_once_they_are_not() {
+    let mut yard = yard("test_branch: true, forks: true", &[("unit", WORKFLOW)]).await;
+    yard.open("fork.go", "");
+    yard.move_base("moved.md", "x");
+    yard.scene.step_on(2, "workflow: {name: unit, state: success}").await;
+    yard.review(2);
+    yard.scene.wait_seconds(5).await;
+    assert!(yard.tide(2).contains("In the merge pool."), "{}", yard.tide(2));
+    let mut stricter = setup("", Settings::default());
+    stricter.config.prow = read(&config("batch: {test_branch: true}", ""));
+    yard.scene.stage.restart(stricter).await.unwrap();
+    yard.wait(2).await;
+    assert!(!yard.has_exposed("fork.go"));
 }
 
 #[tokio::test]
