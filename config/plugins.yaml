@@ -1,4 +1,4 @@
-# A starter: reviews by OWNERS files, in every repository that the App is installed on.
+# A starter: reviews by CODEOWNERS or OWNERS files, in every repository that the App is installed on.
 #
 #   bowsprit check-config --plugin-config plugins.yaml --config config.yaml
 #
@@ -8,12 +8,12 @@
 plugins:
   '*':
     plugins:
-    - approve        # /approve, by the approvers in OWNERS
+    - approve        # /approve, by the owners of the changed files
     - lgtm           # /lgtm, which a push takes away again
     - hold           # /hold and /unhold
     - assign         # /assign and /cc
     - blunderbuss    # requests reviews from the reviewers in OWNERS
-    - verify-owners  # checks changes to OWNERS files
+    - verify-owners  # checks changes to OWNERS and CODEOWNERS
     - owners-label   # adds the labels that OWNERS files name
     - label          # /kind, /area, /priority and /label
     - size           # size/XS to size/XXL
@@ -30,6 +30,10 @@ approve:
   require_self_approval: false
   # With `seen_files` or `seen_content`, a push can call for a new approval.
   covers: everything
+  # With true, an author's own approval never counts.
+  forbid_self_approval: false
+  # With true, an owner's request for changes stands against the approval of others.
+  changes_requested_blocks: false
 
 lgtm:
 - repos: ['*']
@@ -38,6 +42,8 @@ lgtm:
   # A squash or a clean rebase keeps the label.
   store_tree_hash: true
   minimum_reviewers: 1
+  # With true, nobody who has a commit in the pull request can give lgtm.
+  exclude_committers: false
   # The author cannot give lgtm by adding the label. The default is `anyone`.
   label_override: not_author
 

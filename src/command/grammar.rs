@@ -34,6 +34,8 @@ pub enum Meaning {
     ExtraWords,
     /// It stands later on a line that also holds prose, which may only be talking about it.
     InProse,
+    /// A command of the plugin with this name, which is off.
+    Disabled(&'static str),
     /// Some other bot's.
     Unknown,
 }

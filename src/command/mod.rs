@@ -78,6 +78,14 @@ pub fn scan(body: &str) -> Vec<CommandLine> {
     commands.collect()
 }
 
+/// The text with blanks in place of its code, HTML comments and tags.
+pub fn prose_of(body: &str) -> String {
+    let text = body.replace("\r\n", "\n").replace('\r', "\n");
+    let markup = Markup::of(&text);
+    let shown = |(at, c)| if c != '\n' && markup.is_set_apart(at) { ' ' } else { c };
+    text.char_indices().map(shown).collect()
+}
+
 fn slash_column(line: &str) -> Option<usize> {
     let unindented = line.trim_start_matches(' ');
     // Markdown counts only plain spaces as an indent.

@@ -26,6 +26,9 @@ const PROW_PLUGINS: &str = "approve assign blockade blunderbuss branchcleaner bu
     sigmention size skip slackevents stage testfreeze transfer-issue trick-or-treat trigger \
     verify-owners welcome wip yuks";
 
+/// It is on without being named, but the manual lists it among the plugins.
+const GUIDE: &str = "guide";
+
 /// The section, if there is one.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(from = "ScopeMap<EitherSpelling>")]
@@ -127,7 +130,7 @@ pub struct PluginName(String);
 
 impl PluginName {
     pub fn known() -> impl Iterator<Item = &'static str> {
-        PROW_PLUGINS.split(' ').chain(BUILT_IN.split(' '))
+        PROW_PLUGINS.split(' ').chain(BUILT_IN.split(' ')).chain([GUIDE])
     }
 
     pub fn current(&self) -> &str {

@@ -69,6 +69,8 @@ pub struct RepoConfig {
     pub repo_file_broken: bool,
     /// Everything is decided, and nothing is written.
     pub shadow: bool,
+    /// A command whose plugin is off gets an answer that says so.
+    pub command_hints: bool,
 
     pub approve: ApproveOptions,
     pub lgtm: LgtmOptions,
@@ -152,6 +154,7 @@ impl Config {
             plugins,
             forwards,
             shadow: scope::is_listed(&file.shadow, repo),
+            command_hints: scope::is_listed(&file.command_hints, repo),
             repo_file_allowed: scope::is_listed(&file.repo_config.allowed, repo),
             repo_file_broken: false,
             approve: scope::entry_for(&file.approve, repo),

@@ -29,6 +29,12 @@ pub struct ApproveOptions {
     pub covers: Covers,
     #[serde(default)]
     pub label_override: LabelOverride,
+    /// The author's own approval never counts.
+    #[serde(default)]
+    pub forbid_self_approval: bool,
+    /// An owner's request for changes stands until they approve or it is dismissed.
+    #[serde(default)]
+    pub changes_requested_blocks: bool,
 }
 
 /// What an approval still covers after a push.
@@ -68,6 +74,8 @@ pub struct LgtmOptions {
     #[serde(deserialize_with = "positive")]
     pub minimum_reviewers: usize,
     pub label_override: LabelOverride,
+    /// Nobody who has a commit in the pull request can give lgtm.
+    pub exclude_committers: bool,
 }
 
 impl Default for LgtmOptions {
@@ -78,6 +86,7 @@ impl Default for LgtmOptions {
             trusted_team_for_sticky_lgtm: None,
             minimum_reviewers: 1,
             label_override: LabelOverride::Anyone,
+            exclude_committers: false,
         }
     }
 }

@@ -38,6 +38,7 @@ pub(super) struct Sections {
     pub cherry_pick_approved: Vec<Split<OneRepo, CherryPickApproved>>,
     pub cherry_pick_unapproved: CherryPickUnapproved,
     pub cherrypicker: CherryPickerOptions,
+    pub command_hints: Vec<Scope>,
     pub dco: ScopeMap<DcoOptions>,
     pub help: HelpOptions,
     pub hold: Vec<ForRepos<HoldOptions>>,
@@ -70,6 +71,7 @@ impl Section for Sections {
 fn plugin_reading(section: &str) -> Option<String> {
     let plugin = match section {
         "plugins" | "external_plugins" | "owners" | "repo_config" | "shadow" => return None,
+        "command_hints" => return None,
         "blockades" => "blockade",
         "branch_cleaner" => "branchcleaner",
         "invalid_commit_msg" => "invalidcommitmsg",

@@ -70,10 +70,26 @@ pub enum Action {
         to: Addressee,
         remarks: Vec<Remark>,
     },
+    /// For a command that would otherwise leave no sign of having been read.
+    React {
+        to: Addressee,
+        comment: NodeId,
+        reaction: Reaction,
+    },
     /// Deletes a comment of ours.
     Retract {
         key: CommentKey,
     },
+}
+
+/// Spelt as GitHub's `ReactionContent` is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum Reaction {
+    /// Obeyed.
+    ThumbsUp,
+    /// It has no meaning there.
+    Confused,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

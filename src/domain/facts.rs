@@ -81,6 +81,13 @@ impl Facts {
         }
     }
 
+    /// What follows the prefix, in each of the repository's labels that has it.
+    pub fn labels_under(&self, prefix: &str) -> Vec<&str> {
+        let Some(Answer::Labels(labels)) = self.ask(Question::Labels) else { return Vec::new() };
+        let family = labels.iter().filter(|label| label.has_prefix(prefix));
+        family.map(|label| &label.as_str()[prefix.len()..]).collect()
+    }
+
     pub fn profile(&self, login: &Login) -> Profile {
         match self.ask(Question::Profile(login.clone())) {
             Some(Answer::Profile(profile)) => profile.clone(),

@@ -29,7 +29,8 @@ mod upgrade;
 mod verdict;
 
 pub use action::{
-    Action, Addressee, BackportOrder, Edit, JobOrder, Milestone, Remark, RunStart, StatusOrder,
+    Action, Addressee, BackportOrder, Edit, JobOrder, Milestone, Reaction, Remark, RunStart,
+    StatusOrder,
 };
 pub use actor::{Actor, ActorKind};
 pub use checks::{CheckRun, CheckState, Checks, CommitStatus, Context, StatusState, WorkflowRun};
@@ -68,8 +69,8 @@ pub use snapshot::{
 };
 pub use stack::{Branch, Layer};
 pub use state::{
-    Approval, Approver, Broken, CheckRecord, IssueRule, LabelDifference, OwnersGroup, PathCoverage,
-    PullState, ThreadState,
+    Approval, Approver, Broken, CheckRecord, CodeOwnersLine, IssueRule, LabelDifference,
+    MergeNeeds, OwnersGroup, PathCoverage, PullState, ThreadState,
 };
 pub use verdict::{Blocker, BlockerKind, MergeMethod, MergeVerdict, PoolPlace, Queued};
 

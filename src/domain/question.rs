@@ -98,6 +98,8 @@ pub struct Commit {
     pub message: String,
     /// By an email address, which anybody can write.
     pub author: Actor,
+    /// Likewise.
+    pub committer: Actor,
     pub is_merge: bool,
 }
 

@@ -92,6 +92,36 @@ pub struct PathCoverage {
     /// Paths with the same owners share one set.
     pub approvers: Arc<BTreeSet<Login>>,
     pub nearest_approvers: Arc<BTreeSet<Login>>,
+    pub code_owners: Option<Arc<CodeOwnersLine>>,
+}
+
+/// The line of a CODEOWNERS file that decides a path.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct CodeOwnersLine {
+    pub file: String,
+    /// Absent, as `pattern` is, where no line matches.
+    pub number: Option<usize>,
+    pub pattern: Option<String>,
+    /// The people and teams that it names.
+    pub owners: Vec<Login>,
+    /// The owners, as written, behind whom there is nobody who may approve.
+    pub unresolved: Vec<String>,
+}
+
+/// What a merge takes here, whether or not the pull request has it yet.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct MergeNeeds {
+    /// From how many people.
+    pub lgtms: usize,
+    /// Whether an approving GitHub review gives an lgtm, and whether it approves.
+    pub review_gives_lgtm: bool,
+    pub review_approves: bool,
+    pub approval: bool,
+    /// One label of each list.
+    pub labels: Vec<Vec<Label>>,
+    pub checks: bool,
+    pub bot_merges: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -108,15 +138,25 @@ pub struct Approval {
     pub issue: IssueRule,
     pub command_help_link: Option<String>,
     pub pr_process_link: Option<String>,
+    /// The owners whose request for changes stands.
+    #[serde(default)]
+    pub objectors: Vec<Login>,
+    #[serde(default)]
+    pub needs: MergeNeeds,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Approver {
     pub login: Login,
     pub url: String,
+    /// They may approve none of the changed paths.
+    #[serde(default)]
+    pub covers_nothing: bool,
+    #[serde(default)]
+    pub is_author: bool,
 }
 
-/// The changed paths that the notifier lists under one OWNERS file.
+/// The changed paths that the notifier lists under one OWNERS file, or one line of CODEOWNERS.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct OwnersGroup {
     pub file: String,
@@ -131,6 +171,17 @@ pub struct OwnersGroup {
     pub unowned: bool,
     /// Those whose approval came before some path here was added or changed.
     pub lapsed: Vec<Login>,
+    #[serde(default)]
+    pub code_owners: Option<Arc<CodeOwnersLine>>,
+    /// Anybody with write access may approve.
+    #[serde(default)]
+    pub open_to_all: bool,
+    /// Some path here has no approver but the author, who does not count.
+    #[serde(default)]
+    pub only_author: bool,
+    /// Some path here has no OWNERS file above it, and there is no CODEOWNERS file.
+    #[serde(default)]
+    pub lacks_file: bool,
 }
 
 /// A file, such as an OWNERS file, that cannot be read.
@@ -155,6 +206,26 @@ impl PullState {
     pub fn judging_base(&self) -> (&str, &Sha) {
         let of_stack = self.stack_base.as_ref().map(|base| (&*base.name, &base.tip));
         of_stack.unwrap_or((&self.base_branch, &self.base_tip))
+    }
+}
+
+impl OwnersGroup {
+    /// In a few words, for the middle of a sentence.
+    pub fn whose_approval(&self) -> String {
+        match self.code_owners.as_ref().and_then(|line| line.pattern.as_ref()) {
+            _ if self.open_to_all => "anybody with write access".to_owned(),
+            Some(pattern) => format!("a code owner of {pattern}"),
+            None => format!("an approver in {}", self.file),
+        }
+    }
+}
+
+impl fmt::Display for CodeOwnersLine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.number.zip(self.pattern.as_ref()) {
+            Some((number, pattern)) => write!(f, "{}, line {number}: {pattern}", self.file),
+            None => write!(f, "{}: no line matches", self.file),
+        }
     }
 }
 

@@ -29,15 +29,16 @@ impl Engine {
             return Ok(());
         }
         let Some(known) = self.store.repository(key.repo).await? else { return Ok(()) };
-        if self.config_for(&known.repo.name).shadow {
+        let config = self.config_for(&known.repo.name);
+        if config.shadow {
             return Ok(());
         }
         // Other failures can name the operator's own servers.
         let reason = matches!(failure, Failure::GitHub(_)).then(|| failure.to_string());
         let message =
             Message::new("parked").with("attempts", ATTEMPTS_BEFORE_PARKING).with("reason", reason);
-        let body =
-            format!("{}\n\n{}", self.templates.message(&message)?, CommentKey::parked().marker());
+        let help = self.templates.help_link(&known.repo.name, &config);
+        let body = self.templates.comment(&CommentKey::parked(), &message, help.as_deref())?;
         let installation = &self.app.installation(known.repo.installation);
         Writer { installation, repo: &known.repo.name, number: key.number, fence }
             .post_comment(&body)

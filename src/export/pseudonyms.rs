@@ -10,7 +10,7 @@ use super::document::{self, list, text};
 use super::story::SOMEBODY;
 use super::surroundings::NAMING_COMMANDS;
 use crate::domain::Login;
-use crate::owners::{Layout, Source, SourceKind};
+use crate::owners::{Layout, Source, SourceKind, split_codeowners_line};
 use crate::yaml::{self, Entry, Node, Value};
 
 const FIXTURE_PEOPLE: [&str; 9] =
@@ -118,6 +118,9 @@ impl<'a> Pseudonyms<'a> {
         if !is_config && !self.layout.could_name_owners(path) {
             return content.to_owned();
         }
+        if self.layout.kind(path) == SourceKind::CodeOwners {
+            return self.codeowners(content);
+        }
         let is_markdown = !is_config && self.layout.kind(path) == SourceKind::Markdown;
         let listing = match content.strip_prefix("---") {
             Some(rest) if is_markdown => rest.split("\n---").next().unwrap_or_default(),
@@ -131,6 +134,15 @@ impl<'a> Pseudonyms<'a> {
             _ => "approvers: [this file was broken\n".to_owned(),
         };
         if is_markdown { format!("---\n{written}---\n") } else { written }
+    }
+
+    /// Each line keeps its number, which the notifier names.
+    fn codeowners(&mut self, content: &str) -> String {
+        let line = |line: &str| match split_codeowners_line(line) {
+            Some((pattern, owners)) => format!("{pattern} {}\n", self.words(owners, Words::Known)),
+            None => "\n".to_owned(),
+        };
+        content.replace("\r\n", "\n").split_terminator(['\n', '\r']).map(line).collect()
     }
 
     fn listing(&mut self, node: &Node) -> Node {

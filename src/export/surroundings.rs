@@ -70,6 +70,7 @@ impl Cast {
             cast.owners.extend(found.people);
             aliases.extend(found.aliases);
         }
+        cast.named.extend(cast.owners.iter().filter(|it| it.team().is_some()).cloned());
         cast.owners.retain(|login| login.is_account() && !aliases.contains(login));
         cast
     }

@@ -23,6 +23,7 @@ struct Listed {
     oid: Sha,
     message: String,
     author: Option<Author>,
+    committer: Option<Author>,
     parents: Connection<Oid>,
 }
 
@@ -71,6 +72,7 @@ impl Graph {
                 sha: sha.clone(),
                 message: listed.message.clone(),
                 author: actor(listed.author.as_ref().and_then(|author| author.user.as_ref())),
+                committer: actor(listed.committer.as_ref().and_then(|it| it.user.as_ref())),
                 is_merge: listed.parents.total_count > 1,
             })
         };

@@ -30,6 +30,7 @@ struct ListedCommit {
     sha: Sha,
     commit: CommitText,
     author: Option<Account>,
+    committer: Option<Account>,
     parents: Vec<serde::de::IgnoredAny>,
 }
 
@@ -55,6 +56,7 @@ impl Installation {
             sha: listed.sha,
             message: listed.commit.message,
             author: actor(listed.author.as_ref()),
+            committer: actor(listed.committer.as_ref()),
             is_merge: listed.parents.len() > 1,
         };
         match unless_too_slow(self.list_commits(repo, base, head).await)? {

@@ -12,7 +12,8 @@ use super::wire::in_path;
 use super::{Error, Fence, Installation, Result};
 use crate::domain::{
     CheckReport, CheckRun, CheckState, CommentId, CommitStatus, Edit, Field, Label, Landmark,
-    Login, MergeStep, NodeId, Number, RepoName, RunId, RunStart, Sha, StatusOrder, Subject, digest,
+    Login, MergeStep, NodeId, Number, Reaction, RepoName, RunId, RunStart, Sha, StatusOrder,
+    Subject, digest,
 };
 
 #[derive(Clone, Copy)]
@@ -252,6 +253,12 @@ impl Writer<'_> {
         let Written { id, node_id } = response.json()?;
         self.raise_floor(Landmark::Comment { id, at: made_at(&response, "created_at")? });
         Ok((id, node_id))
+    }
+
+    /// Repeating it changes nothing.
+    pub async fn react(&self, comment: &NodeId, reaction: Reaction) -> Result<()> {
+        let input = json!({"subjectId": comment, "content": reaction});
+        self.installation.mutate("addReaction", input, self.fence).await
     }
 
     /// False if the comment is gone.

@@ -6,6 +6,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::codeowners::PLACES;
+
 pub const PRECONFIGURED_DENYLIST: [&str; 3] = [r"\.git$", "_output$", "vendor/.*/.*"];
 
 #[derive(Clone, Debug)]
@@ -22,6 +24,7 @@ pub enum SourceKind {
     Owners,
     Aliases,
     Markdown,
+    CodeOwners,
 }
 
 impl Default for Layout {
@@ -42,6 +45,7 @@ impl Layout {
     /// Every file that could bear on these paths, whether or not it exists.
     pub fn sources<'a>(&self, changed: impl IntoIterator<Item = &'a str>) -> BTreeSet<String> {
         let mut sources = BTreeSet::from([self.aliases_file.clone()]);
+        sources.extend(self.codeowners_places().map(String::from));
         let mut is_read = HashMap::new();
         for path in changed {
             let all_read = directories(path).all(|directory| {
@@ -61,7 +65,7 @@ impl Layout {
     /// Whether a change to this file could alter anybody's ownership.
     pub fn could_name_owners(&self, path: &str) -> bool {
         match self.kind(path) {
-            SourceKind::Aliases => true,
+            SourceKind::Aliases | SourceKind::CodeOwners => true,
             SourceKind::Markdown if !self.reads_front_matter(path) => false,
             _ => !directories(path).any(|directory| self.denies(directory)),
         }
@@ -72,9 +76,21 @@ impl Layout {
             SourceKind::Aliases
         } else if path.rsplit('/').next() == Some(&self.owners_file) {
             SourceKind::Owners
+        } else if PLACES.contains(&path) {
+            SourceKind::CodeOwners
         } else {
             SourceKind::Markdown
         }
+    }
+
+    /// The one CODEOWNERS file that counts. An OWNERS file in the root leaves it nothing to decide.
+    pub fn codeowners_in_force(&self, exists: impl Fn(&str) -> bool) -> Option<&'static str> {
+        self.codeowners_places().find(|path| exists(path)).filter(|_| !exists(&self.owners_file))
+    }
+
+    /// The config may have given OWNERS files that very name.
+    fn codeowners_places(&self) -> impl Iterator<Item = &'static str> {
+        PLACES.into_iter().filter(|path| self.kind(path) == SourceKind::CodeOwners)
     }
 
     fn owners_file_in(&self, directory: &str) -> String {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use super::codeowners::{CodeOwners, PLACES};
 use super::format::{Aliases, OwnersFile};
 use super::source::Content;
 use super::{Layout, Source};
@@ -19,6 +20,12 @@ const GROUP_WORDS: &str = "admins approvers leads maintainers managers owners re
 pub enum LintKind {
     /// The only kind that blocks approval.
     Broken,
+    /// A line of CODEOWNERS that GitHub skips, or a word on it that can be no owner.
+    BadLine,
+    /// In CODEOWNERS.
+    EmailAddress,
+    /// Later lines of CODEOWNERS take all its files.
+    OverruledLine,
     /// A key, a name or `filters` that counts for nothing where it stands.
     Ignored,
     DeadFilter,
@@ -26,6 +33,12 @@ pub enum LintKind {
     NestedAlias,
     EmptyAlias,
     UnreadFile,
+}
+
+impl LintKind {
+    pub fn is_error(self) -> bool {
+        matches!(self, Self::Broken | Self::BadLine)
+    }
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -53,6 +66,12 @@ pub fn lint(
         lints.push(Lint { kind, at: problem.in_file(file) });
     };
     for (path, source) in sources {
+        if let Ok(Content::CodeOwners(lines)) = &source.content {
+            lines.faults.iter().for_each(|it| note(path, LintKind::BadLine, it));
+            lines.addresses.iter().for_each(|it| note(path, LintKind::EmailAddress, it));
+            idle_lines(lines, files).for_each(|(kind, it)| note(path, kind, &it));
+            continue;
+        }
         source.warnings().iter().for_each(|warning| note(path, LintKind::Ignored, warning));
         match &source.content {
             Err(problem) => note(path, LintKind::Broken, problem),
@@ -60,7 +79,7 @@ pub fn lint(
                 dead_filters(path, file, files)
                     .for_each(|it| note(path, LintKind::DeadFilter, &it));
             }
-            Ok(Content::Aliases(_)) => {}
+            Ok(Content::Aliases(_) | Content::CodeOwners(_)) => {}
         }
         let Some(aliases) = aliases.filter(|_| source.problem().is_none()) else { continue };
         for (name, line) in &source.first_lines {
@@ -74,7 +93,9 @@ pub fn lint(
         }
     }
     for path in files.iter().filter(|path| !sources.contains_key(*path)) {
-        if let Some(cause) = why_unread(path, layout) {
+        let cause =
+            why_unread(path, layout).or_else(|| why_codeowners_is_unread(path, layout, sources));
+        if let Some(cause) = cause {
             note(path, LintKind::UnreadFile, &Problem { line: None, cause });
         }
     }
@@ -96,6 +117,38 @@ fn dead_filters(
             filter.pattern
         );
         Problem::at(filter.line, cause)
+    })
+}
+
+fn idle_lines(
+    lines: &CodeOwners,
+    files: &BTreeSet<String>,
+) -> impl Iterator<Item = (LintKind, Problem)> {
+    lines.idle_lines(files).into_iter().map(|(line, later)| {
+        let pattern = &line.written;
+        let (kind, cause) = match later.map(|later| later.number) {
+            Some(later) => (
+                LintKind::OverruledLine,
+                format!("`{pattern}` decides no file, as the last match wins; see line {later}"),
+            ),
+            None => (LintKind::DeadFilter, format!("the pattern `{pattern}` matches no file")),
+        };
+        (kind, Problem::at(line.number, cause))
+    })
+}
+
+/// Beside an OWNERS file in the root, it is kept for GitHub alone and is none of our business.
+fn why_codeowners_is_unread(
+    path: &str,
+    layout: &Layout,
+    sources: &BTreeMap<String, Arc<Source>>,
+) -> Option<String> {
+    let place = PLACES.into_iter().find(|place| place.eq_ignore_ascii_case(path))?;
+    Some(match layout.codeowners_in_force(|file| sources.contains_key(file)) {
+        _ if sources.contains_key(&layout.owners_file) => return None,
+        Some(used) => format!("not read, as only `{used}` is"),
+        None if path == place => "not read, as it is a symlink or no regular file".into(),
+        None => format!("not read, as its name is not exactly `{place}`"),
     })
 }
 

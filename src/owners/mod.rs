@@ -1,5 +1,7 @@
-//! Who owns a path, by the OWNERS files above it. The caller fetches the files.
+//! Who owns a path, by the OWNERS files above it or else by CODEOWNERS. The caller fetches the files.
 
+mod by_line;
+mod codeowners;
 mod cost;
 mod cover;
 mod filter;
@@ -18,15 +20,16 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+pub use codeowners::{PLACES as CODEOWNERS_PLACES, split_line as split_codeowners_line};
 pub use cost::Total;
 pub use cover::smallest_cover;
 pub use filter::{compile_regex, pattern_cost};
 pub use layout::{Layout, SourceKind};
-pub use lint::{Lint, LintKind, lint};
+pub use lint::{Lint, lint};
 pub use resolve::Owners;
 pub use source::{MAX_FILE_BYTES, Mentions, Source};
 
-use crate::domain::{Broken, Label, Login};
+use crate::domain::{Broken, CodeOwnersLine, Label, Login};
 
 #[derive(Clone, Debug)]
 pub struct Ownership {
@@ -42,9 +45,24 @@ pub struct Ownership {
     pub approver_origins: Arc<[Origin]>,
     pub reviewer_origins: Arc<[Origin]>,
     pub requirement: Requirement,
+    pub decided_by: DecidedBy,
     /// The file under which the notifier lists this path, once folded among the paths resolved
     /// with it. `None` if it needs no approval.
     pub listed_under: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub enum DecidedBy {
+    Owners,
+    CodeOwners(Arc<CodeOwnersLine>),
+    /// No OWNERS file is above the path, and there is no CODEOWNERS file.
+    NoFile,
+}
+
+impl Ownership {
+    pub fn code_owners(&self) -> Option<&Arc<CodeOwnersLine>> {
+        if let DecidedBy::CodeOwners(line) = &self.decided_by { Some(line) } else { None }
+    }
 }
 
 /// The people that one file, or one of its filters, gives a path.
@@ -59,6 +77,8 @@ pub struct Origin {
 pub enum Requirement {
     /// One of the path's approvers.
     Approver,
+    /// CODEOWNERS gives it no owner, so anybody with write access approves.
+    Collaborator,
     /// `auto_approve_unowned_subfolders` spares it.
     Nothing,
     /// The path is a broken file with no owners above it, so a repository admin approves.

@@ -3,12 +3,13 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use super::by_line::ByLine;
 use super::format::Aliases;
 use super::layout::{directories, parent};
 use super::roster::Roster;
 use super::source::Content;
 use super::walk::{File, Role, Shared, Step, identity};
-use super::{Broken, Layout, Ownership, Requirement, Source, SourceKind, Total};
+use super::{Broken, DecidedBy, Layout, Ownership, Requirement, Source, SourceKind, Total};
 use crate::domain::Login;
 
 #[derive(Debug)]
@@ -17,6 +18,7 @@ pub struct Owners {
     aliases: Option<Arc<Source>>,
     by_directory: HashMap<String, File>,
     markdown: HashMap<String, File>,
+    codeowners: Option<File>,
     /// The files cost too much together, and this one the most.
     refusal: Option<Broken>,
 }
@@ -26,8 +28,10 @@ impl Owners {
     pub fn new(layout: Layout, sources: impl IntoIterator<Item = (String, Arc<Source>)>) -> Self {
         let (aliases, by_directory, markdown) = Default::default();
         let sources = Vec::from_iter(sources);
-        let refusal = refusal(&sources);
-        let mut owners = Self { layout, aliases, by_directory, markdown, refusal };
+        let refusal = refusal(&layout, &sources);
+        let in_force = layout.codeowners_in_force(|file| sources.iter().any(|it| it.0 == file));
+        let mut owners =
+            Self { layout, aliases, by_directory, markdown, codeowners: None, refusal };
         // None is used: without a few, their paths would fall to the owners above.
         if owners.refusal.is_some() {
             return owners;
@@ -39,6 +43,10 @@ impl Owners {
                 SourceKind::Owners => {
                     owners.by_directory.insert(parent(&path).to_owned(), File { path, source });
                 }
+                SourceKind::CodeOwners if in_force == Some(path.as_str()) => {
+                    owners.codeowners = Some(File { path, source });
+                }
+                SourceKind::CodeOwners => {}
                 SourceKind::Markdown => {
                     owners.markdown.insert(path.clone(), File { path, source });
                 }
@@ -54,6 +62,17 @@ impl Owners {
         paths: impl IntoIterator<Item = &'a str>,
         people: &dyn Fn(&Login) -> Vec<Login>,
     ) -> Vec<Ownership> {
+        self.resolve_apart(paths, people, people)
+    }
+
+    /// Like [`Self::resolve`], with `code_owners` answering for the names in CODEOWNERS.
+    pub fn resolve_apart<'a>(
+        &self,
+        paths: impl IntoIterator<Item = &'a str>,
+        people: &dyn Fn(&Login) -> Vec<Login>,
+        code_owners: &dyn Fn(&Login) -> Vec<Login>,
+    ) -> Vec<Ownership> {
+        let mut by_line = self.codeowners.as_ref().map(|file| ByLine::new(file, code_owners));
         // Without the aliases, no name is known to be a person.
         let people = if self.broken_aliases().is_some() { &|_: &Login| Vec::new() } else { people };
         let mut roster = Roster::new(self.aliases(), people);
@@ -62,13 +81,26 @@ impl Owners {
         let resolved = paths.into_iter().map(|path| {
             let above = files_above.entry(parent(path)).or_insert_with(|| self.files_above(path));
             let steps = self.steps(path, above);
+            let decided_by = match &mut by_line {
+                _ if !above.is_empty() || self.is_spoken_for(path, &steps) => DecidedBy::Owners,
+                Some(by_line) => return by_line.ownership(path),
+                None => DecidedBy::NoFile,
+            };
             let shared =
                 known.entry(identity(&steps)).or_insert_with(|| Shared::find(&steps, &mut roster));
-            self.ownership(path, shared)
+            self.ownership(path, shared, decided_by)
         });
         let mut resolved: Vec<Ownership> = resolved.collect();
         self.fold(&mut resolved);
         resolved
+    }
+
+    /// For a path with no OWNERS file above it: by its own front matter, or by a refusal.
+    fn is_spoken_for(&self, path: &str, steps: &[Step<'_>]) -> bool {
+        self.refusal.is_some()
+            || self.broken_aliases().is_some_and(|aliases| aliases.file == path)
+            || self.markdown.get(path).is_some_and(|file| file.intact().is_none())
+            || steps.iter().flat_map(|step| &step.rules).any(|rule| !rule.approvers.is_empty())
     }
 
     fn aliases(&self) -> Option<&Aliases> {
@@ -102,11 +134,11 @@ impl Owners {
             .collect()
     }
 
-    fn ownership(&self, path: &str, shared: &Shared<'_>) -> Ownership {
+    fn ownership(&self, path: &str, shared: &Shared<'_>, decided_by: DecidedBy) -> Ownership {
         let Shared { approvers, reviewers, required_reviewers, labels } = shared;
         let requirement = self.requirement(path, approvers);
         let listed_under = match &requirement {
-            Requirement::Approver => Some(
+            Requirement::Approver | Requirement::Collaborator => Some(
                 approvers.nearest_file.map_or(&self.layout.owners_file, |file| &file.path).clone(),
             ),
             Requirement::Nothing => None,
@@ -123,6 +155,7 @@ impl Owners {
             approver_origins: Arc::clone(&approvers.origins),
             reviewer_origins: Arc::clone(&reviewers.origins),
             requirement,
+            decided_by,
             listed_under,
         }
     }
@@ -164,6 +197,7 @@ impl Owners {
         let mut listings: Vec<&mut String> = resolved
             .iter_mut()
             .filter(|ownership| ownership.requirement == Requirement::Approver)
+            .filter(|ownership| ownership.code_owners().is_none())
             .filter_map(|ownership| ownership.listed_under.as_mut())
             .collect();
         let listed: HashSet<&str> = listings.iter().map(|file| file.as_str()).collect();
@@ -196,10 +230,14 @@ impl Owners {
     }
 }
 
-fn refusal(sources: &[(String, Arc<Source>)]) -> Option<Broken> {
+fn refusal(layout: &Layout, sources: &[(String, Arc<Source>)]) -> Option<Broken> {
     let mut total = Total::default();
-    // A broken file holds nothing, and has a better cause to show.
-    let intact = || sources.iter().filter(|(_, source)| source.problem().is_none());
+    // A broken file holds nothing, and has a better cause to show. CODEOWNERS has its own limit.
+    let intact = || {
+        sources.iter().filter(|(path, source)| {
+            source.problem().is_none() && layout.kind(path) != SourceKind::CodeOwners
+        })
+    };
     let cause = intact().find_map(|(_, source)| total.add(source).err())?;
     let (file, _) = intact().max_by_key(|(path, source)| (source.cost(), path))?;
     Some(Broken { file: file.clone(), line: None, cause })

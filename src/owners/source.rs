@@ -3,11 +3,19 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::SourceKind;
+use super::codeowners::{self, CodeOwners};
 use super::format::{Aliases, OwnersFile, Reader};
 use crate::domain::{Label, Login};
 use crate::yaml::{self, Problem};
 
-pub const MAX_FILE_BYTES: usize = 1 << 20;
+/// No file of any kind may be larger.
+pub const MAX_FILE_BYTES: usize = codeowners::MAX_BYTES;
+
+impl SourceKind {
+    pub fn max_bytes(self) -> usize {
+        if self == Self::CodeOwners { codeowners::MAX_BYTES } else { 1 << 20 }
+    }
+}
 
 #[derive(Debug)]
 pub struct Source {
@@ -22,6 +30,7 @@ pub struct Source {
 pub(super) enum Content {
     Owners(OwnersFile),
     Aliases(Aliases),
+    CodeOwners(CodeOwners),
 }
 
 /// Every name in one file, as written.
@@ -37,7 +46,7 @@ pub struct Mentions {
 
 impl Source {
     pub fn parse(kind: SourceKind, bytes: &[u8]) -> Self {
-        if bytes.len() > MAX_FILE_BYTES {
+        if bytes.len() > kind.max_bytes() {
             return Self::too_large(kind, bytes.len() as u64);
         }
         let mut reader = Reader::default();
@@ -49,13 +58,16 @@ impl Source {
                 yaml::decode(bytes).and_then(|text| reader.aliases(&text)).map(Content::Aliases)
             }
             SourceKind::Markdown => markdown(bytes, &mut reader).map(Content::Owners),
+            SourceKind::CodeOwners => CodeOwners::parse(bytes).map(Content::CodeOwners),
         };
-        Self {
-            content,
-            cost: reader.cost(),
-            warnings: reader.warnings,
-            first_lines: reader.first_lines,
-        }
+        let cost = match &content {
+            Ok(Content::CodeOwners(lines)) => {
+                reader.warnings = [&lines.faults[..], &lines.addresses].concat();
+                lines.cost(bytes.len())
+            }
+            _ => reader.cost(),
+        };
+        Self { content, cost, warnings: reader.warnings, first_lines: reader.first_lines }
     }
 
     pub fn too_large(kind: SourceKind, bytes: u64) -> Self {
@@ -63,8 +75,9 @@ impl Source {
             SourceKind::Owners => "an OWNERS file",
             SourceKind::Aliases => "an aliases file",
             SourceKind::Markdown => "a Markdown file that names its owners",
+            SourceKind::CodeOwners => "a CODEOWNERS file",
         };
-        let cause = format!("the file has {bytes} bytes; {what} may have {MAX_FILE_BYTES}");
+        let cause = format!("the file has {bytes} bytes; {what} may have {}", kind.max_bytes());
         let content = Err(Problem { line: None, cause });
         Self { content, warnings: Vec::new(), first_lines: BTreeMap::new(), cost: 0 }
     }
@@ -85,6 +98,10 @@ impl Source {
                 mentions.aliases.extend(aliases.keys().cloned());
                 mentions.people.extend(aliases.values().flatten().cloned());
             }
+            Ok(Content::CodeOwners(lines)) => {
+                mentions.people.extend(lines.logins().cloned());
+                mentions.has_approvers = true;
+            }
             Err(_) => {}
         }
         mentions
@@ -98,6 +115,11 @@ impl Source {
     /// Why the file is broken, if it is.
     pub fn problem(&self) -> Option<&Problem> {
         self.content.as_ref().err()
+    }
+
+    /// Those of a CODEOWNERS file's warnings that GitHub calls errors.
+    pub fn faults(&self) -> &[Problem] {
+        if let Ok(Content::CodeOwners(lines)) = &self.content { &lines.faults } else { &[] }
     }
 
     /// What is allowed, but unlikely to do what its author meant.

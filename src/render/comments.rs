@@ -4,9 +4,10 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::Templates;
+use crate::config::RepoConfig;
 use crate::domain::{
-    Addressee, Approval, Approver, Broken, CommentKey, IssueRule, Login, Message, OwnersGroup,
-    Remark, StandingComment,
+    Addressee, Approval, Approver, Broken, CodeOwnersLine, CommentKey, IssueRule, Label, Login,
+    MergeNeeds, Message, OwnersGroup, Remark, RepoName,
 };
 
 /// GitHub's limit is 65,536 characters. This leaves room for the marker.
@@ -18,8 +19,25 @@ impl Templates {
         Ok(self.render(&name, &Value::Object(message.variables.clone()))?.trim().to_owned())
     }
 
-    pub fn standing_comment(&self, standing: &StandingComment) -> Result<String> {
-        fit(0, &standing.key, |_| self.message(&standing.message))
+    pub fn comment(
+        &self,
+        key: &CommentKey,
+        message: &Message,
+        help: Option<&str>,
+    ) -> Result<String> {
+        fit(0, key, |_| self.with_footer(&self.message(message)?, help))
+    }
+
+    /// Where the commands of a repository are listed. Without a public address we have no page.
+    pub fn help_link(&self, repo: &RepoName, config: &RepoConfig) -> Option<String> {
+        let root = self.public_url.as_ref().map(|root| root.trim_end_matches('/'));
+        let own = root.map(|root| format!("{root}/command-help?repo={repo}"));
+        config.approve.command_help_link.clone().filter(|link| !link.is_empty()).or(own)
+    }
+
+    fn with_footer(&self, body: &str, help: Option<&str>) -> Result<String> {
+        let footer = self.render("footer.md", &json!({"command_help_link": help}))?;
+        Ok(format!("{}\n\n{footer}", body.trim_end()))
     }
 
     /// `thread` is `org/repo/number`.
@@ -35,14 +53,15 @@ impl Templates {
         fit(longest.into_iter().max().unwrap_or(0), &CommentKey::notifier(), render)
     }
 
-    pub fn reply(&self, to: &Addressee, remarks: &[Remark]) -> Result<String> {
+    pub fn reply(&self, to: &Addressee, remarks: &[Remark], help: Option<&str>) -> Result<String> {
         let rendered = |remark: &Remark| {
             Ok(json!({"command": remark.command, "text": self.message(&remark.message)?}))
         };
         let remarks: Vec<Value> = remarks.iter().map(rendered).collect::<Result<_>>()?;
         let login = to.actor.is_person().then_some(&to.actor.login);
         fit(remarks.len(), &to.key, |limit| {
-            self.render("reply.md", &reply_variables(login, &to.url, &remarks, limit))
+            let variables = reply_variables(login, &to.url, &remarks, limit);
+            self.with_footer(&self.render("reply.md", &variables)?, help)
         })
     }
 
@@ -62,6 +81,10 @@ impl Templates {
         let mut variables = json!(shown);
         variables["more_groups"] = json!(approval.groups.len() - shown.groups.len());
         variables["more_approvers"] = json!(approval.approvers.len() - shown.approvers.len());
+        let idle =
+            shown.approvers.iter().filter(|it| it.covers_nothing && !shown.groups.is_empty());
+        variables["idle_approvers"] = json!(Vec::from_iter(idle));
+        variables["lacks_file"] = json!(approval.groups.iter().any(|group| group.lacks_file));
         variables["meta"] = json!(json!({"approvers": suggested}).to_string());
         variables["github_url"] = json!(web_url.map(|url| url.origin().ascii_serialization()));
         variables["dashboard_url"] = json!(
@@ -86,11 +109,26 @@ impl Templates {
             examples_left: vec!["main.go".to_owned()],
             unowned: !covered,
             lapsed: vec![login.clone()],
+            code_owners: Some(Into::into(CodeOwnersLine {
+                file: "CODEOWNERS".to_owned(),
+                number: Some(1),
+                pattern: Some("*".to_owned()),
+                owners: vec![login.clone()],
+                unresolved: vec!["@ben".to_owned()],
+            })),
+            open_to_all: false,
+            only_author: !covered,
+            lacks_file: !covered,
         };
         let approval = |approved: bool| Approval {
             approved,
             overridden_by: approved.then(|| login.clone()),
-            approvers: vec![Approver { login: login.clone(), url: url.clone() }],
+            approvers: vec![Approver {
+                login: login.clone(),
+                url: url.clone(),
+                covers_nothing: true,
+                is_author: approved,
+            }],
             groups: vec![group(true), group(false)],
             suggested: vec![login.clone()],
             broken: vec![Broken {
@@ -102,6 +140,16 @@ impl Templates {
             issue: if approved { IssueRule::Waived } else { IssueRule::Missing },
             command_help_link: Some(url.clone()),
             pr_process_link: Some(url.clone()),
+            objectors: vec![login.clone()],
+            needs: MergeNeeds {
+                lgtms: 1 + usize::from(approved),
+                review_gives_lgtm: approved,
+                review_approves: approved,
+                approval: true,
+                labels: vec![vec![Label::new("tested")]],
+                checks: true,
+                bot_merges: approved,
+            },
         };
         let remarks = [
             json!({"command": "/lgtm", "text": "A remark."}),
@@ -110,6 +158,8 @@ impl Templates {
         vec![
             ("notifier.md", self.notifier_variables(&approval(true), "acme/widgets/1", 1)),
             ("notifier.md", self.notifier_variables(&approval(false), "acme/widgets/1", 2)),
+            ("footer.md", json!({"command_help_link": url})),
+            ("footer.md", json!({"command_help_link": null})),
             ("reply.md", reply_variables(Some(&login), &url, &remarks, 1)),
             ("reply.md", reply_variables(None, &url, &remarks, 2)),
         ]

@@ -8,6 +8,7 @@ use serde_json::Value as Json;
 use tera::{Context, Kwargs, State, Tera, Value};
 
 use super::escape;
+use crate::domain::Sha;
 
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/templates");
 
@@ -53,6 +54,9 @@ impl Engines {
         markdown.register_filter("codes", |texts: &[Value], _: Kwargs, _: &State| {
             let spans: Vec<_> = texts.iter().map(|text| escape::code(&text.to_string())).collect();
             Value::safe_string(&spans.join(", "))
+        });
+        markdown.register_filter("short", |commit: &str, _: Kwargs, _: &State| {
+            Sha(commit.to_owned()).short().to_owned()
         });
         for (name, filter) in filters {
             markdown.register_filter(name, move |text: &str, _: Kwargs, _: &State| {

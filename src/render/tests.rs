@@ -3,9 +3,10 @@ use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 
 use super::{Override, Templates};
 use crate::command;
+use crate::config::Config;
 use crate::domain::{
-    Actor, Addressee, Approval, Approver, Broken, CommentKey, IssueRule, Login, Message,
-    OwnersGroup, Remark, Source, UserId,
+    Actor, Addressee, Approval, Approver, Broken, CodeOwnersLine, CommentKey, IssueRule, Login,
+    MergeNeeds, Message, OwnersGroup, Remark, RepoName, Source, UserId,
 };
 
 fn templates() -> Templates {
@@ -27,6 +28,10 @@ fn group(file: &str, covered_by: &[&str]) -> OwnersGroup {
         examples_left: vec![file.replace("OWNERS", "a.go")],
         unowned: false,
         lapsed: Vec::new(),
+        code_owners: None,
+        open_to_all: false,
+        only_author: false,
+        lacks_file: false,
     }
 }
 
@@ -37,6 +42,8 @@ fn approval(groups: Vec<OwnersGroup>) -> Approval {
         approvers: vec![Approver {
             login: Login::new("Ada_1"),
             url: "https://github.com/acme/widgets/pull/1".to_owned(),
+            covers_nothing: false,
+            is_author: false,
         }],
         groups,
         suggested: vec![Login::new("Ben")],
@@ -45,6 +52,8 @@ fn approval(groups: Vec<OwnersGroup>) -> Approval {
         issue: IssueRule::NotRequired,
         command_help_link: None,
         pr_process_link: None,
+        objectors: Vec::new(),
+        needs: MergeNeeds { lgtms: 1, approval: true, ..MergeNeeds::default() },
     }
 }
 
@@ -91,14 +100,19 @@ fn the_notifier_has_the_lines_that_tools_parse() {
 
     This pull-request has been approved by: [Ada_1](https://github.com/acme/widgets/pull/1)
 
-    Each changed path needs one of its approvers:
+    Each changed path needs the approval of one of its owners, who are named here:
 
     - **[api/OWNERS](https://github.com/acme/widgets/blob/main/api/OWNERS)** for `api/a.go`
     - ~~[docs/OWNERS](https://github.com/acme/widgets/blob/main/docs/OWNERS)~~ [Ada_1,cyd]
 
-    Suggested approvers: [Ben](https://github.com/Ben). Ask them with `/assign Ben`.
+    Suggested approvers: [Ben](https://github.com/Ben). To ask them, comment `/assign Ben`.
 
-    <sub>Approve with `/approve`, and take it back with `/approve cancel`. [Dashboard](https://bot.example/pr/acme/widgets/1).</sub>
+    A pull request is ready to merge once it has all of these:
+
+    1. A review. A reviewer other than the author comments `/lgtm` ("looks good to me"). A later push usually needs a new review.
+    1. Approval. An owner of each changed path comments `/approve`, and can take that back with `/approve cancel`.
+
+    <sub>To see what still blocks this, comment `/why`. For a list of commands, comment `/commands`. [Dashboard](https://bot.example/pr/acme/widgets/1).</sub>
 
     <!-- META={"approvers":["ben"]} -->
     <!-- bowsprit:notifier -->
@@ -121,6 +135,37 @@ fn a_notifier_too_long_for_github_keeps_what_is_still_needed() {
 }
 
 #[test]
+fn each_comment_links_to_our_own_list_of_commands_unless_the_config_names_another() {
+    let (templates, repo) = (templates(), RepoName::new("acme/widgets"));
+    let mut config = Config::default().for_repo(&repo);
+    let (own, message) = (templates.help_link(&repo, &config), Message::new("closed"));
+    let remarks = [Remark { command: None, message: message.clone() }];
+    let listed =
+        Approval { command_help_link: own.clone(), ..approval(vec![group("OWNERS", &[])]) };
+    for comment in [
+        templates.reply(&addressee(), &remarks, own.as_deref()),
+        templates.comment(&CommentKey::parked(), &message, own.as_deref()),
+        templates.notifier(&listed, "acme/widgets/1"),
+    ] {
+        let comment = comment.unwrap();
+        assert!(
+            comment.contains("(https://bot.example/command-help?repo=acme/widgets)"),
+            "{comment}"
+        );
+    }
+    config.approve.command_help_link = Some("https://acme.example/bot".to_owned());
+    assert_eq!(templates.help_link(&repo, &config), config.approve.command_help_link);
+}
+
+#[test]
+fn a_refusal_that_was_stored_without_its_choices_still_renders() {
+    for template in ["label_not_in_repo", "label_not_on", "label_unnamed"] {
+        let text = templates().message(&Message::new(template).with("label", "x")).unwrap();
+        assert!(text.ends_with('.') && !text.contains("choices"), "{text}");
+    }
+}
+
+#[test]
 fn an_override_replaces_one_text_and_is_escaped_like_the_rest() {
     let templates =
         overriding("messages/label_not_in_repo.md", "No {{ label }} here.\r\n").unwrap();
@@ -133,7 +178,11 @@ fn a_bad_override_is_refused_with_its_name_line_and_cause() {
     let cases = [
         ("notifier.md", "ok\n{% if %}", ["notifier.md", "2:"]),
         ("notifier.md", "ok\n{{ aproved }}", ["aproved", "notifier.md:2"]),
-        ("messages/label_not_on.md", "ok\n{{ lable }}", ["label_not_on.md: line 2", "has: label"]),
+        (
+            "messages/label_not_on.md",
+            "ok\n{{ lable }}",
+            ["label_not_on.md: line 2", "has: choices, label"],
+        ),
         ("notifer.md", "ok", ["notifer.md", "nearest is notifier.md"]),
     ];
     for (name, text, expected) in cases {
@@ -192,9 +241,12 @@ proptest! {
         let render = |text: &str| {
             let mut approval = approval(vec![group(text, &[]), group(text, &["ada"])]);
             approval.broken.push(Broken { file: text.to_owned(), line: Some(1), cause: text.to_owned() });
+            let owned = || text.to_owned();
+            let line = CodeOwnersLine { file: owned(), number: Some(1), pattern: Some(owned()), owners: vec![Login::new(text)], unresolved: vec![owned()] };
+            approval.groups.push(OwnersGroup { code_owners: Some(line.into()), ..group(text, &[]) });
             approval.overridden_by = Some(Login::new(text));
             let remark = Remark { command: Some(text.to_owned()), message: Message::new("not_a_login").with("names", [text]).with("teams", true) };
-            [templates.notifier(&approval, "acme/widgets/1").unwrap(), templates.reply(&addressee(), &[remark]).unwrap()]
+            [templates.notifier(&approval, "acme/widgets/1").unwrap(), templates.reply(&addressee(), &[remark], None).unwrap()]
         };
         for (hostile, harmless) in render(&text).iter().zip(render("plain")) {
             prop_assert_eq!(shape(hostile), shape(&harmless), "{}", hostile);

@@ -34,6 +34,9 @@ pub struct Expect {
     reply: Option<bool>,
     quiet: Option<bool>,
     says: Vec<String>,
+    omits: Vec<String>,
+    reactions: Option<Vec<String>>,
+    descriptions: BTreeMap<String, String>,
     branches: Option<BTreeSet<String>>,
     merge_queue: Option<Vec<u64>>,
     /// Branch to the messages of its latest commits, newest first.
@@ -82,9 +85,11 @@ impl Notifier {
         };
         Some(Self {
             approved: body.lines().next()?.ends_with("**APPROVED**"),
-            approved_by: linked(body.lines().find(|line| line.contains("approved by:"))?)
-                .map(Login::from)
-                .collect(),
+            approved_by: linked(
+                body.lines().find(|line| line.contains("approved by:")).unwrap_or(""),
+            )
+            .map(Login::from)
+            .collect(),
             owners: body.lines().filter_map(listed).collect(),
         })
     }
@@ -169,6 +174,16 @@ impl Expect {
             |words| fresh.iter().any(|comment| comment.body.contains(words)),
             "is in no new or changed comment",
         );
+        found.each(
+            &self.omits,
+            |words| fresh.iter().all(|comment| !comment.body.contains(words)),
+            "is in a new or changed comment",
+        );
+        found.equal("reactions", self.reactions.as_ref(), &view.reactions);
+        for (context, text) in &self.descriptions {
+            let shown = view.status_descriptions.get(context);
+            found.equal(&format!("description of {context}"), Some(&Some(text)), &shown);
+        }
         for (context, state) in &self.statuses {
             found.equal(
                 &format!("status {context}"),

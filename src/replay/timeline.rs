@@ -284,6 +284,7 @@ pub(super) fn deed(
         }
         EffectKind::LabelCreated(name) => (format!("creates the label {name}"), ""),
         EffectKind::LabelUpdated(name) => (format!("updates the label {name}"), ""),
+        EffectKind::Reacted(reaction) => (format!("reacts with :{reaction}:"), ""),
         EffectKind::Pinned => ("pins it".to_owned(), ""),
         EffectKind::Unpinned => ("unpins it".to_owned(), ""),
         EffectKind::Transferred(repo) => (format!("transfers it to {repo}"), ""),

@@ -108,6 +108,9 @@ impl Judge<'_> {
                 }
             });
         }
+        if live && !text.lines.is_empty() {
+            self.draft.commented.push(whole.clone());
+        }
         let mut end = whole;
         for command in text.commands() {
             self.ask(&command.cause, |plugin, moment, effects| {
@@ -141,6 +144,12 @@ impl Judge<'_> {
                     }
                     self.label(&LabelChange { label, on: *on, by_hand: true, cause: &cause });
                 }
+            }
+            EventKind::Retargeted if live => {
+                let cause = Cause::of_our_own(event.at, url, "retargeted".to_owned());
+                self.ask(&cause, |plugin, moment, effects| {
+                    plugin.on_retargeted(moment, &cause, effects)
+                });
             }
             EventKind::Retitled if live => draft.forget_edits_like(&Edit::Title(String::new())),
             EventKind::MilestoneChanged if live => draft.forget_edits_like(&Edit::Milestone(None)),

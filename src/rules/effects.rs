@@ -82,6 +82,7 @@ pub enum Request {
     Skip,
     Reviewers,
     CherryPickApproval,
+    Why,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -71,6 +71,8 @@ pub enum Stage {
     MergeStatus,
     /// From every status.
     Reviewers,
+    /// From everything.
+    Answers,
 }
 
 pub type Settle = fn(&Present, &mut Effects);
@@ -90,6 +92,11 @@ pub trait Plugin: Sync {
 
     /// For the manual and the dashboard. It may hold code spans.
     fn about(&self) -> &'static str;
+
+    /// Whether it is on without being named, wherever the bot has anything else to do.
+    fn comes_with_any_other(&self) -> bool {
+        false
+    }
 
     fn commands(&self, _: &RepoConfig) -> &'static [CommandSpec] {
         &[]
@@ -127,6 +134,9 @@ pub trait Plugin: Sync {
     /// A new pull request, before its description.
     fn on_opened(&self, _: &Moment, _: &Cause, _: &mut Effects) {}
 
+    /// The pull request got another base branch.
+    fn on_retargeted(&self, _: &Moment, _: &Cause, _: &mut Effects) {}
+
     /// A review's verdict, before the commands in its text.
     fn on_review(&self, _: &Moment, _: Verdict, _: &Text, _: &Cause, _: &mut Effects) {}
 
@@ -143,7 +153,11 @@ pub trait Plugin: Sync {
 }
 
 pub fn enabled(config: &RepoConfig) -> impl Iterator<Item = &'static dyn Plugin> {
-    ALL.iter().copied().filter(|plugin| config.plugins.contains(plugin.name()))
+    let is_named = |plugin: &&dyn Plugin| config.plugins.contains(plugin.name());
+    let is_on = move |plugin: &&dyn Plugin| {
+        is_named(plugin) || plugin.comes_with_any_other() && ALL.iter().any(is_named)
+    };
+    ALL.iter().copied().filter(is_on)
 }
 
 pub fn is_implemented(name: &str) -> bool {

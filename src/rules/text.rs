@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::cause::Cause;
 use super::effects::Effects;
 use super::plugin::{Intent, Plugin, enabled};
+use super::plugins::ALL;
 use super::view::{Known, Moment};
 use crate::command::{self, CommandLine, MAX_COMMANDS, Meaning, ReviewCommand};
 use crate::config::RepoConfig;
@@ -73,14 +74,23 @@ fn recognise(body: &str, config: &RepoConfig) -> Vec<(CommandLine, Meaning)> {
         {
             *only = (line, Meaning::Other);
         }
+        if let [(line, meaning @ Meaning::Unknown)] = &mut parsed[..]
+            && config.command_hints
+            && let Some(plugin) = ALL.iter().find(|plugin| has_command(**plugin, line, config))
+        {
+            *meaning = Meaning::Disabled(plugin.name());
+        }
         parsed
     };
     lines.into_iter().flat_map(parse).filter(|(_, meaning)| *meaning != Meaning::Unknown).collect()
 }
 
 pub fn takes(plugin: &dyn Plugin, line: &CommandLine, config: &RepoConfig) -> bool {
+    has_command(plugin, line, config) || plugin.claims(line, config)
+}
+
+fn has_command(plugin: &dyn Plugin, line: &CommandLine, config: &RepoConfig) -> bool {
     plugin.commands(config).iter().any(|spec| spec.syntax.name == line.name)
-        || plugin.claims(line, config)
 }
 
 fn intent(line: &CommandLine, meaning: &Meaning, config: &RepoConfig) -> Intent {
@@ -147,6 +157,7 @@ impl<'a> Text<'a> {
         let extra_words = || Message::new("extra_words").with("name", &line.name);
         Some(match (meaning, intent(line, meaning, moment.config)) {
             (Meaning::NearMiss(meant), _) => near_miss(meant, moment.config),
+            (Meaning::Disabled(plugin), _) => Message::new("plugin_off").with("plugin", plugin),
             (Meaning::ExtraWords, _) if line.name != "ok-to-test" => extra_words(),
             (Meaning::ExtraWords | Meaning::InProse, _) => {
                 Message::new("alone_on_its_line").with("name", &line.name)

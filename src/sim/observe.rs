@@ -99,6 +99,8 @@ pub enum EffectKind {
         body: String,
         comments: Vec<String>,
     },
+    /// In REST's spelling, such as `+1`.
+    Reacted(String),
     Pinned,
     Unpinned,
     /// To this `org/name`.
@@ -194,6 +196,9 @@ pub struct ThreadView {
     /// The bodies of the App's reviews and inline comments, oldest first.
     #[serde(skip)]
     pub reviews: Vec<String>,
+    /// The App's reactions to comments and reviews, oldest first.
+    #[serde(skip)]
+    pub reactions: Vec<String>,
     #[serde(skip)]
     pub pinned: bool,
     /// As `org/name`.
@@ -241,6 +246,7 @@ impl ThreadView {
             checks: checks.map(|(name, state)| (name.to_owned(), state.to_owned())).collect(),
             body: thread.body.clone(),
             reviews: reviewed.map(|it| it.body.clone()).filter(|body| !body.is_empty()).collect(),
+            reactions: thread.reactions.iter().map(|(_, it)| (*it).to_owned()).collect(),
             pinned: thread.pinned,
             transferred_to: thread.transferred_to.as_ref().map(RepoName::to_string),
             branch_deleted: thread.pull.as_ref().is_some_and(|pull| pull.branch_deleted),

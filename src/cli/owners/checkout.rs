@@ -10,21 +10,21 @@ use std::sync::Arc;
 use anyhow::{Context, ensure};
 use walkdir::WalkDir;
 
-use crate::owners::{Layout, MAX_FILE_BYTES, Source, SourceKind};
+use crate::owners::{Layout, Source, SourceKind};
 
 /// Stands for a file in a directory, with a name that only a catch-all filter matches.
 const ANY_FILE: &str = "*";
 
-pub(super) type Sources = BTreeMap<String, Arc<Source>>;
+pub type Sources = BTreeMap<String, Arc<Source>>;
 
 /// Every path in a checkout, and the files that name their owners.
-pub(super) struct Contents {
+pub struct Contents {
     pub files: BTreeSet<String>,
     pub sources: Sources,
 }
 
-pub(super) struct Checkout {
-    root: PathBuf,
+pub struct Checkout {
+    pub root: PathBuf,
     /// Where relative paths start.
     base: PathBuf,
 }
@@ -74,6 +74,10 @@ impl Checkout {
             let source = self.read(&file, layout.kind(&file))?;
             sources.extend(source.map(|source| (file, source.into())));
         }
+        let in_force = layout.codeowners_in_force(|file| sources.contains_key(file));
+        sources.retain(|file, _| {
+            layout.kind(file) != SourceKind::CodeOwners || in_force == Some(file.as_str())
+        });
         Ok(sources)
     }
 
@@ -84,15 +88,19 @@ impl Checkout {
         Ok(Contents { sources: self.sources(layout, &files)?, files })
     }
 
+    /// What it prints.
+    pub fn git(&self, arguments: &[&str]) -> anyhow::Result<String> {
+        let output = Command::new("git").current_dir(&self.root).args(arguments).output();
+        let output = output.context("cannot run git")?;
+        ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr).trim());
+        Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+    }
+
     /// What a commit of everything would hold: no ignored files, and no deleted ones.
     fn files_by_git(&self) -> anyhow::Result<BTreeSet<String>> {
         let list = |which: &[&str]| {
-            let mut git = Command::new("git");
-            git.current_dir(&self.root).args(["ls-files", "-z"]).args(which);
-            let output = git.output().context("cannot run git")?;
-            ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr).trim());
-            let paths = String::from_utf8_lossy(&output.stdout);
-            Ok(paths.split_terminator('\0').map(String::from).collect::<BTreeSet<_>>())
+            let paths = self.git(&[&["ls-files", "-z"], which].concat())?;
+            anyhow::Ok(paths.split_terminator('\0').map(String::from).collect::<BTreeSet<_>>())
         };
         Ok(&list(&["--cached", "--others", "--exclude-standard"])? - &list(&["--deleted"])?)
     }
@@ -129,7 +137,7 @@ impl Checkout {
             }
         }
         Ok(match found.filter(fs::Metadata::is_file).map(|metadata| metadata.len()) {
-            Some(bytes) if bytes > MAX_FILE_BYTES as u64 => Some(Source::too_large(kind, bytes)),
+            Some(bytes) if bytes > kind.max_bytes() as u64 => Some(Source::too_large(kind, bytes)),
             Some(_) => Some(Source::parse(kind, &fs::read(path).with_context(unreadable)?)),
             None => None,
         })

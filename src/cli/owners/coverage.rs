@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display, Formatter};
+use std::sync::Arc;
 
 use serde_json::json;
 
 use super::checkout::Contents;
 use super::output::{Answer, ERROR, FAINT, OFFLINE, STRONG, WARNING, counted, list};
-use crate::domain::{Broken, Login};
+use crate::domain::{Broken, CodeOwnersLine, Login};
 use crate::owners::{Layout, Owners, Ownership, Requirement};
 use crate::terminal::printable;
 
@@ -41,6 +42,9 @@ pub(super) struct Coverage {
 struct Gap {
     /// Where to add people, or what to repair.
     file: String,
+    code_owners: Option<Arc<CodeOwnersLine>>,
+    /// They have no owner, which lets anybody with write access approve.
+    is_open_to_all: bool,
     approvers: BTreeSet<Login>,
     broken: Option<Broken>,
     paths: Vec<String>,
@@ -59,22 +63,30 @@ impl Coverage {
         let resolved = Owners::new(layout, contents.sources)
             .resolve(contents.files.iter().map(String::as_str), &people);
         let (mut gaps, mut needing_none) = (BTreeMap::new(), 0);
-        for Ownership { path, approvers, approver_origins, requirement, .. } in resolved {
+        for ownership in resolved {
+            let code_owners = ownership.code_owners().cloned();
+            let Ownership { path, approvers, approver_origins, requirement, .. } = ownership;
+            let is_open_to_all = requirement == Requirement::Collaborator;
             let broken = match requirement {
                 Requirement::Nothing => {
                     needing_none += 1;
                     continue;
                 }
-                Requirement::Approver => None,
+                Requirement::Approver | Requirement::Collaborator => None,
                 Requirement::Admin(broken) | Requirement::Blocked(broken) => Some(broken),
             };
             let count = headcount(&approvers);
             if count < args.min_approvers.max(2) {
                 let own = approver_origins.first().map_or(&root_file, |origin| &origin.file);
+                let own = code_owners.as_ref().map_or(own, |line| &line.file);
+                let line = code_owners.as_ref().and_then(|line| line.number);
                 let file = broken.as_ref().map_or(own, |broken| &broken.file).clone();
-                let gap =
-                    gaps.entry((count, file.clone(), approvers.clone())).or_insert_with(|| Gap {
+                let gap = gaps
+                    .entry((count, file.clone(), line, approvers.clone()))
+                    .or_insert_with(|| Gap {
                         file,
+                        code_owners,
+                        is_open_to_all,
                         approvers: (*approvers).clone(),
                         broken,
                         paths: Vec::new(),
@@ -98,8 +110,13 @@ impl Coverage {
 
 impl Answer for Coverage {
     fn json(&self) -> serde_json::Value {
-        let gaps = self.gaps.iter().map(|Gap { file, approvers, broken, paths }| {
-            json!({ "file": file, "approvers": approvers, "broken": broken, "paths": paths })
+        let gaps = self.gaps.iter().map(|Gap { file, code_owners, approvers, broken, paths, .. }| {
+            let mut gap =
+                json!({ "file": file, "approvers": approvers, "broken": broken, "paths": paths });
+            if let Some(line) = code_owners {
+                gap["code_owners"] = json!(line);
+            }
+            gap
         });
         json!({
             "files": self.files,
@@ -121,10 +138,13 @@ impl Display for Coverage {
         for gap in &self.gaps {
             let style = if self.falls_short(gap) { ERROR } else { WARNING };
             let who = match gap.approvers.is_empty() {
+                true if gap.is_open_to_all => "No owner, so anyone with write access,".to_owned(),
                 true => "No approver".to_owned(),
                 false => format!("Only {}", list(&gap.approvers)),
             };
-            let from = gap.broken.as_ref().map_or_else(|| printable(&gap.file), printable);
+            let from = (gap.broken.as_ref().map(printable))
+                .or_else(|| gap.code_owners.as_ref().map(printable))
+                .unwrap_or_else(|| printable(&gap.file));
             let files = counted(gap.paths.len(), "file");
             writeln!(f, "{style}{who}{style:#} for {files}  {FAINT}({from}){FAINT:#}")?;
             for path in gap.paths.iter().take(SHOWN_PATHS) {

@@ -1,4 +1,4 @@
-//! `bowsprit owners lint`: what is wrong with a checkout's OWNERS files.
+//! `bowsprit owners lint`: what is wrong with a checkout's OWNERS and CODEOWNERS files.
 
 use std::fmt::{self, Display, Formatter};
 
@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::checkout::Contents;
 use super::output::{Answer, ERROR, WARNING, counted};
-use crate::owners::{Layout, Lint, LintKind, lint};
+use crate::owners::{Layout, Lint, lint};
 use crate::terminal::printable;
 
 const EXAMPLES: &str = "\
@@ -14,9 +14,9 @@ Examples:
   bowsprit owners lint
   bowsprit owners lint --repo ../widgets --strict --json
 
-Exits with 1 if a file is broken.";
+Exits with 1 if a file is broken, or CODEOWNERS has a bad line.";
 
-/// Find broken files, filters that do nothing, and unknown aliases
+/// Find broken files, lines and filters that do nothing, and unknown aliases
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -38,7 +38,7 @@ impl Lints {
     }
 
     fn errors_and_warnings(&self) -> (Vec<&Lint>, Vec<&Lint>) {
-        self.found.iter().partition(|lint| lint.kind == LintKind::Broken)
+        self.found.iter().partition(|lint| lint.kind.is_error())
     }
 }
 

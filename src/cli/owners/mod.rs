@@ -1,6 +1,6 @@
 //! `bowsprit owners`: who owns these paths in a local checkout.
 
-mod checkout;
+pub(super) mod checkout;
 mod coverage;
 mod lint;
 mod output;

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::checkout::Sources;
 use super::output::{Answer, ERROR, FAINT, GOOD, OFFLINE, STRONG, WARNING, list};
-use crate::domain::{Broken, Login};
+use crate::domain::{Broken, CodeOwnersLine, Login};
 use crate::owners::{Layout, Origin, Owners, Ownership, Requirement, smallest_cover};
 use crate::terminal::printable;
 
@@ -39,7 +39,10 @@ impl Report {
     fn uncovered(&self) -> impl Iterator<Item = &str> {
         self.paths
             .iter()
-            .filter(|path| path.approvers.is_empty() && path.requirement != Requirement::Nothing)
+            .filter(|path| {
+                path.approvers.is_empty()
+                    && !matches!(path.requirement, Requirement::Nothing | Requirement::Collaborator)
+            })
             .map(|path| path.path.as_str())
     }
 }
@@ -64,6 +67,7 @@ impl Answer for Report {
 fn path_json(path: &Ownership) -> serde_json::Value {
     let (requirement, broken) = match &path.requirement {
         Requirement::Approver => ("approver", None),
+        Requirement::Collaborator => ("collaborator", None),
         Requirement::Nothing => ("nothing", None),
         Requirement::Admin(broken) => ("admin", Some(broken)),
         Requirement::Blocked(broken) => ("blocked", Some(broken)),
@@ -73,6 +77,7 @@ fn path_json(path: &Ownership) -> serde_json::Value {
         "requirement": requirement,
         "broken": broken,
         "listed_under": path.listed_under,
+        "code_owners": path.code_owners(),
         "approvers": path.approvers,
         "nearest_approvers": path.nearest_approvers,
         "approvers_from": path.approver_origins,
@@ -111,8 +116,15 @@ impl Display for Report {
 
 fn write_path(f: &mut Formatter<'_>, path: &Ownership) -> fmt::Result {
     writeln!(f, "{STRONG}{}{STRONG:#}", printable(&path.path))?;
+    if let Some(line) = path.code_owners()
+        && matches!(path.requirement, Requirement::Approver | Requirement::Collaborator)
+    {
+        return write_code_owners(f, path, line);
+    }
     match &path.requirement {
-        Requirement::Approver => write_origins(f, "approvers", &path.approver_origins)?,
+        Requirement::Approver | Requirement::Collaborator => {
+            write_origins(f, "approvers", &path.approver_origins)?
+        }
         Requirement::Nothing => {
             write_row(f, "approvers", "none needed (auto_approve_unowned_subfolders)")?;
         }
@@ -130,6 +142,23 @@ fn write_path(f: &mut Formatter<'_>, path: &Ownership) -> fmt::Result {
     }
     if !path.labels.is_empty() {
         write_row(f, "labels", &list(path.labels.iter()))?;
+    }
+    writeln!(f)
+}
+
+fn write_code_owners(
+    f: &mut Formatter<'_>,
+    path: &Ownership,
+    line: &CodeOwnersLine,
+) -> fmt::Result {
+    let who = match path.approvers.is_empty() {
+        true if path.requirement == Requirement::Collaborator => "anyone with write access".into(),
+        true => "nobody".to_owned(),
+        false => format!("{GOOD}{}{GOOD:#}", list(path.approvers.iter())),
+    };
+    write_row(f, "approvers", &format!("{who}  {FAINT}({}){FAINT:#}", printable(line)))?;
+    if !line.unresolved.is_empty() {
+        write_row(f, "unusable", &list(&line.unresolved))?;
     }
     writeln!(f)
 }

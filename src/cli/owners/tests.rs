@@ -202,3 +202,30 @@ fn in_a_git_checkout_ignored_and_deleted_files_do_not_count() {
     assert_eq!(coverage.json()["gaps"][0]["paths"], json!([".gitignore", "OWNERS"]));
     assert!(ask(root.path(), &["lint"]).unwrap().passes());
 }
+
+#[test]
+fn codeowners_is_reported_with_its_deciding_line() {
+    let text = "/api/ @ann bob@example.com\n*.md @ann @bob\n";
+    let root =
+        checkout(&[("CODEOWNERS", text), ("docs/CODEOWNERS", "!"), ("api/a", ""), ("a.md", "")]);
+    assert!(
+        plain(&*ask(root.path(), &["--repo=.", "lint"]).unwrap()).contains("0 errors, 0 warnings")
+    );
+    fs::remove_file(root.path().join("OWNERS")).unwrap();
+    let said =
+        |words: &[&str]| plain(&*ask(root.path(), &[&["--repo=."], words].concat()).unwrap());
+    insta::assert_snapshot!(said(&["api/a", "b"]), @r"
+    api/a
+      approvers  ann  (CODEOWNERS, line 1: /api/)
+      unusable   bob@example.com
+
+    b
+      approvers  anyone with write access  (CODEOWNERS: no line matches)
+
+    warning: CODEOWNERS, line 1: `bob@example.com` cannot approve: GitHub does not tell whose address it is, so write `@login`
+    Smallest set of nearest approvers: ann
+    Collaborator status and team members are not checked offline.
+    ");
+    assert!(said(&["coverage"]).contains("Only ann for 1 file  (CODEOWNERS, line 1: /api/)"));
+    assert!(said(&["lint"]).contains("docs/CODEOWNERS: not read, as only `CODEOWNERS` is"));
+}

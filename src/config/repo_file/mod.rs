@@ -76,6 +76,7 @@ impl RepoFile {
         replace(&mut config.blunderbuss, &file.blunderbuss);
         replace(&mut config.cherry_pick_unapproved, &file.cherry_pick_unapproved);
         replace(&mut config.cherrypicker, &file.cherrypicker);
+        replace(&mut config.command_hints, &file.command_hints);
         replace(&mut config.help, &file.help);
         replace(&mut config.hold, &file.hold);
         replace(&mut config.lgtm, &file.lgtm);

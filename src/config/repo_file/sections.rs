@@ -35,6 +35,8 @@ pub struct Sections {
     pub cherry_pick_approved: Option<CherryPickApproved>,
     pub cherry_pick_unapproved: Option<CherryPickUnapproved>,
     pub cherrypicker: Option<CherryPickerOptions>,
+    /// A command whose plugin is off gets an answer that says so.
+    pub command_hints: Option<bool>,
     pub dco: Option<DcoOptions>,
     pub help: Option<HelpOptions>,
     pub hold: Option<HoldOptions>,

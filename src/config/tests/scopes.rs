@@ -137,5 +137,8 @@ fn the_layout_comes_from_both_files() {
         "owners_dir_denylist: {repos: {acme/a: [^gen$]}, ignore_preconfigured_defaults: true}";
     let layout = load(plugins, prow, &[]).unwrap().for_repo(&RepoName::new("acme/a")).layout;
     let sources = layout.sources(["gen/x/a.go", "_output/b.md"]);
-    assert_eq!(spaced(sources), "CODE OWNERS_ALIASES _output/CODE _output/b.md");
+    assert_eq!(
+        spaced(sources),
+        ".github/CODEOWNERS CODE CODEOWNERS OWNERS_ALIASES _output/CODE _output/b.md docs/CODEOWNERS"
+    );
 }

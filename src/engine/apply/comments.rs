@@ -1,4 +1,4 @@
-//! Standing comments and replies.
+//! Standing comments, replies and reactions.
 
 use std::collections::BTreeSet;
 
@@ -11,7 +11,11 @@ use crate::engine::settings::REPLIES_PER_USER;
 impl Applier<'_> {
     pub(super) async fn standing_comments(&mut self) -> Result<()> {
         for standing in self.plan.journal.standing_comments.clone().into_values() {
-            let body = self.engine.templates.standing_comment(&standing)?;
+            let body = self.engine.templates.comment(
+                &standing.key,
+                &standing.message,
+                self.help_link().as_deref(),
+            )?;
             let Some(index) = self.plan.journal.posted.iter().position(|it| it.key == standing.key)
             else {
                 // Unlike a reply it is still wanted later, so it waits for the allowance.
@@ -51,7 +55,8 @@ impl Applier<'_> {
                 false if self.paced_until.is_some() => false,
                 false if !self.is_within_allowance(&to).await? => true,
                 false => {
-                    let body = self.engine.templates.reply(&to, &remarks)?;
+                    let body =
+                        self.engine.templates.reply(&to, &remarks, self.help_link().as_deref())?;
                     self.post(to.key.clone(), &body).await? || self.is_locked
                 }
             };
@@ -61,6 +66,27 @@ impl Applier<'_> {
             });
         }
         Ok(())
+    }
+
+    /// One that pacing or GitHub refuses is dropped, as it would say little later.
+    pub(super) async fn reactions(&mut self) -> Result<()> {
+        for action in self.plan.outbox.clone() {
+            let Action::React { to, comment, reaction } = action else { continue };
+            if self.paced_until.is_none()
+                && self.take_from_allowance(to.actor.id).await?.is_ok()
+                && self.may_create_content().await?
+            {
+                Self::refusal_of(self.writer.react(&comment, reaction).await)?;
+            }
+            self.finish(
+                |it| matches!(it, Action::React { to: queued, .. } if queued.key == to.key),
+            );
+        }
+        Ok(())
+    }
+
+    pub(super) fn help_link(&self) -> Option<String> {
+        self.engine.templates.help_link(&self.snapshot.repo.name, self.config)
     }
 
     async fn is_within_allowance(&self, to: &Addressee) -> Result<bool> {

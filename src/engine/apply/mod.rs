@@ -91,6 +91,7 @@ impl<'a> Applier<'a> {
         self.delete_comments().await?;
         self.transfer().await?;
         self.merge().await?;
+        self.reactions().await?;
         match self.first_refusal.take() {
             Some(refusal) => Err(refusal.into()),
             None if self.looks_again => Ok(Next::LookAgain(self.engine.clock.now() + self.pause)),

@@ -1,7 +1,7 @@
 //! The APPROVALNOTIFIER comment.
 
 use super::{Applier, Result};
-use crate::domain::{CommentKey, Posted};
+use crate::domain::{Approval, CommentKey, Posted};
 
 impl Applier<'_> {
     pub(super) async fn notifier(&mut self) -> Result<()> {
@@ -12,7 +12,8 @@ impl Applier<'_> {
             return Ok(());
         };
         let thread = format!("{}/{}", self.snapshot.repo.name, self.snapshot.key.number);
-        let body = self.engine.templates.notifier(approval, &thread)?;
+        let approval = Approval { command_help_link: self.help_link(), ..approval.clone() };
+        let body = self.engine.templates.notifier(&approval, &thread)?;
         let key = CommentKey::notifier();
         let mut posted = self.plan.journal.posted_as(&key).next().cloned();
         if let Some(Posted { id, node, .. }) = &posted

@@ -24,7 +24,7 @@ pub const QUESTIONS_PER_QUERY: usize = 50;
 const REQUESTS_AT_ONCE: usize = 4;
 const UPDATED_AT: &str = "maybeThread: issueOrPullRequest(number: $?) { ... on Issue { updatedAt } ... on PullRequest { updatedAt } }";
 const HIDDEN_ISSUE: &str = "An issue that GitHub does not show";
-const MAX_FILE_BYTES: u64 = 1 << 20;
+const MAX_FILE_BYTES: u64 = crate::owners::MAX_FILE_BYTES as u64;
 
 #[derive(Deserialize)]
 struct Titled {

@@ -1,3 +1,4 @@
+mod codeowners;
 mod cost;
 mod cover;
 mod reading;
@@ -32,6 +33,7 @@ fn needs(files: &[(&str, &str)], path: &str) -> String {
     let approvers = spaced(ownership.approvers.iter());
     match ownership.requirement {
         Requirement::Approver => approvers,
+        Requirement::Collaborator => "any collaborator".into(),
         Requirement::Nothing => "nothing".into(),
         Requirement::Admin(broken) => format!("admin for {}{approvers}", broken.file),
         Requirement::Blocked(broken) => format!("blocked by {}{approvers}", broken.file),

@@ -53,7 +53,8 @@ fn a_broken_file_names_line_and_cause() {
 
 #[test]
 fn oversized_files_and_repeated_aliases_are_broken() {
-    let oversized = Source::parse(SourceKind::Owners, &vec![b'#'; MAX_FILE_BYTES + 1]);
+    let oversized =
+        Source::parse(SourceKind::Owners, &vec![b'#'; SourceKind::Owners.max_bytes() + 1]);
     assert!(oversized.problem().unwrap().cause.contains("1048577 bytes"));
     let repeated = Source::parse(SourceKind::Aliases, b"aliases:\n  a: [x]\n  A: [y]");
     assert_eq!(repeated.problem().unwrap().line, Some(3));

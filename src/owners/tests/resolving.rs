@@ -109,11 +109,12 @@ fn only_files_outside_denied_directories_are_wanted() {
     let layout = Layout { markdown_front_matter: true, ..Layout::default() };
     assert_eq!(
         spaced(layout.sources(["a/b.md", "vendor/x/y/z.md", "_output/c/d"])),
-        "OWNERS OWNERS_ALIASES a/OWNERS a/b.md vendor/OWNERS vendor/x/OWNERS"
+        ".github/CODEOWNERS CODEOWNERS OWNERS OWNERS_ALIASES a/OWNERS a/b.md docs/CODEOWNERS \
+         vendor/OWNERS vendor/x/OWNERS"
     );
     let layout = Layout::default();
     assert!(layout.could_name_owners("a/OWNERS") && layout.could_name_owners("OWNERS_ALIASES"));
-    for path in ["a/OWNERS_ALIASES", "CODEOWNERS", "a.md", "_output/c/OWNERS"] {
+    for path in ["a/OWNERS_ALIASES", "a/CODEOWNERS", "a.md", "_output/c/OWNERS"] {
         assert!(!layout.could_name_owners(path), "{path}");
     }
 }

@@ -113,11 +113,11 @@ async fn every_shipped_fixture_holds_and_every_message_is_posted() {
 async fn every_kind_of_expectation_can_fail() {
     let wrong = "labels: [x], assignees: [x], reviewers: [x], jobs: [x], state: merged, title: x, milestone: x, has: [x], \
         lacks: [approved], statuses: {x: success}, approved: false, approved_by: [x], owners: {OWNERS: false}, reply: true, \
-        quiet: false, says: [nonesuch], checks: {x: success}, \
+        quiet: false, says: [nonesuch], omits: [ada], reactions: [x], descriptions: {x: y}, checks: {x: success}, \
         branches: [], merge_queue: [1], commits: {main: [x], gone: [x]}";
     let text = format!("{OPENED}- comment: {{user: ada, body: /approve}}\n  expect: {{{wrong}}}");
     let unmet = played(&Fixture::parse_all("t.yaml", &text).unwrap()[0]).await.remove(1).unmet;
-    assert_eq!(unmet.len(), 21, "{unmet:#?}");
+    assert_eq!(unmet.len(), 24, "{unmet:#?}");
 }
 
 #[tokio::test]
@@ -136,6 +136,7 @@ async fn the_timeline_says_who_did_what_and_why() {
            bowsprit comments
              │ @ben, about this:
              │ - `/lgtm  [31m`: Nothing was given, because the words after `/lgtm` may qualify it. If you mean it without reservation, please put `/lgtm` alone on its line.
+             │ For a list of commands, comment `/commands`.
     ");
 }
 

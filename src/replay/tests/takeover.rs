@@ -61,7 +61,7 @@ async fn shadow_mode_writes_nothing_and_reports_where_the_old_bot_differs() {
         assert_eq!(
             differences(&scene).await,
             [
-                "#1 -approved: It needs approval from docs/OWNERS.",
+                "#1 -approved: It needs approval from an approver in docs/OWNERS.",
                 "#1 +kind/bug: root's /kind bug: adding kind/bug."
             ]
         );

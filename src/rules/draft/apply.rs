@@ -203,6 +203,7 @@ impl Draft<'_> {
     fn forget_commands(&mut self) {
         let snapshot = self.input.snapshot;
         self.writes.outbox.clear();
+        self.commented.clear();
         self.journal.standing_comments.clear();
         self.expected.title.clone_from(&snapshot.title);
         self.expected.milestone.clone_from(&snapshot.milestone);

@@ -5,6 +5,7 @@ mod expected;
 mod history;
 mod jobs;
 mod outbox;
+mod reactions;
 mod shadow;
 mod state;
 mod takeover;
@@ -39,6 +40,8 @@ pub struct Draft<'a> {
     pub journal: Journal,
     pub expected: Expected,
     pub requests: Vec<(Cause, Request)>,
+    /// The new texts that held a command.
+    pub commented: Vec<Cause>,
     pub withheld: Vec<Withheld>,
     pub findings: Findings,
     pub writes: Writes,
@@ -86,6 +89,7 @@ impl<'a> Draft<'a> {
             journal,
             expected: Expected::before(timeline, input),
             requests: Vec::new(),
+            commented: Vec::new(),
             withheld: Vec::new(),
             findings: Findings::default(),
             writes: Writes::default(),
@@ -123,6 +127,7 @@ impl<'a> Draft<'a> {
             self.findings.verdict = Some(verdict::advise(&self.present(), pull));
         }
         self.drop_needless_writes();
+        self.react();
         self.journal.has_timer = self.writes.wake_at.is_some();
         self.follow_old_notifier();
         let differences = if self.input.config.shadow { self.stay_in_shadow() } else { Vec::new() };

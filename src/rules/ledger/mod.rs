@@ -75,6 +75,7 @@ impl<'a> Standing<'a> {
     /// For approvals: whether the author's counts without a word from them.
     pub fn author_approves_implicitly(&self, thread: &Thread) -> bool {
         !thread.config.approve.require_self_approval
+            && !thread.config.approve.forbid_self_approval
             && self.cancels.iter().all(|cancel| cancel.by != *thread.author)
     }
 
@@ -141,6 +142,11 @@ fn ending(thread: &Thread, revisions: &[Revision], grant: &Grant) -> Option<Endi
             let ending =
                 is_retargeted().or_else(|| ending_by_push(thread, revisions, grant, lifetime.push));
             ending.filter(|_| !is_only_restacked(revisions, grant))
+        })
+        .or_else(|| {
+            let is_own_work =
+                grant.what == Granted::Lgtm && thread.is_excluded_committer(&grant.by);
+            is_own_work.then_some(Ending::NoLongerAllowed)
         })
 }
 
@@ -223,7 +229,7 @@ fn is_allowed(thread: &Thread, grant: &Grant) -> bool {
         (Granted::Approval { .. }, Origin::Review(_)) => !config.approve.ignore_review_state,
         (Granted::Approval { by_lgtm: true, .. }, _) => config.approve.lgtm_acts_as_approve,
         (Granted::ApprovedLabel, _) => {
-            !thread.is_previous_bot(by) && thread.may_add_by_hand(by, config.approve.label_override)
+            !thread.is_previous_bot(by) && thread.may_approve_by_hand(by)
         }
         _ => true,
     }

@@ -20,7 +20,7 @@ const CHERRY_PICK_APPROVED: Row = ("cherry-pick-approved", GREEN, "May go into a
 /// Name, colour and description, by the plugin that sets them.
 #[rustfmt::skip]
 const BY_PLUGIN: &[(&str, &[Row])] = &[
-    ("approve", &[("approved", GREEN, "Every changed file is approved by one of its OWNERS")]),
+    ("approve", &[("approved", GREEN, "Every changed file is approved by one of its owners")]),
     ("blockade", &[("do-not-merge/blocked-paths", RED, "Changes files that must not change")]),
     ("cherry-pick-approved", &[CHERRY_PICK_APPROVED]),
     ("cherry-pick-unapproved", &[

@@ -13,8 +13,11 @@ use crate::rules::view::{Moment, Present};
 
 pub struct Blunderbuss;
 
-const COMMANDS: &[CommandSpec] =
-    &[command("auto-cc", "requests reviews from OWNERS, up to the configured number", ANYONE)];
+const COMMANDS: &[CommandSpec] = &[command(
+    "auto-cc",
+    "requests reviews from the owners of the changed paths, up to the configured number",
+    ANYONE,
+)];
 /// Of review requests on one pull request.
 const GITHUB_LIMIT: usize = 15;
 /// Each costs a search.
@@ -65,14 +68,16 @@ fn request_reviews(now: &Present, effects: &mut Effects) {
     if asked.is_none() && !is_due(now) {
         return;
     }
+    // GitHub itself asks code owners.
+    let paths = now.ownership().iter().filter(|it| asked.is_some() || it.code_owners().is_none());
+    let chosen = choose(now, &Vec::from_iter(paths));
     let cause = asked.unwrap_or_else(|| now.own_cause("reviewers"));
-    let chosen = choose(now);
     effects.keep(Record::ReviewersChosen);
     if chosen.is_empty() {
         return effects.refuse(&cause, Message::new("no_reviewers_to_add"));
     }
     let names: Vec<_> = chosen.iter().map(Login::as_str).collect();
-    effects.accept(&cause, format!("asking {}, from OWNERS", names.join(", ")));
+    effects.accept(&cause, format!("asking {}, who own changed paths", names.join(", ")));
     chosen.into_iter().for_each(|login| effects.switch(&cause, Subject::Reviewer(login), true));
 }
 
@@ -97,12 +102,16 @@ fn is_due(now: &Present) -> bool {
 
 type Role = fn(&Ownership) -> &BTreeSet<Login>;
 
-/// Those to add. Whoever has been asked already counts towards the number.
-fn choose(now: &Present) -> Vec<Login> {
-    let (options, ownership) = (&now.config.blunderbuss, now.ownership());
+/// Those to add. An owner who has been asked already counts towards the number.
+fn choose(now: &Present, ownership: &[&Ownership]) -> Vec<Login> {
+    let options = &now.config.blunderbuss;
     let asked: Vec<Login> =
         now.expected.subjects.iter().filter_map(Subject::reviewer).cloned().collect();
-    let mut chosen = asked.clone();
+    let owns = |login: &&Login| {
+        let mut roles = ownership.iter().flat_map(|path| [&path.reviewers, &path.approvers]);
+        roles.any(|people| people.contains(login))
+    };
+    let mut chosen: Vec<Login> = asked.iter().filter(owns).cloned().collect();
     let mut roles: Vec<(Role, Role)> =
         vec![(|path| &path.nearest_reviewers, |path| &path.reviewers)];
     if !options.exclude_approvers {
@@ -112,7 +121,7 @@ fn choose(now: &Present) -> Vec<Login> {
         if round > 0 && chosen.len() >= options.request_count {
             break;
         }
-        let groups: BTreeSet<_> = ownership.iter().map(nearest).collect();
+        let groups: BTreeSet<_> = ownership.iter().copied().map(nearest).collect();
         for group in groups {
             let is_full =
                 chosen.len() >= options.max_request_count.unwrap_or(GITHUB_LIMIT).min(GITHUB_LIMIT);
@@ -124,7 +133,7 @@ fn choose(now: &Present) -> Vec<Login> {
             let short = options.request_count.saturating_sub(chosen.len());
             if short > 0 {
                 chosen.extend(
-                    least_loaded(now, ownership.iter().flat_map(role), &chosen)
+                    least_loaded(now, ownership.iter().copied().flat_map(role), &chosen)
                         .into_iter()
                         .take(short),
                 );
@@ -133,12 +142,11 @@ fn choose(now: &Present) -> Vec<Login> {
     }
     chosen.truncate(options.max_request_count.unwrap_or(GITHUB_LIMIT));
     let required = ownership.iter().flat_map(|path| path.required_reviewers.iter());
-    let wanted: BTreeSet<_> = chosen.iter().chain(required).collect();
-    wanted
-        .into_iter()
-        .filter(|login| !asked.contains(login) && **login != now.author.login)
-        .cloned()
-        .collect()
+    let mut taken: BTreeSet<_> = asked.iter().chain([&now.author.login]).collect();
+    // GitHub refuses a whole request that passes its limit, so the required ones go first.
+    let wanted = required.chain(&chosen).filter(|login| taken.insert(*login));
+    let wanted: BTreeSet<_> = wanted.take(GITHUB_LIMIT.saturating_sub(asked.len())).collect();
+    wanted.into_iter().cloned().collect()
 }
 
 /// Ties fall differently on each pull request, and the same way each time on one.

@@ -76,7 +76,9 @@ fn check_sign_offs(now: &Present, effects: &mut Effects) {
 }
 
 fn is_signed_off(commit: &Commit) -> bool {
-    commit.message.to_ascii_lowercase().lines().any(|line| line.starts_with("signed-off-by:"))
+    let message = commit.message.to_ascii_lowercase();
+    let mut signers = message.lines().filter_map(|line| line.strip_prefix("signed-off-by:"));
+    signers.any(|signer| signer.contains(char::is_alphanumeric))
 }
 
 /// Anybody can put any author on a commit, so only the pull request's author is believed.

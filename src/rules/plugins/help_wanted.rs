@@ -37,6 +37,14 @@ impl Plugin for HelpWanted {
         Reads::ISSUES
     }
 
+    fn on_command(&self, _: &Moment, Command { line, cause, .. }: &Command, effects: &mut Effects) {
+        match line.name.as_str() {
+            _ if line.rest.is_empty() => {}
+            "help" => effects.ignore(cause, "with words after it, it is not the command"),
+            name => effects.refuse(cause, Message::new("alone_on_its_line").with("name", name)),
+        }
+    }
+
     fn after_text(&self, moment: &Moment, text: &Text, effects: &mut Effects) {
         // With words after it, `/help` is a cry for help and not this command.
         let said_alone = |spec: &CommandSpec| {

@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 
 use crate::command::CommandLine;
 use crate::config::{RepoConfig, RestrictedLabel};
-use crate::domain::{Label, Message, Subject};
+use crate::domain::{Label, Message, Source, Subject};
 use crate::rules::effects::Effects;
 use crate::rules::help::{ANYONE, CommandSpec, command};
 use crate::rules::ledger;
 use crate::rules::plugin::{Intent, Plugin, Settle, Stage};
 use crate::rules::text::{Command, Text};
-use crate::rules::view::{Moment, Present};
+use crate::rules::view::{Moment, Present, Thread};
 
 pub struct Labels;
 
@@ -32,6 +32,7 @@ const COMMANDS: &[CommandSpec] = label_commands!(
 
 /// Removing the last label of one of these families adds `needs-` and its name.
 const REQUIRED_FAMILIES: [&str; 4] = ["kind", "priority", "sig", "triage"];
+const CHOICES_SHOWN: usize = 40;
 const MEMBERS_ONLY: &str = "triage/accepted";
 
 impl Plugin for Labels {
@@ -53,7 +54,7 @@ impl Plugin for Labels {
                 || *label == Label::new(MEMBERS_ONLY)
                 || restrictions(config, label).next().is_some()
         };
-        let labels = named_labels(line);
+        let labels = [vec![as_one_label(line)], as_several_labels(line)].concat();
         match labels.iter().any(needs_authority) {
             true if labels.iter().any(|it| *it == Label::hold() && !removes(line)) => {
                 Intent::Blocks
@@ -69,7 +70,7 @@ impl Plugin for Labels {
     }
 
     fn on_command(&self, moment: &Moment, command: &Command, effects: &mut Effects) {
-        let labels = named_labels(command.line);
+        let labels = named_labels(moment, command.line);
         if moment.live || labels.iter().any(|label| is_in_ledger(moment.config, label)) {
             obey(moment, effects, command, labels);
         }
@@ -82,7 +83,7 @@ impl Plugin for Labels {
     }
 
     fn settles(&self) -> &'static [(Stage, Settle)] {
-        &[(Stage::RequiredLabels, assign_keepers)]
+        &[(Stage::Reviewers, assign_keepers)]
     }
 }
 
@@ -112,13 +113,77 @@ fn family(line: &CommandLine) -> &str {
     line.name.trim_start_matches("remove-")
 }
 
-fn named_labels(line: &CommandLine) -> Vec<Label> {
-    match family(line) {
-        "label" => line.words().map(Label::new).collect(),
-        family => {
-            line.names().map(|name| format!("{family}/{}", name.to_lowercase()).into()).collect()
+/// A label's name may have blanks in it, so the whole line is tried first.
+fn named_labels(thread: &Thread, line: &CommandLine) -> Vec<Label> {
+    let (whole, several) = (as_one_label(line), as_several_labels(line));
+    let is_one = match family(line) {
+        _ if several.len() < 2 => false,
+        // A sentence that mentions a listed label must not set it.
+        "label" => {
+            let listed = listed(thread.config);
+            listed.contains(&whole) || !several.iter().all(|label| listed.contains(label))
         }
+        _ => thread.facts.repo_label(&whole).is_some(),
+    };
+    if is_one { vec![whole] } else { several }
+}
+
+fn as_one_label(line: &CommandLine) -> Label {
+    label_called(line, &Vec::from_iter(line.words()).join(" "))
+}
+
+fn as_several_labels(line: &CommandLine) -> Vec<Label> {
+    match family(line) {
+        "label" if line.rest.contains(',') => {
+            let names = line.rest.split(',').filter(|name| !name.trim().is_empty());
+            names.map(|name| label_called(line, name)).collect()
+        }
+        _ => line.names().map(|name| label_called(line, name)).collect(),
     }
+}
+
+/// People quote a name, as the bot's own lists do.
+fn label_called(line: &CommandLine, name: &str) -> Label {
+    let name = name.trim().trim_matches(['"', '`', '“', '”']);
+    match family(line) {
+        "label" => Label::new(name),
+        family => format!("{family}/{}", name.to_lowercase()).into(),
+    }
+}
+
+/// Those that `/label` takes.
+fn listed(config: &RepoConfig) -> BTreeSet<&Label> {
+    let restricted = config.restricted_labels.iter().map(|rule| &rule.label);
+    config.additional_labels.iter().chain(restricted).collect()
+}
+
+/// What may follow the command of a family.
+fn choices<'a>(thread: &Thread<'a>, family: &str) -> Vec<&'a str> {
+    match family {
+        "label" => listed(thread.config).into_iter().map(Label::as_str).collect(),
+        family => thread.facts.labels_under(&format!("{family}/")),
+    }
+}
+
+/// False for a command of this plugin's that has no label to set in this repository.
+pub fn has_labels_for(thread: &Thread, usage: &str) -> bool {
+    let name = usage.trim_start_matches('/').split(' ').next().unwrap_or_default();
+    COMMANDS.iter().all(|spec| spec.syntax.name != name)
+        || !choices(thread, name.trim_start_matches("remove-")).is_empty()
+}
+
+fn with_choices(moment: &Moment, line: &CommandLine, message: Message) -> Message {
+    let family = family(line);
+    let prefix = if family == "label" { String::new() } else { format!("{family}/") };
+    let label = |name: &str| Label::new(&format!("{prefix}{name}"));
+    let mut choices = choices(moment, family);
+    choices.retain(|name| match removes(line) {
+        true => moment.has_label(&label(name)),
+        false => moment.facts.repo_label(&label(name)).is_some(),
+    });
+    let more = choices.len().saturating_sub(CHOICES_SHOWN);
+    choices.truncate(CHOICES_SHOWN);
+    message.with("choices", choices).with("more", more)
 }
 
 fn restrictions<'a>(
@@ -137,16 +202,16 @@ fn is_in_ledger(config: &RepoConfig, label: &Label) -> bool {
 
 fn obey(moment: &Moment, effects: &mut Effects, command: &Command, labels: Vec<Label>) {
     let Command { line, cause, .. } = command;
-    if labels.is_empty() {
-        return effects.refuse(cause, Message::new("label_unnamed"));
+    if labels.is_empty() && cause.position.source == Source::BODY {
+        return effects.ignore(cause, "it names no label, as a template leaves it");
     }
-    if family(line) == "label" && labels.len() > 1 {
-        return effects.ignore(cause, "it takes exactly one word");
+    if labels.is_empty() {
+        return effects.refuse(cause, with_choices(moment, line, Message::new("label_unnamed")));
     }
     let on = !removes(line);
     for label in labels {
         match judge(moment, command, &label) {
-            Ok(None) => effects.ignore(cause, format!("{label} is already on")),
+            Ok(None) => effects.accept(cause, format!("{label} is already on")),
             Ok(Some(label)) if moment.is_pull && is_in_ledger(moment.config, &label) => {
                 effects.switch_label(cause, label, on)
             }
@@ -171,21 +236,18 @@ fn judge(
 ) -> Result<Option<Label>, Message> {
     let (config, facts) = (moment.config, moment.facts);
     let rules: Vec<_> = restrictions(config, label).collect();
-    if family(line) == "label" && rules.is_empty() && !config.additional_labels.contains(label) {
-        let restricted = config.restricted_labels.iter().map(|rule| &rule.label);
-        let allowed: BTreeSet<_> = config.additional_labels.iter().chain(restricted).collect();
-        return Err(Message::new("label_not_listed").with("allowed", allowed));
+    if family(line) == "label" && !listed(config).contains(label) {
+        return Err(Message::new("label_not_listed").with("allowed", listed(config)));
     }
     // Each line is judged against the labels from before its comment.
     let spelt = match (removes(line), text.labels_before.get(label)) {
         (true, _) if is_in_ledger(config, label) => label.clone(),
         (false, Some(present)) if is_in_ledger(config, label) => present.clone(),
         (false, Some(_)) => return Ok(None),
-        (false, None) => {
-            facts.repo_label(label).ok_or_else(|| Message::new("label_not_in_repo"))?
-        }
+        (false, None) => (facts.repo_label(label))
+            .ok_or_else(|| with_choices(moment, line, Message::new("label_not_in_repo")))?,
         (true, Some(present)) => present.clone(),
-        (true, None) => return Err(Message::new("label_not_on")),
+        (true, None) => return Err(with_choices(moment, line, Message::new("label_not_on"))),
     };
     let users: BTreeSet<_> = rules.iter().flat_map(|rule| &rule.allowed_users).collect();
     let teams: BTreeSet<_> = rules.iter().flat_map(|rule| &rule.allowed_teams).collect();

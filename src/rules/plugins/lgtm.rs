@@ -51,6 +51,7 @@ impl Plugin for Lgtm {
 
     fn reads(&self, config: &RepoConfig) -> Reads {
         Reads::OWNERS.when(config.skip_collaborators)
+            | Reads::FILES.when(config.lgtm.exclude_committers)
             | Reads::CONTENTS.when(config.lgtm.store_tree_hash || config.updates_branches())
     }
 
@@ -97,7 +98,9 @@ impl Plugin for Lgtm {
         match change.on {
             _ if *change.label != Label::lgtm() || is_echo => {}
             true if moment.is_previous_bot(actor) || moment.may_add_by_hand(actor, setting) => {
-                effects.give(cause, Granted::Lgtm, "the label was added by hand")
+                if has_no_commit_here(moment, effects, cause, actor) {
+                    effects.give(cause, Granted::Lgtm, "the label was added by hand");
+                }
             }
             true => {
                 let refusal = Message::new("lgtm_label_refused")
@@ -127,6 +130,9 @@ fn give(moment: &Moment, effects: &mut Effects, cause: &Cause, actor: &Actor, na
         Known::Is(None) => return effects.refuse(cause, not_allowed(moment)),
         Known::Is(Some(why)) => why,
     };
+    if !has_no_commit_here(moment, effects, cause, actor) {
+        return;
+    }
     assign(moment, effects, cause, actor);
     let given_for = match named {
         Some(named) if !head.0.starts_with(named) => {
@@ -141,6 +147,27 @@ fn give(moment: &Moment, effects: &mut Effects, cause: &Cause, actor: &Actor, na
         Granted::Lgtm,
         format!("lgtm for {}, as {why}", head.short()),
     );
+}
+
+/// Refuses the cause if not. A squash may have hidden whose commits there were when it was given.
+fn has_no_commit_here(
+    moment: &Moment,
+    effects: &mut Effects,
+    cause: &Cause,
+    actor: &Actor,
+) -> bool {
+    if moment.is_excluded_committer(actor) {
+        effects
+            .refuse(cause, Message::new("lgtm_committer").with("commit", moment.commit_by(actor)));
+    } else if moment.config.lgtm.exclude_committers
+        && moment.changed_files().value().is_none()
+        && !matches!(cause.given_for, GivenFor::Revision(_))
+    {
+        effects.withhold(cause, GrantKind::Lgtm);
+    } else {
+        return true;
+    }
+    false
 }
 
 fn cancel(moment: &Moment, effects: &mut Effects, cause: &Cause, actor: &Actor) {

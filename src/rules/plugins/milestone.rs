@@ -92,7 +92,7 @@ impl Plugin for MilestoneApplier {
     }
 
     fn about(&self) -> &'static str {
-        "Sets the base branch's milestone from `milestone_applier`: on merging, and on opening unless the base is the default branch."
+        "Sets the base branch's milestone from `milestone_applier`: on merging, and on opening or a change of base unless the base is the default branch."
     }
 
     /// Before the description, so that a `/milestone` in it has the last word.
@@ -100,6 +100,27 @@ impl Plugin for MilestoneApplier {
         let base = moment.revisions().last().map(|revision| &revision.base_branch);
         if let Some(base) = base.filter(|base| !moment.is_default_branch(base)) {
             apply(moment, effects, cause, base);
+        }
+    }
+
+    /// As if it had been opened there, so the milestone of the old base goes.
+    fn on_retargeted(&self, moment: &Moment, cause: &Cause, effects: &mut Effects) {
+        let Some((latest, earlier)) = moment.revisions().split_last() else { return };
+        let (base, by_base) = (&latest.base_branch, &moment.config.milestone_applier);
+        let old = earlier.iter().rfind(|it| it.retargeted_at != latest.retargeted_at);
+        let of_old_base = old.and_then(|old| by_base.get(&old.base_branch));
+        // A move within a stack leaves it bound for the same branch.
+        if old.is_some_and(|old| old.base_branch == *base)
+            || !moment.is_open()
+            || moment.milestone() == by_base.get(base)
+        {
+            return;
+        }
+        if !moment.is_default_branch(base) && by_base.contains_key(base) {
+            apply(moment, effects, cause, base);
+        } else if of_old_base.is_some() && moment.milestone() == of_old_base {
+            effects.accept(cause, "the milestone is cleared, as it was that of the old base");
+            effects.edit(cause, Edit::Milestone(None));
         }
     }
 

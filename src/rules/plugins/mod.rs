@@ -10,6 +10,7 @@ mod cherry_pick_unapproved;
 mod cherry_picker;
 mod cla;
 mod dco;
+mod guide;
 mod help_wanted;
 mod hold;
 mod invalid_commit_msg;
@@ -77,6 +78,7 @@ pub const ALL: &[&dyn Plugin] = &[
     &blunderbuss::Blunderbuss,
     &cherry_picker::CherryPicker,
     &branch_cleaner::BranchCleaner,
+    &guide::Guide,
 ];
 
 /// Whether a status is one that the bot keeps, and so no result of CI.

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::command::CommandLine;
+use crate::command::{CommandLine, prose_of};
 use crate::config::RepoConfig;
 use crate::domain::{Actor, Label, Message, Number, Pull, ThreadRef};
 use crate::rules::cause::Cause;
@@ -103,26 +103,51 @@ fn keep_labels(now: &Present, effects: &mut Effects) {
     );
 }
 
-/// Where the text of the first release-note block is. One in an HTML comment is only an example.
+/// Where the text of the first release-note block is. One in an HTML comment or in another block is
+/// only an example. Unlike Markdown, this lets a block end on the line of its last words.
 fn block(body: &str) -> Option<Range<usize>> {
-    static BLOCK: LazyLock<Regex> = LazyLock::new(|| {
-        let comment = r"<!--.*?(?:-->|\z)";
-        let opening =
-            r"```release-note|Release note\*\*:\s*(?:<!--[^<>]*-->\s*)?```(?:release-note)?";
-        Regex::new(&format!("(?s){comment}|(?:{opening})(.*?)```")).expect("a fixed pattern")
+    static OPENER: LazyLock<Regex> = LazyLock::new(|| {
+        let heading = r"(?<heading>Release note\*\*:\s*(?:<!--[^<>]*-->\s*)?)";
+        let line_start = r"(?:^|</summary>|<details>)[ \t]*(?:[-*+] +)?";
+        let fence = r"(?<fence>`{3,}|~{3,})(?<info>[^`\r\n]*)$";
+        let hidden = r"<!--(?s:.*?)(?:-->|\z)|`[^`\r\n]+`";
+        Regex::new(&format!("(?mR)(?:{heading}|{line_start}){fence}|{hidden}"))
+            .expect("a fixed pattern")
     });
-    BLOCK.captures_iter(body).find_map(|found| Some(found.get(1)?.range()))
+    let mut next = 0;
+    loop {
+        let opener = OPENER.captures_at(body, next)?;
+        next = opener.get(0)?.end();
+        let Some(fence) = opener.name("fence").map(|fence| fence.as_str()) else { continue };
+        let (start, info) = (next, opener["info"].trim().to_ascii_lowercase());
+        let end = start + body[start..].find(fence)?;
+        if info.starts_with(NOTE) || opener.name("heading").is_some() {
+            return Some(start..end);
+        }
+        next = end + fence.len();
+    }
 }
 
-pub fn note(body: &str) -> Option<&str> {
-    Some(body[block(body)?].trim()).filter(|note| !note.is_empty())
+/// Less any HTML comment, which templates put there as a prompt.
+pub fn note(body: &str) -> Option<String> {
+    static COMMENT: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new("(?s)<!--.*?-->").expect("a fixed pattern"));
+    let note = COMMENT.replace_all(&body[block(body)?], "").trim().to_owned();
+    (!note.is_empty()).then_some(note)
 }
 
 fn label_for(body: &str) -> Option<&'static str> {
+    static DENIAL: LazyLock<Regex> = LazyLock::new(|| {
+        let whose =
+            "additional|admin|any|extra|further|immediate|manual|operator|other|special|user";
+        let before = format!(r"\b(?:no|not|without)[\s*_]+(?:(?:{whose})\s+)*action required");
+        let after = r"action required[*_]*[:?][\s*_]*(?:no|none|n/a)[ .*_]*$";
+        Regex::new(&format!("(?mR){before}|{after}")).expect("a fixed pattern")
+    });
     let note = note(body)?.to_lowercase();
     Some(match note.trim_matches(|c: char| !c.is_alphanumeric()) {
         "none" | "no" => NONE,
-        words if words.contains("action required") => ACTION,
+        words if DENIAL.replace_all(words, "").contains("action required") => ACTION,
         _ => NOTE,
     })
 }
@@ -134,9 +159,9 @@ fn parents_without_a_note(now: &Present, pull: &Pull) -> Option<Vec<Number>> {
             .expect("a fixed pattern")
     });
     let snapshot = now.snapshot;
-    let parents = PARENT
-        .captures_iter(&now.expected.body)
-        .filter_map(|found| found[1].parse().ok().map(Number));
+    let prose = prose_of(&now.expected.body);
+    let parents =
+        PARENT.captures_iter(&prose).filter_map(|found| found[1].parse().ok().map(Number));
     let mut parents: Vec<_> = parents.take(MAX_PARENTS + 1).collect();
     if !(1..=MAX_PARENTS).contains(&parents.len()) || snapshot.is_default_branch(&pull.base_branch)
     {
@@ -178,4 +203,26 @@ fn rewrite(moment: &Moment, effects: &mut Effects, cause: &Cause, text: &Text) {
     body.replace_range(place, &format!("\n{note}\n"));
     effects.accept(cause, "a member may rewrite the release note");
     effects.edit(cause, moment.body_edit(body));
+}
+
+#[test]
+fn the_label_follows_what_a_reader_sees_between_the_fences() {
+    for (body, label) in [
+        ("```release-notes\r\nNONE\r\n```", Some(NONE)),
+        ("``` Release-Note \nNONE```", Some(NONE)),
+        ("~~~release-note\nUse ``` less.\n~~~", Some(NOTE)),
+        ("```release-note\n<!-- Write it here. -->\nNone\n```", Some(NONE)),
+        ("Put `<!--` first.\n```sh\nls\n```\n```release-note\nFaster.\n```", Some(NOTE)),
+        ("**Release note**:\n<!-- Or NONE -->\n```\nFaster.\n```", Some(NOTE)),
+        ("```release-note\nSmaller. No user action required.\n```", Some(NOTE)),
+        ("```release-note\nSmaller.\nAction required: none\n```", Some(NOTE)),
+        ("```release-note\nAction required: no flag is read now.\n```", Some(ACTION)),
+        ("```release-note\nNo action required for A. For B, action required.\n```", Some(ACTION)),
+        ("```release-note here\n\n```", None),
+        ("```release-note\n<!-- Write it here. -->\n```", None),
+        ("Add a ```release-note block, like\n```\nthis\n```", None),
+        ("````\n```release-note\nAn example.\n```\n````", None),
+    ] {
+        assert_eq!(label_for(body), label, "{body}");
+    }
 }

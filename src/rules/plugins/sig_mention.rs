@@ -1,5 +1,6 @@
 //! Turns a mention of a SIG's team into labels.
 
+use crate::command::prose_of;
 use crate::config::RepoConfig;
 use crate::domain::{Label, Login, Message};
 use crate::rules::effects::Effects;
@@ -33,7 +34,8 @@ impl Plugin for SigMention {
     fn after_text(&self, moment: &Moment, text: &Text, effects: &mut Effects) {
         let cause = text.cause("mention of a team");
         let mut teams = Vec::new();
-        for mention in moment.config.sigmention.regexp.captures_iter(text.body).take(MAX_MENTIONS) {
+        let prose = prose_of(text.body);
+        for mention in moment.config.sigmention.regexp.captures_iter(&prose).take(MAX_MENTIONS) {
             let part = |index| mention.get(index).map_or("", |part| part.as_str());
             let Some(sig) = moment.facts.repo_label(&Label::new(&format!("sig/{}", part(1))))
             else {

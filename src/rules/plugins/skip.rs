@@ -42,7 +42,10 @@ impl Plugin for Skip {
 
     fn on_command(&self, moment: &Moment, command: &Command, effects: &mut Effects) {
         let Command { cause, actor, .. } = command;
-        if !moment.is_pull || !moment.is_open() || !command.is_first_of(&["skip"]) {
+        if !moment.is_pull || !moment.is_open() {
+            return effects.ignore(cause, "only an open pull request has jobs");
+        }
+        if !command.is_first_of(&["skip"]) {
             return;
         }
         if *actor != moment.author && !moment.trusts(actor) {

@@ -1,5 +1,9 @@
 //! Marks drafts, and titles that start with WIP.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use crate::domain::Label;
 use crate::rules::effects::Effects;
 use crate::rules::plugin::{Plugin, Settle, Stage};
@@ -30,18 +34,22 @@ fn keep_label(now: &Present, effects: &mut Effects) {
     effects.flag(Label::new("do-not-merge/work-in-progress"), why);
 }
 
+/// Brackets and emoji may come first, also as GitHub spells one: `:construction:`.
 fn says_wip(title: &str) -> bool {
-    let is_mark = |c: char| !c.is_ascii_alphanumeric() && c != '_';
-    let title = title.strip_prefix(is_mark).unwrap_or(title).to_ascii_lowercase();
-    title.strip_prefix("wip").is_some_and(|rest| rest.chars().next().is_none_or(is_mark))
+    static WIP: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^(?::[a-z_]+:|[^\p{L}\p{N}])*(?i:wip)(?:[^A-Za-z0-9_]|$)")
+            .expect("a fixed pattern")
+    });
+    WIP.is_match(title)
 }
 
 #[test]
-fn wip_is_a_whole_word_at_the_start() {
-    for title in ["WIP", "[wip] cache", "WIP: cache", "🚧WIP cache"] {
+fn wip_is_the_first_word() {
+    let signed = ["🚧WIP cache", "🚧 [WIP] cache", "⚠️ WIP", ":construction: WIP: cache"];
+    for title in ["WIP", "[wip] cache", "WIP: cache", "[[WIP]] cache"].into_iter().chain(signed) {
         assert!(says_wip(title), "{title}");
     }
-    for title in ["Wipe the cache", "cache WIP", "[[WIP]] cache", ""] {
+    for title in ["Wipe the cache", "cache WIP", "修复 WIP", "🚧 wip_count", ""] {
         assert!(!says_wip(title), "{title}");
     }
 }

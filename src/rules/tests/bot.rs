@@ -130,6 +130,7 @@ impl Installation {
                     sha: Sha(tip.to_string()),
                     message: String::new(),
                     author: Actor::nobody(),
+                    committer: Actor::nobody(),
                     is_merge: false,
                 };
                 Answer::Commits((tip(base) + 1..=tip(head)).map(commit).collect())

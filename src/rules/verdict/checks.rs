@@ -1,7 +1,10 @@
 //! Which checks must pass, and which have not.
 
+use super::status::OK_TO_TEST;
 use crate::config::{ContextPolicy, MergeBlocks, Presubmit, Tide};
-use crate::domain::{Blocker, BlockerKind as Kind, CheckState, Checks, Context, Pull, StatusState};
+use crate::domain::{
+    Blocker, BlockerKind as Kind, CheckState, Checks, Context, Label, Pull, StatusState,
+};
 use crate::rules::jobs;
 use crate::rules::plugins::{REPO_CONFIG_STATUS, is_own_status};
 use crate::rules::view::Present;
@@ -132,7 +135,9 @@ impl<'a> Demands<'a> {
                 ));
             }
             let matters = is_required || state.is_some() && !job.optional && !job.skip_report;
-            unless_passed(now, &job.context, state, Some(job.rerun_command())).filter(|_| matters)
+            let awaits_trust = state.is_none() && now.has_label(&Label::needs_ok_to_test());
+            let command = if awaits_trust { OK_TO_TEST.to_owned() } else { job.rerun_command() };
+            unless_passed(now, &job.context, state, Some(command)).filter(|_| matters)
         };
         jobs::presubmits(now).into_iter().filter_map(blocker).collect()
     }
@@ -154,7 +159,22 @@ impl<'a> Demands<'a> {
                 && (presubmits.iter())
                     .any(|job| context.is_named(&job.context) && !job.optional && !job.skip_report)
         };
-        let minded = contexts.iter().filter(|it| is_other(it.name) || is_namesake(it));
+        // No command can run a job of an earlier base again, and it says nothing about this one.
+        let is_of_old_base = |context: &Context| {
+            let retargeted_at = now.revision().and_then(|it| it.retargeted_at);
+            let named = now.config.presubmits.iter().filter(|job| context.is_named(&job.context));
+            // Other CI may use the name, so it must be from a run that we started on this head.
+            let is_ours = named.filter_map(|job| jobs::record(now, job)).any(|run| {
+                context.at >= run.started_at
+                    && retargeted_at.is_some_and(|at| context.at <= at || !run.owed.is_empty())
+            });
+            is_ours
+                && !jobs::is_the_pulls_own(now, context.run)
+                && !lists(&self.policy.required, context.name)
+        };
+        let minded = contexts
+            .iter()
+            .filter(|it| is_other(it.name) && !is_of_old_base(it) || is_namesake(it));
         let reported = minded.filter_map(|context| {
             let command = context.run.filter(|_| can_rerun).map(|_| "/retest".to_owned());
             unless_passed(now, context.name, Some(context.state), command)
@@ -219,8 +239,8 @@ fn unless_passed(
         Some(CheckState::Unreleased) => (
             Kind::CheckUnreleased,
             "waits for permission to run",
-            "A trusted person vouches for the commit.",
-            Some("/ok-to-test".to_owned()),
+            "A maintainer reads the change, and lets its tests run.",
+            Some(OK_TO_TEST.to_owned()),
         ),
         None => (Kind::CheckMissing, "has not reported", "It runs and passes.", rerun),
     };

@@ -133,6 +133,7 @@ fn in_itself(now: &Present, pull: &Pull) -> Vec<Blocker> {
         .into_iter()
         .chain(draft)
         .map(|blocker| blocker.awaiting([now.author.login.clone()]))
+        .chain(query::objections(now))
         .collect()
 }
 
@@ -189,7 +190,7 @@ fn by_github(
         let mut unmet = protection::unmet(now, pull, github);
         // A query may ask for the same review.
         unmet.retain(|it| {
-            it.subject != "review" || blockers.iter().all(|it| it.kind != Kind::Review)
+            it.subject != "review" || blockers.iter().all(|known| known.subject != it.subject)
         });
         blockers.extend(unmet);
     }

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::config::TideQuery;
 use crate::domain::{
-    Blocker, BlockerKind as Kind, GrantKind, Granted, Label, Login, Pull, Subject, Verdict,
+    Blocker, BlockerKind as Kind, GrantKind, Granted, IssueRule, Label, Login, OwnersGroup, Pull,
+    Subject, Verdict,
 };
 use crate::rules::view::Present;
 
@@ -49,7 +50,7 @@ pub fn unmet(now: &Present, pull: &Pull, query: &TideQuery) -> Vec<Blocker> {
     let (base, mut blockers) = (&pull.base_branch, Vec::new());
     let is_included = query.included_branches.is_empty() || query.included_branches.contains(base);
     if !is_included || query.excluded_branches.contains(base) {
-        let reason = format!("No merge query covers {base}.");
+        let reason = format!("The bot is not set up to merge into {base}.");
         blockers.push(Blocker::new(
             Kind::Branch,
             base,
@@ -98,6 +99,16 @@ pub fn unmet(now: &Present, pull: &Pull, query: &TideQuery) -> Vec<Blocker> {
     blockers
 }
 
+/// With `changes_requested_blocks`, whether or not a query asks for the `approved` label.
+pub fn objections(now: &Present) -> impl Iterator<Item = Blocker> {
+    let objectors = now.findings.approval.iter().flat_map(|approval| &approval.objectors);
+    objectors.map(|owner| {
+        let reason = format!("{owner} has requested changes.");
+        let remedy = "They approve it, or somebody with write access dismisses their review.";
+        Blocker::new(Kind::Review, owner, reason, remedy).awaiting([owner.clone()])
+    })
+}
+
 fn is_review_approved(now: &Present, pull: &Pull) -> bool {
     pull.merging.as_ref().and_then(|github| github.review_approved).unwrap_or_else(|| {
         // By each reviewer's last word.
@@ -144,12 +155,9 @@ fn missing(now: &Present, any: &[Label]) -> Blocker {
         .awaiting(asked);
     }
     if let (true, Some(approval)) = (any == [Label::approved()], &now.findings.approval) {
-        let left: Vec<_> = approval
-            .groups
-            .iter()
-            .filter(|group| !group.covered)
-            .map(|group| group.file.as_str())
-            .collect();
+        let groups = || approval.groups.iter().filter(|group| !group.covered);
+        let mut left: Vec<_> = groups().map(OwnersGroup::whose_approval).collect();
+        left.dedup();
         let more = left
             .len()
             .checked_sub(FILES_NAMED)
@@ -164,14 +172,31 @@ fn missing(now: &Present, any: &[Label]) -> Blocker {
             None if approval.changed_paths == 0 => {
                 ("No file is changed.".to_owned(), "The author pushes a change.", None)
             }
+            None if !approval.objectors.is_empty()
+                && (approval.overridden_by.is_some()
+                    || left.is_empty() && approval.issue != IssueRule::Missing) =>
+            {
+                let reason = "It is not approved while an owner asks for changes.".to_owned();
+                (reason, "That request is settled.", None)
+            }
+            None if groups().any(|group| group.lacks_file) => (
+                "No CODEOWNERS or OWNERS file says who may approve it.".to_owned(),
+                "A maintainer adds one to the base branch.",
+                None,
+            ),
+            None if groups().any(|group| group.unowned || group.only_author) => (
+                "A changed path has no owner who could approve this.".to_owned(),
+                "A maintainer gives that path another owner on the base branch.",
+                None,
+            ),
             None if left.is_empty() => (
                 "It cites no issue.".to_owned(),
                 "The author cites one, or an approver waives that.",
                 Some("/approve no-issue"),
             ),
             None => {
-                let files =
-                    left[..left.len().min(FILES_NAMED)].join(", ") + &more.unwrap_or_default();
+                let files = left[..left.len().min(FILES_NAMED)].join(" and from ")
+                    + &more.unwrap_or_default();
                 (
                     format!("It needs approval from {files}."),
                     "An approver of each changed path gives it.",
@@ -189,7 +214,7 @@ fn missing(now: &Present, any: &[Label]) -> Blocker {
         Kind::MissingLabel,
         &names,
         format!("It needs the label {names}."),
-        "Whoever keeps that label adds it.",
+        "Somebody with triage access adds it.",
     )
 }
 
@@ -217,15 +242,38 @@ fn forbidden(now: &Present, label: &Label) -> Blocker {
             ("The author does what the bot's comment asks.", None, true)
         }
         "cherry-pick-not-approved" => ("A release manager adds cherry-pick-approved.", None, false),
-        "needs-ok-to-test" => ("A trusted person vouches for it.", Some("/ok-to-test"), false),
+        "needs-ok-to-test" => {
+            ("A maintainer reads the change, and lets its tests run.", Some("/ok-to-test"), false)
+        }
         "needs-triage" => ("A member accepts it.", Some("/triage accepted"), false),
         "needs-kind" => ("Anyone adds a kind label.", Some("/kind NAME"), true),
         "needs-sig" => ("Anyone adds a sig label.", Some("/sig NAME"), true),
         "needs-priority" => ("Anyone adds a priority label.", Some("/priority NAME"), false),
-        _ => ("Whoever keeps that label removes it.", None, false),
+        _ => ("Somebody with triage access removes the label.", None, false),
     };
-    let blocker =
-        Blocker::new(Kind::ForbiddenLabel, label, format!("It has the label {label}."), remedy);
+    let blocker = Blocker::new(Kind::ForbiddenLabel, label, meaning(label, &name), remedy);
     Blocker { command: command.map(String::from), ..blocker }
         .awaiting(is_for_author.then(|| now.author.login.clone()))
+}
+
+/// What a label that blocks a merge says about the pull request. `name` is in lower case.
+fn meaning(label: &Label, name: &str) -> String {
+    let known = match name.trim_start_matches("do-not-merge/") {
+        "work-in-progress" => "It is marked as work in progress.",
+        "release-note-label-needed" => "It needs a release note.",
+        "needs-rebase" => "It needs a rebase.",
+        "contains-merge-commits" => "It has a merge commit.",
+        "invalid-commit-message" => "Its title or a commit message must change.",
+        "invalid-owners-file" => "Its change to the owners is not valid.",
+        "blocked-paths" => "It changes protected paths.",
+        "dco-signoff: no" => "A commit is not signed off.",
+        "cherry-pick-not-approved" => "It is not approved for this release branch.",
+        "needs-ok-to-test" => "Its tests need permission to run.",
+        "needs-triage" => "It has not been triaged.",
+        "needs-kind" => "It needs a kind label.",
+        "needs-sig" => "It needs a sig label.",
+        "needs-priority" => "It needs a priority label.",
+        _ => return format!("The label {label} blocks it."),
+    };
+    known.to_owned()
 }

@@ -11,7 +11,7 @@ pub use self::moment::{Known, Moment};
 pub use self::present::Present;
 use super::input::Input;
 use crate::config::RepoConfig;
-use crate::domain::{Actor, ChangedFile, Facts, Login, Number, RepoName};
+use crate::domain::{Actor, ChangedFile, Commit, Facts, Login, Number, RepoName};
 use crate::owners::Ownership;
 
 /// What is the same at every moment of a thread.
@@ -71,8 +71,15 @@ impl<'a> Thread<'a> {
     fn present_ownership(&self) -> &[Ownership] {
         self.ownership.get_or_init(|| {
             let people = |name: &Login| self.people_behind(name);
-            let owners = self.input.changes.map(|changes| &changes.owners);
-            owners.map(|owners| owners.resolve(self.present_paths(), &people)).unwrap_or_default()
+            let code_owners = |name: &Login| self.code_owners_behind(name);
+            self.input.changes.map_or_else(Vec::new, |changes| {
+                changes.owners.resolve_apart(self.present_paths(), &people, &code_owners)
+            })
         })
+    }
+
+    fn present_commits(&self) -> &'a [Commit] {
+        let ends = self.input.changes.zip(self.input.snapshot.open_pull());
+        ends.map_or(&[], |(changes, pull)| self.facts.commits(&changes.merge_base, &pull.head))
     }
 }

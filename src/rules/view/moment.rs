@@ -10,7 +10,7 @@ use crate::domain::{
     Actor, ChangedFile, Checks, Edit, FileContent, GivenFor, GrantKind, Journal, Label, Login,
     MAX_LAG, PathRecord, Position, Revision, Sha, Status, Subject,
 };
-use crate::owners::Ownership;
+use crate::owners::{Ownership, Requirement};
 use crate::rules::cause::Cause;
 use crate::rules::draft::{Draft, Expected};
 use crate::rules::ledger::{self, Standing};
@@ -104,6 +104,10 @@ impl<'a> Moment<'a> {
 
     pub fn body(&self) -> &'a str {
         &self.expected.body
+    }
+
+    pub fn milestone(&self) -> Option<&'a String> {
+        self.expected.milestone.as_ref()
     }
 
     /// It is dropped if somebody changes the description first.
@@ -271,7 +275,9 @@ impl<'a> Moment<'a> {
         }
         self.ownership().map(|ownership| {
             let mut owners = ownership.iter().flat_map(|path| [&path.approvers, &path.reviewers]);
-            let owns = owners.any(|named| named.contains(&actor.login));
+            let is_unowned = |path: &Ownership| path.requirement == Requirement::Collaborator;
+            let owns = owners.any(|named| named.contains(&actor.login))
+                || ownership.iter().any(is_unowned) && self.can_write(actor);
             owns.then_some("they review or approve a changed path")
         })
     }

@@ -45,6 +45,33 @@ impl Thread<'_> {
         self.facts.access(actor).is_some_and(|access| access.admin)
     }
 
+    pub fn can_write(&self, actor: &Actor) -> bool {
+        self.facts.access(actor).is_some_and(|access| access.writes)
+    }
+
+    /// Whether `exclude_committers` keeps them from giving lgtm to the commits as they are now.
+    pub fn is_excluded_committer(&self, actor: &Actor) -> bool {
+        self.config.lgtm.exclude_committers
+            && actor.is_person()
+            && (actor == self.author || self.commit_by(actor).is_some())
+    }
+
+    pub fn commit_by(&self, actor: &Actor) -> Option<&Sha> {
+        let mut commits = self.present_commits().iter();
+        commits.find(|it| it.author == *actor || it.committer == *actor).map(|it| &it.sha)
+    }
+
+    /// Whether the `approved` label stands in for the approvers when they add it.
+    pub fn may_approve_by_hand(&self, actor: &Actor) -> bool {
+        let options = &self.config.approve;
+        let bars_author = || {
+            options.forbid_self_approval
+                || self.present_ownership().iter().any(|path| path.code_owners().is_some())
+        };
+        !(actor == self.author && bars_author())
+            && self.may_add_by_hand(actor, options.label_override)
+    }
+
     /// Whether a label that they add by hand counts as a review.
     pub fn may_add_by_hand(&self, actor: &Actor, setting: LabelOverride) -> bool {
         match setting {
@@ -83,7 +110,23 @@ impl Thread<'_> {
         }
     }
 
-    /// An OWNERS or aliases file as it is in `commit`.
+    /// Whom a name in CODEOWNERS stands for. As on GitHub, they need write access.
+    pub fn code_owners_behind(&self, name: &Login) -> Vec<Login> {
+        let mut people = match name.team() {
+            None => vec![name.clone()],
+            Some((org, _)) if org.eq_ignore_ascii_case(self.org()) => {
+                self.facts.team(name).iter().cloned().collect()
+            }
+            Some(_) => Vec::new(),
+        };
+        people.retain(|login| {
+            self.config.skip_collaborators
+                || self.facts.collaborator(login).is_some_and(|access| access.writes)
+        });
+        people
+    }
+
+    /// A file that names owners, as it is in `commit`.
     pub fn owners_source(&self, commit: &Sha, path: &str) -> Option<Source> {
         let kind = self.config.layout.kind(path);
         Some(match self.facts.file(commit, path)? {

@@ -78,10 +78,7 @@ impl<'a> Present<'a> {
     }
 
     pub fn commits(&self) -> &'a [Commit] {
-        let ends = self.input.changes.zip(self.open_pull());
-        ends.map_or(&[], |(changes, pull)| {
-            self.input.facts.commits(&changes.merge_base, &pull.head)
-        })
+        self.thread.present_commits()
     }
 
     pub fn has_label(&self, label: &Label) -> bool {

@@ -1,4 +1,4 @@
-//! `Mutation`: pinning and transferring issues, and the merge queue.
+//! `Mutation`: reactions, pinning and transferring issues, and the merge queue.
 
 use serde::Deserialize;
 
@@ -11,6 +11,17 @@ use crate::sim::world::{Caller, NodeKind, World, parse_node_id};
 use crate::sim::{EffectKind, SimError};
 
 const MOST_PINNED: usize = 3;
+/// In GraphQL's spelling, and in REST's.
+const REACTIONS: [(&str, &str); 8] = [
+    ("THUMBS_UP", "+1"),
+    ("THUMBS_DOWN", "-1"),
+    ("LAUGH", "laugh"),
+    ("HOORAY", "hooray"),
+    ("CONFUSED", "confused"),
+    ("HEART", "heart"),
+    ("ROCKET", "rocket"),
+    ("EYES", "eyes"),
+];
 const ARCHIVED: &str = "Repository was archived so is read-only.";
 
 /// A project's index and a thread's number.
@@ -22,8 +33,9 @@ type Outcome<'w> = Result<Address, Output<'w>>;
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 struct Input {
-    #[serde(alias = "issueId", alias = "pullRequestId")]
+    #[serde(alias = "issueId", alias = "pullRequestId", alias = "subjectId")]
     id: String,
+    content: Option<String>,
     repository_id: Option<String>,
     create_labels_if_missing: Option<bool>,
     expected_head_oid: Option<String>,
@@ -46,6 +58,14 @@ pub fn apply<'w>(
     let mut mutation = Mutation { world, caller };
     let (type_name, outcome) = match name {
         "__typename" => return Ok(leaf("Mutation")),
+        "addReaction" => {
+            let Input { id, content, client_mutation_id, .. } = input()?;
+            let known = REACTIONS.iter().find(|(name, _)| content.as_deref() == Some(name));
+            let (_, reaction) = known.ok_or("Argument 'content' has an invalid value")?;
+            let payload =
+                record("AddReactionPayload", [("clientMutationId", leaf(client_mutation_id))]);
+            return Ok(mutation.react(&id, reaction).err().unwrap_or(payload));
+        }
         "pinIssue" => ("PinIssuePayload", mutation.pin(&input()?.id, true)),
         "unpinIssue" => ("UnpinIssuePayload", mutation.pin(&input()?.id, false)),
         "transferIssue" => {
@@ -74,6 +94,28 @@ pub fn apply<'w>(
 }
 
 impl Mutation<'_> {
+    /// It sends no webhook, and does not count as an update of the thread.
+    fn react<'o>(&mut self, id: &str, reaction: &'static str) -> Outcome<'o> {
+        let (kind, path) = parse_node_id(id).ok_or_else(|| unresolved(id))?;
+        let (index, _) = self.locate(kind, id)?;
+        let [_, number, item] = path[..] else { return Err(unresolved(id)) };
+        let mut scene = self.world.scene_at(index, number).map_err(|_| unresolved(id))?;
+        let is_there = match kind {
+            NodeKind::Comment => scene.thread.comments.contains_key(&item),
+            NodeKind::Review => scene.thread.reviews.contains_key(&item),
+            NodeKind::InlineComment => scene.thread.inline_comments().any(|(_, it)| it.id == item),
+            _ => false,
+        };
+        if !is_there {
+            return Err(unresolved(id));
+        }
+        if !scene.thread.reactions.contains(&(item, reaction)) {
+            scene.thread.reactions.push((item, reaction));
+            scene.note_effect(EffectKind::Reacted(reaction.to_owned()));
+        }
+        Ok((index, number))
+    }
+
     fn pin<'o>(&mut self, id: &str, pinned: bool) -> Outcome<'o> {
         let (index, number) = self.thread(NodeKind::Issue, id)?;
         let threads = self.world.projects[index].present_threads();

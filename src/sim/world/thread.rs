@@ -37,6 +37,8 @@ pub struct Thread {
     pub events: BTreeMap<u64, Event>,
     pub pull: Option<Pull>,
     pub started_jobs: Vec<String>,
+    /// The App's, each with the id of the comment or review that it is to.
+    pub reactions: Vec<(u64, &'static str)>,
 }
 
 #[derive(Clone)]
@@ -229,6 +231,7 @@ impl Thread {
             events: BTreeMap::new(),
             pull: None,
             started_jobs: Vec::new(),
+            reactions: Vec::new(),
         }
     }
 

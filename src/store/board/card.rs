@@ -10,7 +10,7 @@ use sqlx::{AnyConnection, AssertSqlSafe};
 
 use super::standing::duties;
 use super::{Stage, folded};
-use crate::domain::{Login, PathCoverage, Plan, Status, ThreadKey, ThreadState};
+use crate::domain::{CodeOwnersLine, Login, PathCoverage, Plan, Status, ThreadKey, ThreadState};
 use crate::store::{Result, millis, storable};
 
 const RAISE_VERSION: &str = "INSERT INTO board_versions (repo_id, version) VALUES ($1, 1)
@@ -23,6 +23,8 @@ pub struct PathGroup {
     pub approved_by: Vec<Login>,
     /// The nearest owners come first.
     pub approvers: Vec<Login>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub code_owners: Option<Arc<CodeOwnersLine>>,
     pub paths: Vec<String>,
 }
 
@@ -60,22 +62,29 @@ fn grouped(paths: &[PathCoverage]) -> Vec<PathGroup> {
     for path in paths {
         let sets = [&path.nearest_approvers, &path.approvers].map(Arc::as_ptr);
         sharing
-            .entry((path.needs_approval, &path.approved_by, sets))
+            .entry((path.needs_approval, &path.approved_by, sets, &path.code_owners))
             .or_insert_with(Vec::new)
             .push(path);
     }
     let mut groups = BTreeMap::new();
     for alike in sharing.into_values() {
         let path = alike[0];
-        let key =
-            (path.needs_approval, &path.approved_by, &path.nearest_approvers, &path.approvers);
+        let owners = (&path.nearest_approvers, &path.approvers, &path.code_owners);
+        let key = (path.needs_approval, &path.approved_by, owners);
         groups.entry(key).or_insert_with(Vec::new).extend(alike.iter().map(|it| it.path.clone()));
     }
     groups.values_mut().for_each(|paths| paths.sort_unstable());
-    let groups = groups.into_iter().map(|((needs_approval, approved_by, nearest, all), paths)| {
-        let approvers = nearest.iter().chain(all.difference(nearest)).cloned().collect();
-        PathGroup { needs_approval, approved_by: approved_by.clone(), approvers, paths }
-    });
+    let groups =
+        groups.into_iter().map(|((needs_approval, approved_by, (nearest, all, line)), paths)| {
+            let approvers = nearest.iter().chain(all.difference(nearest)).cloned().collect();
+            PathGroup {
+                needs_approval,
+                approved_by: approved_by.clone(),
+                approvers,
+                code_owners: line.clone(),
+                paths,
+            }
+        });
     groups.collect()
 }
 

@@ -13,6 +13,7 @@ fn group(approved: bool, paths: Vec<String>) -> PathGroup {
         needs_approval: true,
         approved_by: if approved { owners.clone() } else { Vec::new() },
         approvers: owners,
+        code_owners: None,
         paths,
     }
 }

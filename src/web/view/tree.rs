@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::domain::Login;
+use crate::domain::{CodeOwnersLine, Login};
 use crate::store::board::PathGroup;
 
 /// Directories still count the files that are left out.
@@ -33,6 +33,7 @@ pub struct Owners<'a> {
     pub approved_by: &'a [Login],
     pub approvers: &'a [Login],
     pub more_approvers: &'a [Login],
+    pub code_owners: Option<&'a CodeOwnersLine>,
 }
 
 #[derive(Clone, Copy)]
@@ -69,6 +70,7 @@ fn summary<'a>(name: String, files: &[File<'a>], with_owners: bool) -> Node<'a> 
             approved_by: &group.approved_by,
             approvers,
             more_approvers,
+            code_owners: group.code_owners.as_deref(),
         }
     });
     let waiting = files.iter().filter(|file| file.is_waiting()).count();

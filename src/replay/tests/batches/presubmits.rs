@@ -49,12 +49,15 @@ async fn the_culprit_is_told_once_and_stays_out_until_a_retest_or_a_push() {
     let told = yard.comments_with(2, "out of the merge pool");
     let tip = &yard.scene.sim.branches(&yard.scene.repo).unwrap()["main"];
     assert_eq!((told.len(), yard.merged(), yard.running.len()), (1, vec![1], 0));
-    assert!(told[0].contains("(https://ci.example.com/jobs/") && told[0].contains(tip), "{told:?}");
+    assert!(
+        told[0].contains("(https://ci.example.com/jobs/") && told[0].contains(&tip[..7]),
+        "{told:?}"
+    );
     assert!(yard.tide(2).starts_with("pending: Not mergeable. Failed: unit in a batch."));
 
     yard.scene.perform(2, &comment("stranger", "/retest"));
     yard.wait(1).await;
-    assert!(yard.comments_with(2, "nothing").is_empty() && yard.running.len() == 1);
+    assert!(yard.comments_with(2, "Nothing was rerun").is_empty() && yard.running.len() == 1);
     yard.round(|_| false).await;
     yard.round(|_| false).await;
     assert_eq!(yard.comments_with(2, "out of the merge pool").len(), 2);

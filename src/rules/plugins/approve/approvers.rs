@@ -62,6 +62,11 @@ impl Approver {
         approvers
     }
 
+    /// The author, who has said nothing.
+    pub fn is_implied(&self) -> bool {
+        self.approvals.iter().all(|approval| approval.revision_seen == Some(usize::MAX))
+    }
+
     /// Whether an approval was meant for the path, even if that has changed since.
     pub fn names(&self, path: &str) -> bool {
         self.approvals.iter().any(|approval| approval.names(path))

@@ -1,7 +1,11 @@
 //! `/approve`: every changed path needs the word of one of its own approvers.
 
 mod approvers;
+mod citation;
 mod coverage;
+mod needs;
+mod objections;
+mod report;
 mod seen;
 
 use self::coverage::Coverage;
@@ -22,7 +26,7 @@ pub struct Approve;
 const APPROVE: CommandSpec = command(
     "approve",
     "approves the changed paths that you own",
-    "Anyone, but only a path's approvers cover it",
+    "Anyone, but it counts only for the paths that they own",
 )
 .taking("[no-issue|cancel|files GLOB...]", &["", "no-issue", "files docs/**", "cancel"])
 .keywords(&["cancel", "no-issue", "files"]);
@@ -34,7 +38,7 @@ impl Plugin for Approve {
     }
 
     fn about(&self) -> &'static str {
-        "Keeps the `approved` label and the comment that lists the approvals. Every changed path needs one of its own approvers from OWNERS."
+        "Keeps the `approved` label and the comment that lists the approvals. Every changed path needs one of its own approvers, from OWNERS or CODEOWNERS."
     }
 
     fn commands(&self, config: &RepoConfig) -> &'static [CommandSpec] {
@@ -45,7 +49,7 @@ impl Plugin for Approve {
     }
 
     fn counts_reviews(&self, config: &RepoConfig) -> bool {
-        !config.approve.ignore_review_state
+        !config.approve.ignore_review_state || config.approve.changes_requested_blocks
     }
 
     fn reads(&self, config: &RepoConfig) -> Reads {
@@ -74,6 +78,7 @@ impl Plugin for Approve {
                 .commands()
                 .any(|it| matches!(it.review, Some(ReviewCommand::Approve { files: Some(_), .. })));
         match verdict {
+            _ if moment.config.approve.ignore_review_state => {}
             Verdict::Approved if is_narrowed => {}
             Verdict::Approved => {
                 approve(moment, effects, cause, &text.comment.author, of_every_path(false))
@@ -124,18 +129,20 @@ impl Plugin for Approve {
                 cause,
                 GrantKind::ApprovedLabel,
                 Reach::All,
-                "from here on the label follows OWNERS",
+                "from here on the label follows the approvals",
             ),
             true if !actor.is_person() || moment.is_previous_bot(actor) => {
-                effects.ignore(cause, "only a person's label overrides OWNERS")
+                effects.ignore(cause, "only a person's label stands in for the owners")
             }
-            true if moment.may_add_by_hand(actor, setting) => {
-                effects.give(cause, Granted::ApprovedLabel, "a person's label overrides OWNERS")
-            }
+            true if moment.may_approve_by_hand(actor) => effects.give(
+                cause,
+                Granted::ApprovedLabel,
+                "a person's label stands in for the owners",
+            ),
             true => {
                 let refusal = Message::new("approved_label_refused")
-                    .with("author", setting == LabelOverride::NotAuthor)
-                    .with("admins", setting == LabelOverride::Admins);
+                    .with("author", setting != LabelOverride::Nobody && actor == moment.author)
+                    .with("admins", setting == LabelOverride::Admins && !moment.is_admin(actor));
                 effects.refuse(cause, refusal);
             }
         }
@@ -194,15 +201,17 @@ fn cancel(effects: &mut Effects, cause: &Cause) {
 
 /// Whether the label was due at that moment.
 pub fn is_given(moment: &Moment) -> Known<bool> {
-    if !moment.standing(GrantKind::ApprovedLabel).is_empty() {
+    let is_by_hand = !moment.standing(GrantKind::ApprovedLabel).is_empty();
+    if is_by_hand && !moment.config.approve.changes_requested_blocks {
         return Known::Is(true);
     }
     moment.ownership().map(|ownership| {
         let paths = ownership.iter().map(|path| path.path.as_str());
         let seen = SeenPaths::of(moment, moment.path_records(), moment.revisions(), paths);
         let standing = moment.standing(GrantKind::Approval);
-        Coverage::of(moment, ownership, &standing, moment.revisions(), &seen)
-            .is_complete(moment.body())
+        let coverage = Coverage::of(moment, ownership, &standing, moment.revisions(), &seen);
+        objections::objectors(moment, ownership, |kind| moment.standing(kind)).is_empty()
+            && (is_by_hand || coverage.is_complete(moment.body()))
     })
 }
 
@@ -212,7 +221,7 @@ fn keep_label(now: &Present, effects: &mut Effects) {
     let seen = SeenPaths::of(now, &now.journal.paths, revisions, now.changed_paths().into_iter());
     let coverage =
         Coverage::of(now, now.ownership(), &now.standing(GrantKind::Approval), revisions, &seen);
-    let (approval, paths) = coverage.report(now, pull);
+    let (approval, paths) = report::of(now, pull, &coverage);
     effects.derive_label(Label::approved(), approval.approved);
     effects.find(Finding::Approval(approval, paths));
     effects.keep(Record::Paths(seen.records));

@@ -139,6 +139,16 @@ pub fn keep_labels(now: &Present, effects: &mut Effects) {
             "Not started, as it is no longer ok to test.",
         )));
     }
+    // The author may have joined since it went on, and then their tests run.
+    let is_asked_to_test = now.requested(|it| matches!(it, Request::Test { .. })).is_some();
+    if (now.news.pushed || now.news.readied || is_asked_to_test)
+        && !(is_ok || has_lapsed || is_cancelled)
+        && now.has_label(&Label::needs_ok_to_test())
+        && now.trusts(now.author)
+    {
+        effects.accept(&cause, "needs-ok-to-test came off, as the author is trusted");
+        effects.switch_label(&cause, Label::needs_ok_to_test(), false);
+    }
     // One that was closed when we first saw it has not been asked for yet.
     let was_asked = now.has_label(&Label::needs_ok_to_test())
         || now.journal.standing_comments.contains_key(GREETING);
