@@ -9,6 +9,7 @@ mod doctor;
 mod export;
 mod files;
 mod health;
+mod init;
 mod labels;
 mod log;
 mod owners;
@@ -36,6 +37,7 @@ const BAD_INPUT: u8 = 2;
 const EXAMPLES: &str = "\
 Examples:
   bowsprit demo                  # look around, with no credentials
+  bowsprit init                  # in a checkout, write a config for that repository
   bowsprit setup --org acme --public-url https://bowsprit.acme.example
   bowsprit serve
   bowsprit doctor";
@@ -49,6 +51,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Init(init::Args),
     Setup(setup::Args),
     Serve(Box<serve::Args>),
     Doctor(doctor::Args),
@@ -111,6 +114,7 @@ impl Database {
 /// Runs the command line that the process was started with.
 pub fn run() -> ExitCode {
     let result = match Cli::parse().command {
+        Command::Init(args) => init::run(&args),
         Command::Setup(args) => block_on(setup::run(args)),
         Command::Doctor(args) => block_on(doctor::run(args)),
         Command::Health(args) => block_on(health::run(args)),

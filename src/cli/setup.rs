@@ -9,8 +9,9 @@ use http::StatusCode;
 use url::Url;
 
 use super::credentials::{CredentialsFile, GITHUB_COM, web_url};
-use super::files::ConfigFiles;
+use super::files::{ConfigFiles, read_text};
 use super::serve::stop_signal;
+use crate::config::RepoFile;
 use crate::domain::Login;
 use crate::github::ApiUrl;
 use crate::github::admin::{self, Registration};
@@ -63,6 +64,10 @@ pub struct Args {
     /// Prow's job file, or a directory of them
     #[arg(long, env = "BOWSPRIT_JOB_CONFIG", value_name = "PATH")]
     job_config: Option<PathBuf>,
+
+    /// A repository's own .github/bowsprit.yaml, so that the App also asks for what that needs
+    #[arg(long, value_name = "FILE")]
+    repo_file: Vec<PathBuf>,
 
     #[command(flatten)]
     file: CredentialsFile,
@@ -179,7 +184,20 @@ fn proposal(manifest: &Manifest) -> String {
 
 impl Args {
     fn manifest(&self) -> Result<Manifest> {
-        let access = Access::anywhere(&self.config.load(self.job_config.as_deref())?.config);
+        let config = self.config.load(self.job_config.as_deref())?.config;
+        let mut access = Access::anywhere(&config);
+        for path in &self.repo_file {
+            let file = RepoFile::parse(&path.to_string_lossy(), &read_text(path)?)?;
+            let samples = config.samples_with(&file);
+            if samples.is_empty() {
+                bail!(
+                    "no repository may use {}. Give --plugin-config a file with `repo_config: \
+                     {{allowed: [ORG/REPO]}}`",
+                    path.display()
+                );
+            }
+            access = samples.iter().fold(access, |all, sample| all.and(&Access::of(sample)));
+        }
         let is_personal = self.org.is_none() && !self.any_account;
         let manifest = Manifest {
             api: self.github_api_url.clone(),

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::scope::Scope;
-use super::{Config, RepoConfig};
+use super::{Config, RepoConfig, RepoFile};
 use crate::domain::RepoName;
 
 impl Config {
@@ -17,9 +17,17 @@ impl Config {
             .chain(file.hold.iter().flat_map(|entry| &entry.own.repos));
         let scopes: BTreeSet<_> =
             named.cloned().chain(self.prow.scopes()).chain([Scope::named("*")]).collect();
-        scopes.into_iter().map(|scope| {
-            // No repository is called `*`, so only the wider scopes hold this one.
-            self.for_repo(&scope.repo().unwrap_or_else(|| RepoName::new(&format!("{scope}/*"))))
-        })
+        scopes.into_iter().map(|scope| self.for_repo(&repo_in(&scope)))
     }
+
+    /// The same, with this file as its own, for each scope that may have one.
+    pub fn samples_with(&self, file: &RepoFile) -> Vec<RepoConfig> {
+        let allowed = &self.plugins.sections().repo_config.allowed;
+        allowed.iter().map(|scope| self.for_repo_with(&repo_in(scope), file)).collect()
+    }
+}
+
+/// No repository is called `*`, so only the wider scopes hold that one.
+fn repo_in(scope: &Scope) -> RepoName {
+    scope.repo().unwrap_or_else(|| RepoName::new(&format!("{scope}/*")))
 }

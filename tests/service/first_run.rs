@@ -63,6 +63,54 @@ fn comment(user: &str, body: &str) -> Value {
     json!({"comment": {"user": user, "body": body}})
 }
 
+/// As docs/teams.md tells it. The clock is the real one, and a merge waits 20 seconds for checks.
+#[tokio::test]
+async fn a_team_with_codeowners_gets_from_init_to_its_first_merge() {
+    let user = Newcomer::arrive().await;
+    let (github, sim) = (&user.github, &user.github.sim);
+    let mut files = json!({
+        ".github/CODEOWNERS": "* @paul @rita\n/docs/ @dora @rita\n",
+        ".github/workflows/test.yml": "on: pull_request\njobs: {unit: {}}\n",
+        ".github/workflows/docs.yml": "on: {pull_request: {paths: [docs/**]}}\njobs: {site: {}}\n",
+    });
+    std::fs::create_dir_all(user.home.path().join("widgets/.github/workflows")).unwrap();
+    for (path, text) in files.as_object().unwrap() {
+        user.write(&format!("widgets/{path}"), text.as_str().unwrap());
+    }
+    let said = user.run("init --repo widgets").await.succeeded();
+    assert!(said.starts_with("Wrote .github/bowsprit.yaml") && !said.contains("Worth"), "{said}");
+    let written = "widgets/.github/bowsprit.yaml";
+    files[".github/bowsprit.yaml"] =
+        json!(std::fs::read_to_string(user.home.path().join(written)).unwrap());
+
+    let unallowed = format!("setup --public-url {PUBLIC_URL} --repo-file {written}");
+    user.run(&unallowed).await.assert_refused(&["no repository may use", "repo_config"]);
+    user.write("plugins.yaml", "repo_config: {allowed: [acme/widgets]}\n");
+    let config = "--plugin-config plugins.yaml";
+    let setup = user.start_setup(&format!("--org acme {config} --repo-file {written}")).await;
+    setup.click_through().await.succeeded();
+    let bot = Bot::start(&user, config).await;
+    let members = ["author", "dora", "paul", "rita"];
+    let repo = json!({"name": github.repo, "private": true, "members": members, "files": files});
+    sim.create_repo(&serde_json::from_value(repo).unwrap()).unwrap();
+    sim.install(&github.repo).unwrap();
+    bot.until("the installation is heard of", |_| true).await;
+    user.run(&format!("labels sync {config}")).await.succeeded();
+    let report = user.run(&format!("doctor {config}")).await.succeeded();
+    assert!(report.ends_with("All is well.\n"), "{report}");
+
+    github.open(&github.repo, "The first change");
+    bot.until("the notifier is posted", |view| view["comments"][0].is_object()).await;
+    github.say(1, "author", "/why");
+    bot.until("the bot says why", |view| view.to_string().contains("unit has not reported")).await;
+    let review = json!({"review": {"user": "paul", "state": "approved"}});
+    bot.after(review, "/labels", json!(["approved", "lgtm"])).await;
+    bot.after(json!({"workflow": {"name": "unit", "state": "success"}}), "/state", json!("merged"))
+        .await;
+    assert!(github.view(1).comments[1].body.contains(&format!("{PUBLIC_URL}/command-help?repo=")));
+    bot.assert_never_refused();
+}
+
 #[tokio::test]
 async fn setup_install_first_webhook_and_first_lgtm() {
     let user = Newcomer::arrive().await;
