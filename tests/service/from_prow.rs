@@ -57,7 +57,7 @@ async fn what_the_report_says_is_what_the_switch_does() {
         assert_eq!(
             await_report(&user, &bot, &flag, "acme/widgets#2").await,
             "acme/widgets#2  A change\n  \
-             would remove approved: It needs approval from docs/OWNERS.\n\
+             would remove approved: It needs approval from an approver in docs/OWNERS.\n\
              1 of 2 open threads would have other labels.\n"
         );
         assert_eq!(github.sim.take_requests().writes, 0);
