@@ -12,7 +12,7 @@ const LAYERS: &[&[&str]] = &[
     &["replay", "web"],
     &["engine"],
     &["render"],
-    &["github", "store", "sim"],
+    &["cluster", "github", "store", "sim"],
     &["clock", "metrics", "terminal"],
     &["pool", "rules"],
     &["config"],

@@ -4,6 +4,7 @@
 
 mod cli;
 mod clock;
+mod cluster;
 mod command;
 mod config;
 mod demo;

@@ -1,16 +1,16 @@
-//! `bowsprit check-config`: whether a config is usable, and what in it is not acted on.
+//! `bowsprit check-config`: every error in a config, and what leaving Prow with it would mean.
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Error, Result};
 use serde_json::json;
 
 use super::files::{ConfigFiles, read_text};
-use crate::config::{Finding, RepoFile};
+use crate::config::{Finding, Rank, RepoFile};
 use crate::domain::Broken;
 use crate::rules;
-use crate::terminal::{self, printable};
+use crate::terminal::{self, count, printable};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -20,12 +20,15 @@ Examples:
 
 Exits with 0 if the config is usable, and with 1 if it is not.";
 
-/// Check Prow's config files, and list what Bowsprit does not act on
+/// More harmless findings of one kind than this share a line.
+const MOST_HARMLESS_LINES: usize = 3;
+
+/// Check Prow's config files, and rank what Bowsprit would do differently
 #[derive(Debug, clap::Args)]
 #[command(
     after_help = EXAMPLES,
     mut_arg("plugin_config", |arg| {
-        arg.required_unless_present("repo_file").help("Prow's plugins.yaml")
+        arg.required_unless_present_any(["config", "job_config", "repo_file"]).help("Prow's plugins.yaml")
     })
 )]
 pub struct Args {
@@ -40,49 +43,79 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     repo_file: Option<PathBuf>,
 
+    /// Give each harmless finding a line of its own
+    #[arg(long)]
+    all: bool,
+
     /// Print one JSON object, instead of lines
     #[arg(long)]
     json: bool,
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
-    let outcome = examine(args);
-    match &outcome {
-        _ if args.json => terminal::print(&format!("{:#}\n", as_json(&outcome)))?,
-        Ok(findings) => terminal::print(&as_lines(findings))?,
-        Err(error) => terminal::remark!("error: {}", printable(super::describe(error))),
+    let (findings, errors) = examine(args);
+    if args.json {
+        terminal::print(&format!("{:#}\n", as_json(&findings, &errors)))?;
+    } else if errors.is_empty() {
+        terminal::print(&as_lines(&findings, args.all))?;
+    } else {
+        errors.iter().for_each(|it| terminal::remark!("error: {}", printable(super::describe(it))));
     }
-    Ok(if outcome.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if errors.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn examine(args: &Args) -> Result<Vec<Finding>> {
-    let config = args.files.load(args.job_config.as_deref())?.config;
-    let mut findings = config.findings(&rules::is_implemented);
+/// The findings, worst first, unless there are errors.
+fn examine(args: &Args) -> (Vec<Finding>, Vec<Error>) {
+    let (loaded, mut errors) = args.files.load_past_errors(args.job_config.as_deref());
+    let mut findings = loaded.config.findings(&rules::is_implemented);
     if let Some(path) = &args.repo_file {
-        let file = RepoFile::parse(&path.to_string_lossy(), &read_text(path)?)?;
-        findings.extend(file.findings(&rules::is_implemented));
+        match read_text(path).and_then(|text| Ok(RepoFile::parse(&path.to_string_lossy(), &text)?))
+        {
+            Ok(file) => findings.extend(file.findings(&rules::is_implemented)),
+            Err(error) => errors.push(error),
+        }
     }
-    Ok(findings)
+    findings.retain(|_| errors.is_empty());
+    findings.sort_by_key(|finding| (finding.rank, finding.kind));
+    (findings, errors)
 }
 
-fn as_lines(findings: &[Finding]) -> String {
-    let lines: String = findings.iter().map(|finding| printable(finding) + "\n").collect();
-    match findings.len() {
-        0 => "The config is usable, and Bowsprit acts on all of it.\n".to_owned(),
-        1 => format!("{lines}\nThe config is usable, with 1 warning.\n"),
-        count => format!("{lines}\nThe config is usable, with {count} warnings.\n"),
+fn as_lines(findings: &[Finding], shows_all: bool) -> String {
+    if findings.is_empty() {
+        return "The config is usable, and Bowsprit acts on all of it.\n".to_owned();
     }
-}
-
-fn as_json(outcome: &Result<Vec<Finding>>) -> serde_json::Value {
-    let error = match outcome {
-        Ok(findings) => return json!({ "usable": true, "error": null, "findings": findings }),
-        Err(error) => match error.downcast_ref() {
-            Some(Broken { file, line, cause }) => {
-                json!({ "file": file, "line": line, "message": cause })
+    let mut lines = Vec::new();
+    for ranked in findings.chunk_by(|a, b| a.rank == b.rank) {
+        let (rank, number) = (ranked[0].rank, ranked.len());
+        lines.push(match rank {
+            Rank::MergesMore => format!("Would merge something that Prow would not ({number}):"),
+            Rank::StopsWorking => format!("Would stop working ({number}):"),
+            Rank::Harmless => format!("Harmless ({number}):"),
+        });
+        for alike in ranked.chunk_by(|a, b| a.kind == b.kind) {
+            if shows_all || rank != Rank::Harmless || alike.len() <= MOST_HARMLESS_LINES {
+                lines.extend(alike.iter().map(Finding::to_string));
+            } else {
+                let names = alike[..MOST_HARMLESS_LINES].iter().map(|it| format!("`{}`", it.name));
+                let (names, more) = (Vec::from_iter(names), alike.len() - MOST_HARMLESS_LINES);
+                let summary = alike[0].kind.summary();
+                lines.push(format!("{summary}: {}, and {more} more (see --all)", names.join(", ")));
             }
-            None => json!({ "file": null, "line": null, "message": super::describe(error) }),
-        },
-    };
-    json!({ "usable": false, "error": error, "findings": [] })
+        }
+        lines.push(String::new());
+    }
+    let warnings = count(findings.len(), "warning", "warnings");
+    lines.push(format!("The config is usable, with {warnings}."));
+    lines.iter().map(|line| printable(line) + "\n").collect()
+}
+
+fn as_json(findings: &[Finding], errors: &[Error]) -> serde_json::Value {
+    let described = errors.iter().map(|error| match error.downcast_ref() {
+        Some(Broken { file, line, cause }) => {
+            json!({ "file": file, "line": line, "message": cause })
+        }
+        None => json!({ "file": null, "line": null, "message": super::describe(error) }),
+    });
+    let errors = Vec::from_iter(described);
+    json!({ "usable": errors.is_empty(), "error": errors.first(), "errors": errors, "findings": findings })
 }

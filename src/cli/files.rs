@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Error, Result, anyhow, bail};
 use aws_lc_rs::digest;
 use walkdir::WalkDir;
 
 use crate::config::{Config, Finding, PluginsFile, ProwFile};
+use crate::domain::Broken;
 use crate::render::{Override, Templates};
 use crate::{rules, yaml};
 
@@ -100,30 +101,57 @@ impl ConfigFiles {
     }
 
     pub fn load(&self, job_config: Option<&Path>) -> Result<LoadedConfig> {
+        let (loaded, errors) = self.load_past_errors(job_config);
+        errors.into_iter().next().map_or(Ok(loaded), Err)
+    }
+
+    /// A config that comes with errors must not be used.
+    pub fn load_past_errors(&self, job_config: Option<&Path>) -> (LoadedConfig, Vec<Error>) {
+        let mut loader = Loader { hash: digest::Context::new(&digest::SHA256), errors: Vec::new() };
         let mut config = Config::default();
-        let mut hash = digest::Context::new(&digest::SHA256);
-        let mut read = |role: &str, path: &Path| {
-            // With role and length, text that moves from one file to another is a change too.
-            read_text(path)
-                .inspect(|text| hash.update(format!("{role} {} {text}", text.len()).as_bytes()))
-        };
         if let Some(path) = &self.plugin_config {
-            config.plugins = PluginsFile::parse(&path.to_string_lossy(), &read("plugins", path)?)?;
+            config.plugins = loader.load("plugins", path, PluginsFile::parse_past_mistakes);
         }
         if let Some(path) = &self.config {
-            config.prow = ProwFile::parse(&path.to_string_lossy(), &read("config", path)?)?;
-            config.prow.check_is_not_plugins()?;
+            config.prow = loader.load("config", path, ProwFile::parse_past_mistakes);
+            loader.errors.extend(config.prow.check_is_not_plugins().err().map(Error::from));
         }
-        let jobs = job_config.map(job_files).transpose()?.unwrap_or_default();
-        if let Some(folder) = job_config.filter(|_| jobs.is_empty()) {
+        match job_config.map(|root| (root, job_files(root))) {
             // So that it is reported as an empty file is.
-            config.prow.add_jobs(ProwFile::parse(&folder.to_string_lossy(), "")?);
+            Some((folder, Ok(jobs))) if jobs.is_empty() => {
+                config.prow.add_jobs(ProwFile::parse_past_mistakes(&folder.to_string_lossy(), "").0)
+            }
+            Some((_, Ok(jobs))) => jobs.iter().for_each(|path| {
+                config.prow.add_jobs(loader.load("jobs", path, ProwFile::parse_past_mistakes))
+            }),
+            Some((_, Err(error))) => loader.errors.push(error),
+            None => {}
         }
-        for path in jobs {
-            config.prow.add_jobs(ProwFile::parse(&path.to_string_lossy(), &read("jobs", &path)?)?);
-        }
-        config.prow.check_jobs()?;
-        Ok(LoadedConfig { config, fingerprint: hex::encode(hash.finish()) })
+        loader.errors.extend(config.prow.clashes().into_iter().map(Error::from));
+        (LoadedConfig { config, fingerprint: hex::encode(loader.hash.finish()) }, loader.errors)
+    }
+}
+
+struct Loader {
+    hash: digest::Context,
+    errors: Vec<Error>,
+}
+
+impl Loader {
+    fn load<T: Default>(
+        &mut self,
+        role: &str,
+        path: &Path,
+        parse: fn(&str, &str) -> (T, Vec<Broken>),
+    ) -> T {
+        let Ok(text) = read_text(path).map_err(|error| self.errors.push(error)) else {
+            return T::default();
+        };
+        // With role and length, text that moves from one file to another is a change too.
+        self.hash.update(format!("{role} {} {text}", text.len()).as_bytes());
+        let (parsed, mistakes) = parse(&path.to_string_lossy(), &text);
+        self.errors.extend(mistakes.into_iter().map(Error::from));
+        parsed
     }
 }
 

@@ -8,11 +8,11 @@ use indicatif::ProgressBar;
 use jiff::Timestamp;
 
 use super::credentials::{self, AppFlags, Credentials};
-use super::files::ConfigFiles;
-use crate::config::Config;
+use super::files::{ConfigFiles, read_text};
+use crate::config::{Config, LabelsFile};
 use crate::domain::{RepoName, Repository};
 use crate::github::{self, App};
-use crate::setup::labels;
+use crate::setup::labels::{self, Change};
 use crate::setup::survey::Holding;
 use crate::terminal::{self, count, printable};
 
@@ -21,8 +21,10 @@ const EXAMPLES: &str = "\
 Examples:
   bowsprit labels sync --dry-run
   bowsprit labels sync --plugin-config plugins.yaml --config config.yaml acme/widgets
+  bowsprit labels sync --labels labels.yaml --delete
 
-It deletes and renames nothing, and keeps any colour or description that somebody chose.
+A label that labels.yaml names is made to match it. Any other keeps a colour or description that
+somebody chose. Nothing is deleted without --delete.
 Exits with 1 if a repository or a label failed.";
 
 /// Look after the labels that the config uses
@@ -52,6 +54,14 @@ struct SyncArgs {
     #[arg(long, env = "BOWSPRIT_JOB_CONFIG", value_name = "PATH")]
     job_config: Option<PathBuf>,
 
+    /// Prow's labels.yaml
+    #[arg(long, value_name = "FILE")]
+    labels: Option<PathBuf>,
+
+    /// Delete the labels that labels.yaml retires, with `deleteAfter` or `previously`
+    #[arg(long, requires = "labels")]
+    delete: bool,
+
     /// Show what would change, and change nothing
     #[arg(long)]
     dry_run: bool,
@@ -62,6 +72,8 @@ struct SyncArgs {
 }
 
 struct Sync {
+    file: LabelsFile,
+    deletes: bool,
     dry_run: bool,
     bar: ProgressBar,
     changed: usize,
@@ -70,12 +82,17 @@ struct Sync {
 
 pub async fn run(Args { command: Command::Sync(args) }: Args) -> Result<ExitCode> {
     let config = args.config.load(args.job_config.as_deref())?.config;
+    let file = match &args.labels {
+        Some(path) => LabelsFile::parse(&path.to_string_lossy(), &read_text(path)?)?,
+        None => LabelsFile::default(),
+    };
     let Credentials { api, key, .. } = args.app.load()?;
     let holdings = holdings(&credentials::connect(api, key)?, &args.repos).await?;
     let repos = chosen(&holdings, &args.repos)?;
 
     let bar = terminal::progress("Syncing labels", repos.len());
-    let mut sync = Sync { dry_run: args.dry_run, bar, changed: 0, failed: 0 };
+    let mut sync =
+        Sync { file, deletes: args.delete, dry_run: args.dry_run, bar, changed: 0, failed: 0 };
     for (holding, repo) in &repos {
         sync.bar.set_message(printable(&repo.name));
         if let Err(error) = sync.repository(holding, repo, &config).await {
@@ -148,30 +165,40 @@ impl Sync {
             let line = format!("{}: left alone, as it is in shadow mode\n", printable(name));
             return self.bar.suspend(|| terminal::print(&line));
         }
-        let gaps = self.patiently(async || Ok(labels::gaps(github, name, &config).await?)).await?;
-        for gap in gaps {
-            let label = printable(&gap.label.name);
-            if !self.dry_run
-                && let Err(error) =
-                    self.patiently(async || Ok(gap.close(github, name).await?)).await
-            {
-                // Any other failure would befall the next label too.
-                if !error.downcast_ref().is_some_and(|it: &github::Error| it.is_refusal(&[422])) {
-                    return Err(error);
+        let (listed, now) = (Vec::from_iter(self.file.for_repo(name)), Timestamp::now());
+        let changes = async || Ok(labels::changes(github, repo, (&config, &listed), now).await?);
+        let (changes, failed_before) = (self.patiently(changes).await?, self.failed);
+        for change in changes {
+            let label = change.label();
+            let outcome = match change {
+                Change::Delete(_) if !self.deletes => {
+                    format!("kept {label}, which --delete deletes")
                 }
-                self.fail(name, &format!("{label}: {error}"));
-                continue;
-            }
-            let verb = match (self.dry_run, gap.exists) {
-                (true, false) => "would create",
-                (true, true) => "would describe",
-                (false, false) => "created",
-                (false, true) => "described",
+                // It may be all that a thread still has of the label that replaces it.
+                Change::Delete(_) if self.failed > failed_before => {
+                    format!("kept {label}, as another change has failed")
+                }
+                _ => {
+                    if !self.dry_run
+                        && let Err(error) =
+                            self.patiently(async || Ok(change.make(github, name).await?)).await
+                    {
+                        // Any other failure would befall the next label too.
+                        if !error
+                            .downcast_ref()
+                            .is_some_and(|it: &github::Error| it.is_refusal(&[422]))
+                        {
+                            return Err(error);
+                        }
+                        self.fail(name, &format!("{label}: {error}"));
+                        continue;
+                    }
+                    self.changed += 1;
+                    change.told(self.dry_run)
+                }
             };
-            let (color, text) = (gap.label.color, &gap.label.description);
-            let line = format!("{}: {verb} {label} (#{color}, {text})\n", printable(name));
-            self.bar.suspend(|| terminal::print(&line))?;
-            self.changed += 1;
+            self.bar
+                .suspend(|| terminal::print(&(printable(format!("{name}: {outcome}")) + "\n")))?;
         }
         Ok(())
     }

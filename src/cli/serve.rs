@@ -80,6 +80,10 @@ pub struct Args {
     #[arg(long, env = "BOWSPRIT_SHADOW")]
     shadow: bool,
 
+    /// For the cluster in which `prowjob` runners create ProwJobs [default: the pod's service account]
+    #[arg(long, env = "BOWSPRIT_KUBECONFIG", value_name = "FILE")]
+    kubeconfig: Option<PathBuf>,
+
     /// How often to look for what webhooks missed
     #[arg(long, env = "BOWSPRIT_SWEEP_INTERVAL", value_name = "TIME", default_value = "5m", value_parser = interval)]
     sweep_interval: SignedDuration,
@@ -163,6 +167,7 @@ pub async fn run(args: Args) -> Result<ExitCode> {
         comments_per_hour: args.comments_per_hour,
         previous_bots: args.previous_bot,
         shadow: args.shadow,
+        kubeconfig: args.kubeconfig.clone(),
         sink: None,
     };
     let (api, config, webhook_secret) =
@@ -178,6 +183,10 @@ pub async fn run(args: Args) -> Result<ExitCode> {
         settings,
     })
     .await?;
+    if let Some(file) = &args.kubeconfig {
+        let checked = engine.check_cluster_access().await;
+        checked.with_context(|| format!("cannot use the kubeconfig {}", file.display()))?;
+    }
     engine.adopt_policy(&loaded.fingerprint).await?;
     let watched = reload::Watched { files: args.config, job_config: args.job_config, stamps };
     tokio::spawn(reload::follow(Arc::clone(&engine), watched));

@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::Database;
-use crate::domain::ThreadState;
+use crate::domain::{Disagreement, ThreadState};
 use crate::terminal::{self, printable};
 
 /// Show what shadow mode has found
@@ -24,7 +24,7 @@ pub struct Args {
 
 #[derive(Debug, clap::Subcommand)]
 enum Command {
-    /// List each open thread whose labels would differ from the present ones, and why
+    /// List each open thread whose merge verdict, jobs or labels would differ from Prow's, and why
     #[command(after_help = "Example:\n  bowsprit shadow report --json")]
     Report {
         /// Print one JSON object
@@ -45,7 +45,7 @@ pub async fn run(args: Args) -> Result<ExitCode> {
 
 fn report(differing: &[ThreadState], open: i64, pending: i64, as_json: bool) -> String {
     if as_json {
-        let thread = |it: &ThreadState| json!({"repo": it.repo, "number": it.number, "url": it.url, "title": it.title, "differences": it.differences});
+        let thread = |it: &ThreadState| json!({"repo": it.repo, "number": it.number, "url": it.url, "title": it.title, "differences": it.differences, "disagreements": it.disagreements});
         return format!(
             "{:#}\n",
             json!({"open": open, "pending": pending, "threads": differing.iter().map(thread).collect::<Vec<_>>()})
@@ -54,16 +54,31 @@ fn report(differing: &[ThreadState], open: i64, pending: i64, as_json: bool) -> 
     let mut lines = Vec::new();
     for thread in differing {
         lines.push(format!("{}#{}  {}", thread.repo, thread.number, thread.title));
+        for Disagreement { job, wanted, reason } in &thread.disagreements {
+            let would = if *wanted { "would" } else { "would not" };
+            let what = job.as_ref().map_or("merge".to_owned(), |job| format!("run {job}"));
+            lines.push(format!("  {would} {what}: {reason}"));
+        }
         for difference in &thread.differences {
             let verb = if difference.wanted { "add" } else { "remove" };
             lines.push(format!("  would {verb} {}: {}", difference.label, difference.reason));
         }
     }
+    let having = |is_job: bool| {
+        let differs =
+            |it: &&ThreadState| it.disagreements.iter().any(|it| it.job.is_some() == is_job);
+        differing.iter().filter(differs).count()
+    };
+    let relabelled = differing.iter().filter(|thread| !thread.differences.is_empty()).count();
     lines.push(match open {
         0 => {
             "No open thread has been judged in shadow mode, so there is nothing to compare.".into()
         }
-        _ => format!("{} of {open} open threads would have other labels.", differing.len()),
+        _ => format!(
+            "{relabelled} of {open} open threads would have other labels, {} another merge verdict, and {} other jobs.",
+            having(false),
+            having(true)
+        ),
     });
     lines.extend((pending > 0).then(|| {
         format!(
@@ -79,8 +94,10 @@ fn the_report_gives_each_difference_with_its_reason() {
         "repo": "acme/widgets", "number": 7, "url": "", "title": "Fix\u{1b}[2J", "author": "ada", "status": "open",
         "labels": [], "assignees": [], "created_at": "2026-01-01T00:00:00Z", "updated_at": "2026-01-01T00:00:00Z",
         "differences": [{"label": "approved", "wanted": false, "reason": "It needs approval from OWNERS."}],
+        "disagreements": [{"job": null, "wanted": true, "reason": "A."}, {"job": "e2e", "wanted": false, "reason": "B."}],
     });
     let text = report(&[serde_json::from_value(state).unwrap()], 3, 0, false);
     assert!(text.starts_with("acme/widgets#7  Fix") && !text.contains('\u{1b}'), "{text}");
-    assert!(text.ends_with("  would remove approved: It needs approval from OWNERS.\n1 of 3 open threads would have other labels.\n"));
+    assert!(text.contains("\n  would merge: A.\n  would not run e2e: B.\n"), "{text}");
+    assert!(text.ends_with("  would remove approved: It needs approval from OWNERS.\n1 of 3 open threads would have other labels, 1 another merge verdict, and 1 other jobs.\n"));
 }

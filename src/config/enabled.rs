@@ -59,8 +59,10 @@ impl Enabled {
         names.map(|name| Located { line: name.line, value: name.value.current() })
     }
 
-    pub fn check_levels(&self) -> Result<(), Problem> {
-        let Some(entries) = &self.0 else { return Ok(()) };
+    /// The plugins that are named for both a repository and its organisation.
+    pub fn repeats(&self) -> Vec<Problem> {
+        let mut repeats = Vec::new();
+        let Some(entries) = &self.0 else { return repeats };
         for (scope, own) in entries.entries() {
             let Some(repo) = scope.repo() else { continue };
             let [_, org, _] = Scope::around(&repo);
@@ -68,13 +70,13 @@ impl Enabled {
                 continue;
             };
             let inherited = |name: &PluginName| org.0.plugins.iter().any(|it| it.value == *name);
-            if let Some(name) = own.value.0.plugins.iter().find(|name| inherited(&name.value)) {
+            for name in own.value.0.plugins.iter().filter(|name| inherited(&name.value)) {
                 let cause =
                     format!("`{}` is enabled for both {repo} and {}", name.value.0, repo.org());
-                return Err(Problem::at(name.line, cause));
+                repeats.push(Problem::at(name.line, cause));
             }
         }
-        Ok(())
+        repeats
     }
 }
 
@@ -144,6 +146,9 @@ impl TryFrom<String> for PluginName {
     fn try_from(name: String) -> Result<Self, String> {
         if name == tide::PLUGIN {
             return Err("`tide` is not listed as a plugin; its `queries` turn it on".into());
+        }
+        if name == super::AgeingOptions::PLUGIN {
+            return Err("`ageing` is not listed as a plugin; its own section turns it on".into());
         }
         if Self::known().any(|known| known == name) {
             return Ok(Self(name));

@@ -104,7 +104,8 @@ impl ExternalPlugins {
     }
 
     /// A plugin named twice for one repository would get each webhook twice.
-    pub fn check_levels(&self) -> Result<(), Problem> {
+    pub fn repeats(&self) -> Vec<Problem> {
+        let mut repeats = Vec::new();
         for (scope, own) in self.0.entries() {
             let wider = scope.wider().filter_map(|wider| self.0.get(&wider));
             let mut seen: Vec<_> = wider.flatten().collect();
@@ -115,11 +116,11 @@ impl ExternalPlugins {
                         "the external plugin `{name}` already applies to {scope}, by line {}",
                         other.line
                     );
-                    return Err(Problem::at(plugin.line, cause));
+                    repeats.push(Problem::at(plugin.line, cause));
                 }
                 seen.push(plugin);
             }
         }
-        Ok(())
+        repeats
     }
 }

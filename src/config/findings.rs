@@ -13,7 +13,9 @@ use crate::yaml::Located;
 pub enum Kind {
     Empty,
     NeedsRunner,
-    InRepoConfig,
+    NoJobs,
+    BrokenJob,
+    ProwLink,
     Plugin,
     Batching,
     Protection,
@@ -23,15 +25,45 @@ pub enum Kind {
     UnanchoredBranch,
     Wildcard,
     Template,
+    Gerrit,
 }
 
+/// What it would mean to leave Prow with the finding as it is. The worst comes first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Rank {
+    MergesMore,
+    StopsWorking,
+    Harmless,
+}
+
+/// They keep a label that a merge query can go by.
+const GATES: &str = "bugzilla jira";
+const JOKES: &str = "cat dog goose heart pony shrug trick-or-treat yuks";
+
 impl Kind {
+    fn rank(self, name: &str) -> Rank {
+        let is_among = |names: &str| names.split(' ').any(|it| it == name);
+        match self {
+            Self::Empty | Self::NoJobs => Rank::MergesMore,
+            Self::Plugin if is_among(GATES) => Rank::MergesMore,
+            Self::Plugin if is_among(JOKES) => Rank::Harmless,
+            Self::Plugin | Self::NeedsRunner | Self::BrokenJob => Rank::StopsWorking,
+            Self::ProwLink | Self::Batching | Self::Template => Rank::StopsWorking,
+            Self::Protection | Self::Key | Self::JobKey | Self::BuiltIn => Rank::Harmless,
+            Self::UnanchoredBranch | Self::Wildcard | Self::Gerrit => Rank::Harmless,
+        }
+    }
+
     /// Introduces a list of names.
     pub fn summary(self) -> &'static str {
         match self {
             Self::Empty => "these files set nothing, so the defaults apply",
             Self::NeedsRunner => "Bowsprit runs no pods, so jobs with this key need a runner",
-            Self::InRepoConfig => "jobs in a repository's own .prow.yaml are not read",
+            Self::NoJobs => "these merge pull requests, and no job is known that they must pass",
+            Self::BrokenJob => "these jobs cannot be started",
+            Self::ProwLink => "these links lead to pages of Prow's that will be out of date",
+            Self::Gerrit => "these scopes are Gerrit's, which Bowsprit does not serve",
             Self::Plugin => "these plugins are enabled, but Bowsprit does not have them",
             Self::Batching => "these are not acted on until `tide.batch` turns batches on",
             Self::Protection => "GitHub's settings are not changed to match this section",
@@ -48,13 +80,18 @@ impl Kind {
         match self {
             Self::Empty => "sets nothing, so the defaults apply",
             Self::NeedsRunner => {
-                "describes a pod, and Bowsprit runs none: a job with a pod spec needs a runner. \
-                 Set `runner` on it or `runners` in config.yaml; until then it is sent as a \
-                 repository_dispatch event, and times out unless a workflow reports"
+                "stands for pods, and Bowsprit runs none: a job with a pod spec needs a runner. \
+                 Set `runners` in config.yaml to `prow_comment` or `prowjob`; until then it is \
+                 sent as a repository_dispatch event, and times out unless a workflow reports"
             }
-            Self::InRepoConfig => {
-                "is not acted on: jobs in a repository's .prow.yaml never run. Move them to a job file"
+            Self::NoJobs => {
+                "would merge without Prow's jobs, as none is known here. Name them with --job-config"
             }
+            Self::BrokenJob => "cannot be started",
+            Self::ProwLink => {
+                "is shown to people, and leads to a page of Prow's that will not know what Bowsprit does"
+            }
+            Self::Gerrit => "is an address on Gerrit, which Bowsprit does not serve",
             Self::Plugin => "is enabled, but Bowsprit does not have this plugin",
             Self::Key | Self::JobKey => "is not acted on",
             Self::BuiltIn => "is built in, so its `endpoint` and `events` are not acted on",
@@ -74,6 +111,7 @@ impl Kind {
 #[derive(Clone, Debug, Serialize)]
 pub struct Finding {
     pub kind: Kind,
+    pub rank: Rank,
     /// A plugin, a dotted path of keys, a pattern or a file.
     pub name: String,
     /// With `line`, the first place. Empty for a config that is part of another file.
@@ -87,7 +125,13 @@ pub struct Finding {
 impl Finding {
     pub(super) fn new(kind: Kind, name: &str, file: &str, line: usize) -> Self {
         let message = format!("`{name}` {}", kind.explanation());
-        Self { kind, name: name.to_owned(), file: file.to_owned(), line, count: 1, message }
+        let (rank, name, file) = (kind.rank(name), name.to_owned(), file.to_owned());
+        Self { kind, rank, name, file, line, count: 1, message }
+    }
+
+    /// Where its kind and name do not tell.
+    pub(super) fn ranked(self, rank: Rank) -> Self {
+        Self { rank, ..self }
     }
 
     /// A file that a failed copy left empty is valid, and would switch every rule off unnoticed.

@@ -1,18 +1,21 @@
-//! Presubmits as they are written, and the checks on them.
+//! Jobs as they are written, and the checks on them.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::Duration;
 
-use serde::Deserialize;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
 
 use super::findings::{Finding, Kind};
 use super::presubmit::{Branches, CustomCommand, When};
+use super::prowjob::{ProwDefaults, ProwKeys};
 use super::runner::{DEFAULT_TIMEOUT, RunnerDefaults, Timeout};
 use super::section::{Partial, Section};
-use super::values::unless_empty;
-use super::{Pattern, Presubmit, Runner};
+use super::values::{Lenient, unless_empty};
+use super::{Pattern, Postsubmit, Presubmit, Runner};
 use crate::domain::Broken;
-use crate::yaml::{Located, Problem};
+use crate::yaml::{Located, Problem, read_twice};
 
 /// Prow's timeout starts with the pod. Ours also spans the runner's queue and the report.
 const QUEUE_SLACK: Duration = Duration::from_mins(15);
@@ -69,9 +72,8 @@ impl Section for Decoration {
         utility_images";
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug)]
 #[cfg_attr(test, derive(schemars::JsonSchema), schemars(with = "JobKeys"))]
-#[serde(try_from = "Partial<JobKeys>")]
 pub struct Job {
     written: Partial<JobKeys>,
     /// Before `runners` has had its say.
@@ -79,10 +81,15 @@ pub struct Job {
     pub file: String,
 }
 
-impl TryFrom<Partial<JobKeys>> for Job {
-    type Error = String;
+impl<'de> Deserialize<'de> for Job {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let (written, prow_keys) = read_twice(deserializer)?.value;
+        Self::new(written, prow_keys).map_err(D::Error::custom)
+    }
+}
 
-    fn try_from(written: Partial<JobKeys>) -> Result<Self, String> {
+impl Job {
+    fn new(written: Partial<JobKeys>, prow_keys: Lenient<ProwKeys>) -> Result<Self, String> {
         let keys = &written.read;
         let name = keys.name.clone().ok_or("a job needs a `name`")?;
         if name.contains(char::is_whitespace) && keys.trigger.is_none() {
@@ -97,6 +104,9 @@ impl TryFrom<Partial<JobKeys>> for Job {
             run_before_merge: keys.run_before_merge,
             runner: Runner::default(),
             timeout: DEFAULT_TIMEOUT,
+            is_in_repo: false,
+            prow_keys: Arc::new(prow_keys),
+            defaults: Arc::default(),
             branches: Branches {
                 only: patterns(&keys.branches),
                 skipped: patterns(&keys.skip_branches),
@@ -137,30 +147,76 @@ impl JobKeys {
 }
 
 impl Job {
-    pub fn resolved(&self, defaults: &RunnerDefaults) -> Presubmit {
+    pub fn resolved(&self, defaults: &RunnerDefaults, prow: &Arc<ProwDefaults>) -> Presubmit {
         let keys = &self.written.read;
+        let runner = self.named_runner(defaults).cloned().unwrap_or_default();
         let decorated = keys.decoration_config.read.timeout.map(|it| Timeout(it.0 + QUEUE_SLACK));
-        let timeout = keys.timeout.or(decorated).or(defaults.timeout);
+        let of_plank = || {
+            let keys = self.presubmit.prow_keys.0.as_ref().ok().filter(|_| runner.is_prow())?;
+            Some(Timeout(prow.timeout(keys)? + QUEUE_SLACK))
+        };
+        let timeout = keys.timeout.or(decorated).or(defaults.timeout).or_else(of_plank);
         Presubmit {
-            runner: keys.runner.as_ref().or(defaults.runner.as_ref()).cloned().unwrap_or_default(),
+            runner,
             timeout: timeout.map_or(DEFAULT_TIMEOUT, |timeout| timeout.0),
+            defaults: Arc::clone(prow),
             ..self.presubmit.clone()
         }
     }
 
-    pub fn findings(&self, defaults: &RunnerDefaults) -> Vec<Finding> {
-        let keys = &self.written.read;
-        let has_runner = keys.runner.is_some() || defaults.runner.is_some();
-        let mut findings = Vec::new();
+    pub fn as_postsubmit(&self, defaults: &RunnerDefaults, prow: &Arc<ProwDefaults>) -> Postsubmit {
+        let mut job = self.resolved(defaults, prow);
+        if job.is_manual() && self.written.keys.iter().all(|key| key.value != "always_run") {
+            job.when = When::Always;
+        }
+        if self.named_runner(defaults).is_none() {
+            job.runner = Runner::for_postsubmits();
+        }
+        job
+    }
+
+    fn named_runner<'a>(&'a self, defaults: &'a RunnerDefaults) -> Option<&'a Runner> {
+        self.written.read.runner.as_ref().or(defaults.runner.as_ref())
+    }
+
+    pub fn names_a_runner(&self) -> bool {
+        self.written.read.runner.is_some()
+    }
+
+    /// The error says why its keys for Prow cannot be read.
+    pub fn cluster(&self) -> Result<&str, String> {
+        self.presubmit.prow_keys.0.as_ref().map(ProwKeys::cluster).map_err(String::clone)
+    }
+
+    pub fn mistake(&self, cause: String) -> Broken {
+        Problem::at(self.written.line, cause).in_file(&self.file)
+    }
+
+    /// `section` is the one that lists it.
+    pub fn findings(
+        &self,
+        section: &str,
+        defaults: &RunnerDefaults,
+        prow: &Arc<ProwDefaults>,
+    ) -> Vec<Finding> {
+        let (keys, runner) = (&self.written.read, self.named_runner(defaults));
+        let broken = |defect: String| {
+            Finding::new(Kind::BrokenJob, &self.presubmit.name, &self.file, self.written.line)
+                .because(&defect)
+        };
+        let mut findings =
+            Vec::from_iter(self.resolved(defaults, prow).prowjob_defect().map(broken));
         let mut note =
             |kind, name: &str, line| findings.push(Finding::new(kind, name, &self.file, line));
-        for key in self.written.unread() {
-            let kind =
-                if key.value == "spec" && !has_runner { Kind::NeedsRunner } else { Kind::JobKey };
-            note(kind, &format!("presubmits.{}", key.value), key.line);
-        }
-        for key in keys.decoration_config.unread() {
-            note(Kind::JobKey, &format!("presubmits.decoration_config.{}", key.value), key.line);
+        if !runner.is_some_and(Runner::is_prow) {
+            for key in self.written.unread() {
+                let needs_runner = key.value == "spec" && runner.is_none();
+                let kind = if needs_runner { Kind::NeedsRunner } else { Kind::JobKey };
+                note(kind, &format!("{section}.{}", key.value), key.line);
+            }
+            for key in keys.decoration_config.unread() {
+                note(Kind::JobKey, &format!("{section}.decoration_config.{}", key.value), key.line);
+            }
         }
         for pattern in keys.branches.iter().chain(&keys.skip_branches) {
             if pattern.value.is_unanchored() {
@@ -171,9 +227,10 @@ impl Job {
     }
 }
 
-/// Refuses two of one repository's jobs that share a name or a status on some branch.
-pub fn check_unique(jobs: &[Job]) -> Result<(), Broken> {
+/// Those of one repository's jobs that share a name or a status with an earlier one, on some branch.
+pub fn duplicates<'a>(jobs: impl IntoIterator<Item = &'a Job>) -> Vec<Broken> {
     let mut earlier: HashMap<_, Vec<&Job>> = HashMap::new();
+    let mut duplicates = Vec::new();
     for job in jobs {
         let own = &job.presubmit;
         let context = (!own.skip_report).then_some(("context", &own.context));
@@ -192,10 +249,11 @@ pub fn check_unique(jobs: &[Job]) -> Result<(), Broken> {
                     "the job on line {}{file} already has the {what} `{text}`, and their branches overlap",
                     first.written.line
                 );
-                return Err(Problem::at(job.written.line, cause).in_file(&job.file));
+                duplicates.push(job.mistake(cause));
+                break;
             }
             alike.push(job);
         }
     }
-    Ok(())
+    duplicates
 }

@@ -1,20 +1,27 @@
 //! Prow's plugins.yaml, config.yaml and job files, and what they mean for one repository.
 
+mod addresses;
+mod ageing;
 mod enabled;
 mod external;
 mod findings;
 mod gates;
+mod in_repo;
+mod job_lists;
 mod jobs;
+mod labels_file;
 mod options;
 mod plugins;
 mod presubmit;
 mod prow;
+mod prowjob;
 mod repo_file;
 mod runner;
 mod samples;
 mod scope;
 mod section;
 mod split;
+mod statuses;
 mod template;
 #[cfg(test)]
 mod tests;
@@ -24,21 +31,26 @@ mod values;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+pub use ageing::{Age, AgeingOptions};
 pub use external::Forward;
-pub use findings::Finding;
+pub use findings::{Finding, Rank};
 pub use gates::{
     Blockade, CherryPickApproved, CherryPickUnapproved, CommitMessageChecks, DcoOptions,
     ReleaseNoteOptions, RequiredLabel,
 };
+pub use in_repo::{JobFiles, RepoJobs};
+pub use labels_file::{LabelsFile, ListedLabel};
 pub use options::{
     ApproveOptions, CherryPickerOptions, Covers, HoldOptions, LabelOverride, LgtmOptions,
     OverrideOptions, RestrictedLabel, TriggerOptions,
 };
 pub use plugins::PluginsFile;
-pub use presubmit::Presubmit;
+pub use presubmit::{Postsubmit, Presubmit};
 pub use prow::{ProwFile, ReportOptions};
+pub use prowjob::{Occasion, Tested, TestedPull};
 pub use repo_file::RepoFile;
 pub use runner::Runner;
+pub use statuses::{CLA_STATUS, DCO_STATUS};
 pub use template::GoTemplate;
 pub use tide::{Batch, ContextPolicy, MergeBlocks, Tide, TideQuery};
 pub use triage::{
@@ -110,6 +122,13 @@ pub struct RepoConfig {
     pub report: ReportOptions,
     /// For every branch, in the order written.
     pub presubmits: Vec<Presubmit>,
+    pub postsubmits: Vec<Postsubmit>,
+    pub repo_jobs: RepoJobs,
+    /// Whether a push can have postsubmits, here or in the repository's own files.
+    pub follows_pushes: bool,
+    /// Whether jobs that name no runner are left to Prow.
+    defaults_to_prow: bool,
+    pub ageing: Option<AgeingOptions>,
 
     /// None unless a query covers the repository.
     pub tide: Option<Tide>,
@@ -120,10 +139,24 @@ impl RepoConfig {
         self.tide.as_ref().is_some_and(|tide| tide.update_branch)
     }
 
+    fn counts_workflows_as_jobs(&self) -> bool {
+        self.trigger.trigger_github_workflows.unwrap_or(self.presubmits.is_empty())
+    }
+
     /// Fills in what follows from the other settings.
     fn settled(mut self) -> Self {
-        let has_no_jobs = self.presubmits.is_empty();
-        self.runs_workflows = self.trigger.trigger_github_workflows.unwrap_or(has_no_jobs);
+        self.runs_workflows = self.counts_workflows_as_jobs();
+        self.follows_pushes = self.plugins.contains("trigger")
+            && (!self.postsubmits.is_empty() || self.has_unread_jobs());
+        let is_all_left_to_prow = match self.presubmits.as_slice() {
+            [] => self.defaults_to_prow,
+            jobs => jobs.iter().all(Presubmit::is_left_to_prow),
+        };
+        // Prow's is still running, and two would answer every command twice.
+        if is_all_left_to_prow {
+            self.plugins.remove("trigger");
+        }
+        self.plugins.extend(self.ageing.is_some().then(|| AgeingOptions::PLUGIN.to_owned()));
         self.plugins.extend(self.tide.is_some().then(|| tide::PLUGIN.to_owned()));
         self.plugins.extend(self.repo_file_allowed.then(|| RepoFile::PLUGIN.to_owned()));
         self
@@ -198,6 +231,11 @@ impl Config {
             },
             report: self.prow.report_for(repo),
             presubmits: self.prow.presubmits_for(repo),
+            postsubmits: self.prow.postsubmits_for(repo),
+            repo_jobs: self.prow.repo_jobs_for(repo),
+            follows_pushes: false,
+            defaults_to_prow: self.prow.runner_defaults(repo).runner == Some(Runner::ProwComment),
+            ageing: scope::entry_if_any(&file.ageing, repo),
             tide: self.prow.tide_for(repo),
         }
     }

@@ -4,9 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
 
+use super::addresses;
+use super::ageing::AgeingOptions;
 use super::enabled::Enabled;
 use super::external::ExternalPlugins;
-use super::findings::{Finding, Kind};
+use super::findings::{Finding, Kind, Rank};
 use super::gates::{
     Blockade, CherryPickApproved, CherryPickUnapproved, CommitMessageEntry, DcoOptions, OneRepo,
     ReleaseNoteOptions, RequiredLabel,
@@ -24,13 +26,14 @@ use super::triage::{
     SigMentionOptions, SizeOptions, WelcomeOptions,
 };
 use crate::domain::Broken;
-use crate::yaml::{self, Located, Problem};
+use crate::yaml::{self, Located, Node, Problem};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Sections {
     pub plugins: Enabled,
     pub external_plugins: ExternalPlugins,
+    pub ageing: Vec<ForRepos<AgeingOptions>>,
     pub approve: Vec<ForRepos<ApproveOptions>>,
     pub blockades: Vec<ForRepos<Blockade>>,
     pub blunderbuss: BlunderbussOptions,
@@ -89,20 +92,43 @@ pub struct PluginsFile {
     top: Partial<Sections>,
     #[serde(skip)]
     file: String,
+    #[serde(skip)]
+    addresses: Vec<Finding>,
 }
 
 impl PluginsFile {
     pub fn parse(file: &str, text: &str) -> Result<Self, Broken> {
-        let parsed: Self = yaml::parse(text).map_err(|problem| problem.in_file(file))?;
-        let is_ours = parsed.top.check_is_not::<prow::Sections>("config.yaml");
-        is_ours.and(parsed.check_sections()).map_err(|problem| problem.in_file(file))?;
-        Ok(Self { file: file.to_owned(), ..parsed })
+        let (parsed, mistakes) = Self::parse_past_mistakes(file, text);
+        mistakes.into_iter().next().map_or(Ok(parsed), Err)
+    }
+
+    /// With every mistake. What is left of the file is good only for finding more.
+    pub fn parse_past_mistakes(file: &str, text: &str) -> (Self, Vec<Broken>) {
+        let (parsed, mut problems, root): (Self, _, _) = yaml::parse_past_mistakes(text);
+        problems.extend(parsed.top.check_is_not::<prow::Sections>("config.yaml").err());
+        problems.extend(parsed.clashes());
+        let addresses = root.map(|root| parsed.addresses_in(file, &root)).unwrap_or_default();
+        let mistakes = problems.iter().map(|problem| problem.in_file(file)).collect();
+        (Self { file: file.to_owned(), addresses, ..parsed }, mistakes)
     }
 
     /// Refuses entries that are valid alone but clash with one another.
     pub fn check_sections(&self) -> Result<(), Problem> {
-        self.sections().plugins.check_levels()?;
-        self.sections().external_plugins.check_levels()
+        self.clashes().next().map_or(Ok(()), Err)
+    }
+
+    fn clashes(&self) -> impl Iterator<Item = Problem> {
+        let Sections { plugins, external_plugins, .. } = self.sections();
+        plugins.repeats().into_iter().chain(external_plugins.repeats())
+    }
+
+    fn addresses_in(&self, file: &str, root: &Node) -> Vec<Finding> {
+        let is_shown = |name: &str| {
+            name != "external_plugins" && self.top.unread().all(|key| key.value != name)
+        };
+        let shown = root.entries().iter().filter(|section| is_shown(section.name()));
+        let links = shown.flat_map(|section| addresses::links_to_prow(file, &section.value));
+        links.chain(addresses::gerrit_scopes(file, root)).collect()
     }
 
     pub(super) fn sections(&self) -> &Sections {
@@ -112,6 +138,7 @@ impl PluginsFile {
     pub(super) fn findings(&self, is_implemented: &dyn Fn(&str) -> bool) -> Vec<Finding> {
         let sections = self.sections();
         let mut findings = self.milestone_findings();
+        findings.extend(self.addresses.iter().cloned());
         findings.extend(Finding::if_empty(&self.file, &self.top.keys));
         let plugins = sections.plugins.mentions().chain(sections.external_plugins.built_in());
         for Located { line, value } in plugins.filter(|name| !is_implemented(name.value)) {
@@ -147,13 +174,16 @@ impl PluginsFile {
         });
         let ids = teams.values().flat_map(|entry| {
             let reason = match entry.read.team() {
-                Some(_) => "`maintainers_team` is used instead",
-                None => "nobody may set milestones until `maintainers_team` names the team",
+                Some(_) => ("`maintainers_team` is used instead", Rank::Harmless),
+                None => (
+                    "nobody may set milestones until `maintainers_team` names the team",
+                    Rank::StopsWorking,
+                ),
             };
             entry.unread().map(move |key| (key, reason))
         });
-        let ids = ids.map(|(key, reason)| {
-            unread(format!("repo_milestone.{}", key.value), key.line).because(reason)
+        let ids = ids.map(|(key, (reason, rank))| {
+            unread(format!("repo_milestone.{}", key.value), key.line).because(reason).ranked(rank)
         });
         by_org.chain(ids).collect()
     }

@@ -1,8 +1,14 @@
 //! A job that tests pull requests, and when it applies.
 
+use std::sync::Arc;
 use std::time::Duration;
 
+use super::prowjob::{ProwDefaults, ProwKeys};
+use super::values::Lenient;
 use super::{Pattern, Runner};
+
+/// A job that runs after a push. It has a presubmit's keys, and no use for those about merging.
+pub type Postsubmit = Presubmit;
 
 #[derive(Clone, Debug)]
 pub struct Presubmit {
@@ -18,6 +24,10 @@ pub struct Presubmit {
     pub runner: Runner,
     /// How long after its start a job that has not reported counts as an error.
     pub timeout: Duration,
+    /// It comes from the repository's own files, so a pull request can say what it does.
+    pub is_in_repo: bool,
+    pub(super) prow_keys: Arc<Lenient<ProwKeys>>,
+    pub(super) defaults: Arc<ProwDefaults>,
     pub(super) branches: Branches,
     pub(super) when: When,
     pub(super) command: Option<CustomCommand>,
@@ -60,6 +70,19 @@ impl Presubmit {
 
     pub fn is_manual(&self) -> bool {
         matches!(self.when, When::Asked)
+    }
+
+    /// Prow starts it and reports on it, and its status is not the bot's to write.
+    pub fn is_left_to_prow(&self) -> bool {
+        self.runner == Runner::ProwComment
+    }
+
+    pub(super) fn clashes_with(&self, other: &Self) -> bool {
+        let shares_status = !self.skip_report
+            && !other.skip_report
+            && self.context.eq_ignore_ascii_case(&other.context);
+        (self.name.eq_ignore_ascii_case(&other.name) || shares_status)
+            && self.branches.overlap(&other.branches)
     }
 
     pub fn rerun_command(&self) -> String {

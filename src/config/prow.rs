@@ -1,18 +1,23 @@
 //! config.yaml, and job files, which have the same shape.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use regex::Regex;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::findings::{Finding, Kind};
+use super::findings::{Finding, Kind, Rank};
+use super::in_repo::{InRepoSection, RepoJobs};
+use super::job_lists::JobLists;
 use super::jobs::{self, Job};
+use super::prowjob::{Decoration, Entry, Preset, ProwDefaults, Tenancy};
 use super::runner::RunnerDefaults;
 use super::scope::{self, Scope, ScopeMap};
 use super::section::{Partial, Section};
 use super::tide::{self, Protection, TideSection};
-use super::{GoTemplate, Pattern, Presubmit, Tide, plugins};
+use super::values::Lenient;
+use super::{GoTemplate, Pattern, Postsubmit, Presubmit, Tide, addresses, plugins};
 use crate::domain::{Broken, RepoName};
 use crate::yaml::{self, Located, Problem};
 
@@ -36,17 +41,26 @@ pub(super) struct Sections {
     github_reporter: Partial<Reporter>,
     owners_dir_denylist: Denylist,
     plank: Partial<Plank>,
-    presubmits: Presubmits,
+    presubmits: JobLists<Job>,
+    /// One that cannot be read stops neither the others nor the review of pull requests.
+    postsubmits: JobLists<Located<Lenient<Job>>>,
+    presets: Vec<Preset>,
+    in_repo_config: InRepoSection,
+    prowjob_namespace: String,
+    pod_namespace: String,
+    decorate_all_jobs: Option<bool>,
+    disabled_clusters: Vec<String>,
+    prowjob_default_entries: Vec<Arc<Entry<Tenancy>>>,
+    scheduler: Scheduler,
     runners: ScopeMap<RunnerDefaults>,
     tide: TideSection,
 }
 
 impl Section for Sections {
-    const UNREAD: &'static str = "config_version_sha deck decorate_all_jobs \
-        default_job_timeout disabled_clusters gangway gerrit github horologium in_repo_config \
-        jenkins_operators log_level managed_webhooks moonraker periodics pipeline pod_namespace \
-        postsubmits presets prow_ignored prowjob_default_entries prowjob_namespace pubsub_subscriptions \
-        pubsub_triggers push_gateway scheduler sinker slack_reporter_configs status_error_link";
+    const UNREAD: &'static str = "config_version_sha deck default_job_timeout gangway gerrit \
+        github horologium jenkins_operators log_level managed_webhooks moonraker periodics \
+        pipeline prow_ignored pubsub_subscriptions pubsub_triggers push_gateway sinker \
+        slack_reporter_configs status_error_link";
     const IS_OPEN: bool = true;
 }
 
@@ -67,11 +81,14 @@ struct Plank {
     report_templates: ScopeMap<Option<GoTemplate>>,
     /// The older spelling of `report_templates["*"]`.
     report_template: Located<Option<GoTemplate>>,
+    default_decoration_config_entries: Vec<Arc<Entry<Decoration>>>,
+    /// The older form of those, by scope.
+    default_decoration_configs: OlderDecorations,
 }
 
 impl Section for Plank {
     const UNREAD: &'static str = "allow_cancellations build_cluster_status_file \
-        default_decoration_config default_decoration_config_entries default_decoration_configs \
+        default_decoration_config \
         job_queue_capacities job_url_prefix job_url_prefix_config \
         job_url_prefix_disable_append_storage_provider job_url_template max_concurrency \
         max_goroutines max_revivals pod_pending_timeout pod_running_timeout pod_unscheduled_timeout";
@@ -86,39 +103,20 @@ struct Denylist {
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
-#[serde(from = "BTreeMap<JobsKey, Vec<Job>>")]
-struct Presubmits(BTreeMap<RepoName, Vec<Job>>);
-
-/// Kept as written, so that two spellings of one repository add up instead of replacing each other.
-#[derive(PartialEq, Eq, PartialOrd, Ord, Deserialize)]
-#[serde(try_from = "String")]
-struct JobsKey(String);
-
-impl TryFrom<String> for JobsKey {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        if RepoName::new(&text).is_well_formed() {
-            Ok(Self(text))
-        } else {
-            Err(format!("{text:?} is not `org/repo`"))
-        }
-    }
+#[serde(default)]
+struct Scheduler {
+    enabled: Option<bool>,
 }
 
-impl From<BTreeMap<JobsKey, Vec<Job>>> for Presubmits {
-    fn from(written: BTreeMap<JobsKey, Vec<Job>>) -> Self {
-        let mut presubmits = Self::default();
-        presubmits.extend(written.into_iter().map(|(key, jobs)| (key.0.into(), jobs)));
-        presubmits
-    }
-}
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(from = "BTreeMap<String, Lenient<Decoration>>")]
+struct OlderDecorations(Vec<Arc<Entry<Decoration>>>);
 
-impl Presubmits {
-    fn extend(&mut self, more: impl IntoIterator<Item = (RepoName, Vec<Job>)>) {
-        for (repo, jobs) in more {
-            self.0.entry(repo).or_default().extend(jobs);
-        }
+impl From<BTreeMap<String, Lenient<Decoration>>> for OlderDecorations {
+    /// In sorted order, a wider scope comes before those within it.
+    fn from(by_scope: BTreeMap<String, Lenient<Decoration>>) -> Self {
+        let entry = |(repo, config)| Arc::new(Entry { repo, cluster: String::new(), config });
+        Self(by_scope.into_iter().map(entry).collect())
     }
 }
 
@@ -129,17 +127,36 @@ pub struct ProwFile {
     #[serde(skip)]
     file: String,
     #[serde(skip)]
-    job_file_findings: Vec<Finding>,
+    noted: Vec<Finding>,
+    #[serde(skip)]
+    has_job_files: bool,
 }
 
 impl ProwFile {
     pub fn parse(file: &str, text: &str) -> Result<Self, Broken> {
-        let mut parsed: Self = yaml::parse(text).map_err(|problem| problem.in_file(file))?;
+        let (parsed, mistakes) = Self::parse_past_mistakes(file, text);
+        mistakes.into_iter().next().map_or(Ok(parsed), Err)
+    }
+
+    /// With every mistake. What is left of the file is good only for finding more.
+    pub fn parse_past_mistakes(file: &str, text: &str) -> (Self, Vec<Broken>) {
+        let (mut parsed, problems, root): (Self, _, _) = yaml::parse_past_mistakes(text);
         parsed.file = file.to_owned();
-        for job in parsed.top.read.presubmits.0.values_mut().flatten() {
-            job.file = file.to_owned();
+        let Sections { presubmits, postsubmits, .. } = &mut parsed.top.read;
+        presubmits.all_mut().for_each(|job| job.file = file.to_owned());
+        for Located { line, value } in postsubmits.all_mut() {
+            match &mut value.0 {
+                Ok(job) => job.file = file.to_owned(),
+                Err(cause) => parsed
+                    .noted
+                    .push(Finding::new(Kind::BrokenJob, "postsubmits", file, *line).because(cause)),
+            }
         }
-        Ok(parsed)
+        if let Some(root) = &root {
+            parsed.noted.extend(addresses::gerrit_scopes(file, root));
+            parsed.noted.extend(addresses::shown_links(file, root));
+        }
+        (parsed, problems.iter().map(|problem| problem.in_file(file)).collect())
     }
 
     /// Not asked of job files, as their directory may hold the other config files too.
@@ -148,29 +165,45 @@ impl ProwFile {
         checked.map_err(|problem| problem.in_file(&self.file))
     }
 
-    /// Takes a job file's presubmits. Call `check_jobs` after the last one.
+    /// Takes a job file's jobs and presets. Call `check_jobs` after the last one.
     pub fn add_jobs(&mut self, job_file: Self) {
-        self.job_file_findings.extend(Finding::if_empty(&job_file.file, &job_file.top.keys));
-        for key in job_file.top.keys.iter().filter(|key| key.value != "presubmits") {
-            let finding = Finding::new(Kind::Key, &key.value, &job_file.file, key.line);
-            self.job_file_findings
-                .push(finding.because("only `presubmits` is read from a job file"));
+        const READ: [&str; 3] = ["presubmits", "postsubmits", "presets"];
+        self.has_job_files = true;
+        self.noted.extend(job_file.noted);
+        self.noted.extend(Finding::if_empty(&job_file.file, &job_file.top.keys));
+        for key in job_file.top.keys.iter().filter(|key| !READ.contains(&key.value.as_str())) {
+            let is_about_merging =
+                ["branch-protection", "in_repo_config", "tide"].contains(&key.value.as_str());
+            let finding = Finding::new(Kind::Key, &key.value, &job_file.file, key.line)
+                .because("only jobs and presets are read from a job file");
+            self.noted.push(if is_about_merging {
+                finding.ranked(Rank::MergesMore)
+            } else {
+                finding
+            });
         }
-        self.top.read.presubmits.extend(job_file.top.read.presubmits.0);
+        let (own, more) = (&mut self.top.read, job_file.top.read);
+        own.presubmits.append(more.presubmits);
+        own.postsubmits.append(more.postsubmits);
+        own.presets.extend(more.presets);
     }
 
     /// Refuses jobs and Tide options that are valid alone but clash with one another.
     pub fn check_jobs(&self) -> Result<(), Broken> {
-        let here = |problem: Problem| problem.in_file(&self.file);
-        self.top.read.tide.check().map_err(here)?;
-        for (repo, jobs) in &self.top.read.presubmits.0 {
-            jobs::check_unique(jobs)?;
+        self.clashes().into_iter().next().map_or(Ok(()), Err)
+    }
+
+    pub fn clashes(&self) -> Vec<Broken> {
+        let here = |checked: Result<(), Problem>| Some(checked.err()?.in_file(&self.file));
+        let mut clashes = Vec::from_iter(here(self.top.read.tide.check()));
+        for (repo, jobs) in self.top.read.presubmits.by_repo() {
+            clashes.extend(jobs::duplicates(jobs));
             if let Some(tide) = self.tide_for(repo) {
                 let jobs = self.presubmits_for(repo);
-                jobs.iter().try_for_each(|job| tide.check_job(job)).map_err(here)?;
+                clashes.extend(jobs.iter().filter_map(|job| here(tide.check_job(job))));
             }
         }
-        Ok(())
+        clashes
     }
 
     pub(super) fn tide_for(&self, repo: &RepoName) -> Option<Tide> {
@@ -179,8 +212,13 @@ impl ProwFile {
 
     /// Those that have jobs or a Tide query.
     pub(super) fn scopes(&self) -> impl Iterator<Item = Scope> {
-        let with_jobs = self.top.read.presubmits.0.keys().map(|repo| Scope::named(repo.as_str()));
-        with_jobs.chain(self.top.read.tide.scopes().cloned())
+        let Sections { presubmits, postsubmits, in_repo_config, runners, tide, .. } =
+            &self.top.read;
+        let with_jobs = (presubmits.by_repo().map(|(repo, _)| repo))
+            .chain(postsubmits.by_repo().map(|(repo, _)| repo));
+        let others = (tide.scopes().chain(in_repo_config.scopes()))
+            .chain(runners.entries().map(|(scope, _)| scope));
+        with_jobs.map(|repo| Scope::named(repo.as_str())).chain(others.cloned())
     }
 
     pub(super) fn protection(&self) -> &Protection {
@@ -188,12 +226,40 @@ impl ProwFile {
     }
 
     pub(super) fn presubmits_for(&self, repo: &RepoName) -> Vec<Presubmit> {
-        let defaults = self.runner_defaults(repo);
-        self.jobs_for(repo).iter().map(|job| job.resolved(&defaults)).collect()
+        let (defaults, prow) = (self.runner_defaults(repo), self.prow_defaults(repo));
+        self.jobs_for(repo).iter().map(|job| job.resolved(&defaults, &prow)).collect()
+    }
+
+    pub(super) fn postsubmits_for(&self, repo: &RepoName) -> Vec<Postsubmit> {
+        let (defaults, prow) = (self.runner_defaults(repo), self.prow_defaults(repo));
+        let jobs = self.top.read.postsubmits.of(repo).iter().flat_map(|job| &job.value.0);
+        jobs.map(|job| job.as_postsubmit(&defaults, &prow)).collect()
+    }
+
+    pub(super) fn repo_jobs_for(&self, repo: &RepoName) -> RepoJobs {
+        let (defaults, prow) = (self.runner_defaults(repo), self.prow_defaults(repo));
+        self.top.read.in_repo_config.for_repo(repo, defaults, prow)
     }
 
     pub(super) fn jobs_for(&self, repo: &RepoName) -> &[Job] {
-        self.top.read.presubmits.0.get(repo).map_or(&[], Vec::as_slice)
+        self.top.read.presubmits.of(repo)
+    }
+
+    pub(super) fn prow_defaults(&self, repo: &RepoName) -> Arc<ProwDefaults> {
+        let (file, plank) = (&self.top.read, &self.top.read.plank.read);
+        let decorations = (plank.default_decoration_configs.0.iter())
+            .chain(&plank.default_decoration_config_entries);
+        let tenancies = file.prowjob_default_entries.iter();
+        Arc::new(ProwDefaults {
+            prowjob_namespace: file.prowjob_namespace.clone(),
+            pod_namespace: file.pod_namespace.clone(),
+            decorates_all: file.decorate_all_jobs == Some(true),
+            has_scheduler: file.scheduler.enabled == Some(true),
+            disabled_clusters: file.disabled_clusters.clone(),
+            presets: file.presets.clone(),
+            decorations: decorations.filter(|it| it.holds(repo)).cloned().collect(),
+            tenancies: tenancies.filter(|it| it.holds(repo)).cloned().collect(),
+        })
     }
 
     pub(super) fn runner_defaults(&self, repo: &RepoName) -> RunnerDefaults {
@@ -228,24 +294,16 @@ impl ProwFile {
 
     pub(super) fn findings(&self, is_implemented: &dyn Fn(&str) -> bool) -> Vec<Finding> {
         let sections = &self.top.read;
-        let mut findings = self.job_file_findings.clone();
+        let mut findings = self.noted.clone();
         findings.extend(Finding::if_empty(&self.file, &self.top.keys));
         let unread = (self.top.unread().map(|key| ("", key)))
             .chain(sections.plank.unread().map(|key| ("plank.", key)))
             .chain(sections.github_reporter.unread().map(|key| ("github_reporter.", key)));
         for (section, key) in unread {
-            let kind = if key.value == "in_repo_config" { Kind::InRepoConfig } else { Kind::Key };
-            findings.push(Finding::new(
-                kind,
-                &format!("{section}{}", key.value),
-                &self.file,
-                key.line,
-            ));
+            let name = format!("{section}{}", key.value);
+            findings.push(Finding::new(Kind::Key, &name, &self.file, key.line));
         }
-        for (repo, jobs) in &sections.presubmits.0 {
-            let defaults = self.runner_defaults(repo);
-            findings.extend(jobs.iter().flat_map(|job| job.findings(&defaults)));
-        }
+        findings.extend(self.job_findings());
         findings.extend(self.footer_findings());
         findings.extend(sections.tide.findings(&self.file));
         for Located { line, value: key } in &self.top.keys {
@@ -255,6 +313,40 @@ impl ProwFile {
             } else if key == tide::PLUGIN && sections.tide.has_queries() && !is_implemented(key) {
                 findings.push(finding(Kind::Plugin));
             }
+        }
+        findings
+    }
+
+    fn job_findings(&self) -> Vec<Finding> {
+        let (sections, mut findings) = (&self.top.read, Vec::new());
+        let mut examine = |section, repo: &RepoName, jobs: &mut dyn Iterator<Item = &Job>| {
+            let (defaults, prow) = (self.runner_defaults(repo), self.prow_defaults(repo));
+            findings.extend(jobs.flat_map(|job| job.findings(section, &defaults, &prow)));
+        };
+        for (repo, jobs) in sections.presubmits.by_repo() {
+            examine("presubmits", repo, &mut jobs.iter());
+        }
+        for (repo, jobs) in sections.postsubmits.by_repo() {
+            examine("postsubmits", repo, &mut jobs.iter().flat_map(|job| &job.value.0));
+        }
+        for (_, jobs) in sections.postsubmits.by_repo() {
+            let finding = |Broken { file, line, cause }| {
+                Finding::new(Kind::BrokenJob, "postsubmits", &file, line.unwrap_or(1))
+                    .because(&cause)
+            };
+            let readable = jobs.iter().flat_map(|job| &job.value.0);
+            findings.extend(jobs::duplicates(readable).into_iter().map(finding));
+        }
+        let line_of = |name: &str| Some(self.top.keys.iter().find(|it| it.value == name)?.line);
+        let has_runners = sections.runners.values().any(|it| it.runner.is_some());
+        if let Some(line) = line_of("in_repo_config").filter(|_| !has_runners) {
+            findings.push(Finding::new(Kind::NeedsRunner, "in_repo_config", &self.file, line));
+        }
+        // These keys show a Prow that runs pods, whose jobs are then in files of their own.
+        let runs_pods = ["pod_namespace", "prowjob_namespace", "sinker"].map(line_of) != [None; 3];
+        let lacks_jobs = !self.has_job_files && sections.presubmits.by_repo().next().is_none();
+        if let Some(line) = line_of("tide").filter(|_| runs_pods && lacks_jobs) {
+            findings.push(Finding::new(Kind::NoJobs, "tide", &self.file, line));
         }
         findings
     }

@@ -14,6 +14,7 @@ impl Config {
         let named = (file.plugins.scopes().chain(file.external_plugins.scopes()))
             .chain(&file.repo_config.allowed)
             .chain(file.triggers.iter().flat_map(|entry| &entry.own.repos))
+            .chain(file.ageing.iter().flat_map(|entry| &entry.own.repos))
             .chain(file.hold.iter().flat_map(|entry| &entry.own.repos));
         let scopes: BTreeSet<_> =
             named.cloned().chain(self.prow.scopes()).chain([Scope::named("*")]).collect();

@@ -25,12 +25,21 @@ impl TryFrom<String> for Scope {
         };
         // A full stop after an organisation's name is punctuation, and would match nothing.
         let has_stop = text.split('/').next().is_some_and(|org| org.ends_with('.'));
-        if text == "*" || (text.splitn(2, '/').all(is_name) && !has_stop) {
+        if text == "*" || is_gerrit(&text) || (text.splitn(2, '/').all(is_name) && !has_stop) {
             Ok(Self(text.to_ascii_lowercase()))
         } else {
             Err(format!("{text:?} is not `org`, `org/repo` or `*`"))
         }
     }
+}
+
+/// Prow also serves Gerrit, whose projects it names by their address. No repository is one.
+pub fn is_gerrit(scope: &str) -> bool {
+    let address = scope.strip_prefix("https://").or(scope.strip_prefix("http://"));
+    let host = address.unwrap_or(scope).split('/').next().unwrap_or_default().to_lowercase();
+    let is_named_so = ["gerrit", "-review."].iter().any(|word| host.contains(word));
+    // GitHub's own address is a slip, which would turn the repository's rules off.
+    host.contains('.') && !host.contains("github") && (address.is_some() || is_named_so)
 }
 
 impl Scope {
@@ -84,9 +93,13 @@ pub struct Repos {
 
 /// The first entry that names the repository, else its organisation, else `*`. It wins whole.
 pub fn entry_for<T: Clone + Default>(entries: &[ForRepos<T>], repo: &RepoName) -> T {
+    entry_if_any(entries, repo).unwrap_or_default()
+}
+
+pub fn entry_if_any<T: Clone>(entries: &[ForRepos<T>], repo: &RepoName) -> Option<T> {
     let naming = |scope| entries.iter().find(|entry| entry.own.repos.contains(&scope));
     let entry = Scope::around(repo).into_iter().find_map(naming);
-    entry.map(|entry| entry.rest.clone()).unwrap_or_default()
+    entry.map(|entry| entry.rest.clone())
 }
 
 /// For entries that name their organisation and repository under two keys.

@@ -137,3 +137,19 @@ impl TryFrom<String> for Link {
         check_http_url("target_url", &text).map(|()| Self(text))
     }
 }
+
+/// A part whose mistakes stop only what needs it, and not the whole config.
+#[derive(Clone, Debug)]
+pub struct Lenient<T>(pub Result<T, String>);
+
+impl<T: Default> Default for Lenient<T> {
+    fn default() -> Self {
+        Self(Ok(T::default()))
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Lenient<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(Self(T::deserialize(deserializer).map_err(|error| format!("{error:#}"))))
+    }
+}

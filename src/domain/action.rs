@@ -132,6 +132,9 @@ pub enum RunStart {
 pub struct JobOrder {
     /// The same in every attempt to start it, so that a runner can tell a repeat.
     pub id: String,
+    /// Counts the thread's starts.
+    #[serde(default)]
+    pub sequence: u32,
     pub name: String,
     pub head: Sha,
     pub base_branch: String,

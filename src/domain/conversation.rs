@@ -122,6 +122,8 @@ pub enum Evidence {
     Updated { from: Sha, to: Sha },
     /// The merge queue wants a verdict on this commit.
     Grouped(Sha),
+    /// It is its turn to age, if it is still idle.
+    FoundIdle,
 }
 
 impl Evidence {
@@ -133,6 +135,7 @@ impl Evidence {
             Self::Pushed { head, at, .. } => format!("pushed-{head}-{}", at.as_second()),
             Self::Updated { to, .. } => format!("updated-{to}"),
             Self::Grouped(commit) => format!("grouped-{commit}"),
+            Self::FoundIdle => "found-idle".to_owned(),
         }
     }
 }

@@ -22,6 +22,7 @@ mod question;
 mod records;
 mod report;
 mod revision;
+mod run;
 mod snapshot;
 mod stack;
 mod state;
@@ -64,13 +65,14 @@ pub use records::{
 };
 pub use report::CheckReport;
 pub use revision::{Follows, Revision};
+pub use run::{KnownRefs, Order, Progress, Purpose, Push, TrackedRun};
 pub use snapshot::{
-    ChangedFile, MergeFacts, MergeGroup, Pull, Repository, Reread, Snapshot, Status,
+    ChangedFile, MergeFacts, MergeGroup, Pull, Repository, Reread, Snapshot, Status, ThreadOutline,
 };
 pub use stack::{Branch, Layer};
 pub use state::{
-    Approval, Approver, Broken, CheckRecord, CodeOwnersLine, IssueRule, LabelDifference,
-    MergeNeeds, OwnersGroup, PathCoverage, PullState, ThreadState,
+    Approval, Approver, Broken, CheckRecord, CodeOwnersLine, Disagreement, IssueRule,
+    LabelDifference, MergeNeeds, OwnersGroup, PathCoverage, PullState, ThreadState,
 };
 pub use verdict::{Blocker, BlockerKind, MergeMethod, MergeVerdict, PoolPlace, Queued};
 

@@ -14,6 +14,8 @@ pub struct CiRecord {
     pub jobs: Vec<JobRun>,
     /// How many starts there have been on the thread, which gives each its id.
     pub starts: u32,
+    /// How many of them came before trust was last taken back.
+    pub called_off: u32,
     /// The attempts on this head that we have released.
     pub released: Vec<(RunId, u32)>,
     /// Every context seen on this head. One that vanishes is being run again.

@@ -6,8 +6,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Checks, Comment, Event, InstallationId, Layer, Login, MergeMethod, NodeId, Protection, Queued,
-    RepoId, RepoName, Sha, Subject, ThreadKey,
+    Checks, Comment, Event, InstallationId, Label, Layer, Login, MergeMethod, NodeId, Protection,
+    Queued, RepoId, RepoName, Sha, Subject, ThreadKey,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -132,6 +132,15 @@ pub struct ChangedFile {
     pub blob: Option<Sha>,
     /// Added and deleted. Absent where the list came from trees.
     pub lines: Option<u64>,
+}
+
+/// What decides whether an idle thread ages.
+#[derive(Debug)]
+pub struct ThreadOutline {
+    pub is_pull: bool,
+    pub labels: Vec<Label>,
+    pub has_milestone: bool,
+    pub is_assigned: bool,
 }
 
 impl Snapshot {

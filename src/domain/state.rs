@@ -29,6 +29,19 @@ pub struct ThreadState {
     /// In shadow mode, how `labels` differs from what GitHub shows.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub differences: Vec<LabelDifference>,
+    /// In shadow mode, where the merge verdict and the jobs are not Prow's.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub disagreements: Vec<Disagreement>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Disagreement {
+    /// The job's context. Absent if it is about merging.
+    pub job: Option<String>,
+    /// Whether the bot would merge, or run the job, where Prow does not. Or else the reverse.
+    pub wanted: bool,
+    /// Plain text.
+    pub reason: String,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

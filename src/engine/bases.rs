@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::SignedDuration;
 
 use super::{Engine, Result};
-use crate::config::RepoConfig;
+use crate::config::{JobFiles, RepoConfig};
 use crate::domain::{ChangedFile, Repository, Sha, ThreadKey};
 use crate::rules::{self, Reads};
 use crate::store::{BaseInUse, Change, Ending, Job, KnownRepository, Priority};
@@ -104,28 +104,29 @@ impl Engine {
     ) -> Result<()> {
         let (branch, old) = (base.branch.clone(), base.tip.clone());
         let new = tips.get(&branch);
-        let keeps_owners = match new {
-            Some(new) if rules::reads(config).has(Reads::OWNERS) => {
+        let (reads_owners, reads_jobs) =
+            (rules::reads(config).has(Reads::OWNERS), config.has_unread_jobs());
+        let sets_rules = |path: &&str| {
+            reads_owners && config.layout.could_name_owners(path)
+                || reads_jobs && JobFiles::could_be_in(path)
+        };
+        let keeps_rules = match new {
+            Some(new) if reads_owners || reads_jobs => {
                 let gained =
                     self.app.installation(repo.installation).advance(repo, &old, new).await?;
-                gained.is_some_and(|files| {
-                    !ChangedFile::paths(&files)
-                        .iter()
-                        .any(|path| config.layout.could_name_owners(path))
-                })
+                gained.is_some_and(|files| !ChangedFile::paths(&files).iter().any(sets_rules))
             }
             other => other.is_some(),
         };
-        let retests = config
-            .tide
-            .as_ref()
-            .is_some_and(|tide| tide.update_branch || !config.presubmits.is_empty());
-        let wake = match keeps_owners {
+        let retests = config.tide.as_ref().is_some_and(|tide| {
+            tide.update_branch || !config.presubmits.is_empty() || config.has_unread_jobs()
+        });
+        let wake = match keeps_rules {
             true => retests.then_some(Change::WakePool { repo: repo.id, branch, tip: old }),
             false => Some(Change::WakeOnBase { repo: repo.id, branch, tip: old }),
         };
         self.store.change(wake.as_slice(), self.clock.now()).await?;
-        if let Some(new) = new.filter(|_| keeps_owners && may_carry) {
+        if let Some(new) = new.filter(|_| keeps_rules && may_carry) {
             self.store.carry_base(repo.id, base, new).await?;
         }
         Ok(())

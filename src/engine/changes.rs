@@ -65,7 +65,8 @@ impl ChangeCache {
         config: &RepoConfig,
         reads: Reads,
     ) -> Result<Changes> {
-        let (merge_base, files) = self.changed_files(github, repo, pull).await?;
+        let (merge_base, files) =
+            self.changed_files(github, repo, [pull.own_base().1, &pull.head]).await?;
         let owners = match reads.has(Reads::OWNERS) {
             true => self.owners(github, repo, pull, &files, &config.layout).await?,
             false => Owners::new(config.layout.clone(), []),
@@ -116,28 +117,28 @@ impl ChangeCache {
         })
     }
 
-    async fn changed_files(
+    /// The merge base, and what the head has changed since.
+    pub async fn changed_files(
         &self,
         github: &Installation,
         repo: &Repository,
-        pull: &Pull,
+        [base_tip, head]: [&Sha; 2],
     ) -> Result<(Sha, Files)> {
-        let key = |base: &Sha| (repo.id, base.clone(), pull.head.clone());
-        let (_, base_tip) = pull.own_base();
+        let key = |base: &Sha| (repo.id, base.clone(), head.clone());
         let merge_base = self.merge_bases.get(&key(base_tip));
         if let Some((files, merge_base)) =
             merge_base.and_then(|it| self.files.get(&key(&it)).zip(Some(it)))
         {
             return Ok((merge_base, files));
         }
-        let comparison = github.compare(repo, base_tip, &pull.head).await?;
+        let comparison = github.compare(repo, base_tip, head).await?;
         let files = match comparison
             .files
             .map(Arc::new)
             .or_else(|| self.files.get(&key(&comparison.merge_base)))
         {
             Some(files) => files,
-            None => Arc::new(github.diff_trees(repo, &comparison.merge_base, &pull.head).await?),
+            None => Arc::new(github.diff_trees(repo, &comparison.merge_base, head).await?),
         };
         self.files.insert(key(&comparison.merge_base), Arc::clone(&files));
         self.merge_bases.insert(key(base_tip), comparison.merge_base.clone());

@@ -5,7 +5,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::pool::members;
-use super::{Engine, bases};
+use super::{Engine, bases, postsubmits};
 use crate::config::RepoConfig;
 use crate::domain::{Actor, Comment, Evidence, Repository, Source, SourceKind, ThreadKey};
 use crate::github::webhook::{self, Occurrence, RepoOccurrence};
@@ -246,7 +246,11 @@ impl Engine {
             RepoOccurrence::ChecksChanged(commit) | RepoOccurrence::StatusSet { commit, .. } => {
                 changes.extend(reads.has(Reads::CHECKS).then_some(Change::WakeHead(id, commit)))
             }
+            RepoOccurrence::TagMoved => {
+                changes.extend(postsubmits::after_webhook(id, None, &config))
+            }
             RepoOccurrence::BranchMoved { name, is_default } => {
+                changes.extend(postsubmits::after_webhook(id, Some(&name), &config));
                 changes.extend(bases::matter(&config).then_some(Change::WakeBases(id, name)));
                 changes.extend(
                     (is_default && config.repo_file_allowed)

@@ -1,5 +1,6 @@
 //! Joins the store, GitHub and the rules. Webhooks, sweeps, restarts and replays all take this path.
 
+mod ageing;
 mod apply;
 mod bases;
 mod changes;
@@ -8,14 +9,17 @@ mod facts;
 mod forward;
 mod ingest;
 mod inspect;
+mod job_files;
 mod lag;
 mod parking;
 mod policy;
 mod pool;
+mod postsubmits;
 mod reconcile;
 mod results;
 mod rounds;
 mod runners;
+mod runs;
 mod scheduler;
 mod settings;
 mod sweep;
@@ -30,6 +34,7 @@ pub use ingest::{Delivery, Rejection};
 pub use settings::Settings;
 
 use crate::clock::Clock;
+use crate::cluster::{self, Access, Cluster};
 use crate::config::Config;
 use crate::domain::{RepoId, Sha};
 use crate::github::webhook::Secret;
@@ -60,6 +65,7 @@ pub struct Engine {
     app: App,
     webhook_secret: Secret,
     outbound: Outbound,
+    cluster: Cluster,
     policy: RwLock<Arc<policy::Policy>>,
     settings: Settings,
     /// Tells the bot's own doings from everybody else's.
@@ -68,6 +74,7 @@ pub struct Engine {
     conflict_reads: Cache<(RepoId, Sha), usize>,
     changes: changes::ChangeCache,
     facts: facts::FactCache,
+    job_files: job_files::JobFileCache,
     /// Only cuts latency: the workers poll as well.
     work_arrived: Notify,
 }
@@ -78,6 +85,8 @@ enum Failure {
     GitHub(#[from] github::Error),
     #[error(transparent)]
     Store(#[from] store::Error),
+    #[error(transparent)]
+    Cluster(#[from] cluster::Error),
     #[error("{0:#}")]
     Internal(#[from] anyhow::Error),
 }
@@ -93,6 +102,11 @@ impl Engine {
         for moment in [Moment::Discovered, Moment::Redelivered] {
             store.moment(moment, clock.now()).await?;
         }
+        let cluster = Cluster::new(match (&settings.sink, &settings.kubeconfig) {
+            (Some(sink), _) => Access::Simulated(sink.clone()),
+            (None, Some(file)) => Access::Kubeconfig(file.clone()),
+            (None, None) => Access::ServiceAccount,
+        });
         Ok(Arc::new(Self {
             app: App::new(api, key, clock.clone(), metrics.github_requests.clone())?,
             app_slug: RwLock::new(store.setting(APP_SLUG).await?.map(Arc::from)),
@@ -101,7 +115,9 @@ impl Engine {
             conflict_reads: Cache::new(1000),
             changes: changes::ChangeCache::default(),
             facts: facts::FactCache::default(),
+            job_files: job_files::JobFileCache::default(),
             work_arrived: Notify::new(),
+            cluster,
             store,
             templates,
             metrics,
@@ -109,6 +125,11 @@ impl Engine {
             webhook_secret,
             settings,
         }))
+    }
+
+    /// Whether the credentials for Prow's cluster can be read. It sends nothing.
+    pub async fn check_cluster_access(&self) -> anyhow::Result<()> {
+        self.cluster.connect().await.map(drop)
     }
 
     pub async fn request_sweep(&self) -> store::Result<()> {

@@ -1,5 +1,6 @@
 //! One thread, once: read, decide, commit, apply.
 
+use std::borrow::Cow;
 use std::time::{Duration, Instant};
 
 use jiff::{SignedDuration, Timestamp};
@@ -130,8 +131,13 @@ impl Run<'_> {
             number: key.number,
             fence,
         };
-        let (mut plan, unread) = self.decide(&snapshot, facts, lags_until.is_none()).await?;
-        if let Some(failure) = unread.or(failed_lookup) {
+        let (config, unread_jobs) = match engine.with_jobs_of(&snapshot, self.config).await {
+            Ok(config) => (config, None),
+            Err(failure) => (Cow::Borrowed(self.config), Some(failure)),
+        };
+        let (mut plan, unread) =
+            self.decide(&snapshot, &config, facts, lags_until.is_none()).await?;
+        if let Some(failure) = unread.or(unread_jobs).or(failed_lookup) {
             if !self.config.shadow {
                 Applier::new(engine, writer, lease, self.config, &snapshot, &mut plan)
                     .hold()
@@ -170,7 +176,7 @@ impl Run<'_> {
         };
         // All of the dashboard's data that a write can change.
         let shown = (plan.journal.entries.len(), people(&plan.state));
-        let mut applier = Applier::new(engine, writer, lease, self.config, &snapshot, &mut plan);
+        let mut applier = Applier::new(engine, writer, lease, &config, &snapshot, &mut plan);
         let applied = applier.run().await;
         let changed_plan = applier.changed_plan;
         *merge_is_unclear = plan.journal.merge.may_be_under_way();
@@ -252,10 +258,11 @@ impl Run<'_> {
     async fn decide(
         &self,
         snapshot: &Snapshot,
+        config: &RepoConfig,
         mut facts: Facts,
         is_current: bool,
     ) -> Result<(Plan, Option<Failure>)> {
-        let Self { engine, known, key, github, config, stored, journal, .. } = *self;
+        let Self { engine, known, key, github, stored, journal, .. } = *self;
         let app_slug = match engine.known_app_slug() {
             Some(slug) => slug,
             None => engine.learn_app_slug().await?,

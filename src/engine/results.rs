@@ -50,6 +50,8 @@ impl Engine {
         {
             return Ok(false);
         }
+        let ends = [pull.stack_base.as_ref().map_or(&pull.base_tip, |base| &base.tip), &pull.head];
+        let config = self.with_jobs_of_merge(&known.repo, &config, ends).await?;
         let reports = self.store.results_since_read(key).await?;
         let reports = reports.iter().filter_map(report).cloned().collect();
         let Ok(status) = rules::take_in_results(pull, &mut journal, &config, reports) else {

@@ -92,10 +92,13 @@ impl Engine {
         bases: &[BaseInUse],
         glimpse: &Glimpse,
     ) -> bool {
-        let has_same_config = !self.config_for(&known.repo.name).repo_file_allowed
+        let config = self.config_for(&known.repo.name);
+        let read_to = known.swept_to.map(|swept_to| swept_to - OVERLAP);
+        let has_same_config = !config.repo_file_allowed
             || known.own_config.as_ref().is_some_and(|own| own.blob == glimpse.config_file);
         has_same_config
-            && glimpse.updated_at < known.swept_to.map(|swept_to| swept_to - OVERLAP)
+            && glimpse.updated_at < read_to
+            && (!config.follows_pushes || glimpse.pushed_at < read_to)
             && bases.iter().all(|base| glimpse.tips.get(&base.branch) == Some(&base.tip))
     }
 }

@@ -1,6 +1,7 @@
 //! The engine's pace and patience.
 
 use std::num::NonZeroU32;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use jiff::SignedDuration;
@@ -28,6 +29,8 @@ pub struct Settings {
     pub previous_bots: Vec<Login>,
     /// In every repository, whatever the config says.
     pub shadow: bool,
+    /// For Prow's cluster. Without one, the service account of our own pod is used.
+    pub kubeconfig: Option<PathBuf>,
     /// Takes the place of every address in the config, so that a simulation calls nothing real.
     pub sink: Option<String>,
 }
@@ -49,6 +52,7 @@ impl Default for Settings {
             comments_per_hour: Self::DEFAULT_COMMENTS_PER_HOUR,
             previous_bots: Vec::new(),
             shadow: false,
+            kubeconfig: None,
             sink: None,
         }
     }

@@ -68,6 +68,11 @@ impl Engine {
             wakes.push(Change::Wake(Job::Bases(repo.id), Priority::Routine));
         }
         wakes.extend(members::after_sweep(repo.id, &config));
+        wakes.extend(self.after_sweep_of_pushes(repo.id, &config, activity.pushed_at).await?);
+        // From then on it sets its own times.
+        if config.ageing.is_some() && !self.store.is_due(Job::Ageing(repo.id)).await? {
+            wakes.push(Change::Wake(Job::Ageing(repo.id), Priority::Backfill));
+        }
         self.store.change(&wakes, now).await?;
         self.store.mark_swept(known, activity.read_at).await?;
         self.store.advance_pools(repo.id, now).await?;

@@ -70,6 +70,9 @@ impl Engine {
             }
             Job::Forward(_, plugin) => self.forward(&known, plugin).await,
             Job::Pool(key) => self.run_pool(&known, key, lease, fence).await,
+            Job::Runs(_) => self.carry_runs(&known, lease, fence).await,
+            Job::Pushes(_) => self.find_pushes(&known, lease).await,
+            Job::Ageing(_) => self.find_idle_threads(&known).await,
             Job::Bases(_) => self.check_bases(&known).await,
             Job::Glance(_) => self.glance(&known).await,
             _ => self.sweep(&known).await,

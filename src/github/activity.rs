@@ -24,6 +24,8 @@ pub struct Activity {
     /// GitHub's clock at the first page.
     pub read_at: Timestamp,
     pub threads: Vec<Listed>,
+    /// To any branch or tag.
+    pub pushed_at: Option<Timestamp>,
     /// The tips of those branches that still exist.
     pub tips: BTreeMap<String, Sha>,
     pub checks: BTreeMap<Sha, Checks>,
@@ -115,6 +117,7 @@ impl Installation {
         let mut activity = Activity {
             read_at: data.date,
             threads: Vec::new(),
+            pushed_at: data.field(data.repo(), "pushedAt")?,
             tips: tips(&data, data.repo(), branches)?,
             checks: BTreeMap::new(),
             config_file: config_file(&data, data.repo(), repo),

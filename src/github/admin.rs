@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::error::none_if;
 use super::transport::{Request, Transport};
 use super::{ApiUrl, App, Installation, Result};
-use crate::domain::{InstallationId, Label, RepoName};
+use crate::domain::{InstallationId, Label, Number, RepoName};
 use crate::rules::needs::{LabelSpec, Level};
 
 /// What GitHub says of a new App, once only. It has no `Debug`, so that no log can show it.
@@ -96,6 +96,22 @@ pub struct RepoLabel {
     pub description: Option<String>,
 }
 
+impl From<&LabelSpec> for RepoLabel {
+    fn from(LabelSpec { name, color, description }: &LabelSpec) -> Self {
+        Self {
+            name: name.clone(),
+            color: color.to_string(),
+            description: Some(description.clone()),
+        }
+    }
+}
+
+impl RepoLabel {
+    pub fn text(&self) -> &str {
+        self.description.as_deref().unwrap_or_default()
+    }
+}
+
 /// Ends the manifest flow. The code is the only credential, and works once.
 pub async fn register(api: &ApiUrl, code: &str) -> anyhow::Result<Registration> {
     let transport = Transport::new(api)?;
@@ -141,20 +157,38 @@ impl Installation {
         Ok(pages.into_iter().flatten().collect())
     }
 
-    pub async fn create_label(&self, repo: &RepoName, spec: &LabelSpec) -> Result<()> {
-        let body = json!({"name": spec.name, "color": spec.color, "description": spec.description});
-        self.write(Method::POST, &format!("/repos/{repo}/labels"), body).await
+    pub async fn create_label(&self, repo: &RepoName, label: &RepoLabel) -> Result<()> {
+        let body = json!({"name": label.name, "color": label.color, "description": label.text()});
+        self.write(Method::POST, &format!("/repos/{repo}/labels"), Some(body)).await
     }
 
     /// Its name stays as it is spelt.
-    pub async fn describe_label(&self, repo: &RepoName, spec: &LabelSpec) -> Result<()> {
-        let path = format!("/repos/{repo}/labels/{}", escaped(spec.name.as_str()));
-        let body = json!({"color": spec.color, "description": spec.description});
-        self.write(Method::PATCH, &path, body).await
+    pub async fn describe_label(&self, repo: &RepoName, label: &RepoLabel) -> Result<()> {
+        let body = json!({"color": label.color, "description": label.text()});
+        self.write(Method::PATCH, &label_path(repo, &label.name), Some(body)).await
     }
 
-    async fn write(&self, method: Method, path: &str, body: Value) -> Result<()> {
-        let request = Request::rest(&self.connection.api, method, path, Some(body));
+    pub async fn rename_label(&self, repo: &RepoName, from: &Label, to: &RepoLabel) -> Result<()> {
+        let body = json!({"new_name": to.name, "color": to.color, "description": to.text()});
+        self.write(Method::PATCH, &label_path(repo, from), Some(body)).await
+    }
+
+    /// It comes off every thread.
+    pub async fn delete_label(&self, repo: &RepoName, name: &Label) -> Result<()> {
+        self.write(Method::DELETE, &label_path(repo, name), None).await
+    }
+
+    pub async fn put_label_on(&self, repo: &RepoName, thread: Number, name: &Label) -> Result<()> {
+        let path = format!("/repos/{repo}/issues/{thread}/labels");
+        self.write(Method::POST, &path, Some(json!({"labels": [name]}))).await
+    }
+
+    async fn write(&self, method: Method, path: &str, body: Option<Value>) -> Result<()> {
+        let request = Request::rest(&self.connection.api, method, path, body);
         self.send(&request, None).await.map(drop)
     }
+}
+
+fn label_path(repo: &RepoName, name: &Label) -> String {
+    format!("/repos/{repo}/labels/{}", escaped(name.as_str()))
 }

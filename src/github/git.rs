@@ -55,6 +55,15 @@ struct TreeEntry {
     #[serde(rename = "type")]
     kind: String,
     sha: Sha,
+    size: Option<u64>,
+}
+
+pub struct ListedFile {
+    pub path: String,
+    pub blob: Sha,
+    pub bytes: u64,
+    /// Not a link or a submodule.
+    pub is_regular: bool,
 }
 
 #[derive(Deserialize)]
@@ -226,6 +235,31 @@ impl Installation {
     async fn tree(&self, repo: &Repository, sha: Option<&Sha>, query: &str) -> Result<Tree> {
         let Some(sha) = sha else { return Ok(Tree::default()) };
         self.get(&format!("/repos/{}/git/trees/{sha}{query}", repo.name)).await?.json()
+    }
+
+    /// The files at the root, and all those below one of its directories. Nothing if they are too
+    /// many for GitHub to list.
+    pub async fn files_around(
+        &self,
+        repo: &Repository,
+        commit: &Sha,
+        directory: &str,
+    ) -> Result<Option<Vec<ListedFile>>> {
+        let root = self.tree(repo, Some(commit), "").await?;
+        let found = root.tree.iter().find(|it| it.path == directory && it.kind == "tree");
+        let below = self.tree(repo, found.map(|it| &it.sha), "?recursive=1").await?;
+        if root.truncated || below.truncated {
+            return Ok(None);
+        }
+        let nested = |it: TreeEntry| TreeEntry { path: format!("{directory}/{}", it.path), ..it };
+        let entries = root.tree.into_iter().chain(below.tree.into_iter().map(nested));
+        let file = |TreeEntry { path, mode, sha, size, .. }| ListedFile {
+            path,
+            blob: sha,
+            bytes: size.unwrap_or_default(),
+            is_regular: mode.starts_with("100"),
+        };
+        Ok(Some(entries.filter(|entry| entry.kind != "tree").map(file).collect()))
     }
 
     /// Those of `paths` that are regular files in `commit`, each with its blob's id.

@@ -18,6 +18,7 @@ pub const REPOSITORIES_PER_GLANCE: usize = 35;
 pub struct Glimpse {
     /// Of its pull requests and issues.
     pub updated_at: Option<Timestamp>,
+    pub pushed_at: Option<Timestamp>,
     pub tips: BTreeMap<String, Sha>,
     /// The blob of its config file.
     pub config_file: Option<Sha>,
@@ -69,6 +70,7 @@ fn glimpse(
     newest.extend(data.field(found, "issues")?);
     let glimpse = Glimpse {
         updated_at: newest.nodes.iter().map(|thread| thread.updated_at).max(),
+        pushed_at: data.field(found, "pushedAt")?,
         tips: activity::tips(data, found, branches)?,
         config_file: activity::config_file(data, found, repo).map(|(_, blob, _)| blob),
     };

@@ -1,10 +1,11 @@
 //! Presubmits and workflow runs, and what their results are.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use super::ledger::{Lifetime, OnBaseMove};
 use super::view::Present;
-use crate::config::{Presubmit, RepoConfig};
+use super::{repo_jobs, verdict};
+use crate::config::{Presubmit, RepoConfig, Tide};
 use crate::domain::{
     CheckState, CommitStatus, GrantKind, Granted, JobRun, Journal, Pull, RunId, Sha, WorkflowRun,
 };
@@ -14,6 +15,8 @@ const BASE_MARKERS: [&str; 2] = [" BaseSHA:", " Basesha:"];
 pub const ANY_BASE_MARKER: &str = "[prow:skip-retest]";
 /// The description of a status that `/skip` has passed.
 pub const SKIPPED: &str = "Skipped.";
+/// Prow sets a status within seconds of being asked for a run, if it is going to.
+pub const TIME_FOR_PROW: SignedDuration = SignedDuration::from_mins(10);
 
 pub struct JobResult {
     pub state: CheckState,
@@ -38,6 +41,20 @@ pub fn presubmits<'a>(now: &Present<'a>) -> Vec<&'a Presubmit> {
 pub fn automatic<'a>(now: &Present<'a>) -> Vec<&'a Presubmit> {
     let paths = now.changed_paths();
     presubmits(now).into_iter().filter(|job| job.is_automatic(&paths)).collect()
+}
+
+/// As a sentence, if its jobs keep it out of every batch.
+pub fn why_no_batch(now: &Present, pull: &Pull, tide: &Tide) -> Option<String> {
+    if repo_jobs::are_changed(now) {
+        return Some("It changes the repository's own jobs.".to_owned());
+    }
+    // A batch runs every job that any member needs, on the code of all.
+    if !presubmits(now).into_iter().all(|job| repo_jobs::may_start(now, job)) {
+        return Some("The repository's own jobs may not run on it without /ok-to-test.".to_owned());
+    }
+    let required = verdict::required_jobs(now, &tide.contexts(&pull.base_branch));
+    let job = required.into_iter().find(|job| job.is_left_to_prow())?;
+    Some(format!("Prow cannot be asked to run {} on a batch.", job.context))
 }
 
 pub fn workflow_runs(now: &Present) -> Vec<WorkflowRun> {
@@ -110,8 +127,10 @@ pub fn reported(now: &Present, job: &Presubmit) -> Option<JobResult> {
     });
     let Some(shown) = shown else {
         let started = record.filter(|_| !job.skip_report)?;
+        let is_unanswered =
+            job.is_left_to_prow() && now.snapshot.read_at >= started.started_at + TIME_FOR_PROW;
         return Some(JobResult {
-            state: CheckState::Pending,
+            state: if is_unanswered { CheckState::Failed } else { CheckState::Pending },
             url: None,
             at: started.started_at,
             is_fresh: started.base == pull.base_tip,

@@ -12,6 +12,7 @@ pub mod needs;
 mod override_mark;
 mod plugin;
 mod plugins;
+mod repo_jobs;
 mod results;
 #[cfg(test)]
 mod tests;
@@ -23,6 +24,7 @@ mod view;
 pub use decide::decide;
 pub use help::help;
 pub use input::{Changes, Input, Sibling};
+pub use jobs::with_base;
 pub use ledger::watched_nodes;
 pub use plugin::{Intent, Reads, is_implemented, is_served, reads, reads_of};
 pub use plugins::is_own_status;

@@ -13,6 +13,8 @@ mod inspect;
 mod key;
 mod observe;
 mod payload;
+#[cfg(test)]
+mod prow;
 mod quirks;
 mod rest;
 #[cfg(test)]

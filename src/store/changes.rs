@@ -81,6 +81,7 @@ pub enum Change {
     /// Every open pull request, when there is budget to spare.
     WakeAll,
     ExpireFacts(InstallationId),
+    ForgetRefs(RepoId),
 }
 
 const WAKE: &str = "INSERT INTO work (due_at, woken_at, delivery, repo_id, kind, number, priority) SELECT $1, $1, $3,";
@@ -175,6 +176,7 @@ impl Writing<'_> {
             Change::ExpireFacts(id) => {
                 sqlx::query("UPDATE repositories SET facts_epoch = facts_epoch + 1 WHERE installation_id = $1").bind(id.0)
             }
+            Change::ForgetRefs(repo) => sqlx::query("DELETE FROM known_refs WHERE repo_id = $1").bind(repo.0),
             Change::Evidence(key, evidence) => {
                 sqlx::query("INSERT INTO notes (repo_id, number, key, received_at, note) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING")
                     .bind(key.repo.0)

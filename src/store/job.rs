@@ -9,6 +9,12 @@ pub enum Job {
     Bases(RepoId),
     /// Builds, judges and lands the batches of one base branch.
     Pool(PoolKey),
+    /// Starts, follows and aborts ProwJobs, and starts postsubmits.
+    Runs(RepoId),
+    /// Sees which branches and tags have moved, and queues their postsubmits.
+    Pushes(RepoId),
+    /// Looks for threads that have been idle for too long.
+    Ageing(RepoId),
     Sweep(RepoId),
     /// Sees whether this idle repository, or one of the next few, needs a sweep.
     Glance(RepoId),
@@ -43,6 +49,9 @@ impl Job {
             Self::Forward(repo, plugin) => (repo.0, "forward", plugin),
             Self::Bases(repo) => (repo.0, "bases", 0),
             Self::Pool(PoolKey { repo, branch }) => (repo.0, "pool", branch),
+            Self::Runs(repo) => (repo.0, "runs", 0),
+            Self::Pushes(repo) => (repo.0, "pushes", 0),
+            Self::Ageing(repo) => (repo.0, "ageing", 0),
             Self::Sweep(repo) => (repo.0, "sweep", 0),
             Self::Glance(repo) => (repo.0, "glance", 0),
             Self::Discovery => (0, "discovery", 0),
@@ -57,6 +66,9 @@ impl Job {
             "forward" => Self::Forward(repo, number),
             "bases" => Self::Bases(repo),
             "pool" => Self::Pool(PoolKey { repo, branch: number }),
+            "runs" => Self::Runs(repo),
+            "pushes" => Self::Pushes(repo),
+            "ageing" => Self::Ageing(repo),
             "sweep" => Self::Sweep(repo),
             "glance" => Self::Glance(repo),
             _ => Self::Discovery,

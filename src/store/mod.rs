@@ -14,6 +14,7 @@ mod pacing;
 mod pools;
 mod queue;
 mod repositories;
+mod runs;
 #[cfg(test)]
 mod tests;
 mod threads;

@@ -235,12 +235,12 @@ impl Store {
         Ok(rows.into_iter().map(|(number, conflicts)| (Number(number), conflicts == 1)).collect())
     }
 
-    /// The open threads whose labels differ in shadow mode, and how many were judged in it.
+    /// The open threads that differ in shadow mode, and how many were judged in it.
     pub async fn shadow_differences(&self) -> Result<(Vec<(RepoId, ThreadState)>, i64)> {
         const OPEN: &str = "FROM threads t JOIN repositories r ON r.id = t.repo_id WHERE t.open = 1 AND r.active = 1";
         // Quotes in users' text are escaped, so only the key itself matches.
         let sql = format!(
-            "SELECT r.id, t.state {OPEN} AND t.state LIKE '%,\"differences\":[%' ORDER BY r.name, t.number"
+            "SELECT r.id, t.state {OPEN} AND (t.state LIKE '%,\"differences\":[%' OR t.state LIKE '%,\"disagreements\":[%') ORDER BY r.name, t.number"
         );
         let rows: Vec<(i64, String)> =
             sqlx::query_as(AssertSqlSafe(sql)).fetch_all(&self.reader).await?;

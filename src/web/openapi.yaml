@@ -76,7 +76,7 @@ paths:
   /shadow:
     get:
       operationId: getShadowReport
-      summary: The open threads whose labels would differ, in repositories that are in shadow mode
+      summary: The open threads whose merge verdict, jobs or labels would differ, in repositories that are in shadow mode
       responses:
         "200": {description: "The first 500, by repository and number", content: {application/json: {schema: {$ref: "#/components/schemas/ShadowReport"}}}}
         default: *error
@@ -352,6 +352,7 @@ components:
               url: *text
               is_pull: *bool
               differences: {type: array, items: {type: object, properties: {label: *text, wanted: *bool, reason: *text}}}
+              disagreements: {type: array, items: {type: object, properties: {job: {type: [string, "null"]}, wanted: *bool, reason: *text}}}
     Operations:
       type: object
       properties:

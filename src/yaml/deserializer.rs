@@ -10,32 +10,68 @@ use super::located::{LINE_AND_NODE, LINE_AND_PARTS};
 use super::{Entry, NO_BREAK_HINT, NO_BREAK_SPACE, Node, Problem, Value, near_miss};
 
 pub(crate) fn read<T: DeserializeOwned>(node: &Node) -> Result<T, Problem> {
-    T::deserialize(Reader(node)).map_err(|Error { line, path, message }| {
-        let path = path.strip_prefix('.').unwrap_or(&path);
-        let cause = if path.is_empty() { message } else { format!("{path}: {message}") };
-        Problem::at(line.unwrap_or(node.line), cause)
-    })
+    read_or_locate(node).map_err(|(problem, _)| problem)
+}
+
+/// A problem comes with the way to it from `node`.
+pub(super) fn read_or_locate<T: DeserializeOwned>(node: &Node) -> Result<T, (Problem, Vec<Step>)> {
+    T::deserialize(Reader(node))
+        .map_err(|error| (Problem::at(error.line.unwrap_or(node.line), error.cause()), error.steps))
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Step {
+    Item(usize),
+    Key { name: String, line: usize },
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("{message}")]
 struct Error {
     line: Option<usize>,
     path: String,
+    steps: Vec<Step>,
     message: String,
 }
 
 impl Error {
-    fn within(mut self, node: &Node, step: &str) -> Self {
+    fn within(mut self, node: &Node, shown: &str, step: Step) -> Self {
         self.line.get_or_insert(node.line);
-        self.path.insert_str(0, step);
+        self.path.insert_str(0, shown);
+        self.steps.insert(0, step);
         self
+    }
+
+    fn at_key(self, entry: &Entry) -> Self {
+        self.within(&entry.key, "", Step::of(entry))
+    }
+
+    fn cause(&self) -> String {
+        match self.path.strip_prefix('.').unwrap_or(&self.path) {
+            "" => self.message.clone(),
+            path => format!("{path}: {}", self.message),
+        }
+    }
+}
+
+impl Step {
+    fn of(entry: &Entry) -> Self {
+        Self::Key { name: entry.name().to_owned(), line: entry.key.line }
+    }
+}
+
+/// `{:#}` adds the place, for a reader that keeps the error instead of passing it on.
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.line.filter(|_| f.alternate()) {
+            Some(line) => Problem::at(line, self.cause()).fmt(f),
+            None => f.write_str(&self.message),
+        }
     }
 }
 
 impl de::Error for Error {
     fn custom<T: fmt::Display>(message: T) -> Self {
-        Self { line: None, path: String::new(), message: message.to_string() }
+        Self { line: None, path: String::new(), steps: Vec::new(), message: message.to_string() }
     }
 
     fn unknown_field(field: &str, known: &'static [&'static str]) -> Self {
@@ -109,7 +145,7 @@ fn refuse_repeated_keys<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> Res
     for entry in entries {
         if let Some(first) = lines.insert(entry.name(), entry.key.line) {
             let message = format!("duplicate key `{}`, first on line {first}", entry.name());
-            return Err(<Error as de::Error>::custom(message).within(&entry.key, ""));
+            return Err(<Error as de::Error>::custom(message).at_key(entry));
         }
     }
     Ok(())
@@ -142,7 +178,10 @@ impl<'de> de::Deserializer<'de> for Reader<'_> {
 
     fn deserialize_i64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
         let text = self.0.plain().unwrap_or_default();
-        match (text.parse(), text.parse()) {
+        // As in Prow, where it is how a file's mode is written.
+        let octal = text.strip_prefix("0o").or(text.strip_prefix('0'));
+        let octal = octal.and_then(|digits| u64::from_str_radix(digits, 8).ok());
+        match (octal.map_or_else(|| text.parse(), Ok), text.parse()) {
             (Ok(unsigned), _) => visitor.visit_u64(unsigned),
             (_, Ok(signed)) => visitor.visit_i64(signed),
             _ => Err(self.mismatch(&"a whole number")),
@@ -278,7 +317,9 @@ impl<'de> de::SeqAccess<'de> for Items<'_> {
             return Ok(None);
         };
         let value = seed.deserialize(Reader(item));
-        value.map(Some).map_err(|error| error.within(item, &format!("[{index}]")))
+        value
+            .map(Some)
+            .map_err(|error| error.within(item, &format!("[{index}]"), Step::Item(index)))
     }
 }
 
@@ -291,14 +332,14 @@ impl<'de> de::MapAccess<'de> for Entries<'_> {
         &mut self,
         seed: S,
     ) -> Result<Option<S::Value>, Error> {
-        let Some(Entry { key, .. }) = self.0.peek() else {
+        let Some(entry @ Entry { key, .. }) = self.0.peek().copied() else {
             return Ok(None);
         };
         // Indented with these, a key belongs to the wrong mapping, which may ignore it.
         if key.plain().is_some_and(|text| text.contains(NO_BREAK_SPACE)) {
-            return Err(<Error as de::Error>::custom(NO_BREAK_HINT).within(key, ""));
+            return Err(<Error as de::Error>::custom(NO_BREAK_HINT).at_key(entry));
         }
-        seed.deserialize(Reader(key)).map(Some).map_err(|error| error.within(key, ""))
+        seed.deserialize(Reader(key)).map(Some).map_err(|error| error.at_key(entry))
     }
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Error> {
@@ -307,6 +348,8 @@ impl<'de> de::MapAccess<'de> for Entries<'_> {
         let line = entry.value.line;
         let blank = entry.value.is_null().then(|| Node { line, value: Value::Plain("".into()) });
         let value = seed.deserialize(Reader(blank.as_ref().unwrap_or(&entry.value)));
-        value.map_err(|error| error.within(&entry.value, &format!(".{}", entry.name())))
+        value.map_err(|error| {
+            error.within(&entry.value, &format!(".{}", entry.name()), Step::of(entry))
+        })
     }
 }

@@ -7,6 +7,7 @@ mod compose;
 mod deserializer;
 mod located;
 mod node;
+mod recover;
 mod spelling;
 mod syntax;
 #[cfg(test)]
@@ -21,6 +22,7 @@ use crate::domain::Broken;
 pub(crate) use deserializer::read;
 pub use located::{Located, read_apart, read_twice};
 pub(crate) use node::{Entry, Node, Value};
+pub(crate) use recover::parse_past_mistakes;
 pub use spelling::near_miss;
 
 /// It looks like a blank, and comes with text copied from a web page.

@@ -58,7 +58,7 @@ async fn what_the_report_says_is_what_the_switch_does() {
             await_report(&user, &bot, &flag, "acme/widgets#2").await,
             "acme/widgets#2  A change\n  \
              would remove approved: It needs approval from an approver in docs/OWNERS.\n\
-             1 of 2 open threads would have other labels.\n"
+             1 of 2 open threads would have other labels, 0 another merge verdict, and 0 other jobs.\n"
         );
         assert_eq!(github.sim.take_requests().writes, 0);
 

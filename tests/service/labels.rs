@@ -103,3 +103,46 @@ async fn a_suspended_installation_is_named_as_such() {
     assert!(run.stderr.starts_with("warning: the App is suspended in acme"), "{run:?}");
     assert_eq!((run.code, changes(&user)), (Some(0), vec!["site +lgtm".to_owned()]));
 }
+
+#[tokio::test]
+async fn prows_labels_file_is_followed_and_only_delete_deletes() {
+    let user = Newcomer::with_app().await;
+    user.write("plugins.yaml", "plugins: {acme: [lgtm]}");
+    user.write(
+        "labels.yaml",
+        "default:
+  labels:
+  - {name: lgtm, color: 15dd18, description: Looks good, target: prs, addedBy: reviewers}
+  - {name: kind/bug, color: 000000, previously: [{name: bug, previously: [{name: defect}]}]}
+  - {name: retired, deleteAfter: 2020-01-01T00:00:00Z}
+  - {name: retiring, deleteAfter: 2200-01-01T00:00:00Z}
+repos:
+  acme/widgets: {labels: [{name: area/api, color: 0052cc}]}
+  acme/other: {labels: [{name: area/other, color: 0052cc}]}",
+    );
+    let labels = ["bug", "defect", "retired", "retiring", "unlisted", "Area/API"];
+    install(&user, "acme/widgets", &labels, None);
+    let (github, repo) = (&user.github, RepoName::new("acme/widgets"));
+    for name in ["bug", "defect"] {
+        let number = github.perform(&repo, 0, json!({"open_issue": {"author": "ada"}}));
+        github.perform(&repo, number, json!({"label": {"user": "ada", "name": name}}));
+    }
+    let sync = format!("{SYNC} --labels labels.yaml");
+    let planned = user.run(&format!("{sync} --delete --dry-run")).await.succeeded();
+    assert!(planned.contains("would delete defect") && github.sim.effects().is_empty());
+
+    insta::assert_snapshot!(user.run(&sync).await.succeeded(), @r"
+    acme/widgets: created lgtm (#15dd18, Looks good)
+    acme/widgets: renamed bug to kind/bug (#000000, )
+    acme/widgets: added kind/bug to #2, which has defect
+    acme/widgets: renamed Area/API to area/api (#0052cc, )
+    acme/widgets: kept defect, which --delete deletes
+    acme/widgets: kept retired, which --delete deletes
+    Changed 4 labels in 1 repository.
+    ");
+    user.run(&format!("{sync} --delete")).await.succeeded();
+    let left = ["area/api", "kind/bug", "lgtm", "retiring", "unlisted"];
+    assert_eq!(github.sim.labels(&repo).unwrap(), left);
+    assert_eq!([github.view(1).labels, github.view(2).labels], [["kind/bug"]; 2]);
+    assert_eq!(user.run(&sync).await.succeeded(), "Nothing to do in 1 repository.\n");
+}

@@ -2,6 +2,8 @@
 
 #![cfg(unix)]
 
+mod check_config;
+mod cluster;
 mod completions;
 mod costly_owners;
 mod doctor;

@@ -3,6 +3,9 @@
 mod fence;
 mod sections;
 
+use std::sync::Arc;
+
+pub(super) use fence::Budget;
 use sections::Sections;
 
 use super::findings::{self, Finding, Kind};
@@ -33,8 +36,8 @@ impl RepoFile {
         for job in sections.presubmits.iter_mut().flatten() {
             job.file = file.to_owned();
         }
-        jobs::check_unique(sections.presubmits.as_deref().unwrap_or_default())?;
-        Ok(Self { sections, file: file.to_owned() })
+        let duplicates = jobs::duplicates(sections.presubmits.as_deref().unwrap_or_default());
+        duplicates.into_iter().next().map_or(Ok(Self { sections, file: file.to_owned() }), Err)
     }
 
     /// Whatever is not acted on or looks unintended.
@@ -49,7 +52,9 @@ impl RepoFile {
             findings.push(Finding::new(Kind::Key, &name, &self.file, key.line));
         }
         let defaults = runners.clone().unwrap_or_default();
-        findings.extend(presubmits.iter().flatten().flat_map(|job| job.findings(&defaults)));
+        let jobs = presubmits.iter().flatten();
+        findings
+            .extend(jobs.flat_map(|job| job.findings("presubmits", &defaults, &Arc::default())));
         findings.extend(tide.iter().flat_map(|tide| tide.findings(&self.file)));
         findings::grouped(findings)
     }
@@ -128,13 +133,17 @@ impl RepoFile {
             (None, Some(own)) => (prow.jobs_for(repo), own.clone()),
             (Some(jobs), Some(own)) => (jobs.as_slice(), own.clone()),
             (Some(jobs), None) => {
-                // By naming a job, the file could start another repository's at the operator's URL.
+                // By naming a job, the file could start another repository's at the operator's URL,
+                // or any pod in their clusters.
                 let RunnerDefaults { runner, timeout } = prow.runner_defaults(repo);
-                let runner = runner.filter(|runner| !matches!(runner, Runner::Http { .. }));
+                let runner = runner.filter(|runner| {
+                    !matches!(runner, Runner::Http { .. } | Runner::ProwJob { .. })
+                });
                 (jobs.as_slice(), RunnerDefaults { runner, timeout })
             }
         };
-        Some(jobs.iter().map(|job| job.resolved(&defaults)).collect())
+        let prow = prow.prow_defaults(repo);
+        Some(jobs.iter().map(|job| job.resolved(&defaults, &prow)).collect())
     }
 }
 
@@ -160,7 +169,9 @@ fn read(text: &str) -> Result<Sections, Problem> {
         section.check()?;
         if let Some(tide) = section.resolved(&RepoName::new(""), &Protection::default()) {
             let mut jobs = sections.presubmits.iter().flatten();
-            jobs.try_for_each(|job| tide.check_job(&job.resolved(&RunnerDefaults::default())))?;
+            jobs.try_for_each(|job| {
+                tide.check_job(&job.resolved(&RunnerDefaults::default(), &Arc::default()))
+            })?;
         }
     }
     Ok(sections)

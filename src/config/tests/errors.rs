@@ -111,3 +111,21 @@ fn slips_that_would_loosen_the_rules_are_refused() {
     let emptied = "lgtm: {}\ntide:\n  # queries: []";
     assert_refused(|text| RepoFile::parse("own", text), &[(emptied, 2, "`tide` is empty")]);
 }
+
+#[test]
+fn every_mistake_is_found_in_one_reading_and_none_that_follows_from_another() {
+    let prow = "presubmit: {}
+presubmits:
+  a/b:
+  - {name: w, trigger: '(', rerun_command: /w}
+  - {optional: true}
+  - {name: y, optional: maybe, always_run: perhaps}
+  - {name: z, trigger: z}
+tide:
+  merge_method: {a: sqash}
+  queries: [{orgs: [a], missing_labels: []}]";
+    let (_, mistakes) = ProwFile::parse_past_mistakes("config.yaml", prow);
+    let mut lines = Vec::from_iter(mistakes.iter().filter_map(|mistake| mistake.line));
+    lines.sort_unstable();
+    assert_eq!(lines, [1, 4, 5, 6, 6, 7, 9, 10], "{mistakes:#?}");
+}

@@ -60,6 +60,10 @@ fn a_pod_needs_a_runner_until_it_has_one() {
         kinds("runners: {acme: {runner: {workflow: ci.yml}}}"),
         "Key:periodics JobKey:presubmits.spec UnanchoredBranch:main"
     );
+    let left_to_prow = kinds("runners: {acme: {runner: {prow_comment: true}}}");
+    assert_eq!(left_to_prow, "Key:periodics UnanchoredBranch:main");
+    let without_a_container = kinds("runners: {acme: {runner: {prowjob: {}}}}");
+    assert_eq!(without_a_container, "BrokenJob:x Key:periodics UnanchoredBranch:main");
 }
 
 #[test]
@@ -76,4 +80,17 @@ fn a_pattern_is_pointed_out_wherever_names_are_exact() {
   context_options: {orgs: {acme: {repos: {widgets: {branches: {^release-: {}}}}}}}";
     let findings = load("", prow, &[]).unwrap().findings(&|_| true);
     assert_eq!(spaced(findings.iter().map(|finding| &finding.name)), "^release- a,b");
+}
+
+#[test]
+fn a_gerrit_address_is_a_warning_and_githubs_own_is_an_error() {
+    let gerrit = "https://linux-review.example.com/linux/kernel/git";
+    let plugins = format!("plugins: {{'{gerrit}': [trigger]}}\nlgtm: [{{repos: ['{gerrit}']}}]");
+    let jobs = "presubmits: {gerrit.example.com/a/b: [{name: x, spec: {}}]}";
+    insta::assert_snapshot!(listed(&load(&plugins, "", &[jobs]).unwrap(), &[]), @r"
+    jobs0.yaml, line 1: `gerrit.example.com/a/b` is an address on Gerrit, which Bowsprit does not serve
+    plugins.yaml, line 1: `https://linux-review.example.com/linux/kernel/git` is an address on Gerrit, which Bowsprit does not serve (first of 2)
+    ");
+    let pasted = "plugins: {'https://github.com/acme': [lgtm]}";
+    assert_refused(|text| load(text, "", &[]), &[(pasted, 1, "is not `org`")]);
 }

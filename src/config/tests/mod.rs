@@ -1,7 +1,10 @@
 mod errors;
 mod examples;
 mod findings;
+mod in_repo;
+mod labels_file;
 mod presubmits;
+mod prowjobs;
 mod repo_file;
 mod schema;
 mod scopes;

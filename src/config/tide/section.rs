@@ -9,7 +9,7 @@ use super::method::{BranchMethods, Methods};
 use super::query::{AnyLabel, Reach};
 use super::tree::Tree;
 use super::{Batch, MergeBlocks, Tide, TideQuery};
-use crate::config::findings::{Finding, Kind};
+use crate::config::findings::{Finding, Kind, Rank};
 use crate::config::scope::{Scope, ScopeMap};
 use crate::config::section::{Partial, Section};
 use crate::config::split::{OneOr, Split};
@@ -222,7 +222,11 @@ impl TideSection {
         let keys = &self.0.rest.read;
         let mut findings = Vec::new();
         for Located { line, value: key } in self.0.rest.unread() {
-            findings.push(Finding::new(Kind::Key, &format!("tide.{key}"), file, *line));
+            // One that is newer than this list may be a condition for merging.
+            let is_known = ScopedKeys::UNREAD.split(' ').any(|it| it == key);
+            let rank = if is_known { Rank::Harmless } else { Rank::MergesMore };
+            findings
+                .push(Finding::new(Kind::Key, &format!("tide.{key}"), file, *line).ranked(rank));
         }
         let limit = keys.batch_size_limit.as_ref();
         findings.extend(limit.and_then(|limit| self.0.own.idle_size_limit(file, limit.line)));

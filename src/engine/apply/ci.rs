@@ -1,9 +1,10 @@
 //! Statuses, check runs, and starting jobs.
 
-use super::{Applier, Result};
-use crate::config::{Presubmit, Runner};
+use super::{Applier, Failure, Result};
+use crate::config::{Occasion, Presubmit, RepoConfig, Runner, Tested, TestedPull};
 use crate::domain::{
-    Action, Addressee, JobOrder, Message, RunId, RunStart, StatusOrder, StatusState,
+    Action, Addressee, CommentKey, JobOrder, Message, Purpose, RunId, RunStart, StatusOrder,
+    StatusState,
 };
 use crate::engine::runners::JobStart;
 use crate::github;
@@ -74,12 +75,13 @@ impl Applier<'_> {
     async fn start_job(&mut self, order: JobOrder, asker: Option<&Addressee>) -> Result<()> {
         let is_this =
             |action: &Action| matches!(action, Action::StartJob { job, .. } if job.id == order.id);
-        let mut jobs = self.config.presubmits.iter();
-        let Some(job) = jobs.find(|job| job.name == order.name && job.runs_on(&order.base_branch))
-        else {
+        let Some(job) = job_of(self.config, &order) else {
             self.finish(is_this);
             return Ok(());
         };
+        if job.is_left_to_prow() {
+            return self.ask_prow(&order).await;
+        }
         if let Some(pending) = &order.pending {
             let written = self.writer.set_status(pending).await;
             if self.tolerate(written)?.is_none() {
@@ -95,13 +97,13 @@ impl Applier<'_> {
         }
         let refusal = match self.call_runner(job, &order).await {
             // A runner that is down fails the run, so that it is retried, but holds up no other write.
-            Err(error @ github::Error::Unclear { .. })
+            Err(Failure::GitHub(error @ github::Error::Unclear { .. }))
                 if matches!(job.runner, Runner::Http { .. }) =>
             {
                 self.first_refusal.get_or_insert(error);
                 return Ok(());
             }
-            other => Self::refusal_of(other)?,
+            other => other?,
         };
         self.finish(is_this);
         if let Some(reason) = refusal {
@@ -125,17 +127,58 @@ impl Applier<'_> {
         Ok(())
     }
 
-    async fn call_runner(&self, job: &Presubmit, order: &JobOrder) -> github::Result<()> {
+    /// One comment asks for all that one decision has started. Its marker shows that it was posted.
+    async fn ask_prow(&mut self, first: &JobOrder) -> Result<()> {
+        let config = self.config;
+        let command = |action: &Action| match action {
+            Action::StartJob { job: order, .. } if order.started_at == first.started_at => {
+                let job = job_of(config, order).filter(|job| job.is_left_to_prow())?;
+                Some(job.rerun_command().lines().next()?.to_owned())
+            }
+            _ => None,
+        };
+        let commands: Vec<_> = self.plan.outbox.iter().filter_map(command).collect();
+        let occasion = format!("{}-{}", first.base.short(), first.started_at.as_second());
+        let key = CommentKey::about("rerun", occasion);
+        let why = Message::new("prow_rerun").with("branch", &first.base_branch);
+        let why = self.engine.templates.message(&why)?;
+        let body = format!("{}\n\n{why}\n{}", commands.join("\n"), key.marker());
+        let is_posted = self.plan.journal.posted_as(&key).next().is_some();
+        if commands.is_empty() || is_posted || self.post(key, &body).await? || self.is_locked {
+            self.finish(|action| command(action).is_some());
+        }
+        Ok(())
+    }
+
+    /// The reason, if it is refused.
+    async fn call_runner(&self, job: &Presubmit, order: &JobOrder) -> Result<Option<String>> {
+        let (snapshot, number) = (self.snapshot, self.snapshot.key.number);
+        let pull = TestedPull {
+            number,
+            head: order.head.clone(),
+            head_branch: snapshot.pull.as_ref().map(|pull| pull.head_branch.clone()),
+            author: snapshot.opening.author.login.clone(),
+            title: snapshot.title.clone(),
+        };
         let start = JobStart {
             id: &order.id,
+            era: order.started_at.to_string(),
             job,
-            pull_request: self.snapshot.key.number,
+            purpose: Purpose::Pull { number, sequence: order.sequence },
+            tested: Tested {
+                repo: &snapshot.repo.name,
+                repo_url: &snapshot.repo_url,
+                base_ref: &order.base_branch,
+                base: &order.base,
+                occasion: Occasion::Presubmit(&pull),
+            },
             head: &order.head,
-            base_branch: &order.base_branch,
-            base: &order.base,
-            default_branch: self.snapshot.default_branch.as_ref().map(|(name, _)| name.as_str()),
-            pulls: &[],
+            default_branch: snapshot.default_branch.as_ref().map(|(name, _)| name.as_str()),
         };
-        self.engine.call_runner(self.writer, start).await
+        self.engine.call_runner((snapshot.repo.id, self.writer), start).await
     }
+}
+
+fn job_of<'a>(config: &'a RepoConfig, order: &JobOrder) -> Option<&'a Presubmit> {
+    config.presubmits.iter().find(|job| job.name == order.name && job.runs_on(&order.base_branch))
 }

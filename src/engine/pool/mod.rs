@@ -50,7 +50,12 @@ impl Engine {
             checks.statuses.retain(|status| !rules::is_own_status(&status.context, &config));
         }
 
-        let (off, presubmits) = (Batch::default(), config.presubmits.iter());
+        // A pull request that changes the repository's own jobs goes alone.
+        let with_jobs = match &view.tip {
+            Some(tip) => Some(self.with_jobs_at(repo, &config, &tip.commit).await?),
+            None => None,
+        };
+        let (off, presubmits) = (Batch::default(), with_jobs.iter().flat_map(|it| &it.presubmits));
         let input = Input {
             branch: &branch,
             config: batch.unwrap_or(&off),

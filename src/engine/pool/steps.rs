@@ -2,7 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use crate::domain::{Answer, BatchId, ChangedFile, Number, Question, Repository, Sha};
+use crate::config::{Occasion, Tested, TestedPull};
+use crate::domain::{
+    Answer, BatchId, ChangedFile, Login, Number, Purpose, Question, Repository, Sha, ThreadKey,
+};
 use crate::engine::runners::JobStart;
 use crate::engine::{Engine, Failure, Result};
 use crate::github::{self, BranchMerge, Writer};
@@ -55,9 +58,9 @@ impl<'a> Builder<'a> {
                 }
             }
             Step::StartJob { batch, job, commit, base, pulls } => {
-                match refusal_of(self.start_job(batch, &job, [&commit, &base], &pulls).await)? {
-                    Ok(()) => pool.started(batch, job),
-                    Err(why) => pool.cannot_test(batch, &why),
+                match self.start_job(batch, &job, [&commit, &base], &pulls).await? {
+                    None => pool.started(batch, job),
+                    Some(reason) => pool.cannot_test(batch, &refused(&reason)),
                 }
             }
             Step::Clear { reference, commit } => {
@@ -152,29 +155,42 @@ impl<'a> Builder<'a> {
         self.writer.force_ref(reference, commit).await
     }
 
+    /// The reason, if it is refused.
     async fn start_job(
         &self,
         batch: BatchId,
         name: &str,
         [head, base]: [&Sha; 2],
         pulls: &[(Number, Sha)],
-    ) -> github::Result<()> {
+    ) -> Result<Option<String>> {
         // The next reading of results notices a job that has left the config.
-        let job = self.input.presubmits.iter().find(|job| job.name == name);
-        let Some((job, (last, _))) = job.zip(pulls.last()) else { return Ok(()) };
+        let Some(job) = self.input.presubmits.iter().find(|job| job.name == name) else {
+            return Ok(None);
+        };
+        let (mut members, mut repo_url) = (Vec::new(), String::new());
+        for (number, head) in pulls.iter().cloned() {
+            let key = ThreadKey { repo: self.repo.id, number };
+            let (author, title) = match self.engine.store.thread(key).await?.state {
+                Some(state) => {
+                    repo_url = state.url.trim_end_matches(&format!("/pull/{number}")).to_owned();
+                    (state.author, state.title)
+                }
+                None => (Login::new(""), String::new()),
+            };
+            members.push(TestedPull { number, head, head_branch: None, author, title });
+        }
+        let (repo, base_ref, occasion) =
+            (&self.repo.name, self.input.branch, Occasion::Batch(&members));
         let start = JobStart {
             id: &format!("{}-batch-{batch}-{}-{name}", self.repo.id, head.short()),
+            era: head.to_string(),
             job,
-            // No two running candidates end alike, so a runner that cancels a pull request's older
-            // run only ever cancels an abandoned one.
-            pull_request: *last,
+            purpose: Purpose::Batch,
+            tested: Tested { repo, repo_url: &repo_url, base_ref, base, occasion },
             head,
-            base_branch: self.input.branch,
-            base,
             default_branch: self.default_branch,
-            pulls,
         };
-        self.engine.call_runner(self.writer, start).await
+        self.engine.call_runner((self.repo.id, self.writer), start).await
     }
 
     async fn clear(&mut self, reference: &str, commit: Option<&Sha>) -> Result<()> {
@@ -205,9 +221,11 @@ impl<'a> Builder<'a> {
 /// Sets a refusal apart, as a sentence, from the errors that are worth another try.
 fn refusal_of<T>(result: github::Result<T>) -> Result<std::result::Result<T, String>> {
     match result {
-        Err(github::Error::Refused { message, .. }) => {
-            Ok(Err(format!("Its batch was refused: {}.", message.trim().trim_end_matches('.'))))
-        }
+        Err(github::Error::Refused { message, .. }) => Ok(Err(refused(&message))),
         other => other.map(Ok).map_err(Failure::from),
     }
+}
+
+fn refused(reason: &str) -> String {
+    format!("Its batch was refused: {}.", reason.trim().trim_end_matches('.'))
 }

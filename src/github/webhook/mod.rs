@@ -99,6 +99,7 @@ pub enum RepoOccurrence {
         name: String,
         is_default: bool,
     },
+    TagMoved,
     /// The repository's own labels or milestones.
     SettingsChanged,
     /// Branch protection or a ruleset.

@@ -230,6 +230,9 @@ impl Payload {
                 .workflow_run
                 .as_ref()
                 .map(|run| RepoOccurrence::ChecksChanged(run.head_sha.clone())),
+            "push" if self.git_ref.as_ref().is_some_and(|it| it.starts_with("refs/tags/")) => {
+                Some(RepoOccurrence::TagMoved)
+            }
             "push" => {
                 let branch =
                     self.git_ref.as_deref().and_then(|name| name.strip_prefix("refs/heads/"));

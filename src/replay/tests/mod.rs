@@ -1,5 +1,6 @@
 //! The whole engine against the simulated GitHub.
 
+mod ageing;
 mod backports;
 mod batches;
 mod budget;
@@ -13,6 +14,7 @@ mod merging;
 mod merging_chaos;
 mod own_config;
 mod plugins;
+mod prow;
 mod quirks;
 mod released_files;
 mod runners;

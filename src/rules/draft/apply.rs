@@ -177,7 +177,7 @@ impl Draft<'_> {
         self.flag(label, why);
     }
 
-    fn post_standing(&mut self, topic: String, edition: u32, message: Message) {
+    pub(super) fn post_standing(&mut self, topic: String, edition: u32, message: Message) {
         let known = self.journal.standing_comments.get(&topic).map(|it| it.caused_by);
         let caused_by = known.or(self.news.last_active).unwrap_or(self.thread.author.id);
         let comment =

@@ -5,16 +5,17 @@ use jiff::SignedDuration;
 use super::Draft;
 use crate::config::Presubmit;
 use crate::domain::{
-    Action, CheckState, GrantKind, Granted, JobOrder, JobRun, Outcome, Pull, StatusOrder,
-    StatusState,
+    Action, CheckState, CommitStatus, GrantKind, Granted, JobOrder, JobRun, Message, Outcome, Pull,
+    StatusOrder, StatusState,
 };
 use crate::rules::cause::Cause;
 use crate::rules::effects::JobEffect;
 use crate::rules::jobs::{self, with_base};
-use crate::rules::ledger;
+use crate::rules::{ledger, repo_jobs};
 
 /// Each repeat that never happened costs one more run once the base has moved.
 const MAX_REPEATS_OWED: usize = 4;
+const PROW_SILENT: &str = "prow-silent";
 
 impl<'a> Draft<'a> {
     pub(super) fn apply_to_jobs(&mut self, effect: JobEffect) {
@@ -52,11 +53,13 @@ impl<'a> Draft<'a> {
     }
 
     fn start_job(&mut self, pull: &Pull, cause: &Cause, job: &Presubmit) {
-        if self.is_starting(job) {
+        if self.is_starting(job) || !repo_jobs::may_start(&self.present(), job) {
             return;
         }
         let (snapshot, now) = (self.input.snapshot, self.present());
-        let earlier = jobs::record(&now, job).into_iter().flat_map(|run| &run.owed);
+        // Under Prow a run replaces those before it, which then never report.
+        let earlier = jobs::record(&now, job).filter(|_| !job.runner.is_prow());
+        let earlier = earlier.into_iter().flat_map(|run| &run.owed);
         let owed: Vec<_> = earlier.chain([&pull.base_tip]).cloned().collect();
         let run = JobRun {
             name: job.name.clone(),
@@ -77,7 +80,7 @@ impl<'a> Draft<'a> {
         self.journal.ci.starts += 1;
 
         let description = with_base("Started.", &pull.base_tip);
-        let pending = (!job.skip_report && !is_sticky).then(|| {
+        let pending = (!job.skip_report && !is_sticky && !job.is_left_to_prow()).then(|| {
             StatusOrder::new(&pull.head, &job.context, StatusState::Pending, &description)
         });
         if let Some(pending) = &pending {
@@ -86,9 +89,13 @@ impl<'a> Draft<'a> {
             ledger::end_override(&mut self.journal, &job.context);
             self.wake_in(job.timeout.try_into().unwrap_or_default());
         }
+        if job.is_left_to_prow() {
+            self.wake_in(jobs::TIME_FOR_PROW);
+        }
         let (key, head) = (snapshot.key, pull.head.short());
         let order = JobOrder {
             id: format!("{}-{}-{head}-{}", key.repo, key.number, self.journal.ci.starts),
+            sequence: self.journal.ci.starts,
             name: job.name.clone(),
             head: pull.head.clone(),
             base_branch: pull.base_branch.clone(),
@@ -110,8 +117,11 @@ impl<'a> Draft<'a> {
     }
 
     fn call_off_all(&mut self, pull: &'a Pull, why: &str) {
+        self.journal.ci.called_off = self.journal.ci.starts;
         for job in jobs::of_branch(self.input.config, pull) {
-            if self.is_starting(job) && !job.skip_report {
+            if self.is_starting(job) && job.is_left_to_prow() {
+                self.forget_job(job);
+            } else if self.is_starting(job) && !job.skip_report {
                 self.give_up(pull, job, why, None);
             }
         }
@@ -155,8 +165,34 @@ impl<'a> Draft<'a> {
 
     /// Copies results that came as check runs to the job's status, and gives up on silent jobs.
     pub(super) fn watch_jobs(&mut self, pull: &'a Pull) {
-        for job in jobs::of_branch(self.input.config, pull).filter(|job| !job.skip_report) {
-            self.watch_job(pull, job);
+        let reporting = jobs::of_branch(self.input.config, pull).filter(|job| !job.skip_report);
+        let (prows, ours): (Vec<_>, Vec<_>) = reporting.partition(|job| job.is_left_to_prow());
+        ours.into_iter().for_each(|job| self.watch_job(pull, job));
+        self.watch_prow(&prows);
+    }
+
+    /// Its statuses are left as they are, so a comment says when it has not answered.
+    fn watch_prow(&mut self, its_jobs: &[&Presubmit]) {
+        let now = self.present();
+        let unanswered = its_jobs.iter().filter_map(|job| {
+            let run = jobs::record(&now, job)?;
+            let is_answer = |it: &CommitStatus| {
+                it.state == StatusState::Pending
+                    || it.at >= run.started_at && Some(it.at) > run.supersedes
+            };
+            let time_left =
+                jobs::TIME_FOR_PROW - now.snapshot.read_at.duration_since(run.started_at);
+            let is_answered = now.checks()?.status(&job.context).is_some_and(is_answer);
+            (!is_answered).then(|| (job.rerun_command(), time_left))
+        });
+        let (awaited, overdue): (Vec<_>, Vec<_>) = unanswered.partition(|it| it.1.is_positive());
+        awaited.into_iter().for_each(|(_, time_left)| self.wake_in(time_left));
+        let commands = Vec::from_iter(overdue.into_iter().map(|(command, _)| command));
+        if commands.is_empty() {
+            self.journal.standing_comments.remove(PROW_SILENT);
+        } else {
+            let message = Message::new("prow_silent").with("commands", commands);
+            self.post_standing(PROW_SILENT.to_owned(), 0, message);
         }
     }
 

@@ -1,6 +1,7 @@
 //! A plan in the making. Only the decision itself holds one; plugins see views of it.
 
 mod apply;
+mod disagreements;
 mod expected;
 mod history;
 mod jobs;
@@ -130,8 +131,9 @@ impl<'a> Draft<'a> {
         self.react();
         self.journal.has_timer = self.writes.wake_at.is_some();
         self.follow_old_notifier();
+        let disagreements = disagreements::with_prow(&self.present());
         let differences = if self.input.config.shadow { self.stay_in_shadow() } else { Vec::new() };
-        let state = self.state(differences);
+        let state = self.state(differences, disagreements);
         let Self { journal, findings, writes, timeline, .. } = self;
         Plan {
             journal,

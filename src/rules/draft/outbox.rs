@@ -1,6 +1,7 @@
 //! Holds queued actions against what GitHub shows. This is the look before a write is repeated.
 
 use super::Draft;
+use crate::config::Runner;
 use crate::domain::{
     Action, CheckState, Checks, Edit, JobOrder, Message, Remark, RunStart, Sha, Snapshot, Status,
     StatusOrder, StatusState,
@@ -93,14 +94,11 @@ fn unfinished(input: Input) -> Vec<Action> {
                     }
             }),
             Action::StartJob { job, .. } => {
-                let context = input
-                    .config
-                    .presubmits
-                    .iter()
-                    .find(|it| it.name == job.name)
-                    .map(|it| &it.context);
-                let since = context
-                    .and_then(|context| checks.status(context))
+                let found = input.config.presubmits.iter().find(|it| it.name == job.name);
+                // A ProwJob's start is safe to repeat, and the result may be an earlier run's.
+                let since = found
+                    .filter(|it| !matches!(it.runner, Runner::ProwJob { .. }))
+                    .and_then(|it| checks.status(&it.context))
                     .filter(|it| it.at > job.started_at);
                 job.pending.take_if(|pending| shows(pending).is_some());
                 // A dispatch leaves no trace, so only a result shows that it went through.

@@ -1,10 +1,14 @@
 //! The decision as the notifier and the dashboard show it.
 
 use super::Draft;
-use crate::domain::{Branch, LabelDifference, PullState, Subject, ThreadState};
+use crate::domain::{Branch, Disagreement, LabelDifference, PullState, Subject, ThreadState};
 
 impl Draft<'_> {
-    pub(super) fn state(&mut self, differences: Vec<LabelDifference>) -> ThreadState {
+    pub(super) fn state(
+        &mut self,
+        differences: Vec<LabelDifference>,
+        disagreements: Vec<Disagreement>,
+    ) -> ThreadState {
         let Self { input, journal, expected, findings, .. } = self;
         let snapshot = input.snapshot;
         let logins = |of: fn(&Subject) -> Option<&_>| {
@@ -23,6 +27,7 @@ impl Draft<'_> {
             assignees: logins(Subject::assignee),
             milestone: expected.milestone.clone(),
             differences,
+            disagreements,
             pull: snapshot.pull.as_ref().map(|pull| PullState {
                 head: pull.head.clone(),
                 base_branch: pull.own_base().0.to_owned(),

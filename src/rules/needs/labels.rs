@@ -16,10 +16,13 @@ const SLATE: &str = "8c959f";
 type Row = (&'static str, &'static str, &'static str);
 
 const CHERRY_PICK_APPROVED: Row = ("cherry-pick-approved", GREEN, "May go into a release branch");
+const STALE: Row = ("lifecycle/stale", SLATE, "Has been quiet for a long time");
+const ROTTEN: Row = ("lifecycle/rotten", SLATE, "Has stayed quiet since it went stale");
 
 /// Name, colour and description, by the plugin that sets them.
 #[rustfmt::skip]
 const BY_PLUGIN: &[(&str, &[Row])] = &[
+    ("ageing", &[STALE, ROTTEN]),
     ("approve", &[("approved", GREEN, "Every changed file is approved by one of its owners")]),
     ("blockade", &[("do-not-merge/blocked-paths", RED, "Changes files that must not change")]),
     ("cherry-pick-approved", &[CHERRY_PICK_APPROVED]),
@@ -47,8 +50,8 @@ const BY_PLUGIN: &[(&str, &[Row])] = &[
     ("lifecycle", &[
         ("lifecycle/active", BLUE, "Somebody is working on it"),
         ("lifecycle/frozen", BLUE, "Stays open however quiet it gets"),
-        ("lifecycle/rotten", SLATE, "Has stayed quiet since it went stale"),
-        ("lifecycle/stale", SLATE, "Has been quiet for a long time"),
+        ROTTEN,
+        STALE,
     ]),
     ("mergecommitblocker", &[
         ("do-not-merge/contains-merge-commits", RED, "Has merge commits, and needs a rebase"),

@@ -162,7 +162,22 @@ impl Access {
                     self.ask("contents", Write, "start presubmits by repository_dispatch");
                 }
                 Runner::Workflow { .. } => self.ask("actions", Write, "start presubmits"),
-                Runner::Http { .. } => {}
+                Runner::Http { .. } | Runner::ProwComment | Runner::ProwJob { .. } => {}
+            }
+        }
+        if config.follows_pushes {
+            self.hear("push", "start postsubmits");
+            self.ask("statuses", Write, "report on jobs");
+        }
+        let own_runner = config.repo_jobs.runner();
+        let postsubmits = config.postsubmits.iter().map(|job| &job.runner);
+        for runner in postsubmits.chain(&own_runner).filter(|_| config.follows_pushes) {
+            match runner {
+                Runner::RepositoryDispatch { .. } => {
+                    self.ask("contents", Write, "start jobs by repository_dispatch");
+                }
+                Runner::Workflow { .. } => self.ask("actions", Write, "start jobs"),
+                Runner::Http { .. } | Runner::ProwComment | Runner::ProwJob { .. } => {}
             }
         }
         for (plugin, permission, reason) in [

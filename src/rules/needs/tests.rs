@@ -14,7 +14,7 @@ fn config(plugins: &str, prow: &str) -> Config {
 
 fn everything() -> Config {
     let names = ALL.iter().map(|plugin| plugin.name());
-    let names = names.filter(|name| !["tide", RepoFile::PLUGIN].contains(name));
+    let names = names.filter(|name| !["ageing", "tide", RepoFile::PLUGIN].contains(name));
     let plugins = format!("plugins: {{'*': [{}]}}", Vec::from_iter(names).join(", "));
     config(&plugins, "tide: {queries: [{orgs: ['*']}]}")
 }
@@ -36,6 +36,7 @@ fn only_a_feature_that_writes_gets_to_write() {
         ("plugins: {acme: [branchcleaner]}", "{}".into(), "contents issues pull_requests"),
         ("plugins: {acme: [issue-management]}", "{}".into(), "contents issues pull_requests"),
         (trigger, job("{http: 'http://127.0.0.1/ci'}"), "issues pull_requests statuses"),
+        (trigger, job("{prowjob: {}}"), "issues pull_requests statuses"),
         (trigger, job("{workflow: ci.yaml}"), "actions issues pull_requests statuses"),
         (trigger, job("{repository_dispatch: ci}"), "contents issues pull_requests statuses"),
         ("plugins: {}", tide(false), "issues pull_requests statuses"),

@@ -9,7 +9,7 @@ use crate::rules::view::Present;
 
 pub struct Cla;
 
-pub const CONTEXT: &str = "EasyCLA";
+pub const CONTEXT: &str = crate::config::CLA_STATUS;
 const COMMANDS: &[CommandSpec] = &[command("check-cla", "reads the CLA status again", ANYONE)];
 
 impl Plugin for Cla {

@@ -12,7 +12,7 @@ use crate::rules::view::Present;
 pub struct Dco;
 
 const COMMANDS: &[CommandSpec] = &[command("check-dco", "checks the sign-offs again", ANYONE)];
-pub const CONTEXT: &str = "dco";
+pub const CONTEXT: &str = crate::config::DCO_STATUS;
 const COMMITS_SHOWN: usize = 30;
 
 impl Plugin for Dco {

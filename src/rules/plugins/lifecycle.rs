@@ -36,7 +36,7 @@ impl Plugin for Lifecycle {
     }
 
     fn about(&self) -> &'static str {
-        "Closes and reopens, and keeps at most one `lifecycle/` label. Nothing ages by itself."
+        "Closes and reopens, and keeps at most one `lifecycle/` label. Threads age by themselves only where `ageing` is on."
     }
 
     fn commands(&self, _: &RepoConfig) -> &'static [CommandSpec] {

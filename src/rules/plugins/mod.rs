@@ -1,5 +1,6 @@
 //! One file per plugin.
 
+mod ageing;
 mod approve;
 mod assign;
 mod blockade;
@@ -61,6 +62,7 @@ pub const ALL: &[&dyn Plugin] = &[
     &size::Size,
     &label::Labels,
     &lifecycle::Lifecycle,
+    &ageing::Ageing,
     &wip::Wip,
     &release_note::ReleaseNote,
     &blockade::Blockade,

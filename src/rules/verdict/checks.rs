@@ -5,9 +5,9 @@ use crate::config::{ContextPolicy, MergeBlocks, Presubmit, Tide};
 use crate::domain::{
     Blocker, BlockerKind as Kind, CheckState, Checks, Context, Label, Pull, StatusState,
 };
-use crate::rules::jobs;
 use crate::rules::plugins::{REPO_CONFIG_STATUS, is_own_status};
 use crate::rules::view::Present;
+use crate::rules::{jobs, repo_jobs};
 
 pub struct Demands<'a> {
     tide: Option<&'a Tide>,
@@ -159,6 +159,7 @@ impl<'a> Demands<'a> {
                 && (presubmits.iter())
                     .any(|job| context.is_named(&job.context) && !job.optional && !job.skip_report)
         };
+        let is_hidden = |it: &Context| repo_jobs::would_hide(now, it) && self.minds(it.name);
         // No command can run a job of an earlier base again, and it says nothing about this one.
         let is_of_old_base = |context: &Context| {
             let retargeted_at = now.revision().and_then(|it| it.retargeted_at);
@@ -172,9 +173,9 @@ impl<'a> Demands<'a> {
                 && !jobs::is_the_pulls_own(now, context.run)
                 && !lists(&self.policy.required, context.name)
         };
-        let minded = contexts
-            .iter()
-            .filter(|it| is_other(it.name) && !is_of_old_base(it) || is_namesake(it));
+        let minded = contexts.iter().filter(|it| {
+            is_other(it.name) && !is_of_old_base(it) || is_namesake(it) || is_hidden(it)
+        });
         let reported = minded.filter_map(|context| {
             let command = context.run.filter(|_| can_rerun).map(|_| "/retest".to_owned());
             unless_passed(now, context.name, Some(context.state), command)

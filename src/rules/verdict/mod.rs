@@ -49,6 +49,7 @@ pub fn assess(now: &Present, pull: &Pull, tide: &Tide) -> MergeVerdict {
     blockers.extend(elsewhere::blocker_issues(now, pull, tide));
     blockers.extend(elsewhere::layer_below(now, pull));
     blockers.extend(elsewhere::dependencies(now));
+    blockers.extend(crate::rules::repo_jobs::blocker(now, pull, tide));
     if now.config.repo_file_broken {
         let reason = format!("{} cannot be read.", RepoFile::PATH);
         let remedy = "Somebody mends it on the default branch, by a push or a merge by hand.";

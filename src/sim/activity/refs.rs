@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::{Scene, notify};
 use crate::sim::fixture::DEFAULT_BRANCH;
-use crate::sim::world::{Account, EventKind, Oid, Project, Repo, Site, World};
+use crate::sim::world::{Account, EventKind, Oid, Project, Push, Repo, Site, World};
 
 /// Creates the branch if it is not there.
 pub fn advance(site: &mut Site, repo: &mut Repo, branch: &str, after: Oid, pusher: &Account) {
@@ -19,6 +19,7 @@ pub fn advance(site: &mut Site, repo: &mut Repo, branch: &str, after: Oid, pushe
         });
         notify(site, repo, "create", pusher, |_| details);
     }
+    note_push(site, repo, branch, [before, after]);
     repo.moved.push((branch.to_owned(), pusher.clone()));
     notify(site, repo, "push", pusher, |payloads| payloads.push(branch, before, after, pusher));
 }
@@ -26,10 +27,16 @@ pub fn advance(site: &mut Site, repo: &mut Repo, branch: &str, after: Oid, pushe
 pub fn remove_branch(site: &mut Site, repo: &mut Repo, branch: &str, actor: &Account) {
     repo.own_refs.remove(&format!("refs/heads/{branch}"));
     if let Some(before) = repo.branches.remove(branch) {
+        note_push(site, repo, branch, [before, Oid::ZERO]);
         let details = json!({"ref": branch, "ref_type": "branch", "pusher_type": "user"});
         notify(site, repo, "delete", actor, |_| details);
         notify(site, repo, "push", actor, |it| it.push(branch, before, Oid::ZERO, actor));
     }
+}
+
+fn note_push(site: &Site, repo: &mut Repo, branch: &str, [before, after]: [Oid; 2]) {
+    repo.pushed_at = site.now();
+    repo.pushes.push(Push { branch: branch.to_owned(), before, after, at: site.now() });
 }
 
 impl World {

@@ -62,6 +62,7 @@ impl<'w> Object<'w> for Repository<'w> {
             "owner" => actor(&self.site.org_of(repo).account),
             "url" => leaf(repo_url(repo)),
             "isPrivate" => leaf(repo.private),
+            "pushedAt" => leaf(repo.pushed_at),
             "isArchived" => leaf(repo.archived),
             "mergeCommitAllowed" => leaf(repo.merge_methods.contains(&MergeMethod::Merge)),
             "squashMergeAllowed" => leaf(repo.merge_methods.contains(&MergeMethod::Squash)),

@@ -135,7 +135,8 @@ impl Request {
     }
 
     pub fn is_for_sink(&self) -> bool {
-        self.method == Method::POST && self.path.starts_with("/_sink/")
+        self.path.starts_with("/_sink/")
+            && (self.method == Method::POST || self.path.contains(super::cluster::API))
     }
 
     pub fn writes(&self) -> u64 {

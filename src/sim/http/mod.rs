@@ -1,5 +1,6 @@
 //! The HTTP server, and what every request passes through: faults, credentials and rate limits.
 
+mod cluster;
 mod fault;
 mod limits;
 mod message;
@@ -47,6 +48,7 @@ pub struct Gate {
     pub limits: Limits,
     pub latency: Duration,
     pub sunk: Vec<Sunk>,
+    pub cluster: cluster::Cluster,
     documents: Documents,
 }
 
@@ -133,7 +135,10 @@ impl Server {
         caller: Option<&Caller>,
     ) -> Answer {
         if request.is_for_sink() {
-            return Ok(sink::accept(world, &mut gate.sunk, request));
+            return Ok(match request.path.split_once(cluster::API) {
+                Some((_, route)) => gate.cluster.answer(world, route, request),
+                None => sink::accept(world, &mut gate.sunk, request),
+            });
         }
         if request.is_for_web() {
             return web::answer(&mut world.site, request);

@@ -16,6 +16,7 @@ mod paging;
 mod people;
 mod permissions;
 mod pulls;
+mod pushes;
 mod refs;
 mod reviewers;
 mod reviews;
@@ -116,6 +117,11 @@ fn read(site: &Site, repo: &Repo, caller: &Caller, route: &[&str], request: &Req
         ["git", "trees", sha] => git::tree(site, repo, sha, request),
         ["git", "blobs", sha] => git::blob(repo, sha),
         ["git", "commits", sha] => commits::read(site, repo, sha),
+        ["git", "matching-refs", prefix @ ..] => {
+            Ok(pushes::matching_refs(site, repo, &prefix.join("/")))
+        }
+        ["git", "tags", sha] => pushes::tag(site, repo, sha),
+        ["activity"] => Ok(pushes::activity(repo, request)),
         ["git", "ref", name @ ..] => refs::read(site, repo, &name.join("/")),
         ["branches", name @ ..] => branches::describe(site, repo, &name.join("/")),
         ["rules", "branches", name @ ..] => {

@@ -35,7 +35,9 @@ pub use self::past::Past;
 pub use self::patch::Files;
 pub use self::protection::Protection;
 pub use self::queue::{Group, Queue, QueueEntry};
-pub use self::repo::{Milestone, Repo, RepoLabel};
+#[cfg(test)]
+pub use self::repo::Tag;
+pub use self::repo::{Milestone, Push, Repo, RepoLabel};
 pub use self::site::{Account, AccountKind, Installation, Org, Site, Team};
 pub use self::thread::{
     Comment, Event, EventKind, Merge, MergeabilityJob, Place, Pull, Review, Reviewer, Stack,

@@ -36,6 +36,10 @@ pub struct Repo {
     /// The commit that a new base branch starts at.
     pub origin: Oid,
     pub branches: HashMap<String, Oid>,
+    pub tags: BTreeMap<String, Tag>,
+    /// To branches, oldest first.
+    pub pushes: Vec<Push>,
+    pub pushed_at: Timestamp,
     /// Those that the App made, by full name. A branch's present tip is in `branches`.
     pub own_refs: BTreeMap<String, Oid>,
     /// Branches whose pull requests have yet to follow them, each with who moved it.
@@ -43,6 +47,21 @@ pub struct Repo {
     pub checks: Checks,
     /// Comment id to thread number.
     pub comment_threads: HashMap<u64, u64>,
+}
+
+#[derive(Clone)]
+pub struct Tag {
+    /// For an annotated tag, its own object.
+    pub tip: Oid,
+    pub commit: Oid,
+}
+
+#[derive(Clone)]
+pub struct Push {
+    pub branch: String,
+    pub before: Oid,
+    pub after: Oid,
+    pub at: Timestamp,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -49,6 +49,10 @@ async fn rows_of_the_first_format_can_be_read_and_worked_on() {
         assert_eq!(pool.watched_commits()[0].0, "b3");
         assert!(pool.word_for(key(3).number).stop.is_some());
 
+        let runs = store.runs(REPO).await.unwrap();
+        assert_eq!(Vec::from_iter(runs.iter().map(|run| run.namespace())), [Some("prow"), None]);
+        assert_eq!(store.known_refs(REPO).await.unwrap().unwrap().tips["refs/heads/main"].0, "c0");
+
         let claim = Claim { now: "2100-01-01T00:00Z".parse().unwrap(), ..claim(0) };
         assert_eq!(store.claim(&claim).await.unwrap()[0].job, thread(1));
         store.close().await;

@@ -6,6 +6,7 @@ mod database;
 mod leases;
 mod migrations;
 mod pacing;
+mod runs;
 mod threads;
 mod upkeep;
 

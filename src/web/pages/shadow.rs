@@ -1,4 +1,4 @@
-//! Where the bot, in shadow mode, would have other labels than GitHub shows.
+//! Where the bot, in shadow mode, would merge, test or label otherwise than Prow has.
 
 use axum::response::Response;
 use serde_json::{Value, json};
@@ -20,7 +20,7 @@ async fn report(visit: &Visit) -> Result<Value, Refusal> {
         if repos.is_empty() { Vec::new() } else { engine.store.shadow_differences().await?.0 };
     differing.retain(|(id, _)| repos.iter().any(|repo| repo.id == *id));
     let threads = differing.iter().take(THREADS_SHOWN).map(|(_, it)| {
-        json!({"repo": it.repo, "number": it.number, "title": it.title, "url": it.url, "is_pull": it.pull.is_some(), "differences": it.differences})
+        json!({"repo": it.repo, "number": it.number, "title": it.title, "url": it.url, "is_pull": it.pull.is_some(), "differences": it.differences, "disagreements": it.disagreements})
     });
     let names: Vec<_> = repos.iter().map(|repo| &repo.name).collect();
     Ok(json!({"repos": names, "total": differing.len(), "threads": threads.collect::<Vec<_>>()}))

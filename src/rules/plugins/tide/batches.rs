@@ -114,6 +114,8 @@ fn why_alone(now: &Present, pull: &Pull, tide: &Tide, batch: &Batch) -> Option<S
         format!("{} requires branches to be up to date.", pull.base_branch)
     } else if let Some(why) = may_be_refused(now, pull, tide) {
         why
+    } else if let Some(why) = jobs::why_no_batch(now, pull, tide) {
+        why
     } else if pull.from_fork && changes_ci() {
         "It is from a fork, and changes .github/.".to_owned()
     } else if pull.from_fork && batch.test_branch && !batch.forks {

@@ -11,10 +11,10 @@ use crate::domain::{GrantKind, Label, Message, Pull};
 use crate::rules::cause::Cause;
 use crate::rules::effects::{Effects, Record, Request};
 use crate::rules::help::{CommandSpec, command};
-use crate::rules::jobs;
 use crate::rules::plugin::{Intent, LabelChange, Plugin, Reads, Settle, Stage};
 use crate::rules::text::Command;
 use crate::rules::view::{Moment, Present};
+use crate::rules::{jobs, repo_jobs};
 
 pub struct Trigger;
 
@@ -57,7 +57,8 @@ impl Plugin for Trigger {
 
     fn claims(&self, line: &CommandLine, config: &RepoConfig) -> bool {
         let line = line.to_string();
-        config.presubmits.iter().any(|job| job.is_triggered_by(&line))
+        // A webhook does not show which commands the pull request's own jobs have.
+        config.has_unread_jobs() || config.presubmits.iter().any(|job| job.is_triggered_by(&line))
     }
 
     fn intent(&self, _: &CommandLine, _: &RepoConfig) -> Intent {
@@ -144,6 +145,12 @@ fn start_jobs(now: &Present, effects: &mut Effects) {
     if !pull.draft {
         effects.remove_standing("draft");
     }
+    repo_jobs::point_out_mistake(now, effects);
+    starts.jobs.retain(|(_, job)| !job.is_left_to_prow());
+    let withheld = starts.jobs.extract_if(.., |(_, job)| !repo_jobs::may_start(now, job)).last();
+    if let Some((cause, _)) = withheld {
+        effects.refuse(&cause, Message::new("repo_jobs_untrusted"));
+    }
     match starts.jobs.last() {
         Some((cause, _)) if pull.conflicts == Some(true) => {
             effects.refuse(cause, Message::new("jobs_conflict").with("branch", pull.own_base().0));
@@ -179,7 +186,7 @@ fn automatic_jobs<'a>(
     why: &str,
 ) -> Vec<(Cause, &'a Presubmit)> {
     let mut automatic = not_overridden(now);
-    automatic.retain(|_| !pull.draft);
+    automatic.retain(|job| !pull.draft && !job.is_left_to_prow() && repo_jobs::may_start(now, job));
     if !automatic.is_empty() {
         let names: Vec<_> = automatic.iter().map(|job| job.name.as_str()).collect();
         effects.accept(cause, format!("starting {}, as {why}", names.join(", ")));

@@ -41,8 +41,10 @@ pub fn is_required(now: &Present, run: &WorkflowRun) -> bool {
 }
 
 fn rows(now: &Present) -> Vec<Row> {
-    let presubmits =
-        jobs::presubmits(now).into_iter().filter(|job| !job.skip_report).filter_map(|job| {
+    let presubmits = jobs::presubmits(now)
+        .into_iter()
+        .filter(|job| !job.skip_report && !job.is_left_to_prow())
+        .filter_map(|job| {
             let jobs::JobResult { state, url, at, .. } = jobs::result(now, job)?;
             Some(Row {
                 name: job.context.clone(),

@@ -119,8 +119,9 @@ async fn labels(it: &Scratch<'_>) -> Result<Found> {
     // The slash must be escaped in a path.
     let (number, name) = (it.shared().await?.number, it.label("/made"));
     let spec = LabelSpec { name: name.clone(), color: "0e8a16", description: TITLE.to_owned() };
-    it.github.create_label(&it.repo.name, &spec).await?;
-    it.github.describe_label(&it.repo.name, &LabelSpec { color: "e11d21", ..spec }).await?;
+    it.github.create_label(&it.repo.name, &(&spec).into()).await?;
+    let recoloured = LabelSpec { color: "e11d21", ..spec };
+    it.github.describe_label(&it.repo.name, &(&recoloured).into()).await?;
     let is_on = |read: &Snapshot| read.subjects.contains(&Subject::Label(name.clone()));
     it.on(number).add_labels(from_ref(&name)).await?;
     it.shows(number, "the label", is_on).await?;
@@ -144,7 +145,7 @@ async fn label_length(it: &Scratch<'_>) -> Result<Found> {
     limit_is(50, async |length| {
         let name = it.label(&"x".repeat(length - it.prefix.len()));
         let spec = LabelSpec { name, color: "ededed", description: String::new() };
-        it.github.create_label(&it.repo.name, &spec).await
+        it.github.create_label(&it.repo.name, &(&spec).into()).await
     })
     .await
 }
