@@ -1,14 +1,12 @@
 //! CI for the batches that the bot puts on test branches.
 
-use std::sync::PoisonError;
-
 use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
 
 use super::Demo;
+use super::ci::Ci;
+use crate::sim::Test;
 
-/// Long enough to look at a batch, and short enough to see it land.
-const BATCH_TIME: SignedDuration = SignedDuration::from_mins(3);
 /// A pool waits this long at most before it starts a batch.
 const TIME_TO_START: SignedDuration = SignedDuration::from_secs(30);
 
@@ -16,15 +14,18 @@ impl Demo {
     /// Ends the runs whose time is up, and says when the next one is.
     pub(super) fn finish_batches(&self) -> Result<Option<Timestamp>> {
         let (sim, now) = (&self.rig.sim, self.rig.clock.now());
-        let mut tests = self.batch_tests.lock().unwrap_or_else(PoisonError::into_inner);
-        tests.extend(sim.take_tests());
-        for test in tests.extract_if(.., |test| test.started_at + BATCH_TIME <= now) {
+        let end = |ci: &Ci, test: &Test| test.started_at + ci.show_time(&test.repo);
+        let mut ci = self.ci();
+        let tests = std::mem::take(&mut ci.batch_tests).into_iter().chain(sim.take_tests());
+        let (ended, running): (Vec<_>, _) = tests.partition(|test| end(&ci, test) <= now);
+        ci.batch_tests = running;
+        for test in ended {
             let breaker =
                 self.fleet.project(&test.repo).and_then(|it| it.broken_by.get(&test.name));
             let is_broken = breaker.map(|path| sim.has_file(&test.repo, &test.commit, path));
             sim.finish_test(&test, is_broken.transpose()? != Some(true))?;
         }
-        Ok(tests.iter().map(|test| test.started_at + BATCH_TIME).min())
+        Ok(ci.batch_tests.iter().map(|test| end(&ci, test)).min())
     }
 
     /// Moves the clock on, with a stop for each batch that starts or ends on the way.

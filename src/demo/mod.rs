@@ -1,14 +1,16 @@
 //! The demo: an invented organisation on the simulated GitHub, served by the real engine.
 
 mod batches;
+mod ci;
+mod comments;
 mod history;
+mod moves;
 mod rig;
 mod routes;
 mod script;
 
-use std::collections::HashSet;
 use std::convert::Infallible;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use anyhow::Result;
@@ -16,17 +18,19 @@ use jiff::{SignedDuration, Timestamp};
 
 pub use rig::Rig;
 
+use self::ci::{Ci, JOB_TIME};
+use self::moves::LastMove;
 use self::script::{Fleet, Member, Step};
 use crate::clock::Clock;
 use crate::config::{Config, PluginsFile, ProwFile};
 use crate::domain::RepoName;
 use crate::engine::Engine;
 use crate::render::Templates;
-use crate::sim::{Action, Sim, Test, Workflow, WorkflowState};
+use crate::sim::{Action, Sim, Workflow, WorkflowState};
 
 const TICK: Duration = Duration::from_millis(50);
-/// Long enough to see a job running.
-const JOB_TIME: SignedDuration = SignedDuration::from_secs(5);
+/// CI looks at every pull request, so it does that less often.
+const TICKS_PER_CI_ROUND: u32 = 10;
 /// Between the steps of one beat, since GitHub's times have no fractions.
 const STEP_TIME: SignedDuration = SignedDuration::from_secs(2);
 /// A timer of the bot's that is due this soon fires before the next beat.
@@ -39,9 +43,8 @@ pub struct Demo {
     fleet: Fleet,
     /// Each story's repository and number, once it has opened.
     threads: Vec<Option<(RepoName, u64)>>,
-    /// The commits that CI has seen.
-    heads: Mutex<HashSet<String>>,
-    batch_tests: Mutex<Vec<Test>>,
+    ci: Mutex<Ci>,
+    last_move: Mutex<Option<LastMove>>,
 }
 
 impl Demo {
@@ -69,8 +72,8 @@ impl Demo {
         }
         rig.settle().await?;
 
-        let (threads, (heads, batch_tests)) = (vec![None; stories.len()], Default::default());
-        let mut demo = Self { rig, fleet, threads, heads, batch_tests };
+        let (threads, (ci, last_move)) = (vec![None; stories.len()], Default::default());
+        let mut demo = Self { rig, fleet, threads, ci, last_move };
         for (index, beat) in beats.iter().enumerate() {
             let repo = &stories[beat.story].repo;
             demo.pass_time_until(now - beat.ago).await?;
@@ -94,19 +97,32 @@ impl Demo {
 
     /// Is time, GitHub's webhook sender and CI, while the engine's own workers run.
     pub async fn keep_going(&self) -> Infallible {
-        let mut running = Vec::new();
+        let mut ticks = 0;
         loop {
             tokio::time::sleep(TICK).await;
             self.rig.clock.advance_to(Timestamp::now());
-            let now = self.rig.clock.now();
-            running
-                .extend(self.started_jobs(|_| true).into_iter().map(|job| (now + JOB_TIME, job)));
-            let mut done = running.extract_if(.., |(end, _)| *end <= now).map(|(_, job)| job);
-            let finished = done.try_for_each(|job| self.finish(job));
-            if let Err(error) = finished.and(self.finish_batches()).and(self.rig.deliver().await) {
+            let ran = if ticks == 0 { self.run_ci() } else { Ok(()) };
+            ticks = (ticks + 1) % TICKS_PER_CI_ROUND;
+            if let Err(error) = ran.and(self.rig.deliver().await) {
                 tracing::warn!(%error, "the simulated GitHub could not tell the bot");
             }
         }
+    }
+
+    fn run_ci(&self) -> Result<()> {
+        self.finish_batches()?;
+        self.run_jobs()
+    }
+
+    /// As [`Self::keep_going`] and the workers would, without the wait.
+    #[cfg(test)]
+    pub async fn pass_seconds(&self, seconds: i64) -> Result<()> {
+        for _ in 0..seconds / JOB_TIME.as_secs() {
+            self.rig.settle().await?;
+            self.run_ci()?;
+            self.rig.clock.advance(JOB_TIME);
+        }
+        self.rig.settle().await
     }
 
     /// Returns the thread's number.
@@ -128,12 +144,12 @@ impl Demo {
                 break;
             }
             self.rig.clock.advance_to(timer.unwrap_or(now + JOB_TIME));
-            jobs.into_iter().try_for_each(|job| self.finish(job))?;
+            jobs.into_iter().try_for_each(|(repo, number, name)| self.pass(repo, number, &name))?;
         }
         Ok(())
     }
 
-    /// Those of other stories are taken too, and so run until a visitor passes them.
+    /// Those of other stories are taken too, and so are still running when the demo opens.
     fn started_jobs(&self, wanted: impl Fn(usize) -> bool) -> Vec<(&RepoName, u64, String)> {
         let mut jobs = Vec::new();
         for (story, thread) in self.threads.iter().enumerate() {
@@ -145,24 +161,6 @@ impl Demo {
             );
         }
         jobs
-    }
-
-    /// As Actions would, where no story has said how the jobs went. Returns their names.
-    fn start_on_new_head(&self, repo: &RepoName, number: u64) -> Vec<String> {
-        let (sim, mut seen) =
-            (&self.rig.sim, self.heads.lock().unwrap_or_else(PoisonError::into_inner));
-        let is_untested = sim.head_sha(repo, number).is_ok_and(|head| seen.insert(head))
-            && sim.view(repo, number).is_ok_and(|view| {
-                view.checks.is_empty()
-                    && view.labels.iter().all(|label| label != "needs-ok-to-test")
-            });
-        let queue = || self.play(repo, number, &Step::AllJobs(WorkflowState::Queued)).is_ok();
-        if is_untested && queue() { self.fleet.jobs_of(repo).to_vec() } else { Vec::new() }
-    }
-
-    fn finish(&self, (repo, number, name): (&RepoName, u64, String)) -> Result<()> {
-        self.rig.sim.perform(repo, number, &workflow(&name, WorkflowState::Success))?;
-        Ok(())
     }
 
     fn member(&self, login: &str) -> Option<&Member> {

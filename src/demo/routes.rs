@@ -11,26 +11,16 @@ use axum::{Form, Router};
 use http::header;
 use hyper_util::client::legacy::Client;
 use hyper_util::rt::TokioExecutor;
-use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::Mutex;
 use url::{Position, Url};
 
-use super::script::Step;
-use super::{Demo, STEP_TIME};
+use super::moves::Move;
+use super::{Demo, comments};
 use crate::domain::{Number, RepoName};
 use crate::web::{self, Dashboard, Refusal, Visit};
 
 const SIGN_IN: &str = "/demo/sign-in";
-const MAX_COMMENT_BYTES: usize = 16 << 10;
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Move {
-    r#do: String,
-    user: String,
-    body: String,
-}
 
 impl Demo {
     pub fn router(self: &Arc<Self>, public_url: Url) -> Result<Router> {
@@ -39,16 +29,17 @@ impl Demo {
         oauth.authorize_url = SIGN_IN.to_owned();
         let admins = self.fleet.cast.iter().filter(|member| member.admin);
         let [shown, played, signed] = [self; 3].map(Arc::clone);
+        let home = public_url.to_string();
         let options = web::Options {
             public_url: Some(public_url),
             oauth: Some(oauth),
             admins: admins.map(|member| member.login.clone()).collect(),
-            playground: Some(Box::new(move |repo, number| shown.comment_box(repo, number))),
+            playground: Some(Box::new(move |repo, number| shown.comment_box(repo, number, &home))),
         };
         let play = async move |visit: Visit,
                                Path(thread): Path<(String, String, u64)>,
                                Form(form): Form<Move>| {
-            visit.or_refuse(played.take_move(&visit, thread, form).await)
+            visit.or_refuse(played.post(&visit, thread, form).await)
         };
         // The simulator has one browser.
         let browser = Arc::new(Mutex::new(()));
@@ -62,13 +53,18 @@ impl Demo {
         Ok(web::router(Dashboard::new(self.engine(), options)?, routes))
     }
 
-    fn comment_box(&self, repo: &RepoName, number: Number) -> Value {
+    fn comment_box(&self, repo: &RepoName, number: Number, home: &str) -> Value {
         let view = self.rig.sim.view(repo, number.0.unsigned_abs()).unwrap_or_default();
-        let reply = view.comments.last().map(|comment| web::plain_text(&comment.body));
-        json!({"cast": self.fleet.cast, "reply": reply})
+        let branches = self.fleet.project(repo).into_iter().flat_map(|it| &it.repo.branches);
+        let others = branches.filter(|branch| view.base.as_ref() != Some(branch));
+        json!({
+            "cast": self.fleet.cast,
+            "comments": comments::shown(&view.comments, home),
+            "backports": Vec::from_iter(others.map(|branch| format!("/cherry-pick {branch}"))),
+        })
     }
 
-    async fn take_move(
+    async fn post(
         &self,
         visit: &Visit,
         (org, name, number): (String, String, u64),
@@ -76,22 +72,7 @@ impl Demo {
     ) -> Result<Response, Refusal> {
         visit.require_own_site()?;
         let repo = visit.repo(&format!("{org}/{name}").into()).await?.name;
-        let step = match (form.r#do.as_str(), self.member(&form.user)) {
-            ("push", _) => Step::Push,
-            ("pass", _) => Step::Green,
-            ("comment", None) => return Err(Refusal::bad("Choose one of the cast.")),
-            ("comment", _) if form.body.trim().is_empty() => {
-                return Err(Refusal::bad("Write a comment first, such as /lgtm."));
-            }
-            ("comment", _) if form.body.len() > MAX_COMMENT_BYTES => {
-                return Err(Refusal::bad("That comment is too long."));
-            }
-            ("comment", Some(member)) => Step::Say((member.login.clone(), form.body)),
-            _ => return Err(Refusal::bad("The demo can comment, push, or pass the checks.")),
-        };
-        // A grant must be a whole second later than the push that it covers.
-        self.rig.clock.advance(STEP_TIME / 2);
-        self.play(&repo, number, &step).map_err(|error| Refusal::bad(error.to_string()))?;
+        self.take_move(&repo, number, form)?;
         Ok(Redirect::to(&format!("/pr/{repo}/{number}")).into_response())
     }
 
@@ -110,7 +91,8 @@ impl Demo {
         let answer = client.get(url.as_str().parse()?).await?;
         let location = answer.headers().get(header::LOCATION).and_then(|value| value.to_str().ok());
         let back = location.context("no redirect").and_then(|location| Ok(Url::parse(location)?));
-        let back = back.map_err(|_| Refusal::bad("Begin with the Sign in button."))?;
+        let back =
+            back.map_err(|_| Refusal::bad("This sign-in did not begin here.").with_retry("/"))?;
         // Without the host, so that it works by whatever name the demo was reached.
         Ok(Redirect::to(&format!(
             "/auth/callback{}",

@@ -47,7 +47,7 @@ pub struct Project {
 #[serde(deny_unknown_fields)]
 pub struct Story {
     pub repo: RepoName,
-    /// The jobs that the bot starts on it do not finish.
+    /// The jobs that the bot starts on it are still running when the demo opens.
     #[serde(default)]
     pub slow_jobs: bool,
     /// By how long ago.

@@ -117,6 +117,8 @@ pub enum Evidence {
         before: Option<Sha>,
         head: Sha,
         at: Timestamp,
+        #[serde(default)]
+        by: Option<Login>,
     },
     /// The bot itself brought the branch up to date.
     Updated { from: Sha, to: Sha },

@@ -6,7 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Actor, CheckRecord, CiRecord, CommentId, CommentKey, Label, Ledger, Login, MergeRecord,
+    Actor, CheckRecord, CiRecord, CommentId, CommentKey, Flake, Label, Ledger, Login, MergeRecord,
     Message, NodeId, OldNotifier, PathRecord, Revision, Sha, Source, SourceKind, Subject, UserId,
 };
 
@@ -34,7 +34,7 @@ pub struct Journal {
     pub posted: Vec<Posted>,
     /// Oldest first, for the last few heads.
     pub check_history: Vec<CheckRecord>,
-    pub flaky: Vec<String>,
+    pub flaky: Vec<Flake>,
     /// The comments that should stand, by topic.
     #[serde(rename = "notices")]
     pub standing_comments: BTreeMap<String, StandingComment>,

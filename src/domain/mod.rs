@@ -5,9 +5,11 @@
 
 mod action;
 mod actor;
+mod catalog;
 mod checks;
 mod conversation;
 mod facts;
+mod flake;
 mod floor;
 mod ids;
 mod journal;
@@ -34,11 +36,13 @@ pub use action::{
     StatusOrder,
 };
 pub use actor::{Actor, ActorKind};
+pub use catalog::Catalog;
 pub use checks::{CheckRun, CheckState, Checks, CommitStatus, Context, StatusState, WorkflowRun};
 pub use conversation::{
     Comment, Event, EventKind, Evidence, ReceivedEvidence, Source, SourceKind, Subject, Verdict,
 };
 pub use facts::Facts;
+pub use flake::Flake;
 pub use floor::{Announcement, Floor, Known, MAX_LAG, Topic};
 pub use ids::{
     AppId, CommentId, InstallationId, NodeId, Number, RepoId, RunId, Sha, ThreadKey, UserId,
@@ -71,7 +75,7 @@ pub use snapshot::{
 };
 pub use stack::{Branch, Layer};
 pub use state::{
-    Approval, Approver, Broken, CheckRecord, CodeOwnersLine, Disagreement, IssueRule,
+    Approval, Approver, Broken, CheckRecord, CodeOwnersLine, Disagreement, Intervention, IssueRule,
     LabelDifference, MergeNeeds, OwnersGroup, PathCoverage, PullState, ThreadState,
 };
 pub use verdict::{Blocker, BlockerKind, MergeMethod, MergeVerdict, PoolPlace, Queued};

@@ -1,7 +1,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::Sha;
+use super::{Login, Sha};
 
 /// One head on one base branch.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -31,6 +31,9 @@ pub struct Revision {
     /// What the ledger has with a lower sequence was read before this revision was there.
     #[serde(default)]
     pub first_sequence: usize,
+    /// Only a webhook or a force push tells.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pusher: Option<Login>,
 }
 
 /// Whether any other revision came and went between the one before and this one.

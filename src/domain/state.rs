@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Branch, CheckState, Checks, Label, Login, MergeVerdict, Number, RepoName, Sha, Status,
+    Branch, CheckState, Checks, Flake, Label, Login, MergeVerdict, Number, RepoName, Sha, Status,
 };
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -81,7 +81,7 @@ pub struct PullState {
     pub first_review_at: Option<Timestamp>,
     pub merged_at: Option<Timestamp>,
     /// The checks that failed and then passed on one commit, once per commit.
-    pub flaky: Vec<String>,
+    pub flaky: Vec<Flake>,
 }
 
 /// One state that one check was seen in.
@@ -94,6 +94,17 @@ pub struct CheckRecord {
     pub url: Option<String>,
     /// Absent for a check that the bot cannot start.
     pub rerun_command: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub intervention: Option<Intervention>,
+}
+
+/// How a check came by a state that no run of it gave.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Intervention {
+    Overridden,
+    OverrideEnded,
+    Skipped,
 }
 
 /// Who has approved one changed path, and who could.

@@ -3,6 +3,7 @@
 mod ageing;
 mod apply;
 mod bases;
+mod catalog;
 mod changes;
 mod discovery;
 mod facts;

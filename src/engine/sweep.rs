@@ -76,6 +76,7 @@ impl Engine {
         self.store.change(&wakes, now).await?;
         self.store.mark_swept(known, activity.read_at).await?;
         self.store.advance_pools(repo.id, now).await?;
+        self.keep_catalog(known, activity.catalog).await?;
         Ok(Ending::Done)
     }
 
@@ -101,7 +102,7 @@ impl Engine {
     }
 
     /// Those of `threads`, all updated from `since` on, that have a change we may not have read.
-    async fn unread(
+    pub(super) async fn unread(
         &self,
         known: &KnownRepository,
         threads: Vec<Listed>,

@@ -10,8 +10,8 @@ use super::checks::{HEAD_FRAGMENT, Head};
 use super::graphql::{Data, Query};
 use super::heavy::Halvings;
 use super::wire::{self, Connection, Ref};
-use super::{Error, Installation, Result};
-use crate::domain::{Checks, Number, RepoName, Repository, Sha};
+use super::{Error, Installation, Result, catalog};
+use crate::domain::{Catalog, Checks, Number, RepoName, Repository, Sha};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -31,6 +31,8 @@ pub struct Activity {
     pub checks: BTreeMap<Sha, Checks>,
     /// The repository that holds the config file, and the file's blob and size.
     pub config_file: Option<(RepoName, Sha, u64)>,
+    /// Present where threads were asked for, unless it is too long for one page.
+    pub catalog: Option<Catalog>,
 }
 
 pub(super) fn ask_for_tips(query: &mut Query, branches: &[&str]) -> String {
@@ -102,6 +104,7 @@ impl Installation {
             let tips = ask_for_tips(&mut query, branches);
             let config = config_path.map(|path| ask_for_config(&mut query, repo, path));
             query.insert("repo", &(tips + &config.unwrap_or_default()));
+            since.inspect(|_| query.insert("repo", catalog::FIRST_PAGES));
             for (index, head) in heads.iter().enumerate() {
                 let field = format!("head{index}: object(oid: $?) {{ ...Head }}");
                 query.select("repo", &field, "GitObjectID!", head);
@@ -121,6 +124,7 @@ impl Installation {
             tips: tips(&data, data.repo(), branches)?,
             checks: BTreeMap::new(),
             config_file: config_file(&data, data.repo(), repo),
+            catalog: catalog::on_first_pages(&data),
         };
         for (index, oid) in heads.iter().enumerate() {
             if let Some(first_page) =

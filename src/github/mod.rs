@@ -7,6 +7,7 @@ mod app;
 mod background_merge;
 mod backport;
 mod batches;
+mod catalog;
 mod checks;
 pub mod commits;
 mod error;

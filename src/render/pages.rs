@@ -31,6 +31,11 @@ pub fn register_filters(html: &mut Tera) {
         let between = moment(at)?.duration_since(moment(with.must_get("from")?)?);
         Ok(span(between.as_secs().abs()))
     });
+    html.register_filter("until", |at: &str, with: Kwargs, _: &State| -> TeraResult<String> {
+        Ok(at_most(moment(at)?.duration_since(moment(with.must_get("from")?)?).as_secs()))
+    });
+    html.register_filter("about", |seconds: i64, _: Kwargs, _: &State| about(seconds));
+    html.register_filter("at_most", |seconds: i64, _: Kwargs, _: &State| at_most(seconds));
     html.register_filter("day", |at: &str, _: Kwargs, _: &State| -> TeraResult<String> {
         Ok(moment(at)?.strftime("%-d %b").to_string())
     });
@@ -40,6 +45,7 @@ fn moment(text: &str) -> TeraResult<Timestamp> {
     text.parse().map_err(tera::Error::message)
 }
 
+/// For an age, which counts whole units as people do.
 fn span(seconds: i64) -> String {
     match seconds / 60 {
         ..1 => "<1m".to_owned(),
@@ -47,6 +53,27 @@ fn span(seconds: i64) -> String {
         minutes @ 60..2880 => format!("{}h", minutes / 60),
         minutes => format!("{}d", minutes / 1440),
     }
+}
+
+/// For a measurement.
+fn about(seconds: i64) -> String {
+    rounded(seconds, |unit| unit / 2)
+}
+
+/// For a bound, which must stay true.
+fn at_most(seconds: i64) -> String {
+    rounded(seconds, |unit| unit - 1)
+}
+
+/// `lift` gives what is added to a duration before it is cut to whole units.
+fn rounded(seconds: i64, lift: fn(i64) -> i64) -> String {
+    let (unit, name) = match seconds / 60 {
+        ..1 => return "<1m".to_owned(),
+        1..120 => (60, 'm'),
+        120..5760 => (3600, 'h'),
+        _ => (86_400, 'd'),
+    };
+    format!("{}{name}", (seconds + lift(unit)) / unit)
 }
 
 /// Enough to try the layout and the assets, which every page depends on.
@@ -57,7 +84,10 @@ pub fn samples() -> Vec<(&'static str, Value)> {
             "can_sign_in": true, "is_admin": viewer.is_some(), "is_demo": false, "is_shadow": true,
             "live": {"url": "/api/v1/version", "version": "0"},
         });
-        ("pages/error.html", json!({"site": site, "status": 404, "error": "Not found."}))
+        (
+            "pages/error.html",
+            json!({"site": site, "status": 404, "error": "Not found.", "retry": viewer.map(|_| "/")}),
+        )
     };
     let assets =
         ["pages/style.css", "pages/app.js", "pages/icon.svg"].map(|name| (name, json!({})));

@@ -51,6 +51,8 @@ pub enum Effect {
 /// Each with the reason for the journal, where it gets an entry.
 pub enum LedgerEffect {
     Give(Granted, String),
+    /// It changes nothing now, but may count later.
+    GiveInVain(Granted, String),
     Cancel(GrantKind, Reach, Option<String>),
     Hold(String),
     /// It was read too late to tell whether it counts.
@@ -148,6 +150,10 @@ impl Effects {
     /// The ledger refuses it if it has ended already, or may have.
     pub fn give(&mut self, cause: &Cause, what: Granted, why: impl Into<String>) {
         self.push(Effect::Ledger(cause.clone(), LedgerEffect::Give(what, why.into())));
+    }
+
+    pub fn give_in_vain(&mut self, cause: &Cause, what: Granted, why: impl Into<String>) {
+        self.push(Effect::Ledger(cause.clone(), LedgerEffect::GiveInVain(what, why.into())));
     }
 
     pub fn cancel(&mut self, cause: &Cause, kind: GrantKind, reach: Reach, why: impl Into<String>) {

@@ -22,6 +22,7 @@ mod verdict;
 mod view;
 
 pub use decide::decide;
+pub use draft::intervention;
 pub use help::help;
 pub use input::{Changes, Input, Sibling};
 pub use jobs::with_base;

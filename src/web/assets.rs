@@ -36,11 +36,24 @@ impl Assets {
         let mut version = hex::encode(digest::digest(&digest::SHA256, &texts.concat()));
         version.truncate(12);
         let openapi = yaml::parse(include_str!("openapi.yaml"));
-        Ok(Self {
-            texts,
-            version,
-            openapi: openapi.map_err(|error| error.in_file("openapi.yaml"))?,
-        })
+        let mut openapi: Value = openapi.map_err(|error| error.in_file("openapi.yaml"))?;
+        mark_required(&mut openapi["components"]["schemas"]);
+        Ok(Self { texts, version, openapi })
+    }
+}
+
+/// Every property is always there, unless its description begins with "Only in".
+fn mark_required(schema: &mut Value) {
+    if let Some(properties) = schema.get("properties").and_then(Value::as_object) {
+        let is_optional =
+            |it: &Value| it["description"].as_str().is_some_and(|it| it.starts_with("Only in "));
+        let required = properties.iter().filter(|(_, property)| !is_optional(property));
+        schema["required"] = required.map(|(name, _)| name.as_str()).collect();
+    }
+    match schema {
+        Value::Array(items) => items.iter_mut().for_each(mark_required),
+        Value::Object(fields) => fields.values_mut().for_each(mark_required),
+        _ => {}
     }
 }
 

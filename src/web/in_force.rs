@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::{Refusal, Visit};
 use crate::config::RepoConfig;
-use crate::domain::RepoName;
+use crate::domain::{Catalog, RepoName};
 use crate::store::board::BoardRepo;
 
 pub struct InForce {
@@ -57,6 +57,11 @@ impl Visit {
             (repo.name.clone(), InForce { config, problem: own.and_then(|own| own.problem) })
         };
         Ok(repos.into_iter().map(in_force).collect())
+    }
+
+    /// Nothing before the repository's first sweep.
+    pub(super) async fn catalog(&self, repo: &BoardRepo) -> Result<Option<Catalog>, Refusal> {
+        Ok(self.store().catalog(repo.id).await?.map(|(catalog, _)| catalog))
     }
 
     pub(super) async fn in_force_at(&self, repo: &BoardRepo) -> Result<InForce, Refusal> {

@@ -12,6 +12,7 @@ mod server;
 mod sign_in;
 #[cfg(test)]
 pub mod tests;
+mod tokens;
 mod unverified;
 mod view;
 mod visit;
@@ -27,7 +28,6 @@ use tower_http::timeout::TimeoutLayer;
 
 pub use dashboard::{Dashboard, Options};
 pub use server::serve;
-pub use view::plain_text;
 pub use visit::{Refusal, Visit};
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
@@ -47,6 +47,7 @@ pub fn router(dashboard: Arc<Dashboard>, extra: Router<Arc<Dashboard>>) -> Route
     pages::routes()
         .merge(assets::routes())
         .merge(sign_in::routes())
+        .merge(tokens::routes())
         .merge(extra)
         .method_not_allowed_fallback(async |visit: Visit| {
             visit.refuse(Refusal::new(

@@ -1,19 +1,20 @@
+# When it is served, each property is marked as required unless its description begins with "Only in".
 openapi: 3.1.0
 info:
   title: Bowsprit
   version: "1"
   description: >-
-    What the dashboard shows, from stored state. Without a session only public repositories are
+    What the dashboard shows, from stored state. Without a session or a token only public repositories are
     seen, and a hidden repository answers exactly as a missing one. All strings are plain text, and
     many hold what users wrote. Fields and enum values may be added within this version.
-security: [{}, {session: []}]
+security: [{}, {session: []}, {token: []}]
 paths:
   /pulls:
     get:
       operationId: listPulls
       summary: Pull requests, filtered, sorted and paged
       parameters:
-      - {name: q, in: query, schema: {type: string}, description: "Up to 12 words, each found in the title, #number, author or labels, or else naming it as repo#number or by its address"}
+      - {name: q, in: query, schema: {type: string}, description: "Up to 12 words, each found in the title, repository, #number, author, labels, state or reason for waiting, or else naming it as repo#number or by its address"}
       - {name: repo, in: query, schema: {type: string}, description: org/name}
       - {name: author, in: query, schema: {type: string}}
       - {name: label, in: query, schema: {type: string}}
@@ -84,7 +85,7 @@ paths:
     get:
       operationId: getOperations
       summary: Queue, API budget and config, for admins
-      security: [{session: []}]
+      security: [{session: []}, {token: []}]
       responses:
         "200": {description: The service's state, content: {application/json: {schema: {$ref: "#/components/schemas/Operations"}}}}
         default: *error
@@ -100,6 +101,7 @@ paths:
 components:
   securitySchemes:
     session: {type: apiKey, in: cookie, name: __Host-bowsprit-session, description: "From signing in. Over plain HTTP it is bowsprit-session."}
+    token: {type: http, scheme: bearer, description: "Made on the dashboard's page /tokens. One that has expired or been revoked gets 401."}
   schemas:
     Error:
       type: object
@@ -115,6 +117,9 @@ components:
         lasts while the repository's own config file cannot be read.
       enum: [automatic, manual, "off", shadow, stopped]
     CheckState: {enum: [unreleased, pending, passed, failed]}
+    CheckFate:
+      description: It tells more than the state. A run is `superseded` if a push came before its result, and `unfinished` if the pull request was closed first
+      enum: [unreleased, pending, passed, failed, overridden, skipped, superseded, unfinished]
     Counts:
       type: object
       description: Open pull requests, in all and at each state
@@ -126,7 +131,8 @@ components:
         subject: {type: string, description: "The label, check, issue or branch in question"}
         reason: *text
         remedy: *text
-        command: {type: [string, "null"], description: The comment that clears it}
+        command: {type: [string, "null"], description: "The comment that clears it, which may have NAME for a word to choose"}
+        commands: {type: array, items: {type: string}, description: "Only in a pull request's `blockers`. The comments that will work now, of which any one will do"}
         people: &texts {type: array, items: {type: string}}
     Pull:
       type: object
@@ -158,9 +164,10 @@ components:
         hold: {type: object, properties: {held: *bool, by: *texts}}
         checks:
           type: [object, "null"]
-          description: Null if none has reported, and once it is closed. The state is the worst of them.
-          properties: {state: {$ref: "#/components/schemas/CheckState"}, passed: *int, total: *int}
+          description: Null if none has reported, and once it is closed. The state is the worst of them, and `passed` includes the overridden and the skipped.
+          properties: {state: {$ref: "#/components/schemas/CheckState"}, passed: *int, overridden: *int, skipped: *int, total: *int}
         blocker: {description: The most telling one, anyOf: [{$ref: "#/components/schemas/Blocker"}, {type: "null"}]}
+        waiting_for: {type: [string, "null"], description: "Whom that blocker waits for, in words, if it is a hold or a missing lgtm or approval"}
         blocker_count: *int
         pool: {description: Its place in the merge pool, enum: [ready, testing, stale, handed_over, batched, null]}
         batching:
@@ -191,31 +198,51 @@ components:
         merging: {$ref: "#/components/schemas/Merging"}
         merge_method: {enum: [merge, squash, rebase, null]}
         blockers: {type: array, items: {$ref: "#/components/schemas/Blocker"}}
+        holds: {type: array, items: {type: object, properties: {by: *text, at: *time, reason: *maybe_text}}}
+        changes_requested:
+          type: array
+          description: Each stands until its reviewer approves or it is dismissed. It stops a merge only if a blocker says so.
+          items: {type: object, properties: {by: *text, at: *time, url: *text}}
         paths:
           type: array
           description: The changed paths, grouped where they stand alike. Approvers are nearest first.
-          items: {type: object, properties: {needs_approval: *bool, approved_by: *texts, approvers: *texts, paths: *texts}}
-        checks: {type: array, items: {$ref: "#/components/schemas/Check"}}
-        timeline:
-          type: array
-          description: Oldest first
           items:
             type: object
             properties:
-              at: *time
-              actor: *maybe_text
-              text: *text
-              url: *text
-              outcome: {enum: [accepted, ignored, refused]}
-              why: *text
-              withdrawn: *bool
+              needs_approval: *bool
+              approved_by: *texts
+              approvers: *texts
+              code_owners:
+                type: object
+                description: Only in paths that a CODEOWNERS file decides. The number and the pattern are null where no line matches
+                properties: {file: *text, number: {type: [integer, "null"]}, pattern: *maybe_text, owners: *texts, unresolved: *texts}
+              paths: *texts
+        checks: {type: array, items: {$ref: "#/components/schemas/Check"}}
+        opening: {description: It also stands for the approval that an author gives without a word, $ref: "#/components/schemas/Entry"}
+        timeline: {type: array, description: Oldest first, items: {$ref: "#/components/schemas/Entry"}}
+    Entry:
+      type: object
+      properties:
+        at: *time
+        actor: *maybe_text
+        text: *text
+        url: *text
+        outcome: {enum: [accepted, ignored, refused]}
+        why: *text
+        withdrawn: *bool
+        deed: {type: string, description: "Makes a sentence after the actor's name, or after \"The bot\""}
+        effect: {type: string, description: "What came of it, in sentences. It may be empty"}
+        had_effect: {type: [boolean, "null"], description: Null where that can no longer be told}
+        approval: {description: "What it is worth now, if it is an approval of an open pull request that has not been given again", enum: [counts, covers_nothing, lapsed, ended, null]}
     Check:
       type: object
       properties:
         name: *text
         state: {description: Null if it has not reported on the head, anyOf: [{$ref: "#/components/schemas/CheckState"}, {type: "null"}]}
+        fate: {anyOf: [{$ref: "#/components/schemas/CheckFate"}, {type: "null"}]}
+        overridden_by: *maybe_text
         url: *maybe_text
-        rerun_command: *maybe_text
+        rerun_command: {type: [string, "null"], description: Null unless it will work now}
         commits:
           type: array
           items:
@@ -223,7 +250,7 @@ components:
             properties:
               sha: *text
               flaky: *bool
-              runs: {type: array, items: {type: object, properties: {state: {$ref: "#/components/schemas/CheckState"}, at: *time, url: *maybe_text}}}
+              runs: {type: array, items: {type: object, properties: {state: {$ref: "#/components/schemas/CheckState"}, fate: {$ref: "#/components/schemas/CheckFate"}, overridden_by: *maybe_text, at: *time, url: *maybe_text}}}
     Duty:
       type: object
       description: A page of 50, oldest first
@@ -266,18 +293,19 @@ components:
         hindrance: {type: [string, "null"], description: Why GitHub's rules allow no batches}
         history:
           type: array
-          description: The last 50, newest first. `stopped` has `left` and `reason`; `thrown_out` has only `culprit`
+          description: The last 50, newest first
           items:
             type: object
             properties:
               at: {type: string, format: date-time}
               kind: {enum: [landed, stopped, thrown_out]}
-              batch: {type: [integer, "null"], description: Null for one that went alone}
-              landed: *numbers
-              left: *numbers
-              reason: *text
+              batch: {type: [integer, "null"], description: Only in `landed` and `stopped`. Null for one that went alone}
+              landed: {type: array, items: *int, description: Only in `landed` and `stopped`}
+              left: {type: array, items: *int, description: Only in `stopped`}
+              reason: {type: string, description: Only in `stopped`}
               culprit:
                 type: object
+                description: Only in `thrown_out`
                 properties:
                   number: *int
                   head: *text
@@ -321,8 +349,10 @@ components:
             since: *time
             first_review: {$ref: "#/components/schemas/Durations"}
             merge: {$ref: "#/components/schemas/Durations"}
-            review_load: {type: array, items: {type: object, properties: {login: *text, reviewed: *int, waiting: *int}}}
-            flaky: {type: array, items: {type: object, properties: {name: *text, commits: *int}}}
+            review_load: {type: array, description: The 10 busiest, items: {type: object, properties: {login: *text, reviewed: *int, waiting: *int}}}
+            review_load_total: *int
+            flaky: {type: array, description: The 10 flakiest, items: {type: object, properties: {name: *text, commits: *int}}}
+            flaky_total: *int
     Help:
       type: object
       properties:
@@ -399,15 +429,17 @@ components:
             admins: *texts
             groups:
               type: array
-              description: Repositories that these rules are the same for
+              description: Repositories whose whole config is the same
               items:
                 type: object
                 properties:
                   repos: *texts
                   plugins: *texts
+                  options: {type: array, items: {type: string}, description: The sections of the config that are not at their defaults}
                   shadow: *bool
                   presubmits: *int
                   merges: *bool
+                  batches: *bool
                   queries:
                     type: array
                     items:

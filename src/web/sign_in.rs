@@ -10,7 +10,7 @@ use axum::routing::{get, post};
 use http::StatusCode;
 use jiff::SignedDuration;
 
-use super::cookies::{SESSION, SIGN_IN};
+use super::cookies::{self, SESSION};
 use super::{Dashboard, Refusal, Visit};
 use crate::github::oauth::Attempt;
 use crate::store::board::Person;
@@ -20,6 +20,8 @@ const SESSION_LIFE: SignedDuration = SignedDuration::from_hours(24);
 const SIGN_IN_LIFE: SignedDuration = SignedDuration::from_mins(10);
 /// In hex it still fits a cookie.
 const MAX_RETURN_BYTES: usize = 1500;
+/// Their cookies go with every request, and proxies limit the size of those.
+const MAX_UNDER_WAY: usize = 4;
 
 pub fn routes() -> Router<Arc<Dashboard>> {
     Router::new()
@@ -28,7 +30,7 @@ pub fn routes() -> Router<Arc<Dashboard>> {
         .route("/auth/sign-out", post(async |visit: Visit| visit.or_refuse(end(&visit).await)))
 }
 
-fn random_token() -> Result<String, Refusal> {
+pub fn random_token() -> Result<String, Refusal> {
     let mut bytes = [0; 32];
     aws_lc_rs::rand::fill(&mut bytes).map_err(|_| anyhow!("the system gives no random numbers"))?;
     Ok(hex::encode(bytes))
@@ -42,7 +44,7 @@ pub fn local(path: Option<&str>) -> &str {
         .unwrap_or("/")
 }
 
-fn not_set_up() -> Refusal {
+pub fn not_set_up() -> Refusal {
     Refusal::new(StatusCode::NOT_FOUND, "Signing in is not set up on this dashboard.")
 }
 
@@ -50,41 +52,54 @@ fn start(visit: &Visit) -> Result<Response, Refusal> {
     let (oauth, callback) = visit.dashboard.oauth().ok_or_else(not_set_up)?;
     let (state, verifier) = (random_token()?, random_token()?);
     let begun = format!("{state}.{verifier}.{}", hex::encode(local(visit.parameter("next"))));
-    let cookie = visit.dashboard.cookies.set(SIGN_IN, &begun, SIGN_IN_LIFE);
+    let jar = &visit.dashboard.cookies;
+    let mut set = vec![jar.set(&cookies::sign_in(&state), &begun, SIGN_IN_LIFE)];
+    let oldest = jar.sign_ins(&visit.headers).into_iter().rev().skip(MAX_UNDER_WAY - 1);
+    set.extend(oldest.map(|name| jar.clear(&name)));
     let attempt = Attempt { redirect_uri: &callback, state: &state, verifier: &verifier };
-    Ok(([cookie], Redirect::to(&oauth.start(&attempt))).into_response())
+    Ok((AppendHeaders(set), Redirect::to(&oauth.start(&attempt))).into_response())
 }
 
 /// The state, verifier and return path of the sign-in that this browser began, if this is its end.
 fn begun(visit: &Visit) -> Option<[String; 3]> {
-    let cookie = visit.dashboard.cookies.read(&visit.headers, SIGN_IN)?;
+    let state = visit.parameter("state")?;
+    let cookie = visit.dashboard.cookies.read(&visit.headers, &cookies::sign_in(state))?;
     let mut parts = cookie.split('.').map(str::to_owned);
-    let begun = [parts.next()?, parts.next()?, parts.next()?];
-    verify_slices_are_equal(begun[0].as_bytes(), visit.parameter("state")?.as_bytes()).ok()?;
-    Some(begun)
+    let [own_state, verifier, next] = [parts.next()?, parts.next()?, parts.next()?];
+    verify_slices_are_equal(own_state.as_bytes(), state.as_bytes()).ok()?;
+    let next = hex::decode(next).ok().and_then(|bytes| String::from_utf8(bytes).ok());
+    Some([own_state, verifier, local(next.as_deref()).to_owned()])
 }
 
 async fn finish(visit: &Visit) -> Result<Response, Refusal> {
-    let Dashboard { cookies, root, .. } = &*visit.dashboard;
+    let Dashboard { cookies: jar, root, .. } = &*visit.dashboard;
     let (oauth, callback) = visit.dashboard.oauth().ok_or_else(not_set_up)?;
     let [state, verifier, next] = begun(visit).ok_or_else(|| {
-        Refusal::bad("This sign-in has expired, or began in another browser. Try again.")
+        Refusal::bad("This sign-in has expired, or began in another browser.").with_retry("/")
     })?;
     let attempt = Attempt { redirect_uri: &callback, state: &state, verifier: &verifier };
-    let code = visit.parameter("code").ok_or_else(|| Refusal::bad("The sign-in was cancelled."))?;
+    let cancelled = || Refusal::bad("The sign-in was cancelled.").with_retry(&next);
+    let code = visit.parameter("code").ok_or_else(cancelled)?;
     let account = oauth.identify(code, &attempt).await.map_err(|error| {
         tracing::warn!(%error, "a sign-in failed");
-        Refusal::new(StatusCode::BAD_GATEWAY, "GitHub did not confirm the sign-in. Try again.")
+        Refusal::new(StatusCode::BAD_GATEWAY, "GitHub did not confirm the sign-in.")
+            .with_retry(&next)
     })?;
 
-    if let Some(earlier) = cookies.read(&visit.headers, SESSION) {
+    let person = Person { id: account.id, login: account.login };
+    let session = new_session(visit, &person).await.map_err(|it| it.with_retry(&next))?;
+    let set = [jar.set(SESSION, &session, SESSION_LIFE), jar.clear(&cookies::sign_in(&state))];
+    Ok((AppendHeaders(set), Redirect::to(&format!("{root}{next}"))).into_response())
+}
+
+/// It takes the place of any that the browser had.
+async fn new_session(visit: &Visit, person: &Person) -> Result<String, Refusal> {
+    if let Some(earlier) = visit.dashboard.cookies.read(&visit.headers, SESSION) {
         visit.store().end_session(&earlier).await?;
     }
-    let (token, person) = (random_token()?, Person { id: account.id, login: account.login });
-    visit.store().start_session(&token, &person, visit.now, visit.now + SESSION_LIFE).await?;
-    let next = hex::decode(next).ok().and_then(|bytes| String::from_utf8(bytes).ok());
-    let set = AppendHeaders([cookies.set(SESSION, &token, SESSION_LIFE), cookies.clear(SIGN_IN)]);
-    Ok((set, Redirect::to(&format!("{root}{}", local(next.as_deref())))).into_response())
+    let token = random_token()?;
+    visit.store().start_session(&token, person, visit.now, visit.now + SESSION_LIFE).await?;
+    Ok(token)
 }
 
 async fn end(visit: &Visit) -> Result<Response, Refusal> {

@@ -7,13 +7,13 @@ use axum::Json;
 use axum::extract::FromRequestParts;
 use axum::response::{Html, IntoResponse, Response};
 use http::request::Parts;
-use http::{HeaderMap, StatusCode, Uri, header};
+use http::{HeaderMap, HeaderValue, StatusCode, Uri, header};
 use jiff::Timestamp;
 use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 
 use super::cookies::SESSION;
-use super::{Dashboard, Unavailable};
+use super::{Dashboard, Unavailable, tokens};
 use crate::domain::RepoName;
 use crate::store::Store;
 use crate::store::board::{BoardRepo, Person};
@@ -35,11 +35,18 @@ pub struct Visit {
 pub struct Refusal {
     status: StatusCode,
     message: String,
+    /// Where a sign-in that is tried again should end.
+    retry: Option<String>,
 }
 
 impl Refusal {
     pub fn new(status: StatusCode, message: impl Into<String>) -> Self {
-        Self { status, message: message.into() }
+        Self { status, message: message.into(), retry: None }
+    }
+
+    /// Offers to sign in again, and then to go to `next`.
+    pub fn with_retry(self, next: &str) -> Self {
+        Self { retry: Some(next.to_owned()), ..self }
     }
 
     pub fn bad(message: impl Into<String>) -> Self {
@@ -81,12 +88,7 @@ impl FromRequestParts<Arc<Dashboard>> for Visit {
             live: OnceLock::new(),
             has_shadow: OnceLock::new(),
         };
-        // Turning sign-in off ends every session.
-        if let Some(token) = dashboard.oauth().and(dashboard.cookies.read(&parts.headers, SESSION))
-        {
-            let viewer = visit.store().session(&token, visit.now).await;
-            visit.viewer = viewer.map_err(|error| visit.refuse(error.into()))?;
-        }
+        visit.viewer = visit.identify().await.map_err(|refusal| visit.refuse(refusal))?;
         // Before `Path` can refuse it, in neither of our forms.
         match percent_decode_str(visit.uri.path()).decode_utf8() {
             Ok(_) => Ok(visit),
@@ -99,6 +101,21 @@ impl FromRequestParts<Arc<Dashboard>> for Visit {
 impl Visit {
     pub(super) fn store(&self) -> &Store {
         &self.dashboard.engine.store
+    }
+
+    /// Turning sign-in off ends every session and every token.
+    async fn identify(&self) -> Result<Option<Person>, Refusal> {
+        let is_on = self.dashboard.oauth().is_some();
+        if let Some(token) = tokens::presented(&self.headers).filter(|_| self.wants_json()) {
+            let owner = self.store().token_owner(token, self.now).await?.filter(|_| is_on);
+            // A script must not take the public repositories for all that there are.
+            let problem = "This token has expired, has been revoked, or was never made.";
+            return owner.map(Some).ok_or_else(|| Refusal::new(StatusCode::UNAUTHORIZED, problem));
+        }
+        match self.dashboard.cookies.read(&self.headers, SESSION).filter(|_| is_on) {
+            Some(session) => Ok(self.store().session(&session, self.now).await?),
+            None => Ok(None),
+        }
     }
 
     /// An empty one counts as absent, since that is how a form sends an unset field.
@@ -194,11 +211,20 @@ impl Visit {
         response.unwrap_or_else(|refusal| self.refuse(refusal))
     }
 
-    pub fn refuse(&self, Refusal { status, message }: Refusal) -> Response {
-        match self.render("error.html", json!({"status": status.as_u16(), "error": message})) {
+    pub fn refuse(&self, Refusal { status, message, retry }: Refusal) -> Response {
+        let mut data = json!({"status": status.as_u16(), "error": message});
+        if !self.wants_json() {
+            data["retry"] = json!(retry);
+        }
+        let mut response = match self.render("error.html", data) {
             Ok(response) => (status, response).into_response(),
             Err(error) => Unavailable(error).into_response(),
+        };
+        if status == StatusCode::UNAUTHORIZED {
+            let scheme = HeaderValue::from_static("Bearer");
+            response.headers_mut().insert(header::WWW_AUTHENTICATE, scheme);
         }
+        response
     }
 
     fn render(&self, template: &str, mut data: Value) -> anyhow::Result<Response> {
@@ -210,7 +236,8 @@ impl Visit {
         let live = self.live.get().filter(|_| data.get("error").is_none());
         data["site"] = json!({
             "root": root,
-            "here": here.filter(|here| !here.starts_with("/auth/")).unwrap_or("/"),
+            "here": here.filter(|here| !["/auth/", "/tokens/"].iter().any(|it| here.starts_with(it))).unwrap_or("/"),
+            "before_label": self.before_label(),
             "now": self.now,
             "assets": assets.version,
             "viewer": self.viewer.as_ref().map(|person| &person.login),
@@ -221,6 +248,15 @@ impl Visit {
             "live": live.map(|(url, version)| json!({"url": url, "version": version})),
         });
         Ok(Html(engine.templates.page(template, &data)?).into_response())
+    }
+
+    /// What comes before `label=` in a label's link. On the list, it keeps the other filters.
+    fn before_label(&self) -> String {
+        let list = match self.uri.path() {
+            "/" => self.link(&[("label", None), ("page", None)]),
+            _ => format!("{}/", self.dashboard.root),
+        };
+        format!("{list}{}", if list.contains('?') { '&' } else { '?' })
     }
 
     /// The addresses of the pages before and after, where the parameter `name` counts them.

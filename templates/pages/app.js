@@ -4,15 +4,24 @@
 const POLL_MS = 2000;
 // Ages move on even when nothing else does.
 const REFRESH_MS = 30000;
-const TYPING_MS = 200;
+const TYPING_MS = 250;
 // A connection that hangs, as after sleep, must not pass for a live one.
 const TIMEOUT_MS = 15000;
 
 const root = document.documentElement;
 let refreshedAt = Date.now();
 let latestRefresh = 0;
-// Filters that have been chosen, and become the address once the server has accepted them.
-let chosen = "";
+/**
+ * The list that has been asked for and is not shown yet. `arrive` brings the address or the fields
+ * in line with it, once its rows are there.
+ * @type {undefined | {address: string, arrive: () => void}}
+ */
+let wanted;
+/**
+ * The field whose typing made the present entry of the history. More typing there makes no other.
+ * @type {Element | undefined}
+ */
+let typedIn;
 let toastTimer = 0;
 let typingTimer = 0;
 
@@ -64,6 +73,8 @@ function morph(old, fresh) {
     old.nodeValue = fresh.nodeValue;
     return;
   }
+  // Half of a name matches no row, and must not empty the names that are offered for it.
+  if (document.activeElement instanceof HTMLInputElement && document.activeElement.list === old) return;
   const hasMoved = old.getAttribute("data-state") !== fresh.getAttribute("data-state");
   for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {
     const value = fresh.getAttribute(name);
@@ -102,6 +113,24 @@ function morphChildren(old, fresh) {
   }
 }
 
+/**
+ * If `change` takes away what has the focus, the nearest row that is left gets it.
+ * @param {HTMLElement} main
+ * @param {() => void} change
+ */
+function keepingFocus(main, change) {
+  const focused = document.activeElement;
+  const row = focused?.closest("tr, li");
+  const rows = [...(row?.parentElement?.children ?? [])];
+  const at = row ? rows.indexOf(row) : 0;
+  const wasInMain = main.contains(focused);
+  change();
+  if (!wasInMain || focused?.isConnected) return;
+  const nearest = [...rows.slice(at), ...rows.slice(0, at).reverse()].filter((each) => each.isConnected);
+  const heirs = nearest.map((each) => each.querySelector("a, button"));
+  (heirs.find((each) => each instanceof HTMLElement) ?? main).focus({ preventScroll: true });
+}
+
 /** @param {string} address */
 function get(address) {
   return fetch(address, { signal: AbortSignal.timeout(TIMEOUT_MS) });
@@ -109,22 +138,20 @@ function get(address) {
 
 async function refresh() {
   const turn = ++latestRefresh;
-  const filtered = chosen;
-  const response = await get(filtered || location.href);
+  const response = await get(wanted?.address ?? location.href);
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   const [main, fresh] = [document.querySelector("main"), page.querySelector("main[data-assets]")];
   if (turn !== latestRefresh || !main) return;
   // A proxy's own page is no answer either.
   if (response.status >= 500 || !(fresh instanceof HTMLElement)) throw new Error(`no page: ${response.status}`);
   refreshedAt = Date.now();
-  chosen = "";
-  if (filtered && !response.ok) return say(fresh.querySelector("p")?.textContent ?? "");
-  if (filtered) history.replaceState(null, "", filtered);
   // Lost access, an ended session and a new release each change more than the content.
   const isAlike = ["viewer", "assets"].every((name) => fresh.dataset[name] === main.dataset[name]);
-  if (!response.ok || !isAlike) return location.reload();
+  if (!fresh.dataset.live || !isAlike) return wanted ? location.assign(wanted.address) : location.reload();
+  keepingFocus(main, () => morph(main, fresh));
+  wanted?.arrive();
+  wanted = undefined;
   document.title = page.title;
-  morph(main, fresh);
   // It leads back to the address.
   const [signIn, freshSignIn] = [document, page].map((each) => each.getElementById("sign-in"));
   if (signIn && freshSignIn) morph(signIn, freshSignIn);
@@ -135,7 +162,9 @@ async function poll() {
   if (!live) return;
   try {
     // A tab in the background keeps up only slowly, for the count in its title.
-    if (chosen || Date.now() - refreshedAt > REFRESH_MS * (document.hidden ? 10 : 1)) {
+    const isOld = Date.now() - refreshedAt > REFRESH_MS * (document.hidden ? 10 : 1);
+    // The demo's comments are on its GitHub, so the version does not tell of them.
+    if (wanted || isOld || (!document.hidden && document.querySelector("[data-demo]"))) {
       await refresh();
     } else if (!document.hidden) {
       const response = await get(live);
@@ -155,13 +184,55 @@ function encoded(fields) {
   return new URLSearchParams(pairs.filter(([, value]) => value));
 }
 
-/** @param {HTMLFormElement} form */
-function applyFilters(form) {
+function filterForm() {
+  const form = document.querySelector("[data-filters]");
+  return form instanceof HTMLFormElement ? form : undefined;
+}
+
+/**
+ * @param {string} address
+ * @param {() => void} arrive
+ */
+function showList(address, arrive) {
   clearTimeout(typingTimer);
+  wanted = { address, arrive };
+  refresh().catch(() => showLink(false));
+}
+
+/**
+ * @param {HTMLFormElement} form
+ * @param {HTMLInputElement} [field] The one that is being typed in
+ */
+function applyFilters(form, field) {
   const address = new URL(form.action);
   address.search = encoded(new FormData(form)).toString();
-  chosen = address.href;
-  refresh().catch(() => showLink(false));
+  showList(address.href, () => {
+    if (address.href === location.href) return;
+    if (field && field === typedIn) history.replaceState(null, "", address);
+    else history.pushState(null, "", address);
+    typedIn = field;
+  });
+}
+
+/** After Back or Forward, the address has the last word. */
+function followAddress() {
+  typedIn = undefined;
+  if (filterForm()) showList(location.href, () => filterForm()?.reset());
+}
+
+/**
+ * Such a link was made before whatever is being typed, so it only sets its own field.
+ * @param {MouseEvent} event
+ */
+function onFilterLink(event) {
+  const link = event.target instanceof Element ? event.target.closest("a[data-sets]") : null;
+  const isPlain = !(event.ctrlKey || event.metaKey || event.shiftKey || event.altKey);
+  if (!(link instanceof HTMLAnchorElement) || !isPlain) return;
+  const field = filterForm()?.elements.namedItem(link.dataset.sets ?? "");
+  if (!(field instanceof HTMLInputElement) || !field.form) return;
+  event.preventDefault();
+  field.value = new URL(link.href).searchParams.get(field.name) ?? "";
+  applyFilters(field.form);
 }
 
 /**
@@ -176,7 +247,8 @@ async function playInDemo(form, button) {
     return say(page.querySelector("main p")?.textContent ?? "That did not work.");
   }
   const box = form.querySelector("textarea");
-  if (box && fields.get("do") === "comment") box.value = "";
+  const takesText = ["comment", "approve", "request-changes"].includes(String(fields.get("do")));
+  if (box && takesText && box.value === fields.get("body")) box.value = "";
   say("Sent to the simulated GitHub");
   setTimeout(() => refresh().catch(() => showLink(false)), 500);
 }
@@ -201,11 +273,16 @@ function moveBetweenRows(step) {
   titles[Math.max(at + step, 0)]?.focus();
 }
 
-document.addEventListener("click", ({ target }) => {
-  const button = target instanceof Element ? target.closest("button") : null;
+document.addEventListener("click", onFilterLink);
+
+document.addEventListener("click", (event) => {
+  const button = event.target instanceof Element ? event.target.closest("button") : null;
   if (!button) return;
   const box = button.form?.querySelector("textarea");
-  if (button.dataset.copy) {
+  if (button.form && event.detail > 1) {
+    // A double click sends a form once.
+    event.preventDefault();
+  } else if (button.dataset.copy) {
     copy(button);
   } else if (button.dataset.insert && box) {
     box.value = `${box.value.trim()}\n${button.dataset.insert}`.trim();
@@ -225,21 +302,16 @@ document.addEventListener("submit", (event) => {
   event.preventDefault();
 });
 
-/** @param {Event} event */
-function onFilterInput({ target, type }) {
-  if (!(target instanceof HTMLInputElement || target instanceof HTMLSelectElement)) return;
-  const form = target.form;
-  if (!form || !("filters" in form.dataset)) return;
-  // Half of a login or a label matches nothing, so those wait until they are known, or left.
-  const known = target instanceof HTMLInputElement ? target.list?.options : undefined;
-  const isPartial = known && target.value && ![...known].some(({ value }) => value === target.value);
-  if (type !== (isPartial ? "change" : "input")) return;
+document.addEventListener("input", ({ target }) => {
+  const form = filterForm();
+  if (!(target instanceof Node) || !form?.contains(target)) return;
+  if (!(target instanceof HTMLInputElement)) return applyFilters(form);
   clearTimeout(typingTimer);
-  typingTimer = window.setTimeout(() => applyFilters(form), TYPING_MS);
-}
+  typingTimer = window.setTimeout(() => applyFilters(form, target), TYPING_MS);
+});
 
-document.addEventListener("input", onFilterInput);
-document.addEventListener("change", onFilterInput);
+window.addEventListener("popstate", followAddress);
+window.addEventListener("pageshow", ({ persisted }) => persisted && followAddress());
 
 document.addEventListener("keydown", (event) => {
   const isTyping = event.target instanceof Element && event.target.closest("input, select, textarea");

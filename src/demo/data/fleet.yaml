@@ -17,6 +17,7 @@ projects:
     admins: [ada-albatross]
     branches: [release-2.4]
     milestones: [v2.5]
+    teams: {release: [ada-albatross, ben-barnacle]}
     labels: &labels [kind/bug, kind/feature, kind/cleanup, kind/documentation, area/routing, area/tides, area/api,
       priority/critical-urgent, priority/backlog, triage/accepted, needs-triage, needs-kind, help wanted, good first issue]
     files:

@@ -109,6 +109,22 @@
         files: [{path: docs/landmarks.md, lines: 1}]}}
     - all_jobs: action_required
 
+# A stack. The upper one has all that it needs, and waits for the lower.
+- repo: demo-fleet/compass
+  beats:
+    8h:
+    - do: {open: {author: gus-gull, title: "Read the opening hours of locks", body: "/kind feature\n/cc @ben-barnacle", branch: lock-hours,
+        files: [{path: routing/locks/hours.rs, lines: 90}]}}
+    - green
+
+- repo: demo-fleet/compass
+  beats:
+    6h:
+    - do: {open: {author: gus-gull, title: "Arrive at a lock while it is manned", body: "/kind feature", base: lock-hours, branch: lock-timing,
+        files: [{path: routing/locks/timing.rs, lines: 55}]}}
+    - green
+    2h: [say: [ben-barnacle, "/lgtm\n/approve"]]
+
 # Waiting for their authors.
 - repo: demo-fleet/compass
   beats:

@@ -278,7 +278,8 @@ impl Payload {
         let head = thread.head.as_ref().and_then(|head| head.sha.clone());
         let pushed = || {
             let (before, at) = (self.before.clone(), thread.updated_at?);
-            Some(Evidence::Pushed { before, head: head.clone()?, at })
+            let by = self.sender.as_ref().map(|sender| actor(Some(sender)).login);
+            Some(Evidence::Pushed { before, head: head.clone()?, at, by })
         };
         match (event, action) {
             ("pull_request", "opened") => {

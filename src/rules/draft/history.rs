@@ -3,12 +3,31 @@
 use super::Draft;
 use crate::config::RepoConfig;
 use crate::domain::{
-    CheckRecord, CheckState, Checks, Comment, GrantKind, Journal, Sha, SourceKind,
+    CheckRecord, CheckState, Checks, Comment, Context, Flake, GrantKind, Intervention, Journal,
+    Sha, SourceKind,
 };
 use crate::rules::jobs;
 use crate::rules::override_mark::OverrideMark;
 
 const MAX_CHECK_RECORDS: usize = 400;
+
+/// What the bot did to give a check the state that it shows, if it is not the check's own.
+pub fn intervention(checks: &Checks, context: &Context) -> Option<Intervention> {
+    if context.description.is_none() {
+        let mut ours = checks.check_runs.iter().filter(|it| it.ours && context.is_named(&it.name));
+        let is_ours = context.run.is_none()
+            && ours.any(|it| (it.at, it.state) == (context.at, context.state));
+        return is_ours.then_some(match context.state {
+            CheckState::Passed => Intervention::Overridden,
+            _ => Intervention::OverrideEnded,
+        });
+    }
+    match checks.status(context.name)? {
+        status if OverrideMark::on(status).is_some() => Some(Intervention::Overridden),
+        status if OverrideMark::is_cancelled_on(status) => Some(Intervention::OverrideEnded),
+        status => (status.description == jobs::SKIPPED).then_some(Intervention::Skipped),
+    }
+}
 
 /// Call it before any job is restarted, which would hide the result that it replaces.
 pub fn record_checks(journal: &mut Journal, config: &RepoConfig, head: &Sha, checks: &Checks) {
@@ -27,16 +46,14 @@ pub fn record_checks(journal: &mut Journal, config: &RepoConfig, head: &Sha, che
         if earlier().next().is_some_and(is_known) {
             continue;
         }
-        let status = checks.status(context.name).filter(|_| context.description.is_some());
-        let is_real = status
-            .is_none_or(|it| OverrideMark::on(it).is_none() && it.description != jobs::SKIPPED);
-        let has_been = |state| earlier().any(|it| it.state == state);
+        let intervention = intervention(checks, context);
+        let has_been = |state| earlier().any(|it| it.state == state && it.intervention.is_none());
         if context.state == CheckState::Passed
-            && is_real
+            && intervention.is_none()
             && has_been(CheckState::Failed)
             && !has_been(CheckState::Passed)
         {
-            journal.flaky.push(context.name.to_owned());
+            journal.flaky.push(Flake { name: context.name.to_owned(), at: Some(context.at) });
         }
         let presubmit = config.presubmits.iter().find(|job| context.is_named(&job.context));
         let run =
@@ -51,6 +68,7 @@ pub fn record_checks(journal: &mut Journal, config: &RepoConfig, head: &Sha, che
             at: context.at,
             url: context.url.map(String::from),
             rerun_command: command.filter(|_| config.plugins.contains("trigger")),
+            intervention,
         });
     }
     let history = &mut journal.check_history;

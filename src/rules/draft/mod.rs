@@ -16,7 +16,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::{SignedDuration, Timestamp};
 
 pub use self::expected::Expected;
-pub use self::history::record_checks;
+pub use self::history::{intervention, record_checks};
 use super::cause::Cause;
 use super::effects::Request;
 use super::input::Input;

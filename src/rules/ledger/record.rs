@@ -4,6 +4,7 @@ use super::ending;
 use super::lifetime::{CancelledBy, Lifetime, WhileClosed};
 use crate::domain::{
     Actor, Cancel, Ending, Grant, GrantKind, Granted, Hold, Message, Origin, Outcome, Position,
+    Reach,
 };
 use crate::rules::cause::Cause;
 use crate::rules::draft::Draft;
@@ -19,17 +20,26 @@ pub struct Withheld {
 }
 
 pub fn record(draft: &mut Draft, cause: &Cause, effect: LedgerEffect) {
-    let ledger = &mut draft.journal.ledger;
-    let position = Position { sequence: ledger.next_sequence(), ..cause.position };
+    let position = Position { sequence: draft.journal.ledger.next_sequence(), ..cause.position };
     let by = cause.actor.clone().unwrap_or_else(Actor::nobody);
     match effect {
-        LedgerEffect::Give(what, why) => give(draft, cause, grant(cause, what, position), why),
+        LedgerEffect::Give(what, why) => {
+            give(draft, cause, grant(cause, what, position), Outcome::Accepted(why))
+        }
+        LedgerEffect::GiveInVain(what, why) => {
+            give(draft, cause, grant(cause, what, position), Outcome::Ignored(why))
+        }
         LedgerEffect::Cancel(kind, reach, why) => {
-            ledger.cancels.push(Cancel { kind, by, position, reach });
-            why.into_iter().for_each(|why| draft.judge(cause, Outcome::Accepted(why)));
+            let cancel = Cancel { kind, by, position, reach };
+            let outcome = why.map(|why| match ends_any(&Moment::of(draft, cause), &cancel) {
+                true => Outcome::Accepted(why),
+                false => Outcome::Ignored(nothing_to_cancel(kind).to_owned()),
+            });
+            draft.journal.ledger.cancels.push(cancel);
+            outcome.into_iter().for_each(|outcome| draft.judge(cause, outcome));
         }
         LedgerEffect::Hold(why) => {
-            ledger.holds.push(Hold { by, position, text: cause.text.clone() });
+            draft.journal.ledger.holds.push(Hold { by, position, text: cause.text.clone() });
             draft.judge(cause, Outcome::Accepted(why));
         }
         LedgerEffect::Withhold(kind) => {
@@ -38,10 +48,32 @@ pub fn record(draft: &mut Draft, cause: &Cause, effect: LedgerEffect) {
             draft.withheld.push(Withheld { kind, cause: cause.clone(), message });
         }
         LedgerEffect::UseUp(kind) => {
-            let unended =
-                ledger.grants.iter_mut().filter(|it| it.kind() == kind && it.ended.is_none());
+            let grants = draft.journal.ledger.grants.iter_mut();
+            let unended = grants.filter(|it| it.kind() == kind && it.ended.is_none());
             unended.for_each(|grant| grant.ended = Some(Ending::CarriedOut));
         }
+    }
+}
+
+/// Call it before the cancel is entered. True where that cannot be told.
+fn ends_any(moment: &Moment, Cancel { kind, by, reach, .. }: &Cancel) -> bool {
+    // A push may have ended an lgtm since, and the other cancels also put a label right.
+    let can_tell =
+        *kind == GrantKind::Approval || *kind == GrantKind::Lgtm && moment.is_read_on_time();
+    if !can_tell {
+        return true;
+    }
+    let standing = moment.standing(*kind);
+    standing.grants.iter().any(|grant| *reach != Reach::Own || grant.by == *by)
+        || *kind == GrantKind::Approval
+            && by == moment.author
+            && standing.author_approves_implicitly(moment)
+}
+
+fn nothing_to_cancel(kind: GrantKind) -> &'static str {
+    match kind {
+        GrantKind::Lgtm => "there was no lgtm to clear",
+        _ => "they had no approval to take back",
     }
 }
 
@@ -59,7 +91,7 @@ pub(super) fn grant(cause: &Cause, what: Granted, position: Position) -> Grant {
 }
 
 /// It is entered even when refused: a late webhook may yet show that it followed the push.
-fn give(draft: &mut Draft, cause: &Cause, mut grant: Grant, why: String) {
+fn give(draft: &mut Draft, cause: &Cause, mut grant: Grant, outcome: Outcome) {
     let (kind, is_label) = (grant.kind(), grant.origin == Origin::Label);
     // The previous bot's label echoes a command, which we judge for ourselves.
     if is_label && cause.live && kind.label().is_some() && draft.thread.is_previous_bot(&grant.by) {
@@ -90,7 +122,7 @@ fn give(draft: &mut Draft, cause: &Cause, mut grant: Grant, why: String) {
             }
             Outcome::Refused(message)
         }
-        _ => Outcome::Accepted(why),
+        _ => outcome,
     };
     if kind != GrantKind::Review {
         draft.judge(cause, outcome);

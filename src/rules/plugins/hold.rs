@@ -97,12 +97,19 @@ fn follow_bots_label(moment: &Moment, effects: &mut Effects, cause: &Cause, bot:
 }
 
 fn lift(moment: &Moment, effects: &mut Effects, cause: &Cause, actor: &Actor, all: bool) {
+    // It is entered all the same, since a hold from before it may still come to light.
+    let lift_all = |effects: &mut Effects, why| match moment.holders().is_empty() {
+        true if !moment.has_label(&Label::hold()) => {
+            effects.give_in_vain(cause, EVERY_HOLD, "nobody holds it")
+        }
+        _ => effects.give(cause, EVERY_HOLD, why),
+    };
     if !moment.config.hold.owned {
-        return effects.give(cause, EVERY_HOLD, "anyone may lift a hold");
+        return lift_all(effects, "anyone may lift a hold");
     }
     let may_lift_all = if all { may_lift_all(moment, actor) } else { Known::Is(false) };
     if may_lift_all == Known::Is(true) {
-        return effects.give(cause, EVERY_HOLD, "an approver may lift every hold");
+        return lift_all(effects, "an approver may lift every hold");
     }
     let (own, others): (Vec<_>, Vec<_>) = moment.holders().into_iter().partition(|it| *it == actor);
     let still_held = match may_lift_all {

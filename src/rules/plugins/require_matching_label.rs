@@ -36,6 +36,10 @@ impl Plugin for RequireMatchingLabel {
 }
 
 fn keep_labels(now: &Present, effects: &mut Effects) {
+    // It was read only for the dashboard's backlog, and a label would stir it up.
+    if !now.is_pull && !now.has_activity() {
+        return;
+    }
     drop_labels_of_old_base(now, effects);
     let snapshot = now.snapshot;
     let base = snapshot.pull.as_ref().map(|pull| pull.base_branch.as_str());

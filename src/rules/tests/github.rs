@@ -68,7 +68,7 @@ impl GitHub {
         let opening = text(0, SourceKind::Body, "author", now, "");
         let webhook = vec![
             Evidence::Written(Comment { commit: Some(head_sha(1)), ..opening.clone() }),
-            Evidence::Pushed { before: None, head: head_sha(1), at: now },
+            Evidence::Pushed { before: None, head: head_sha(1), at: now, by: None },
         ];
         let github = Self {
             now,
@@ -185,7 +185,7 @@ impl GitHub {
                 EventKind::ForcePushed { before: before.clone(), head: Some(head_sha(self.head)) },
             );
         }
-        vec![Evidence::Pushed { before, head: head_sha(self.head), at: self.now }]
+        vec![Evidence::Pushed { before, head: head_sha(self.head), at: self.now, by: None }]
     }
 
     pub fn write(

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::{News, Timeline};
 use crate::domain::{
-    EventKind, Evidence, Follows, GivenFor, Journal, Pull, Revision, Sha, Source, digest,
+    EventKind, Evidence, Follows, GivenFor, Journal, Login, Pull, Revision, Sha, Source, digest,
 };
 use crate::rules::input::Input;
 
@@ -14,6 +14,7 @@ struct Push<'a> {
     before: Option<&'a Sha>,
     head: Option<&'a Sha>,
     at: Timestamp,
+    by: Option<&'a Login>,
 }
 
 /// The newest revision whose head was surely there when something was given. It may have been
@@ -70,6 +71,7 @@ pub fn follow(
             is_own_update: false,
             stacked_on: None,
             first_sequence: 0,
+            pusher: None,
         },
     };
     // Evidence older than the last known push is about an earlier visit to this head.
@@ -78,8 +80,9 @@ pub fn follow(
     let push = pushes
         .filter(|it| it.head == Some(&pull.head) && Some(it.at) >= floor)
         .max_by_key(|it| it.at);
-    if let Some(Push { at, .. }) = push.filter(|_| !revision.timed) {
+    if let Some(Push { at, by, .. }) = push.filter(|_| !revision.timed) {
         (revision.pushed_by, revision.timed, revision.not_before) = (at, true, Some(at));
+        revision.pusher = by.cloned();
     }
 
     let content = content_of(input);
@@ -179,7 +182,8 @@ fn content_of(input: Input) -> Option<String> {
 fn forced_pushes(timeline: &Timeline) -> impl Iterator<Item = Push<'_>> {
     timeline.events().filter_map(|(event, _)| match &event.what {
         EventKind::ForcePushed { before, head } => {
-            Some(Push { before: before.as_ref(), head: head.as_ref(), at: event.at })
+            let by = Some(&event.actor.login);
+            Some(Push { before: before.as_ref(), head: head.as_ref(), at: event.at, by })
         }
         _ => None,
     })
@@ -192,8 +196,8 @@ fn retargets(timeline: &Timeline) -> impl Iterator<Item = Timestamp> {
 
 fn announced_pushes(input: Input<'_>) -> impl Iterator<Item = Push<'_>> {
     input.evidence.iter().filter_map(|received| match &received.evidence {
-        Evidence::Pushed { before, head, at } => {
-            Some(Push { before: before.as_ref(), head: Some(head), at: *at })
+        Evidence::Pushed { before, head, at, by } => {
+            Some(Push { before: before.as_ref(), head: Some(head), at: *at, by: by.as_ref() })
         }
         _ => None,
     })

@@ -8,9 +8,12 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use sqlx::{AnyConnection, AssertSqlSafe};
 
-use super::standing::duties;
+use super::standing::{duties, waiting_for};
 use super::{Stage, folded};
-use crate::domain::{CodeOwnersLine, Login, PathCoverage, Plan, Status, ThreadKey, ThreadState};
+use crate::domain::{
+    CodeOwnersLine, Flake, Label, Login, PathCoverage, Plan, PoolPlace, Status, ThreadKey,
+    ThreadState,
+};
 use crate::store::{Result, millis, storable};
 
 const RAISE_VERSION: &str = "INSERT INTO board_versions (repo_id, version) VALUES ($1, 1)
@@ -36,7 +39,7 @@ pub struct Record {
     pub first_review_at: Option<Timestamp>,
     pub merged_at: Option<Timestamp>,
     pub reviews: Vec<(Login, Timestamp)>,
-    pub flaky: Vec<String>,
+    pub flaky: Vec<Flake>,
 }
 
 /// Empty while there is nothing to chart.
@@ -97,11 +100,38 @@ fn label_lines(thread: &ThreadState) -> String {
     thread.labels.iter().map(|label| label_line(label.as_str())).collect()
 }
 
-fn digest(plan: &Plan, paths: &str) -> Result<i64> {
+/// What the row of a pull request that is ready says.
+fn outlook(place: Option<PoolPlace>) -> &'static str {
+    match place {
+        Some(PoolPlace::Ready) => "Merges when its turn comes.",
+        Some(PoolPlace::Testing) => "In the pool, being tested.",
+        Some(PoolPlace::Stale) => "In the pool, waiting for its turn.",
+        Some(PoolPlace::HandedOver) => "Left to a person or GitHub’s merge queue.",
+        Some(PoolPlace::Batched) => "In the pool, which merges in batches.",
+        None => "Nothing stands in its way.",
+    }
+}
+
+/// What a row shows of the thread itself, for the search.
+fn words(thread: &ThreadState) -> String {
+    let verdict = thread.pull.as_ref().and_then(|pull| pull.verdict.as_ref());
+    let why = match verdict.and_then(|verdict| verdict.blockers.first()) {
+        _ if Stage::of(thread) == Stage::Ready => {
+            Some(outlook(verdict.and_then(|it| it.place)).to_owned())
+        }
+        blocker => blocker.map(|it| waiting_for(thread, it).unwrap_or_else(|| it.reason.clone())),
+    };
+    let ThreadState { title, number, author, .. } = thread;
+    let (labels, stage) = (label_lines(thread), Stage::of(thread).title());
+    storable(&format!("{title} #{number} {author} {labels} {stage} {}", why.unwrap_or_default()))
+        .to_lowercase()
+}
+
+fn digest(plan: &Plan, paths: &str, words: &str) -> Result<i64> {
     let journal = &plan.journal;
     let progress = (journal.entries.len(), journal.posted.len(), journal.check_history.last());
     let mut hash = digest::Context::new(&digest::SHA256);
-    hash.update(&serde_json::to_vec(&(&plan.state, progress))?);
+    hash.update(&serde_json::to_vec(&(&plan.state, progress, words))?);
     hash.update(paths.as_bytes());
     Ok(hash.finish().as_ref().first_chunk().copied().map_or(0, i64::from_be_bytes))
 }
@@ -111,8 +141,7 @@ pub async fn write(connection: &mut AnyConnection, key: ThreadKey, plan: &Plan) 
     let thread = &plan.state;
     let verdict = thread.pull.as_ref().and_then(|pull| pull.verdict.as_ref());
     let paths = serde_json::to_string(&grouped(&plan.paths))?;
-    let labels = label_lines(thread);
-    let words = format!("{} #{} {} {labels}", thread.title, thread.number, thread.author);
+    let words = words(thread);
     let keyed = |sql: &'static str| sqlx::query(sql).bind(key.repo.0).bind(key.number.0);
 
     let sql = "INSERT INTO cards (repo_id, number, open, pull, stage, author, words, labels, needs_triage, place, tier,
@@ -126,14 +155,14 @@ pub async fn write(connection: &mut AnyConnection, key: ThreadKey, plan: &Plan) 
         .bind(i64::from(thread.pull.is_some()))
         .bind(Stage::of(thread).name())
         .bind(folded(thread.author.as_str()))
-        .bind(storable(&words).to_lowercase())
-        .bind(labels)
-        .bind(i64::from(thread.labels.iter().any(|label| label.has_prefix("needs-"))))
+        .bind(words.clone())
+        .bind(label_lines(thread))
+        .bind(i64::from(thread.labels.iter().any(Label::asks_for_triage)))
         .bind(verdict.and_then(|verdict| verdict.place).map(|place| place as i64))
         .bind(verdict.map_or(0, |verdict| i64::try_from(verdict.tier).unwrap_or(i64::MAX)))
         .bind(millis(thread.created_at))
         .bind(millis(thread.updated_at))
-        .bind(digest(plan, &paths)?)
+        .bind(digest(plan, &paths, &words)?)
         .bind(record(thread)?);
     if upsert.execute(&mut *connection).await?.rows_affected() == 0 {
         return Ok(());
@@ -171,10 +200,10 @@ pub async fn refresh(
     key: ThreadKey,
     thread: &ThreadState,
 ) -> Result<()> {
-    let update =
-        sqlx::query("UPDATE cards SET stage = $3, digest = 0 WHERE repo_id = $1 AND number = $2");
-    let update = update.bind(key.repo.0).bind(key.number.0).bind(Stage::of(thread).name());
-    update.execute(&mut *connection).await?;
+    let sql =
+        "UPDATE cards SET stage = $3, words = $4, digest = 0 WHERE repo_id = $1 AND number = $2";
+    let update = sqlx::query(sql).bind(key.repo.0).bind(key.number.0);
+    update.bind(Stage::of(thread).name()).bind(words(thread)).execute(&mut *connection).await?;
     sqlx::query(RAISE_VERSION).bind(key.repo.0).execute(connection).await?;
     Ok(())
 }

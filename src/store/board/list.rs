@@ -11,7 +11,7 @@ use crate::store::{Dialect, Result, Store, storable};
 
 #[derive(Clone, Debug, Default)]
 pub struct Filter {
-    /// Each must occur in the title, number, author or labels, or be a reference to the pull request.
+    /// Each must occur in what the row shows, or be a reference to the pull request.
     pub words: Vec<String>,
     pub author: Option<Login>,
     pub label: Option<Label>,
@@ -74,13 +74,16 @@ impl Store {
                 let is_named = |repo: &&BoardRepo| {
                     [repo.name.as_str(), repo.name.name()]
                         .iter()
-                        .any(|own| own.eq_ignore_ascii_case(name))
+                        .any(|own| own.eq_ignore_ascii_case(&name))
                 };
                 format!(" OR c.number = {number} AND {}", within(repos.iter().filter(is_named)))
             });
-            let text = word.strip_prefix('@').filter(|login| !login.is_empty()).unwrap_or(&word);
-            sql +=
-                &format!(" AND ({}{})", holds("words", text.to_owned()), is_it.unwrap_or_default());
+            // A card does not hold its repository's name, which can change.
+            let named = within(repos.iter().filter(|it| folded(it.name.as_str()).contains(&word)));
+            let login = word.strip_prefix('@').filter(|login| !login.is_empty());
+            let by = login.map(|login| format!(" OR {}", holds("author", login.to_owned())));
+            let others = [by, is_it].into_iter().flatten().collect::<String>();
+            sql += &format!(" AND ({} OR {named}{others})", holds("words", word));
         }
         (sql, texts)
     }
@@ -158,16 +161,20 @@ impl Store {
     }
 }
 
-/// The repository and number in `repo#7`, `org/repo#7`, or an address such as `https://HOST/org/repo/pull/7/files`.
-fn reference(word: &str) -> Option<(&str, u32)> {
-    let (name, number) = match word.split_once("://") {
-        Some((_, address)) => {
-            let (name, rest) = address.split_once('/')?.1.rsplit_once("/pull/")?;
-            (name, rest.split(['/', '?', '#']).next()?)
+/// The repository and number in `repo#7` or `org/repo#7`, or in an address on GitHub or on the
+/// dashboard, with or without its beginning.
+fn reference(word: &str) -> Option<(String, u32)> {
+    let parts = Vec::from_iter(word.split(['?', '#']).next()?.split('/'));
+    let in_address = parts.windows(4).find_map(|window| match window {
+        [org, name, "pull", number] | ["pr", org, name, number] => {
+            Some((format!("{org}/{name}"), number.parse().ok()?))
         }
-        None => word.split_once('#').filter(|(name, _)| !name.is_empty())?,
-    };
-    Some((name, number.parse().ok()?))
+        _ => None,
+    });
+    in_address.or_else(|| {
+        let (name, number) = word.split_once('#').filter(|(name, _)| !name.is_empty())?;
+        Some((name.to_owned(), number.parse().ok()?))
+    })
 }
 
 fn at_stage(stage: Stage) -> String {

@@ -2,26 +2,26 @@
 //! so whoever hands those out decides all that a visitor sees.
 
 mod card;
+mod catalog;
 mod list;
 mod operations;
 mod repository;
 mod session;
 mod standing;
+mod token;
 
 use jiff::Timestamp;
-use serde::Deserialize;
 use sqlx::AssertSqlSafe;
 
 pub use card::{PathGroup, Record};
 pub(super) use card::{refresh, write};
 pub use list::{Filter, Listing, Order};
 pub use session::Person;
-pub use standing::{Duty, Stage};
+pub use standing::{Duty, Stage, awaited, waiting_for};
+pub use token::ApiToken;
 
 use super::{Result, Store, storable, timestamp};
-use crate::domain::{
-    CheckRecord, Entry, InstallationId, Number, RepoId, RepoName, Status, ThreadState,
-};
+use crate::domain::{InstallationId, Journal, Number, RepoId, RepoName, Status, ThreadState};
 
 #[derive(Clone, Debug)]
 pub struct BoardRepo {
@@ -39,16 +39,8 @@ pub struct BoardRepo {
 
 pub struct PullDetail {
     pub state: ThreadState,
-    pub history: History,
+    pub journal: Journal,
     pub paths: Vec<PathGroup>,
-}
-
-/// The parts of a journal that are shown.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct History {
-    pub entries: Vec<Entry>,
-    pub check_history: Vec<CheckRecord>,
 }
 
 impl Store {
@@ -95,8 +87,8 @@ impl Store {
         if open == 0 && state.status == Status::Open {
             return Ok(None);
         }
-        let (history, paths) = (serde_json::from_str(&journal)?, serde_json::from_str(&paths)?);
-        Ok(Some(PullDetail { state, history, paths }))
+        let (journal, paths) = (Journal::from_json(&journal)?, serde_json::from_str(&paths)?);
+        Ok(Some(PullDetail { state, journal, paths }))
     }
 
     /// The states of the cards `c` that `picked` selects, under their repositories' present names.

@@ -12,12 +12,12 @@ pub struct Person {
     pub login: Login,
 }
 
-fn hashed(token: &str) -> String {
+pub(super) fn hashed(token: &str) -> String {
     hex::encode(digest::digest(&digest::SHA256, token.as_bytes()))
 }
 
 impl Store {
-    /// Also forgets the sessions that have run out.
+    /// Also forgets the sessions that have run out, and tells the person's tokens their login.
     pub async fn start_session(
         &self,
         token: &str,
@@ -27,6 +27,9 @@ impl Store {
     ) -> Result<()> {
         let forget = sqlx::query("DELETE FROM sessions WHERE expires_at <= $1").bind(millis(now));
         forget.execute(&mut *self.writer.hold().await?).await?;
+        let rename = sqlx::query("UPDATE api_tokens SET login = $1 WHERE user_id = $2");
+        let rename = rename.bind(storable(person.login.as_str())).bind(person.id.0);
+        rename.execute(&mut *self.writer.hold().await?).await?;
         let sql =
             "INSERT INTO sessions (token_hash, user_id, login, expires_at) VALUES ($1, $2, $3, $4)";
         sqlx::query(sql)

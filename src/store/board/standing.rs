@@ -52,6 +52,21 @@ impl Stage {
         }
     }
 
+    /// As a row shows it.
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Draft => "Draft",
+            Self::Author => "Needs author",
+            Self::Review => "Needs review",
+            Self::Approval => "Needs approval",
+            Self::Checks => "Awaits checks",
+            Self::Blocked => "Blocked",
+            Self::Ready => "Ready",
+            Self::Merged => "Merged",
+            Self::Closed => "Closed",
+        }
+    }
+
     pub fn named(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|stage| stage.name() == name)
     }
@@ -120,32 +135,63 @@ impl Duty {
     }
 }
 
+/// Whom a blocker waits for, and for what. Every page names these people and no others, and each
+/// has the pull request on a list.
+pub fn awaited<'a>(
+    thread: &'a ThreadState,
+    blocker: &'a Blocker,
+) -> impl Iterator<Item = (&'a Login, Duty)> {
+    let is_draft = Stage::of(thread) == Stage::Draft;
+    let duty = |login: &Login| match blocker.kind {
+        BlockerKind::Hold => Duty::Release,
+        BlockerKind::Approval => Duty::Approve,
+        _ if *login == thread.author => Duty::Act,
+        _ => Duty::Review,
+    };
+    let all = blocker.people.iter().map(move |login| (login, duty(login)));
+    all.filter(move |(_, duty)| !is_draft || matches!(duty, Duty::Act | Duty::Release))
+}
+
+/// What a row says in place of the blocker's reason, where names tell more.
+pub fn waiting_for(thread: &ThreadState, blocker: &Blocker) -> Option<String> {
+    let lead = match blocker.kind {
+        BlockerKind::Hold => "Held by",
+        BlockerKind::Lgtm | BlockerKind::Approval => "Waiting for",
+        _ => return None,
+    };
+    let names = Vec::from_iter(awaited(thread, blocker).map(|(login, _)| login.as_str()));
+    (!names.is_empty()).then(|| format!("{lead} {}", names.join(", ")))
+}
+
 pub fn duties(thread: &ThreadState, paths: &[PathCoverage]) -> BTreeSet<(Login, Duty)> {
     let Some(pull) = thread.pull.as_ref().filter(|_| thread.status == Status::Open) else {
         return BTreeSet::new();
     };
+    let all = pull.verdict.iter().flat_map(|verdict| &verdict.blockers);
+    let named = all.flat_map(|blocker| awaited(thread, blocker));
+    let mut duties = BTreeSet::from_iter(named.map(|(login, duty)| (login.clone(), duty)));
     let is_draft = Stage::of(thread) == Stage::Draft;
-    let own = if is_draft || is_authors_move(pull) { Duty::Act } else { Duty::Wait };
-    let mut duties = BTreeSet::from([(thread.author.clone(), own)]);
+    let is_named = duties.contains(&(thread.author.clone(), Duty::Act));
+    let own = if is_draft || is_named || is_authors_move(pull) { Duty::Act } else { Duty::Wait };
+    duties.insert((thread.author.clone(), own));
     duties.extend(pull.holders.iter().map(|holder| (holder.clone(), Duty::Release)));
     if is_draft {
         return duties;
     }
 
     let asked = || pull.reviewers.iter().chain(&thread.assignees);
-    let reviews = blockers(pull, &[BlockerKind::Lgtm, BlockerKind::Review]);
-    // Reviewing ends a review request, but whoever reviewed an older head is waited for again.
-    let involved = || asked().chain(pull.reviews.iter().map(|(login, _)| login));
-    for login in reviews.flat_map(|blocker| blocker.people.iter().chain(involved())) {
-        if *login != thread.author && !reviewers_of_head(pull).any(|done| done == login) {
-            duties.insert((login.clone(), Duty::Review));
-        }
+    if blockers(pull, &[BlockerKind::Lgtm, BlockerKind::Review]).next().is_some() {
+        // Reviewing ends a review request, but whoever reviewed an older head is waited for again.
+        let involved = asked().chain(pull.reviews.iter().map(|(login, _)| login));
+        let is_due = |login: &&Login| {
+            **login != thread.author && !reviewers_of_head(pull).any(|done| done == *login)
+        };
+        duties.extend(involved.filter(is_due).map(|login| (login.clone(), Duty::Review)));
     }
     let left = || paths.iter().filter(|path| path.needs_approval && path.approved_by.is_empty());
-    for blocker in blockers(pull, &[BlockerKind::Approval]) {
+    if blockers(pull, &[BlockerKind::Approval]).next().is_some() {
         let able = asked().filter(|login| left().any(|path| path.approvers.contains(login)));
-        duties
-            .extend(blocker.people.iter().chain(able).map(|login| (login.clone(), Duty::Approve)));
+        duties.extend(able.map(|login| (login.clone(), Duty::Approve)));
     }
     duties
 }
@@ -168,12 +214,13 @@ fn is_authors_move(pull: &PullState) -> bool {
     use BlockerKind::{CheckFailed, Conflict, ForbiddenLabel, Lgtm, Method, Review};
     // It takes a member to clear that label.
     let is_theirs = |blocker: &Blocker| blocker.subject != "needs-ok-to-test";
-    let has_approved = |login: &Login| {
+    let has_said_yes = |login: &Login| {
         let mut approvers = pull.approval.iter().flat_map(|approval| &approval.approvers);
         approvers.any(|approver| approver.login == *login)
+            || pull.lgtm.iter().flatten().any(|giver| giver == login)
     };
-    // Somebody has looked at this head, and has said yes to nothing.
+    // Somebody has looked at this head, has said yes to nothing, and has not been asked again.
     let has_feedback = blockers(pull, &[Lgtm, Review]).next().is_some()
-        && reviewers_of_head(pull).any(|login| !has_approved(login));
+        && reviewers_of_head(pull).any(|it| !has_said_yes(it) && !pull.reviewers.contains(it));
     has_feedback || blockers(pull, &[Conflict, Method, CheckFailed, ForbiddenLabel]).any(is_theirs)
 }

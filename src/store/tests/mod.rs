@@ -136,7 +136,7 @@ fn sha(name: &str) -> Sha {
 }
 
 fn push(head: &str) -> Evidence {
-    Evidence::Pushed { before: None, head: sha(head), at: at(0) }
+    Evidence::Pushed { before: None, head: sha(head), at: at(0), by: None }
 }
 
 /// An open pull request by `user<number>`, with `head<number>` on `main` at `tip`.

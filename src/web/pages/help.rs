@@ -4,8 +4,7 @@ use axum::response::Response;
 use serde_json::{Value, json};
 
 use crate::domain::RepoName;
-use crate::rules;
-use crate::web::{Refusal, Visit};
+use crate::web::{Refusal, Visit, view};
 
 pub async fn show(visit: Visit) -> Response {
     visit.answer("help.html", help(&visit).await)
@@ -21,8 +20,11 @@ async fn help(visit: &Visit) -> Result<Value, Refusal> {
         None => repos.first(),
     };
     let plugins = match repo {
-        Some(repo) => rules::help(&visit.in_force_at(repo).await?.config),
-        None => Vec::new(),
+        Some(repo) => {
+            let (rules, catalog) = (visit.in_force_at(repo).await?, visit.catalog(repo).await?);
+            view::help(&repo.name, &view::Commands::new(&rules.config, catalog.as_ref()))
+        }
+        None => json!([]),
     };
     let names: Vec<_> = repos.iter().map(|repo| &repo.name).collect();
     Ok(json!({"repo": repo.map(|repo| &repo.name), "repos": names, "plugins": plugins}))

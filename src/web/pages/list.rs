@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use axum::response::Response;
+use http::StatusCode;
 use serde_json::{Map, Value, json};
 
 use super::rows;
@@ -21,15 +22,28 @@ const MAX_PAGE_SIZE: u32 = 100;
 const MAX_WORDS: usize = 12;
 
 pub async fn show(visit: Visit) -> Response {
-    visit.answer("pulls.html", list(&visit).await)
+    let mut response = visit.answer("pulls.html", list(&visit).await);
+    if response.status().is_success() && words(&visit).is_err() {
+        *response.status_mut() = StatusCode::BAD_REQUEST;
+    }
+    response
+}
+
+fn words(visit: &Visit) -> Result<Vec<String>, String> {
+    let words = visit.parameter("q").unwrap_or_default().split_whitespace();
+    let words: Vec<_> = words.map(String::from).collect();
+    match words.len() {
+        ..=MAX_WORDS => Ok(words),
+        _ => Err(format!("Search for at most {MAX_WORDS} words.")),
+    }
 }
 
 fn filter(visit: &Visit) -> Result<Filter, Refusal> {
-    let words = visit.parameter("q").unwrap_or_default().split_whitespace();
-    let words: Vec<_> = words.map(String::from).collect();
-    if words.len() > MAX_WORDS {
-        return Err(Refusal::bad(format!("Search for at most {MAX_WORDS} words.")));
-    }
+    let words = match words(visit) {
+        Err(problem) if visit.wants_json() => return Err(Refusal::bad(problem)),
+        // A page says so beside the field, and the other filters go on working.
+        words => words.unwrap_or_default(),
+    };
     let stage = visit.parameter("state").filter(|state| *state != "open").map(|state| {
         let known = Stage::ALL.map(Stage::name).join(", ");
         Stage::named(state)
@@ -97,5 +111,6 @@ fn form(visit: &Visit) -> Value {
         form["links"][state.unwrap_or("open")] =
             json!(visit.link(&[("state", state), ("page", None)]));
     }
+    form["problem"] = json!(words(visit).err());
     form
 }

@@ -7,11 +7,10 @@ use axum::response::Response;
 use http::StatusCode;
 use serde_json::{Value, json};
 
-use crate::config::{RepoConfig, TideQuery};
-use crate::domain::{InstallationId, Label};
+use crate::domain::InstallationId;
 use crate::store::QueuedWork;
 use crate::store::board::BoardRepo;
-use crate::web::{Refusal, Visit};
+use crate::web::{Refusal, Visit, view};
 
 const MAX_FAILURES: usize = 100;
 
@@ -31,8 +30,10 @@ async fn operations(visit: &Visit) -> Result<Value, Refusal> {
         |counts: &dyn Fn(&QueuedWork) -> bool| queue.iter().filter(|work| counts(work)).count();
     let failures = queue.iter().filter(|work| work.attempts > 0 || work.due_at.is_none());
     let failures: Vec<_> = failures.take(MAX_FAILURES).map(|work| failure(work, &repos)).collect();
+    // Of every repository: while a budget is low, nobody's access to its private ones is checked.
+    let served = visit.store().board_repos(None).await?;
     let accounts: BTreeMap<_, _> =
-        repos.iter().map(|repo| (repo.installation, repo.name.org().to_owned())).collect();
+        served.iter().map(|repo| (repo.installation, repo.name.org().to_owned())).collect();
     let mut budgets = Vec::new();
     for (id, account) in accounts {
         budgets.push(budget(visit, id, account).await?);
@@ -81,19 +82,8 @@ async fn budget(visit: &Visit, id: InstallationId, account: String) -> Result<Va
 
 async fn config(visit: &Visit, repos: &[BoardRepo]) -> Result<Value, Refusal> {
     let engine = &visit.dashboard.engine;
-    let mut groups: Vec<(Value, Vec<_>)> = Vec::new();
     let in_force = visit.in_force(repos.iter().collect()).await?;
-    for (name, own) in &in_force {
-        let rules = rules(&own.config);
-        match groups.iter_mut().find(|(known, _)| *known == rules) {
-            Some((_, names)) => names.push(name),
-            None => groups.push((rules, vec![name])),
-        }
-    }
-    let groups = groups.into_iter().map(|(mut group, names)| {
-        group["repos"] = json!(names);
-        group
-    });
+    let groups = view::config_groups(in_force.iter().map(|(name, own)| (name, &*own.config)));
     // It begins with the file's repository, which may be the organisation's `.github`.
     let is_readable = |problem: &&String| {
         repos.iter().any(|repo| problem.starts_with(&format!("{}/", repo.name)))
@@ -114,30 +104,6 @@ async fn config(visit: &Visit, repos: &[BoardRepo]) -> Result<Value, Refusal> {
         "comments_per_hour": settings.comments_per_hour,
         "previous_bots": settings.previous_bots,
         "admins": visit.dashboard.options.admins,
-        "groups": groups.collect::<Vec<_>>(),
+        "groups": groups,
     }))
-}
-
-fn rules(config: &RepoConfig) -> Value {
-    let query = |query: &TideQuery| {
-        let any_of =
-            |labels: &Vec<Label>| labels.iter().map(Label::as_str).collect::<Vec<_>>().join(" or ");
-        json!({
-            "labels": query.labels.iter().map(any_of).collect::<Vec<_>>(),
-            "missing_labels": query.missing_labels,
-            "branches": query.included_branches,
-            "excluded_branches": query.excluded_branches,
-            "milestone": query.milestone,
-            "author": query.author,
-            "needs_review": query.review_approved_required,
-        })
-    };
-    let tide = config.tide.as_ref();
-    json!({
-        "plugins": config.plugins,
-        "shadow": config.shadow,
-        "presubmits": config.presubmits.len(),
-        "merges": tide.is_some_and(|tide| tide.merge),
-        "queries": tide.iter().flat_map(|tide| &tide.queries).map(query).collect::<Vec<_>>(),
-    })
 }

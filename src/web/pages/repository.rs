@@ -70,6 +70,6 @@ fn untriaged(thread: &ThreadState) -> Value {
         "url": thread.url,
         "author": thread.author,
         "created_at": thread.created_at,
-        "needs": thread.labels.iter().filter(|label| label.has_prefix("needs-")).collect::<Vec<_>>(),
+        "needs": thread.labels.iter().filter(|label| label.asks_for_triage()).collect::<Vec<_>>(),
     })
 }

@@ -1,4 +1,4 @@
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::database::Database;
 use super::site::*;
@@ -32,7 +32,7 @@ async fn the_address_filters_sorts_and_pages() {
         site.say(2, "cyd", "/lgtm").await;
         site.say(1, "ben", "/kind bug\n/hold").await;
 
-        let cases: [(_, &[&str]); 22] = [
+        let cases: [(_, &[&str]); _] = [
             ("", &["Red fish", "Blue fish", "Gadget", "Old boot"]),
             ("sort=idle", &["Old boot", "Gadget", "Blue fish", "Red fish"]),
             ("sort=newest&repo=ACME/widgets", &["Old boot", "Blue fish", "Red fish"]),
@@ -42,6 +42,14 @@ async fn the_address_filters_sorts_and_pages() {
             ("q=Widgets%231", &["Red fish"]),
             ("q=acme/gadgets%231", &["Gadget"]),
             ("q=https://github.com/acme/widgets/pull/2/files%23top", &["Blue fish"]),
+            ("q=github.com/acme/widgets/pull/2", &["Blue fish"]),
+            ("q=acme/widgets/pull/2%3Fw=1", &["Blue fish"]),
+            ("q=bowsprit.example/bot/pr/acme/widgets/3", &["Old boot"]),
+            ("q=github.com/acme/gadgets/pull/2", &[]),
+            ("q=widgets+3", &["Old boot"]),
+            ("q=acme/gad", &["Gadget"]),
+            ("q=held+by+ben", &["Red fish"]),
+            ("q=Needs+approval", &["Blue fish"]),
             ("q=widgets%231+boot", &[]),
             ("q=widgets%234", &[]),
             ("q=other/widgets%231", &[]),
@@ -107,6 +115,87 @@ async fn the_next_move_passes_from_person_to_person() {
 }
 
 #[tokio::test]
+async fn whoever_a_row_waits_for_has_it_on_their_list() {
+    for words in [&["/approve"][..], &["/lgtm", "/lgtm cancel", "/cc"]] {
+        let site = Site::start(None).await;
+        site.open("dov", "A change", &["docs/a.md"]).await;
+        site.say(1, "dov", "/cc @cyd").await;
+        for said in words {
+            site.say(1, "cyd", said).await;
+        }
+        assert_eq!(site.detail().await["pull"]["waiting_for"], "Waiting for cyd");
+        let duties = duties(&site).await;
+        assert!(duties.contains(&"cyd review".to_owned()), "{words:?}: {duties:?}");
+        assert!(duties.contains(&"DOV wait".to_owned()), "{words:?}: {duties:?}");
+    }
+}
+
+#[tokio::test]
+async fn a_label_keeps_the_other_filters_and_so_does_a_search_that_is_too_long() {
+    let site = Site::start(None).await;
+    site.open("dov", "Theirs", &["a.go"]).await;
+    site.open("ben", "Another", &["b.go"]).await;
+    site.say(1, "dov", "/kind bug").await;
+    let page = site.anonymous.get("/?author=dov&page=1").await.body;
+    assert!(page.contains(r#"href="/?author=dov&amp;label=kind%2Fbug""#), "{page}");
+    let page = site.anonymous.get("/?author=dov&q=a+b+c+d+e+f+g+h+i+j+k+l+m").await.body;
+    assert!(
+        page.contains("at most 12 words") && page.contains("Theirs") && !page.contains("Another")
+    );
+    assert_eq!(site.anonymous.get("/api/v1/pulls?q=a+b+c+d+e+f+g+h+i+j+k+l+m").await.status, 400);
+}
+
+#[tokio::test]
+async fn an_empty_list_tells_only_a_stranger_that_signing_in_may_show_more() {
+    let site = Site::start(None).await;
+    let member = site.sign_in("ben").await;
+    for path in ["/", "/?q=kraken", "/?state=merged", "/shadow"] {
+        assert!(site.anonymous.get(path).await.body.contains("may show more"), "{path}");
+        assert!(!member.get(path).await.body.contains("may show more"), "{path}");
+    }
+}
+
+#[tokio::test]
+async fn the_backlog_has_the_issues_from_before_the_installation() {
+    on_each_database(async |site, _| {
+        let (sim, old) = (&site.rig.sim, RepoName::new("acme/old"));
+        // More labels than one page holds.
+        let labels =
+            Vec::from_iter((0..100).map(|n| format!("area/{n}")).chain(["needs-triage".into()]));
+        let spec = json!({"name": old, "members": ["ada"], "labels": labels});
+        sim.create_repo(&serde_json::from_value(spec).unwrap()).unwrap();
+        for title in ["Unsorted", "Sorted"] {
+            site.act_now(
+                "acme/old",
+                0,
+                json!({"open_issue": {"author": "dov", "title": title, "body": "/assign"}}),
+            )
+            .await;
+        }
+        site.act_now("acme/old", 1, json!({"label": {"user": "ada", "name": "needs-triage"}}))
+            .await;
+        site.pass(86_400);
+        let unmet = "{org: acme, issues: true, missing_label: needs-kind, regexp: ^kind/}";
+        site.configure_with(
+            ", require-matching-label",
+            &format!("require_matching_label: [{unmet}]"),
+        );
+        sim.install(&old).unwrap();
+        site.rig.settle().await.unwrap();
+        let backlog = async || {
+            column(&site.anonymous.json("/repos/acme/old").await["triage"]["threads"], "title")
+        };
+        assert_eq!(backlog().await, json!(["Unsorted"]));
+        assert_eq!(sim.effects(), [], "nothing old is acted on");
+
+        site.pass(60);
+        site.act_now("acme/old", 1, json!({"close": {}})).await;
+        assert_eq!(backlog().await, json!([]));
+    })
+    .await;
+}
+
+#[tokio::test]
 async fn work_in_progress_is_a_draft_and_waits_on_nobody_else() {
     let site = Site::start(None).await;
     site.open("dov", "WIP: a change", &["docs/a.md"]).await;
@@ -130,10 +219,6 @@ async fn a_persons_long_list_is_paged() {
     assert!(site.anonymous.get("/user/dov?wait=9").await.body.contains("past the end"));
 }
 
-fn column(list: &Value, name: &str) -> Value {
-    list.as_array().unwrap().iter().map(|item| item[name].clone()).collect()
-}
-
 #[tokio::test]
 async fn a_pull_request_explains_itself_and_then_counts_in_the_charts() {
     on_each_database(async |site, _| {
@@ -155,7 +240,8 @@ async fn a_pull_request_explains_itself_and_then_counts_in_the_charts() {
         assert_eq!(column(&detail["paths"], "approvers"), json!([["ada"], ["cyd", "ada"]]));
         let page = site.anonymous.get("/pr/acme/widgets/1").await.body;
         let approval = page.split("<dt>Approval").nth(1).unwrap().split("</dd>").next().unwrap();
-        assert!(approval.contains("cyd") && !approval.contains("dov"), "{approval}");
+        let (covering, idle) = approval.split_once("Covering no changed path").unwrap();
+        assert!(covering.contains("cyd") && !covering.contains("dov") && idle.contains("dov"));
         let refused = detail["timeline"]
             .as_array()
             .unwrap()
@@ -265,14 +351,4 @@ async fn cards_follow_their_thread_through_a_rename_its_removal_and_pruning() {
         }
     })
     .await;
-}
-
-#[tokio::test]
-async fn help_lists_what_is_enabled_and_no_more() {
-    let site = Site::start(None).await;
-    let page = site.anonymous.get("/command-help?repo=acme/widgets").await.body;
-    assert!(
-        page.contains("/lgtm") && page.contains("/hold") && !page.contains("/retitle"),
-        "{page}"
-    );
 }

@@ -57,3 +57,29 @@ async fn the_budget_is_what_github_last_said_and_costs_no_request() {
     }
     assert!(page.contains("Full again in 10m"), "{page}");
 }
+
+#[tokio::test]
+async fn an_installation_of_private_repositories_stays_while_its_budget_is_low() {
+    let site = Site::start(None).await;
+    site.replace_plugins("plugins: {acme: [lgtm], hush: [lgtm]}");
+    site.add_repo("hush/vault", true).await;
+    let (admin, store) = (site.sign_in(ADMIN).await, &site.rig.engine.store);
+    for repo in store.board_repos(None).await.unwrap() {
+        store.pause_routine(repo.installation, jiff::Timestamp::MAX).await.unwrap();
+    }
+    let operations = admin.json("/operations").await;
+    assert_eq!(column(&operations["installations"], "account"), json!(["acme", "hush"]));
+    assert!(!operations.to_string().contains("vault"));
+}
+
+#[tokio::test]
+async fn repositories_are_listed_together_only_if_every_option_is_the_same() {
+    let site = Site::start(None).await;
+    for name in ["acme/gadgets", "acme/gears"] {
+        site.add_repo(name, false).await;
+    }
+    site.configure("hold: [{repos: [acme/gears], owned: true}]");
+    let groups = site.sign_in(ADMIN).await.json("/operations").await["config"]["groups"].take();
+    assert_eq!(column(&groups, "repos"), json!([["acme/gadgets", WIDGETS], ["acme/gears"]]));
+    assert_eq!(column(&groups, "options"), json!([["tide"], ["hold", "tide"]]));
+}

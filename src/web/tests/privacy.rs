@@ -93,6 +93,49 @@ async fn to_an_outsider_no_byte_of_any_answer_depends_on_a_private_repository() 
     }
 }
 
+#[tokio::test]
+async fn on_every_route_a_token_shows_its_owners_json_and_opens_no_page() {
+    let site = Site::start(None).await;
+    site.open("dov", "In the open", &["main.go"]).await;
+    fill_vault(&site).await;
+    let described = site.anonymous.json("/openapi.json").await["paths"].take();
+    let described = described.as_object().unwrap().keys().map(|path| {
+        let names = [("{org}", "acme"), ("{repo}", "vault"), ("{number}", "1"), ("{login}", "dov")];
+        names.iter().fold(format!("/api/v1{path}"), |path, (name, value)| path.replace(name, value))
+    });
+    let pages = ["/tokens", "/operations", "/shadow"].map(String::from);
+    let routes = Vec::from_iter(routes().into_iter().chain(described).chain(pages));
+    for login in ["ben", "mallory", ADMIN] {
+        let owner = site.sign_in(login).await;
+        let (script, mut has_seen_it) = (owner.with_token(&owner.make_token("all").await), false);
+        for route in &routes {
+            let equal = if route.starts_with("/api/") { &owner } else { &site.anonymous };
+            let answer = script.get(route).await;
+            assert_eq!(answer, equal.get(route).await, "{login}: {route}");
+            has_seen_it |= answer.body.contains(SECRET);
+        }
+        assert_eq!(has_seen_it, login == "ben");
+    }
+}
+
+#[tokio::test]
+async fn a_token_loses_a_repository_while_github_fails_and_with_its_owners_access() {
+    let site = Site::start(None).await;
+    fill_vault(&site).await;
+    let ben = site.sign_in("ben").await;
+    let script = ben.with_token(&ben.make_token("report").await);
+    assert!(sees_secret(&script).await);
+    site.rig.sim.set_faults(|_| Some(Fault::ErrorBefore));
+    site.pass(10 * 60);
+    assert!(!sees_secret(&script).await, "an answer that has expired is not trusted");
+    site.rig.sim.clear_faults();
+    site.pass(20);
+    assert!(sees_secret(&script).await);
+    site.rig.sim.remove_collaborator(&RepoName::new(VAULT), &Login::new("ben")).unwrap();
+    site.rig.deliver().await.unwrap();
+    assert!(!sees_secret(&script).await);
+}
+
 async fn sees_secret(visitor: &Visitor) -> bool {
     visitor.titles("").await.contains(&SECRET.to_owned())
 }

@@ -66,6 +66,48 @@ async fn only_the_browser_that_began_a_sign_in_can_end_it_and_only_once() {
 }
 
 #[tokio::test]
+async fn two_tabs_can_sign_in_at_once_and_only_a_few_attempts_are_kept() {
+    let site = Site::start(None).await;
+    site.rig.sim.sign_in(&Login::new("ada"));
+    let mut tabs = Vec::new();
+    for tab in 0..4 {
+        tabs.push(site.anonymous.get(&format!("/auth/sign-in?next=/{tab}")).await);
+    }
+    let cookies = Vec::from_iter(tabs.iter().map(|tab| tab.cookie("sign-in").unwrap()));
+    let names = Vec::from_iter(cookies.iter().map(|line| line.split('=').next().unwrap()));
+    assert_ne!(names[0], names[1]);
+    let browser = site.anonymous.with_cookies(&cookies);
+    for (index, tab) in tabs.iter().enumerate() {
+        assert_eq!(
+            browser.get(&site.authorize(tab).await).await.header("location"),
+            format!("/{index}")
+        );
+    }
+    let fifth = browser.get("/auth/sign-in").await;
+    assert!(fifth.cookie(names[0]).unwrap().contains("Max-Age=0"));
+    assert_eq!(fifth.cookie(names[1]), None);
+}
+
+#[tokio::test]
+async fn a_sign_in_that_fails_offers_another_to_the_same_page() {
+    let site = Site::start(None).await;
+    let retry = |next| format!(r#"href="/auth/sign-in?next={next}">Try signing in again"#);
+    assert!(site.anonymous.get("/auth/callback?state=old").await.body.contains(&retry("%2F")));
+    site.rig.sim.sign_in(&Login::new("ada"));
+    let start = site.anonymous.get("/auth/sign-in?next=/repos").await;
+    let (browser, back) = (
+        site.anonymous.with_cookie(start.cookie("sign-in").unwrap()),
+        site.authorize(&start).await,
+    );
+    for (way_back, status) in
+        [(back.replace("code=", "code=x"), 502), (back.replace("code=", "error="), 400)]
+    {
+        let answer = browser.get(&way_back).await;
+        assert!(answer.status == status && answer.body.contains(&retry("%2Frepos")), "{answer:?}");
+    }
+}
+
+#[tokio::test]
 async fn a_sign_in_never_returns_to_another_site() {
     let site = Site::start(None).await;
     for next in [
@@ -106,20 +148,37 @@ async fn without_a_client_there_is_no_sign_in_and_no_session_counts() {
 }
 
 #[tokio::test]
-async fn under_a_path_every_link_keeps_it() {
+async fn under_a_path_every_link_and_redirect_keeps_it() {
     let site = Site::start(None).await;
     site.open("dov", "A change", &["main.go"]).await;
-    let visitor = Site::serve(&site.rig, &format!("{PUBLIC_URL}/bot/")).await;
-    for path in [
+    site.say(1, "dov", "/kind bug").await;
+    let stranger = Site::serve(&site.rig, &format!("{PUBLIC_URL}/bot/")).await;
+    site.rig.sim.sign_in(&Login::new(ADMIN));
+    let start = stranger.get("/auth/sign-in?next=/repos").await;
+    let back = site.authorize(&start).await;
+    // As the proxy would.
+    let back = back.strip_prefix("/bot").unwrap();
+    let end = stranger.with_cookie(start.cookie("sign-in").unwrap()).get(back).await;
+    assert_eq!(end.header("location"), "/bot/repos");
+    let admin = stranger.with_cookie(end.cookie("session").unwrap());
+    admin.make_token("report").await;
+
+    let pages = [
         "/",
+        "/?q=kraken",
         "/pr/acme/widgets/1",
         "/user/dov",
-        "/user",
         "/repos",
         "/repo/acme/widgets",
         "/command-help",
+        "/shadow",
+        "/operations",
+        "/tokens",
+        "/auth/callback",
         "/no",
-    ] {
+    ];
+    let visits = pages.iter().flat_map(|path| [(&stranger, *path), (&admin, path)]);
+    for (visitor, path) in visits.chain([(&stranger, "/user")]) {
         let page = visitor.get(path).await.body;
         for start in ["href=\"/", "src=\"/", "action=\"/", "data-live=\"/"] {
             assert_eq!(
@@ -130,7 +189,12 @@ async fn under_a_path_every_link_keeps_it() {
         }
         assert!(page.contains("href=\"/bot/style.css"));
     }
-    assert!(
-        visitor.get("/auth/sign-in").await.header("location").contains("%2Fbot%2Fauth%2Fcallback")
+    assert_eq!(admin.json("/openapi.json").await["servers"][0]["url"], "/bot/api/v1");
+    assert_eq!(admin.get("/user").await.header("location"), "/bot/user/olga");
+    assert_eq!(admin.get("/repos/").await.header("location"), "/bot/repos");
+    assert_eq!(
+        admin.submit("/tokens/revoke", "name=report").await.header("location"),
+        "/bot/tokens"
     );
+    assert_eq!(admin.submit("/auth/sign-out", "").await.header("location"), "/bot/");
 }

@@ -55,6 +55,7 @@ impl Answer {
 pub struct Visitor {
     pub origin: String,
     cookie: String,
+    authorization: Option<String>,
     client: Client<HttpConnector, Body>,
 }
 
@@ -67,15 +68,46 @@ impl Visitor {
         Self {
             origin,
             cookie: String::new(),
+            authorization: None,
             client: Client::builder(TokioExecutor::new()).build_http(),
         }
     }
 
     pub fn with_cookie(&self, line: &str) -> Self {
-        Self { cookie: line.split(';').next().unwrap().to_owned(), ..self.clone() }
+        self.with_cookies(&[line])
     }
 
-    async fn send(&self, request: http::request::Builder, body: &str) -> Answer {
+    pub fn with_cookies(&self, lines: &[&str]) -> Self {
+        let pairs = Vec::from_iter(lines.iter().map(|line| line.split(';').next().unwrap()));
+        Self { cookie: pairs.join("; "), ..self.clone() }
+    }
+
+    /// A script: it has the token, and no cookie.
+    pub fn with_token(&self, token: &str) -> Self {
+        Self {
+            cookie: String::new(),
+            authorization: Some(format!("Bearer {token}")),
+            ..self.clone()
+        }
+    }
+
+    /// Sends a form as the dashboard's own page would.
+    pub async fn submit(&self, path: &str, form: &str) -> Answer {
+        self.post(path, ("sec-fetch-site", "same-origin"), form).await
+    }
+
+    /// Of somebody who has signed in. It lasts 30 days.
+    pub async fn make_token(&self, name: &str) -> String {
+        let page = self.submit("/tokens", &format!("name={name}&days=30")).await.body;
+        let token =
+            page.split("data-copy=\"").nth(1).unwrap_or_else(|| panic!("no token in {page}"));
+        token.split('"').next().unwrap().to_owned()
+    }
+
+    async fn send(&self, mut request: http::request::Builder, body: &str) -> Answer {
+        if let Some(authorization) = &self.authorization {
+            request = request.header(header::AUTHORIZATION, authorization);
+        }
         let request =
             request.header(header::COOKIE, &self.cookie).body(Body::from(body.to_owned()));
         let (mut head, body) = self.client.request(request.unwrap()).await.unwrap().into_parts();
@@ -109,6 +141,10 @@ impl Visitor {
 pub fn titles(list: &Value) -> Vec<String> {
     let pulls = list["pulls"].as_array().unwrap().iter();
     pulls.map(|pull| pull["title"].as_str().unwrap().to_owned()).collect()
+}
+
+pub fn column(list: &Value, name: &str) -> Value {
+    list.as_array().unwrap().iter().map(|item| item[name].clone()).collect()
 }
 
 pub fn templates() -> Arc<Templates> {
@@ -161,8 +197,18 @@ impl Site {
 
     /// `plugins` follows the usual ones.
     pub fn configure(&self, plugins: &str) {
+        self.configure_with("", plugins);
+    }
+
+    /// `enabled` are further plugins, each with a comma before it.
+    pub fn configure_with(&self, enabled: &str, options: &str) {
+        let plugins = PLUGINS.replace("]}", &format!("{enabled}]}}"));
+        self.replace_plugins(&format!("{plugins}\n{options}"));
+    }
+
+    pub fn replace_plugins(&self, text: &str) {
         self.rig.engine.replace_config(Config {
-            plugins: PluginsFile::parse("plugins", &format!("{PLUGINS}\n{plugins}")).unwrap(),
+            plugins: PluginsFile::parse("plugins", text).unwrap(),
             prow: ProwFile::parse("config", TIDE).unwrap(),
         });
     }
@@ -170,7 +216,8 @@ impl Site {
     pub async fn add_repo(&self, name: &str, private: bool) {
         let spec = json!({
             "name": name, "private": private, "members": ["ada", "ben", "cyd", "dov"],
-            "labels": ["kind/bug", "needs-triage"],
+            "admins": ["ada"], "teams": {"release": ["ada"]}, "milestones": ["v3.1"],
+            "labels": ["kind/bug", "kind/chore", "needs-triage"],
             "files": {"OWNERS": "approvers: [ada]", "docs/OWNERS": "approvers: [cyd]"},
         });
         self.rig.sim.create_repo(&serde_json::from_value(spec).unwrap()).unwrap();
@@ -202,6 +249,16 @@ impl Site {
 
     pub async fn job(&self, number: u64, state: &str) {
         self.act(number, json!({"workflow": {"name": "build", "state": state}})).await;
+    }
+
+    /// The JSON of the first pull request in [`WIDGETS`].
+    pub async fn detail(&self) -> Value {
+        self.anonymous.json("/pulls/acme/widgets/1").await
+    }
+
+    pub async fn sweep(&self) {
+        self.rig.engine.request_sweep().await.unwrap();
+        self.rig.settle().await.unwrap();
     }
 
     pub fn pass(&self, seconds: i64) {

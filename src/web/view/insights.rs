@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
-use crate::domain::Login;
+use crate::domain::{Flake, Login};
 use crate::store::board::Record;
 
 const WEEK: SignedDuration = SignedDuration::from_hours(7 * 24);
@@ -15,12 +15,15 @@ pub const WINDOW: SignedDuration = SignedDuration::from_secs(WEEK.as_secs() * WE
 const MAX_BARS: usize = 10;
 
 pub fn insights(records: &[Record], awaited: &[(Login, i64)], now: Timestamp) -> Value {
+    let (load, flaky) = (review_load(records, awaited, now), flaky(records, now));
     json!({
         "since": now - WINDOW,
         "first_review": durations(records, |record| record.first_review_at, now),
         "merge": durations(records, |record| record.merged_at, now),
-        "review_load": review_load(records, awaited, now),
-        "flaky": flaky(records),
+        "review_load": load[..load.len().min(MAX_BARS)],
+        "review_load_total": load.len(),
+        "flaky": flaky[..flaky.len().min(MAX_BARS)],
+        "flaky_total": flaky.len(),
     })
 }
 
@@ -49,7 +52,7 @@ fn percentile(sorted: &[i64], percent: usize) -> Option<i64> {
     sorted.get((sorted.len() * percent).div_ceil(100).checked_sub(1)?).copied()
 }
 
-fn review_load(records: &[Record], awaited: &[(Login, i64)], now: Timestamp) -> Value {
+fn review_load(records: &[Record], awaited: &[(Login, i64)], now: Timestamp) -> Vec<Value> {
     let mut load: BTreeMap<&Login, (i64, i64)> = BTreeMap::new();
     let reviews = records.iter().flat_map(|record| &record.reviews);
     for (login, _) in reviews.filter(|(_, at)| *at >= now - WINDOW) {
@@ -61,19 +64,19 @@ fn review_load(records: &[Record], awaited: &[(Login, i64)], now: Timestamp) -> 
     let mut load: Vec<_> = load.into_iter().collect();
     load.sort_by_key(|(_, (reviewed, waiting))| Reverse(reviewed + waiting));
     let bar = |(login, (reviewed, waiting))| json!({"login": login, "reviewed": reviewed, "waiting": waiting});
-    load.into_iter().take(MAX_BARS).map(bar).collect()
+    load.into_iter().map(bar).collect()
 }
 
-fn flaky(records: &[Record]) -> Value {
+fn flaky(records: &[Record], now: Timestamp) -> Vec<Value> {
     let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
-    for name in records.iter().flat_map(|record| &record.flaky) {
-        *counts.entry(name).or_default() += 1;
+    for record in records {
+        // One without a date is known to be recent only if its pull request is.
+        let is_recent = |flake: &&Flake| flake.at.unwrap_or(record.created_at) >= now - WINDOW;
+        for flake in record.flaky.iter().filter(is_recent) {
+            *counts.entry(&flake.name).or_default() += 1;
+        }
     }
     let mut counts: Vec<_> = counts.into_iter().collect();
     counts.sort_by_key(|(_, commits)| Reverse(*commits));
-    counts
-        .into_iter()
-        .take(MAX_BARS)
-        .map(|(name, commits)| json!({"name": name, "commits": commits}))
-        .collect()
+    counts.into_iter().map(|(name, commits)| json!({"name": name, "commits": commits})).collect()
 }

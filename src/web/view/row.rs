@@ -2,10 +2,11 @@
 
 use serde_json::{Value, json};
 
-use super::checks::reported;
+use super::blockers::blocker;
+use super::checks::{Fate, reported};
 use crate::config::RepoConfig;
 use crate::domain::{Approval, CheckState, Context, Label, PullState, ThreadState};
-use crate::store::board::Stage;
+use crate::store::board::{Stage, waiting_for};
 
 pub fn row(thread: &ThreadState, pull: &PullState, config: &RepoConfig) -> Value {
     let verdict = pull.verdict.as_ref();
@@ -27,7 +28,8 @@ pub fn row(thread: &ThreadState, pull: &PullState, config: &RepoConfig) -> Value
         "approval": pull.approval.as_ref().map(approval),
         "hold": {"held": has(Label::hold()), "by": pull.holders},
         "checks": tally(&reported(pull, config)),
-        "blocker": blockers.first(),
+        "blocker": blockers.first().map(|first| blocker(thread, first)),
+        "waiting_for": blockers.first().and_then(|first| waiting_for(thread, first)),
         "blocker_count": blockers.len(),
         "pool": verdict.and_then(|verdict| verdict.place),
     })
@@ -44,11 +46,16 @@ fn approval(approval: &Approval) -> Value {
     })
 }
 
-fn tally(checks: &[Context]) -> Option<Value> {
+fn tally(checks: &[(Fate, Context)]) -> Option<Value> {
     use CheckState::{Failed, Passed, Pending, Unreleased};
-    let states: Vec<_> = checks.iter().map(|check| check.state).collect();
-    let worst =
-        [Failed, Unreleased, Pending, Passed].into_iter().find(|state| states.contains(state))?;
-    let passed = states.iter().filter(|state| **state == Passed).count();
-    Some(json!({"state": worst, "passed": passed, "total": states.len()}))
+    let is_there = |state: &CheckState| checks.iter().any(|(_, check)| check.state == *state);
+    let worst = [Failed, Unreleased, Pending, Passed].into_iter().find(is_there)?;
+    let count = |wanted| checks.iter().filter(|(fate, _)| *fate == wanted).count();
+    Some(json!({
+        "state": worst,
+        "passed": checks.iter().filter(|(_, check)| check.state == Passed).count(),
+        "skipped": count(Fate::Skipped),
+        "overridden": count(Fate::Overridden),
+        "total": checks.len(),
+    }))
 }

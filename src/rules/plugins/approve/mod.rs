@@ -6,6 +6,7 @@ mod coverage;
 mod needs;
 mod objections;
 mod report;
+mod scope;
 mod seen;
 
 use self::coverage::Coverage;
@@ -174,25 +175,10 @@ fn approve(
     actor: &Actor,
     approval: Granted,
 ) {
-    let counts = moment.ownership().map(|paths| {
-        (
-            paths.iter().filter(|path| coverage::may_approve(moment, actor, path)).count(),
-            paths.len(),
-        )
-    });
-    let is_narrowed = matches!(&approval, Granted::Approval { files, .. } if !files.is_empty());
-    let why = match counts {
-        _ if is_narrowed => "approves the matching paths, where they are an approver".to_owned(),
-        Known::Unknown => "approves the changed paths of which they are an approver".to_owned(),
-        Known::Is((0, _)) => "listed as approving, but an approver of no changed path".to_owned(),
-        Known::Is((owned, all)) if owned == all => {
-            "approves, as an approver of every changed path".to_owned()
-        }
-        Known::Is((owned, all)) => {
-            format!("approves, as an approver of {owned} of the {all} changed paths")
-        }
-    };
-    effects.give(cause, approval, why);
+    match scope::describe(moment, actor, &approval) {
+        Ok(why) => effects.give(cause, approval, why),
+        Err(why) => effects.give_in_vain(cause, approval, why),
+    }
 }
 
 fn cancel(effects: &mut Effects, cause: &Cause) {
