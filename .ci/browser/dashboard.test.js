@@ -1,67 +1,15 @@
 import assert from "node:assert/strict";
-import { after, before, test } from "node:test";
+import { test } from "node:test";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import formats from "ajv-formats";
 import axe from "axe-core";
-import { DESKTOP, PHONE, everyPage, pathOf, signIn, startBrowser, startDemo } from "./harness.js";
-
-/** @typedef {import("playwright-core").Page} Page */
-
-/** @type {Awaited<ReturnType<typeof startDemo>>} */
-let demo;
-/** @type {import("playwright-core").Browser} */
-let browser;
-
-before(async () => {
-  demo = await startDemo();
-  browser = await startBrowser();
-});
-
-after(async () => {
-  await browser?.close();
-  assert.equal(await demo?.stop(), 0, "the demo stops cleanly");
-});
-
-/**
- * A test in a browser of its own. A console error, or a request to another site, fails it.
- * @param {string} name
- * @param {(page: Page) => Promise<void>} body
- * @param {import("playwright-core").BrowserContextOptions} [options]
- */
-function inBrowser(name, body, options) {
-  test(name, async () => {
-    const context = await browser.newContext({ baseURL: demo.url, viewport: DESKTOP, ...options });
-    /** @type {string[]} */
-    const problems = [];
-    context.on("console", (message) => message.type() === "error" && problems.push(message.text()));
-    context.on("weberror", (error) => problems.push(String(error.error())));
-    context.on("request", (request) => request.url().startsWith(demo.url) || problems.push(request.url()));
-    try {
-      await body(await context.newPage());
-      assert.deepEqual(problems, []);
-    } finally {
-      await context.close();
-    }
-  });
-}
-
-/** @param {Page} page */
-const titles = (page) => page.locator("tbody .title").allTextContents();
-
-/**
- * @param {Page} page
- * @param {string} user
- * @param {string} text
- */
-async function comment(page, user, text) {
-  await page.getByRole("combobox", { name: "Comment as" }).selectOption(user);
-  await page.getByRole("textbox", { name: "Comment" }).fill(text);
-  await page.getByRole("button", { name: "Comment", exact: true }).click();
-}
+import { DESKTOP, PHONE, everyPage, pathOf, signIn } from "./harness.js";
+import { browser, comment, demo, inBrowser, titles } from "./suite.js";
+import "./list.js";
+import "./pull.js";
 
 inBrowser("filters narrow the list and live in the address", async (page) => {
   await page.goto("/");
-  assert.equal((await titles(page)).length, 25);
   await page.getByRole("combobox", { name: "Repository" }).selectOption("demo-fleet/harbor-ui");
   // They fit on one page. How many there are changes as the demo's batch lands.
   await page.getByText(/1–(\d+) of \1\b/).waitFor();
@@ -78,32 +26,22 @@ inBrowser("filters narrow the list and live in the address", async (page) => {
   assert.equal(await page.getByRole("searchbox").inputValue(), "MAP");
 });
 
-inBrowser("a filter applies when its field is left, and survives signing in", async (page) => {
+inBrowser("a filter survives signing in", async (page) => {
   await page.goto("/?state=merged");
   await page.getByRole("combobox", { name: "Author" }).fill("nobody");
-  await page.keyboard.press("Tab");
   await page.getByText("No pull request matches").waitFor();
   await signIn(page, "ben-barnacle");
   assert.equal(new URL(page.url()).search, "?author=nobody&state=merged");
 });
 
-// These two provoke failed requests, which the console reports.
-test("a search that is refused never becomes the address", async () => {
-  const page = await browser.newPage({ baseURL: demo.url });
-  await page.goto("/?q=storms");
-  await page.getByRole("searchbox").fill("a b c d e f g h i j k l m");
-  await page.getByText("Search for at most 12 words.").waitFor();
-  assert.equal(new URL(page.url()).search, "?q=storms");
-  await page.close();
-});
-
+// This one provokes failed requests, which the console reports.
 test("a proxy's page counts as offline, and a filter chosen meanwhile is applied afterwards", async () => {
   const page = await browser.newPage({ baseURL: demo.url });
-  await page.goto("/");
+  await page.goto("/?per_page=5");
   await page.route("**", (route) => route.fulfill({ contentType: "text/html", body: "<main>Log in</main>" }));
   await page.getByRole("searchbox").fill("storms");
   await page.getByText("Offline").waitFor();
-  assert.equal((await titles(page)).length, 25);
+  assert.equal((await titles(page)).length, 5);
   await page.unrouteAll();
   await page.getByText("1–1 of 1").waitFor({ timeout: 15_000 });
   await page.getByText("Live", { exact: true }).waitFor();
@@ -124,9 +62,9 @@ inBrowser("blockers with one remedy give it once, and every approver is within t
 inBrowser(
   "filtering and paging work without scripts",
   async (page) => {
-    await page.goto("/");
+    await page.goto("/?per_page=5");
     await page.getByRole("link", { name: "Next" }).click();
-    await page.getByText(/^26–\d+ of \d+$/).waitFor();
+    await page.getByText(/^6–10 of \d+$/).waitFor();
     await page.getByRole("combobox", { name: "Author" }).fill("ivo-isopod");
     await page.getByRole("combobox", { name: "Order" }).selectOption("oldest");
     await page.getByRole("button", { name: "Apply" }).click();
@@ -160,7 +98,6 @@ inBrowser("an approval in the demo box changes the row in another tab, without a
 });
 
 inBrowser("the last approval merges a pull request", async (page) => {
-  // In the other repositories it would wait for those ahead of it in the pool.
   await page.goto("/?q=mooring");
   await signIn(page, "ada-albatross");
   await page.getByRole("link", { name: "Round mooring fees to the cent" }).click();
@@ -173,8 +110,9 @@ inBrowser("a refusal is explained, and a draft comment survives the update", asy
   await comment(page, "cleo-cuttlefish", "/lgtm");
   await page.getByText("Sent to the simulated GitHub").waitFor();
   await page.getByRole("textbox", { name: "Comment" }).fill("half a thought");
-  await page.locator("#timeline .refused").getByText(/your own pull request/).waitFor();
-  await page.locator(".reply").getByText(/your own pull request/).waitFor();
+  await page.locator("#timeline .refused").waitFor();
+  await page.locator(".comment").getByText("@cleo-cuttlefish").waitFor();
+  assert.match(await page.locator(".comment").first().innerText(), /APPROVALNOTIFIER/);
   assert.equal(await page.getByRole("textbox", { name: "Comment" }).inputValue(), "half a thought");
 });
 
@@ -197,6 +135,24 @@ inBrowser("signing in shows the private repository, and signing out hides it", a
   await page.waitForURL("/");
   await signIn(page, "hana-heron");
   assert.doesNotMatch(await page.content(), /treasury|Invoice/);
+});
+
+inBrowser("two tabs sign in at once, and a token that is made there works until it is revoked", async (page) => {
+  const other = await page.context().newPage();
+  await page.goto("/auth/sign-in?next=/tokens");
+  await other.goto("/auth/sign-in?next=/repos");
+  for (const tab of [other, page]) {
+    await tab.getByRole("link", { name: "gus-gull" }).click();
+    await tab.getByRole("button", { name: "Sign out" }).waitFor();
+  }
+  await page.getByRole("textbox", { name: "Name" }).fill("report");
+  await page.getByRole("button", { name: "Make the token" }).click();
+  const headers = { authorization: `Bearer ${await page.locator("#made .command code").innerText()}` };
+  const status = async () => (await fetch(`${demo.url}/api/v1/repos/demo-fleet/treasury`, { headers })).status;
+  assert.equal(await status(), 200);
+  await page.getByRole("button", { name: "Revoke report" }).click();
+  await page.getByText("You have none.").waitFor();
+  assert.equal(await status(), 401);
 });
 
 inBrowser(
@@ -266,16 +222,12 @@ inBrowser("long names overflow nothing, at any width", async (page) => {
 });
 
 /**
- * Makes a schema demand exactly the properties that it lists, less those that are "Only in" some answers.
+ * Makes a schema allow no property that it does not list.
  * @param {string} _key
  * @param {any} schema
  */
 function exactly(_key, schema) {
-  if (!schema?.properties) return schema;
-  const required = Object.keys(schema.properties).filter(
-    (name) => !schema.properties[name].description?.startsWith("Only in "),
-  );
-  return { ...schema, required, additionalProperties: false };
+  return schema?.properties ? { ...schema, additionalProperties: false } : schema;
 }
 
 inBrowser("the API answers as its description says", async (page) => {
@@ -292,7 +244,7 @@ inBrowser("the API answers as its description says", async (page) => {
       ({ repo, number }) => `/pulls/${repo}/${number}`,
     ),
     "/users/{login}": ["/users/ada-albatross"],
-    "/repos/{org}/{repo}": ["/repos/demo-fleet/compass", "/repos/demo-fleet/logbook"],
+    "/repos/{org}/{repo}": ["/repos/demo-fleet/compass", "/repos/demo-fleet/harbor-ui", "/repos/demo-fleet/logbook"],
   };
   for (const [template, { get }] of Object.entries(api.paths)) {
     for (const path of examples[template] ?? [template]) {

@@ -65,6 +65,7 @@ export async function everyPage(url) {
     help: "/command-help?repo=demo-fleet/compass",
     shadow: "/shadow",
     operations: "/operations",
+    tokens: "/tokens",
   });
 }
 

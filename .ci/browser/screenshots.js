@@ -1,4 +1,5 @@
-// Saves every page of the demo, at two widths and in both themes: node screenshots.js DIR [URL]
+// Saves every page of the demo, at two widths and in both themes, and the README's picture:
+// node screenshots.js DIR [URL]
 import { join } from "node:path";
 import { DESKTOP, PHONE, everyPage, signIn, startBrowser, startDemo } from "./harness.js";
 
@@ -23,6 +24,11 @@ async function save(pages) {
 }
 
 try {
+  const readme = await browser.newPage({ viewport: { width: 1280, height: 800 }, deviceScaleFactor: 1.5 });
+  await readme.goto(demo.url);
+  await readme.getByText("Live", { exact: true }).waitFor();
+  await readme.screenshot({ path: join(folder, "screenshot.png") });
+  await readme.close();
   await save([["who", "/user"], ["sign-in", "/auth/sign-in"], ["missing", "/repo/demo-fleet/treasury"]]);
   await signIn(page, "ada-albatross");
   await save(await everyPage(demo.url));
