@@ -87,6 +87,8 @@ pub struct Entry {
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
     Accepted(String),
+    /// Obeyed, but it changed nothing.
+    InVain(String),
     /// Without effect, and not worth a reply.
     Ignored(String),
     Refused(Message),

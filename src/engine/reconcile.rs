@@ -398,7 +398,7 @@ fn written(evidence: &[ReceivedEvidence]) -> impl Iterator<Item = &Comment> + Cl
 fn log_judgements(plan: &Plan, known_before: usize) {
     for entry in plan.journal.entries.iter().skip(known_before) {
         let (outcome, why) = match &entry.outcome {
-            Outcome::Accepted(why) => ("accepted", why),
+            Outcome::Accepted(why) | Outcome::InVain(why) => ("accepted", why),
             Outcome::Ignored(why) => ("ignored", why),
             Outcome::Refused(message) => ("refused", &message.template),
         };

@@ -226,7 +226,7 @@ pub(super) fn judgement(
 ) -> Result<(Style, &'static str, String)> {
     let (style, mark, why) = match &entry.outcome {
         Outcome::Accepted(why) => (GOOD, "✓", why.clone()),
-        Outcome::Ignored(why) => (DIM, "-", why.clone()),
+        Outcome::InVain(why) | Outcome::Ignored(why) => (DIM, "-", why.clone()),
         Outcome::Refused(message) => (WARNING, "✗", readable(&templates.message(message)?)),
     };
     let who = entry.actor.as_ref().map(|actor| format!(" ({})", actor.login)).unwrap_or_default();

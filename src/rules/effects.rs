@@ -134,6 +134,10 @@ impl Effects {
         self.push(Effect::Judge(cause.clone(), Outcome::Accepted(why.into())));
     }
 
+    pub fn accept_in_vain(&mut self, cause: &Cause, why: impl Into<String>) {
+        self.push(Effect::Judge(cause.clone(), Outcome::InVain(why.into())));
+    }
+
     pub fn ignore(&mut self, cause: &Cause, why: impl Into<String>) {
         self.push(Effect::Judge(cause.clone(), Outcome::Ignored(why.into())));
     }

@@ -21,8 +21,8 @@ impl Draft<'_> {
         };
         let judged = self.journal.entries[self.input.journal.entries.len()..].iter();
         let of_commands = judged.filter(|it| it.source == cause.position.source && it.line > 0);
-        let (obeyed, others): (Vec<_>, Vec<_>) =
-            of_commands.partition(|entry| matches!(entry.outcome, Outcome::Accepted(_)));
+        let (obeyed, others): (Vec<_>, Vec<_>) = of_commands
+            .partition(|entry| matches!(entry.outcome, Outcome::Accepted(_) | Outcome::InVain(_)));
         let is_idle = obeyed.is_empty() && !others.is_empty();
         let reaction = if is_idle { Reaction::Confused } else { Reaction::ThumbsUp };
         let is_there = !self.timeline.withdrawn.contains(&cause.position.source);

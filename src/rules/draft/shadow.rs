@@ -96,7 +96,9 @@ impl Draft<'_> {
             _ if *label == Label::lgtm() => {
                 "No lgtm is known to have come after the latest push.".to_owned()
             }
-            Some((text, Outcome::Accepted(why))) => format!("{whose}{text}: {why}."),
+            Some((text, Outcome::Accepted(why) | Outcome::InVain(why))) => {
+                format!("{whose}{text}: {why}.")
+            }
             _ => "The config's rules call for that.".to_owned(),
         }
     }

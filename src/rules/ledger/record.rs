@@ -27,13 +27,13 @@ pub fn record(draft: &mut Draft, cause: &Cause, effect: LedgerEffect) {
             give(draft, cause, grant(cause, what, position), Outcome::Accepted(why))
         }
         LedgerEffect::GiveInVain(what, why) => {
-            give(draft, cause, grant(cause, what, position), Outcome::Ignored(why))
+            give(draft, cause, grant(cause, what, position), Outcome::InVain(why))
         }
         LedgerEffect::Cancel(kind, reach, why) => {
             let cancel = Cancel { kind, by, position, reach };
             let outcome = why.map(|why| match ends_any(&Moment::of(draft, cause), &cancel) {
                 true => Outcome::Accepted(why),
-                false => Outcome::Ignored(nothing_to_cancel(kind).to_owned()),
+                false => Outcome::InVain(nothing_to_cancel(kind).to_owned()),
             });
             draft.journal.ledger.cancels.push(cancel);
             outcome.into_iter().for_each(|outcome| draft.judge(cause, outcome));

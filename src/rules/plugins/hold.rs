@@ -119,7 +119,7 @@ fn lift(moment: &Moment, effects: &mut Effects, cause: &Cause, actor: &Actor, al
             .with("lifted", !own.is_empty()),
     };
     match (own.is_empty(), others.is_empty()) {
-        (true, true) => effects.accept(cause, "nobody holds it"),
+        (true, true) => effects.accept_in_vain(cause, "nobody holds it"),
         (true, false) => effects.refuse(cause, still_held),
         (false, is_last) => {
             effects.give(cause, Granted::HoldLifted { all: false }, "lifts their own hold");

@@ -211,7 +211,7 @@ fn obey(moment: &Moment, effects: &mut Effects, command: &Command, labels: Vec<L
     let on = !removes(line);
     for label in labels {
         match judge(moment, command, &label) {
-            Ok(None) => effects.accept(cause, format!("{label} is already on")),
+            Ok(None) => effects.accept_in_vain(cause, format!("{label} is already on")),
             Ok(Some(label)) if moment.is_pull && is_in_ledger(moment.config, &label) => {
                 effects.switch_label(cause, label, on)
             }

@@ -96,7 +96,7 @@ fn close(
     is_abandoned: bool,
 ) {
     if !moment.is_open() {
-        effects.accept(cause, "it is closed already");
+        effects.accept_in_vain(cause, "it is closed already");
     } else if !is_abandoned && !is_in_charge(moment, actor) {
         effects.refuse(cause, Message::new("close_not_allowed"));
     } else if not_planned && moment.is_pull {
@@ -117,7 +117,7 @@ fn close(
 
 fn reopen(moment: &Moment, effects: &mut Effects, cause: &Cause, actor: &Actor) {
     if moment.is_open() {
-        effects.accept(cause, "it is open already");
+        effects.accept_in_vain(cause, "it is open already");
     } else if !is_in_charge(moment, actor) {
         effects.refuse(cause, Message::new("reopen_not_allowed"));
     } else if moment.is_merged() {

@@ -99,6 +99,8 @@ async fn only_what_changed_something_had_an_effect() {
         ("cyd", "/approve cancel", false),
         ("cyd", "/approve", true),
         ("cyd", "/approve cancel", true),
+        ("ben", "/kind bug", true),
+        ("ben", "/kind bug", false),
         ("ben", "/lgtm", true),
         ("ben", "/lgtm cancel", true),
         ("ben", "/hold", true),

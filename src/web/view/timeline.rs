@@ -58,7 +58,7 @@ pub fn timeline(
     entries.sort_by_key(|entry| entry.at);
     let shown = |entry: &Entry| {
         let (outcome, why) = match &entry.outcome {
-            Outcome::Accepted(why) => ("accepted", why.clone()),
+            Outcome::Accepted(why) | Outcome::InVain(why) => ("accepted", why.clone()),
             Outcome::Ignored(why) => ("ignored", why.clone()),
             // A journal can outlive the template that it names.
             Outcome::Refused(message) => match templates.message(message) {
@@ -74,7 +74,7 @@ pub fn timeline(
         let worth = actor.filter(|_| is_approval).and_then(|it| approvals.worth(it, &entry.url));
         let actor = actor.or_else(|| pusher(entry, journal));
         let (deed, mut effect) = sentences::of(entry, actor.is_some(), &why);
-        let was_in_vain = outcome == "ignored";
+        let was_in_vain = matches!(entry.outcome, Outcome::InVain(_));
         let worth = match worth {
             Some(Worth::Lapsed) if was_in_vain => Some(Worth::CoversNothing),
             Some(Worth::Ended) if was_in_vain => None,
@@ -85,7 +85,7 @@ pub fn timeline(
             Some(Worth::CoversNothing) => Some(false),
             // A later push may have brought a path of theirs, of which no record is left.
             None if is_approval && was_in_vain && merged_at.is_none_or(|at| entry.at <= at) => None,
-            _ => Some(outcome == "accepted"),
+            _ => Some(matches!(entry.outcome, Outcome::Accepted(_))),
         };
         if was_in_vain && worth == Some(Worth::Counts) {
             effect += " It now changes one that they own.";
