@@ -43,14 +43,14 @@ impl Installation {
         self.get(&format!("/repos/{}", repo.name)).await?.json()
     }
 
-    /// Every branch and tag, by full name.
+    /// Every branch and tag, by full name. GitHub does not page this list.
     pub async fn refs(&self, repo: &Repository) -> Result<BTreeMap<String, Sha>> {
         let mut refs = BTreeMap::new();
         for kind in ["heads", "tags"] {
             let path = format!("/repos/{}/git/matching-refs/{kind}", repo.name);
             // That is the answer for an empty repository.
-            let pages = none_if(self.pages::<Vec<Pointer>>(&path).await, &[409])?;
-            let pointers = pages.into_iter().flatten().flatten();
+            let Some(response) = none_if(self.get(&path).await, &[409])? else { continue };
+            let pointers = response.json::<Vec<Pointer>>()?.into_iter();
             let of_commits =
                 pointers.filter(|it| ["commit", "tag"].contains(&it.object.kind.as_str()));
             refs.extend(of_commits.map(|it| (it.name, it.object.sha)));
