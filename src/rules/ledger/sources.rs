@@ -70,6 +70,7 @@ pub fn assume_cancels(draft: &mut Draft, cause: &Cause, author: &Actor) {
     if !draft.thread.is_pull || !cause.live && draft.timeline.is_taken_over {
         return;
     }
+    draft.journal.ledger.has_lost_comment = true;
     let unended = draft.journal.ledger.grants.iter().filter(|grant| grant.ended.is_none());
     let mut kinds: BTreeSet<_> = unended.map(Grant::kind).collect();
     // The author approves without a word, and an override may be on a head that was not read.

@@ -2,7 +2,7 @@
 
 use super::approve;
 use crate::config::{self, RepoConfig};
-use crate::domain::{CheckState, GrantKind, Granted, Label, Reach, Status, Verdict};
+use crate::domain::{CheckState, GrantKind, Granted, Label, Message, Reach, Status, Verdict};
 use crate::rules::cause::Cause;
 use crate::rules::effects::{Effects, Request};
 use crate::rules::plugin::{LabelChange, Plugin, Reads, Settle, Stage};
@@ -57,7 +57,9 @@ impl Plugin for CherryPickApproved {
         }
         let answered = Cause { reply_to: text.cause("").reply_to, ..cause.clone() };
         match obstacle(moment, options, &cause) {
-            Known::Is(None) if moment.live => effects.request(&cause, Request::CherryPickApproval),
+            Known::Is(None) if moment.live => {
+                effects.request(&answered, Request::CherryPickApproval)
+            }
             Known::Is(Some(obstacle)) => decline(effects, &cause, &obstacle),
             _ => effects.withhold(&answered, GrantKind::CherryPickApproval),
         }
@@ -137,8 +139,12 @@ fn approve_requested(now: &Present, effects: &mut Effects) {
     {
         match &veto {
             Some(veto) => decline(effects, cause, &format!("it has {veto}")),
+            // It may have set a veto, which would still stand had it been read.
+            None if now.journal.ledger.has_lost_comment => {
+                effects.refuse(cause, Message::new("cherry_pick_after_lost_comment"))
+            }
             None => effects.give(
-                cause,
+                &cause.unanswered(),
                 Granted::CherryPickApproval,
                 "approves the cherry-pick, as a listed approver",
             ),

@@ -123,7 +123,10 @@ fn check_every_history(settings: &[Setting], steps: &[Step], length: usize) -> u
         let installation = Installation::with(*setting);
         History::opened(&installation, *setting).check_with_all_that_follow(steps, length)
     };
-    settings.iter().map(under).sum()
+    std::thread::scope(|scope| {
+        let threads = Vec::from_iter(settings.iter().map(|it| scope.spawn(move || under(it))));
+        threads.into_iter().map(|thread| thread.join().unwrap()).sum()
+    })
 }
 
 #[test]
