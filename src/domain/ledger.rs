@@ -14,7 +14,6 @@ pub struct Ledger {
     pub cancels: Vec<Cancel>,
     pub holds: Vec<Hold>,
     /// Some comment was deleted, or edited beyond recovery, before it could be read.
-    #[serde(default)]
     pub has_lost_comment: bool,
     /// The labels that followed the ledger in the last decision.
     pub kept_labels: BTreeSet<Label>,

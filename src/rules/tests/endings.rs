@@ -312,3 +312,14 @@ fn nothing_rests_on_a_grant_whose_deletion_is_found_in_the_same_read() {
     pull.hears(&[RootSaysOkToTest]).misses(&[Delete]).hears(&[RootReviewApproves]);
     assert!(!pull.shows(Label::cherry_pick_approved()));
 }
+
+#[test]
+fn a_cancel_of_ok_to_test_that_only_a_new_database_finds_still_vetoes_a_cherry_pick() {
+    let installation = super::Installation::with(super::CherryPickNeedsApproved);
+    let opened = super::History::opened(&installation, super::CherryPickNeedsApproved);
+    let steps = [(RootCancelsOkToTest, true), (LoseDatabase, false), (RootReviewApproves, false)];
+    steps
+        .into_iter()
+        .fold(opened, |so_far, (step, is_lost)| so_far.then(step, is_lost).unwrap())
+        .check();
+}

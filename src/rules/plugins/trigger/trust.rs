@@ -107,8 +107,8 @@ pub fn follow_label(moment: &Moment, change: &LabelChange, effects: &mut Effects
 /// Whether `needs-ok-to-test` was on at that moment, or would have been with all heard on time.
 pub fn awaits_ok_to_test(moment: &Moment) -> bool {
     let standing = moment.standing(GrantKind::OkToTest);
-    let was_due =
-        !standing.ended.is_empty() || moment.is_new_to_us() && !moment.trusts(moment.author);
+    let was_taken_back = !standing.ended.is_empty() || !standing.cancels.is_empty();
+    let was_due = was_taken_back || moment.is_new_to_us() && !moment.trusts(moment.author);
     standing.is_empty() && (was_due || moment.has_label(&Label::needs_ok_to_test()))
 }
 
