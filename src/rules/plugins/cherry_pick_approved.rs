@@ -121,7 +121,8 @@ fn obstacle(
     let failed = contexts
         .iter()
         .find(|it| it.state == CheckState::Failed && overrides.on(it.name).is_none());
-    Known::Is(failed.map(|context| format!("{} has failed", context.name)))
+    let failed = failed.map(|it| it.name).or_else(|| super::overrides::left_failed(moment, checks));
+    Known::Is(failed.map(|name| format!("{name} has failed")))
 }
 
 fn decline(effects: &mut Effects, cause: &Cause, obstacle: &str) {

@@ -16,6 +16,7 @@ use crate::rules::ledger::{self, Standing};
 use crate::rules::override_mark::OverrideMark;
 use crate::rules::plugin::{Plugin, Reads, Settle, Stage};
 use crate::rules::text::Command;
+use crate::rules::timeline::head_seen;
 use crate::rules::view::{Known, Moment, Present};
 
 pub struct Override;
@@ -162,6 +163,20 @@ fn overridable(
     [valid, later]
 }
 
+/// A check that an override has left failed by ending, whether or not GitHub shows that yet.
+pub fn left_failed<'a>(moment: &Moment<'a>, checks: &Checks) -> Option<&'a str> {
+    let (standing, revisions) = (moment.standing(GrantKind::Override), moment.revisions());
+    let (head, contexts) = (&revisions.last()?.head, checks.contexts());
+    let on_this_head = standing.ended.iter().map(|(grant, _)| *grant).filter(|grant| {
+        let seen = head_seen(revisions, grant.position.at, &grant.given_for);
+        seen.is_some_and(|seen| revisions[seen].head == *head)
+    });
+    let has_result =
+        |name: &str| contexts.iter().any(|it| it.is_named(name) && !is_our_pass(checks, it));
+    let mut names = on_this_head.filter_map(|grant| grant.what.subject());
+    names.find(|name| standing.on(name).is_none() && !has_result(name))
+}
+
 /// It shows an override, which may have ended since it was written.
 fn is_our_pass(checks: &Checks, context: &Context) -> bool {
     let is_this = |it: &CheckRun| {
@@ -180,6 +195,12 @@ fn give(
     Command { line, cause, actor, .. }: &Command,
     sticky: bool,
 ) {
+    // A retarget has ended it. The ledger refuses it, but keeps it, as it would have on time.
+    if let (false, Known::Unknown, Some(name)) = (sticky, moment.base_branch(), line.names().next())
+    {
+        let what = Granted::Override { context: name.to_owned(), sticky, base: None };
+        return effects.give(&cause.for_commit(GivenFor::WhatWasThere), what, "");
+    }
     let (Known::Is(revision), Known::Is(checks)) = (moment.revision(), moment.checks()) else {
         return effects.refuse(cause, Message::new("before_push"));
     };

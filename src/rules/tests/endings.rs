@@ -314,12 +314,19 @@ fn nothing_rests_on_a_grant_whose_deletion_is_found_in_the_same_read() {
 }
 
 #[test]
-fn a_cancel_of_ok_to_test_that_only_a_new_database_finds_still_vetoes_a_cherry_pick() {
+fn a_veto_that_is_found_late_still_keeps_a_review_from_approving_a_cherry_pick() {
     let installation = super::Installation::with(super::CherryPickNeedsApproved);
     let opened = super::History::opened(&installation, super::CherryPickNeedsApproved);
-    let steps = [(RootCancelsOkToTest, true), (LoseDatabase, false), (RootReviewApproves, false)];
-    steps
-        .into_iter()
-        .fold(opened, |so_far, (step, is_lost)| so_far.then(step, is_lost).unwrap())
-        .check();
+    // Each step with whether its webhook is lost.
+    for veto in [
+        [(RootCancelsOkToTest, true), (LoseDatabase, false)],
+        [(RootOverrides, false), (RootCancelsOverride, true)],
+        [(RootOverrides, true), (Delete, false)],
+        [(RootOverrides, true), (Retarget, false)],
+    ] {
+        let steps = veto.into_iter().chain([(RootReviewApproves, false)]);
+        steps
+            .fold(opened.clone(), |so_far, (step, is_lost)| so_far.then(step, is_lost).unwrap())
+            .check();
+    }
 }
