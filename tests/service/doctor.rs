@@ -77,7 +77,7 @@ async fn a_config_that_outgrows_the_app_is_followed_until_it_is_accepted() {
     let mut access = sim.app_access();
     access.permissions.insert("statuses".into(), "write".into());
     access.permissions.insert("merge_queues".into(), "read".into());
-    access.events.insert("merge_group".into());
+    access.events.extend(["merge_group".into(), "pull_request_review_thread".into()]);
     sim.set_app_access(access);
     doctor(&user, "--config config.yaml")
         .await

@@ -9,6 +9,8 @@ use crate::support::process::{BINARY, command};
 
 async fn assert_a_review_goes_through(rig: &Rig) {
     let github = &rig.github;
+    // A comment from before the bot has heard of its installation is history, and assigns nobody.
+    rig.deliver().await;
     let number = github.open(&github.repo, "A change");
     // Naming the commit spares it the wait for a later second than the push.
     let head = github.sim.head_sha(&github.repo, number).unwrap();
