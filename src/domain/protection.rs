@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use globset::GlobBuilder;
+use ignore::gitignore::GitignoreBuilder;
 
 use super::{Login, MergeMethod};
 
@@ -28,24 +28,13 @@ pub struct RequiredTeam {
 }
 
 impl RequiredTeam {
+    /// With a pattern that cannot be read, the team may review anything.
     pub fn reviews_any_of(&self, paths: &BTreeSet<&str>) -> bool {
-        let matchers = Vec::from_iter(self.file_patterns.iter().flat_map(|pattern| {
-            let (glob, is_wanted) =
-                pattern.strip_prefix('!').map_or((&**pattern, true), |it| (it, false));
-            let glob = glob.trim_end_matches('/');
-            let anywhere = if glob.contains('/') { "" } else { "**/" };
-            let glob = format!("{anywhere}{}", glob.trim_start_matches('/'));
-            [format!("{glob}/**"), glob].into_iter().filter_map(move |glob| {
-                let glob = GlobBuilder::new(&glob).literal_separator(true).build().ok()?;
-                Some((glob.compile_matcher(), is_wanted))
-            })
-        }));
-        paths.iter().any(|path| {
-            matchers
-                .iter()
-                .rfind(|(glob, _)| glob.is_match(path))
-                .is_some_and(|(_, is_wanted)| *is_wanted)
-        })
+        let mut builder = GitignoreBuilder::new("");
+        let added =
+            self.file_patterns.iter().try_for_each(|line| builder.add_line(None, line).map(drop));
+        let Ok(patterns) = added.and_then(|()| builder.build()) else { return true };
+        paths.iter().any(|path| patterns.matched_path_or_any_parents(path, false).is_ignore())
     }
 }
 
@@ -60,5 +49,12 @@ mod tests {
         let paths = ["a.sql", "db/a.sql", "infra/a/b.tf", "infra/docs/a.md", "app/infra/a", "a.go"];
         let reviewed = paths.map(|path| rule.reviews_any_of(&[path].into()));
         assert_eq!(reviewed, [true, true, true, false, false, false]);
+    }
+
+    #[test]
+    fn a_pattern_that_cannot_be_read_excuses_no_path() {
+        let file_patterns = vec!["[z-a].sql".to_owned()];
+        let rule = RequiredTeam { team: Login::new("acme/data"), file_patterns, approvals: 1 };
+        assert!(rule.reviews_any_of(&["a.go"].into()));
     }
 }

@@ -7,14 +7,13 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::checks::{HEAD_FRAGMENT, Head};
-use super::error::none_if;
 use super::graphql::Query;
 use super::heavy::Halvings;
-use super::wire::{Oid, in_path};
+use super::wire::Oid;
 use super::{Installation, Result};
 use crate::config::Batch;
 use crate::domain::{BatchId, Checks, Number, Repository, Sha};
-use crate::pool::{self, Rulesets, Tip};
+use crate::pool::{self, Tip};
 
 pub struct PoolView {
     /// GitHub's clock.
@@ -37,14 +36,6 @@ struct Base {
 struct Commit {
     oid: Sha,
     tree: Oid,
-}
-
-#[derive(Deserialize)]
-struct Rule {
-    #[serde(rename = "type")]
-    kind: String,
-    #[serde(default)]
-    parameters: Value,
 }
 
 impl Installation {
@@ -119,19 +110,5 @@ impl Installation {
             on_own.push(self.rulesets(repo, &pool::test_branch(base, BatchId(1))).await?);
         }
         Ok(pool::hindrance(base, &self.rulesets(repo, base).await?, &on_own))
-    }
-
-    /// The branch need not exist.
-    async fn rulesets(&self, repo: &Repository, branch: &str) -> Result<Rulesets> {
-        let path = format!("/repos/{}/rules/branches/{}", repo.name, in_path(branch));
-        // Older servers have no rulesets, and nor do private repositories on the free plan.
-        let pages = none_if(self.pages::<Vec<Rule>>(&path).await, &[403, 404])?;
-        let rules: Vec<_> = pages.into_iter().flatten().flatten().collect();
-        let is_strict =
-            |rule: &Rule| rule.parameters["strict_required_status_checks_policy"] == true;
-        Ok(Rulesets {
-            requires_up_to_date: rules.iter().any(is_strict),
-            kinds: rules.into_iter().map(|rule| rule.kind).collect(),
-        })
     }
 }

@@ -8,6 +8,7 @@ use crate::domain::{
 use crate::github::error::none_if;
 use crate::github::wire::in_path;
 use crate::github::{Error, Installation, Result};
+use crate::pool::Rulesets;
 
 /// No pull request can fall short of these, or else checks and the merge queue see to them.
 const HARMLESS_RULES: [&str; 9] = [
@@ -57,6 +58,7 @@ struct Rule {
 #[serde(default)]
 struct RuleParameters {
     required_status_checks: Vec<RequiredCheck>,
+    strict_required_status_checks_policy: bool,
     required_approving_review_count: usize,
     required_review_thread_resolution: bool,
     require_code_owner_review: bool,
@@ -97,8 +99,7 @@ impl Installation {
         repo: &Repository,
         name: &str,
     ) -> Result<Option<BranchRules>> {
-        let name = in_path(name);
-        let branch = self.get(&format!("/repos/{}/branches/{name}", repo.name)).await;
+        let branch = self.get(&format!("/repos/{}/branches/{}", repo.name, in_path(name))).await;
         // A renamed branch answers with a redirect.
         let branch = match branch {
             Err(Error::Unreachable { cause, .. }) if cause.contains("moved") => None,
@@ -107,10 +108,7 @@ impl Installation {
         let Some(branch) = branch else { return Ok(None) };
         let Branch { commit, protected, protection } = branch.json()?;
         let classic = protection.and_then(|it| it.required_status_checks).unwrap_or_default();
-        // Older servers have no rulesets, and nor do private repositories on the free plan.
-        let path = format!("/repos/{}/rules/branches/{name}", repo.name);
-        let rules = none_if(self.pages::<Vec<Rule>>(&path).await, &[403, 404])?;
-        let rules = Vec::from_iter(rules.into_iter().flatten().flatten());
+        let rules = self.rules_on(repo, name).await?;
         let protection = protection_by(&rules, repo, &self.teams_named_in(repo, &rules).await?);
         let parameters = rules.into_iter().filter_map(|rule| rule.parameters);
         let ruled = parameters.flat_map(|it| it.required_status_checks);
@@ -123,6 +121,27 @@ impl Installation {
         let required_checks =
             checks.into_iter().map(|it| it.context).chain(classic.contexts).collect();
         Ok(Some(BranchRules { tip: commit.sha, protected, required_checks, sources, protection }))
+    }
+
+    pub(in crate::github) async fn rulesets(
+        &self,
+        repo: &Repository,
+        branch: &str,
+    ) -> Result<Rulesets> {
+        let rules = self.rules_on(repo, branch).await?;
+        let mut parameters = rules.iter().flat_map(|rule| &rule.parameters);
+        Ok(Rulesets {
+            requires_up_to_date: parameters.any(|it| it.strict_required_status_checks_policy),
+            kinds: rules.into_iter().map(|rule| rule.kind).collect(),
+        })
+    }
+
+    /// The branch need not exist.
+    async fn rules_on(&self, repo: &Repository, branch: &str) -> Result<Vec<Rule>> {
+        let path = format!("/repos/{}/rules/branches/{}", repo.name, in_path(branch));
+        // Older servers have no rulesets, and nor do private repositories on the free plan.
+        let pages = none_if(self.pages::<Vec<Rule>>(&path).await, &[403, 404])?;
+        Ok(pages.into_iter().flatten().flatten().collect())
     }
 
     /// A rule names a team by its id alone.
