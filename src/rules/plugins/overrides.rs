@@ -196,10 +196,12 @@ fn give(
     sticky: bool,
 ) {
     // A retarget has ended it. The ledger refuses it, but keeps it, as it would have on time.
-    if let (false, Known::Unknown, Some(name)) = (sticky, moment.base_branch(), line.names().next())
-    {
-        let what = Granted::Override { context: name.to_owned(), sticky, base: None };
-        return effects.give(&cause.for_commit(GivenFor::WhatWasThere), what, "");
+    if !sticky && moment.base_branch() == Known::Unknown && line.names().next().is_some() {
+        let cause = cause.for_commit(GivenFor::WhatWasThere);
+        for context in line.names().map(str::to_owned) {
+            effects.give(&cause, Granted::Override { context, sticky, base: None }, "");
+        }
+        return;
     }
     let (Known::Is(revision), Known::Is(checks)) = (moment.revision(), moment.checks()) else {
         return effects.refuse(cause, Message::new("before_push"));

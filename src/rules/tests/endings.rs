@@ -189,6 +189,14 @@ fn an_override_outlasts_its_own_status_and_a_result_of_its_own_second() {
 }
 
 #[test]
+fn an_override_that_is_found_after_a_retarget_has_ended_for_each_check_and_is_answered_once() {
+    let mut pull = PullRequest::opened("");
+    pull.hears(&[CheckFails]).misses_comment("root", "/override e2e lint").hears(&[Retarget]);
+    assert_eq!(pull.endings(GrantKind::Override), [Retargeted, Retargeted]);
+    assert_eq!(pull.replies(), ["before_push"]);
+}
+
+#[test]
 fn a_cancel_on_another_pull_request_with_the_same_head_ends_a_sticky_override() {
     for (seconds_later, endings) in [(0, &[][..]), (1, &[NewerResult])] {
         let mut pull = PullRequest::opened("");
