@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::{Addressee, CommentId, CommentKey, Position, RunId, Sha};
@@ -115,6 +115,13 @@ pub struct BackgroundMerge {
     /// The base's tip at the time.
     pub onto: Sha,
     pub at: Timestamp,
+}
+
+impl BackgroundMerge {
+    /// After half an hour, it is taken to have failed.
+    pub fn is_awaited(&self, now: Timestamp) -> bool {
+        now < self.at + SignedDuration::from_mins(30)
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::error::none_if;
 use super::transport::{Request, Response};
 use super::wire::in_path;
-use super::{Error, Fence, Installation, Result};
+use super::{Error, Fence, Installation, MergeProgress, Result};
 use crate::domain::{
     CheckReport, CheckRun, CheckState, CommentId, CommitStatus, Edit, Field, Label, Landmark,
     Login, MergeStep, NodeId, Number, Reaction, RepoName, RunId, RunStart, Sha, StatusOrder,
@@ -209,14 +209,14 @@ impl Writer<'_> {
         self.delete_ref(&format!("refs/heads/{name}")).await
     }
 
-    /// GitHub refuses each step but the last if `head` is no longer the head. A merge gives the
-    /// base's new tip.
+    /// GitHub refuses each step but the last if `head` is no longer the head. Updating the branch
+    /// and leaving the queue are no progress.
     pub async fn take_merge_step(
         &self,
         step: &MergeStep,
         pull: &NodeId,
         head: &Sha,
-    ) -> Result<Option<Sha>> {
+    ) -> Result<Option<MergeProgress>> {
         #[derive(Deserialize)]
         struct Merged {
             sha: Sha,
@@ -229,7 +229,7 @@ impl Writer<'_> {
             MergeStep::Merge { .. } => {
                 let response = put("merge", merge_request(step, head)).await?;
                 self.did_set([Field::Open(false)], &response)?;
-                return Ok(Some(response.json::<Merged>()?.sha));
+                return Ok(Some(MergeProgress::Merged { sha: response.json::<Merged>()?.sha }));
             }
             MergeStep::UpdateBranch => {
                 put("update-branch", json!({"expected_head_sha": head})).await?;
@@ -238,6 +238,7 @@ impl Writer<'_> {
                 let input = json!({"pullRequestId": pull, "expectedHeadOid": head});
                 mutate("enqueuePullRequest", input).await?;
                 self.raise_floor(Landmark::Queued(true));
+                return Ok(Some(MergeProgress::Enqueued {}));
             }
             MergeStep::Dequeue => {
                 mutate("dequeuePullRequest", json!({"id": pull})).await?;

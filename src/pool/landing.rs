@@ -21,6 +21,8 @@ impl Deciding<'_> {
             .is_some_and(|(batch, (place, _))| place < batch.length);
         let is_over = has_merged || moved.is_some() || is_spoilt || self.member(number).is_none();
         let Some(ended_at) = ended_at.or(is_over.then_some(self.input.now)) else { return false };
+        // A pending merge cannot be taken back, so the time to settle has not begun.
+        let ended_at = if self.input.is_merge_pending { self.input.now } else { ended_at };
 
         if !(has_merged && moved.is_some()) && self.waits_until(ended_at + TIME_TO_SETTLE) {
             self.pool.turn = Some(Turn { number, ended_at: Some(ended_at) });

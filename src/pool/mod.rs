@@ -50,11 +50,13 @@ pub struct Input<'a> {
     pub closed: &'a [Number],
     /// [`Pool::turn_holder`], if it has merged. Its own thread may not know that yet.
     pub merged: Option<Number>,
+    /// GitHub has taken on that one's merge, and has yet to carry it out.
+    pub is_merge_pending: bool,
     /// Absent if the branch is gone.
     pub tip: Option<&'a Tip>,
     /// For [`Pool::watched_commits`].
     pub checks: &'a BTreeMap<Sha, Checks>,
-    /// GitHub's clock when it told of those three.
+    /// GitHub's clock when it told of the merge, the tip and the checks.
     pub read_at: Timestamp,
     pub now: Timestamp,
 }

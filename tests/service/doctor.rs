@@ -223,3 +223,18 @@ async fn a_ruleset_that_forbids_batches_is_named() {
     let words = ["acme/widgets gets no batches into main", "creation rule", "bowsprit/**/*"];
     doctor(&user, "--config config.yaml").await.has("warning batches", &words);
 }
+
+#[tokio::test]
+async fn a_rule_that_a_required_merge_status_hides_is_named_as_forbidding_batches() {
+    let user = Newcomer::with_app().await;
+    let spec = serde_json::json!({
+        "name": "acme/widgets",
+        "ruleset_checks": ["tide"],
+        "ruleset": {"other_rules": {"code_scanning": []}},
+    });
+    user.github.sim.create_repo(&serde_json::from_value(spec).unwrap()).unwrap();
+    user.github.sim.install(&bowsprit::internal::RepoName::new("acme/widgets")).unwrap();
+    user.write("config.yaml", "tide: {batch: {}, queries: [{orgs: [acme]}]}");
+    let words = ["gets no batches into main", "code_scanning", "github_merge_blocks_policy"];
+    doctor(&user, "--config config.yaml").await.has("warning batches", &words);
+}

@@ -13,10 +13,9 @@ use crate::store::Change;
 const FAILURES_IN_TURN: u32 = 4;
 /// In seconds. The pull request keeps its turn meanwhile.
 const BRANCH_WAITS: [i64; 6] = [4, 8, 16, 32, 60, 60];
-/// How often GitHub is asked about a merge that it carries out in the background, and for how long.
+/// How often GitHub is asked about a merge that it carries out in the background.
 const BACKGROUND_POLLS: (SignedDuration, SignedDuration) =
     (SignedDuration::from_secs(2), SignedDuration::from_secs(60));
-const BACKGROUND_TIME: SignedDuration = SignedDuration::from_mins(30);
 
 impl Applier<'_> {
     pub(super) async fn leave_queue(&mut self) -> Result<()> {
@@ -94,10 +93,7 @@ impl Applier<'_> {
         if pull.is_in_githubs_stack() && !matches!(step, MergeStep::UpdateBranch) {
             return self.writer.start_merge(step, &pull.head).await.map(Some);
         }
-        let new_tip =
-            self.writer.take_merge_step(step, &self.snapshot.opening.node, &pull.head).await?;
-        let enqueued = matches!(step, MergeStep::Enqueue).then_some(MergeProgress::Enqueued {});
-        Ok(new_tip.map(|sha| MergeProgress::Merged { sha }).or(enqueued))
+        self.writer.take_merge_step(step, &self.snapshot.opening.node, &pull.head).await
     }
 
     /// The pull request keeps its turn meanwhile, whatever else has become of it.
@@ -110,7 +106,7 @@ impl Applier<'_> {
         let waited = self.snapshot.read_at.duration_since(started.at);
         self.looks_again = true;
         let is_pending = matches!(progress, Some(MergeProgress::Pending { .. }));
-        if is_pending && waited < BACKGROUND_TIME {
+        if is_pending && started.is_awaited(self.snapshot.read_at) {
             self.pause = waited.clamp(BACKGROUND_POLLS.0, BACKGROUND_POLLS.1);
             return Ok(());
         }

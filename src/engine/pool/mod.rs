@@ -8,11 +8,11 @@ use jiff::SignedDuration;
 use self::steps::Builder;
 use super::{Engine, Result};
 use crate::config::Batch;
-use crate::domain::{Number, PoolKey};
+use crate::domain::{BackgroundMerge, Number, PoolKey, ThreadKey};
 use crate::github::{Fence, Writer};
 use crate::pool::{self, Input, Next};
 use crate::rules;
-use crate::store::{Ending, KnownRepository, Lease, Priority};
+use crate::store::{Change, Ending, Job, KnownRepository, Lease, Priority};
 
 /// A read that follows a result's webhook may not show the result yet.
 const SECOND_LOOK: SignedDuration = SignedDuration::from_secs(15);
@@ -36,12 +36,24 @@ impl Engine {
         let batch = config.tide.as_ref().and_then(|tide| tide.batch.as_ref());
         let exposure = batch.map(|batch| (batch.test_branch, batch.forks));
         // One that was judged under other settings may be a fork's, which these keep off a branch.
-        members.retain(|it| exposure == Some((it.entry.test_branch, it.entry.forks)));
+        let outdated =
+            members.extract_if(.., |it| exposure != Some((it.entry.test_branch, it.entry.forks)));
+        // A replica that still had the old config may have used up the reload's wake-up.
+        let thread = |number| ThreadKey { repo: repo.id, number };
+        let wakes = outdated.map(|it| Change::Wake(Job::Thread(thread(it.number)), Priority::Live));
+        let wakes = Vec::from_iter(wakes);
+        if batch.is_some() && !wakes.is_empty() {
+            self.store.change(&wakes, self.clock.now()).await?;
+        }
         if members.is_empty() && stored.pool.is_at_rest() {
             return Ok(Ending::Done);
         }
         let github = self.app.installation(repo.installation);
         let holder = stored.pool.turn_holder();
+        let pending_merge = match holder {
+            Some(number) => self.background_merge(thread(number)).await?,
+            None => None,
+        };
         let mut view =
             github.pool_view(repo, &branch, &stored.pool.watched_commits(), holder).await?;
         members.retain(|_| view.tip.is_some());
@@ -64,6 +76,7 @@ impl Engine {
             members: &members,
             closed: &closed,
             merged: holder.filter(|_| view.has_merged),
+            is_merge_pending: pending_merge.is_some_and(|it| it.is_awaited(view.read_at)),
             tip: view.tip.as_ref(),
             checks: &view.checks,
             read_at: view.read_at,
@@ -71,7 +84,8 @@ impl Engine {
         };
         // None of a pool's writes is to a thread.
         let writer = Writer { installation: &github, repo: &repo.name, number: Number(0), fence };
-        let mut builder = Builder::new(self, repo, writer, &input, view.default_branch.as_deref());
+        let default_branch = view.default_branch.as_deref();
+        let mut builder = Builder::new(self, repo, writer, &input, default_branch, lease.attempts);
         let mut saved = stored.pool.clone();
         let wake_at = loop {
             let now = self.clock.now();
@@ -96,5 +110,9 @@ impl Engine {
         let second_look = was_told.then(|| self.clock.now() + SECOND_LOOK);
         let at = wake_at.into_iter().chain(second_look).min();
         Ok(at.map_or(Ending::Done, |at| Ending::Again { at, priority: Priority::Routine }))
+    }
+
+    async fn background_merge(&self, key: ThreadKey) -> Result<Option<Box<BackgroundMerge>>> {
+        Ok(self.store.thread(key).await?.journal.and_then(|journal| journal.merge.in_background))
     }
 }

@@ -13,6 +13,8 @@ use crate::pool::{self, Input, Merged, Pool, Recipe, Rules, Step, Tip};
 
 /// The marker keeps CI off every commit that a branch shows but that is not to be tested.
 const SCRATCH: &str = "Scratch commit for a batch [skip ci]";
+/// That is about four minutes of trying. A step that can never succeed must not stop the pool.
+const MOST_FAILURES: u32 = 8;
 
 pub struct Builder<'a> {
     engine: &'a Engine,
@@ -20,6 +22,8 @@ pub struct Builder<'a> {
     writer: Writer<'a>,
     input: &'a Input<'a>,
     default_branch: Option<&'a str>,
+    /// How many runs of the pool have failed in a row before this one.
+    failures: u32,
     /// Where this run has left the scratch branch.
     scratch: Option<(Recipe, Sha)>,
 }
@@ -31,8 +35,9 @@ impl<'a> Builder<'a> {
         writer: Writer<'a>,
         input: &'a Input<'a>,
         default_branch: Option<&'a str>,
+        failures: u32,
     ) -> Self {
-        Self { engine, repo, writer, input, default_branch, scratch: None }
+        Self { engine, repo, writer, input, default_branch, failures, scratch: None }
     }
 
     /// Records the outcome in `pool`. What is refused is not tried again: its members go alone.
@@ -40,8 +45,8 @@ impl<'a> Builder<'a> {
         match step {
             Step::ReadRules => pool.learn_rules(self.rules().await?),
             Step::Merge { tip, onto, head } => {
-                let merged = refusal_of(self.merge(&tip, onto, head).await)?;
-                pool.merged(merged.unwrap_or_else(Merged::Impossible));
+                let merged = self.merge(&tip, onto, head).await;
+                pool.merged(self.refusal_of(merged)?.unwrap_or_else(Merged::Impossible));
             }
             Step::Commit { batch, recipe, pulls, workflows } => {
                 match self.commit(batch, &recipe, &pulls, &workflows).await? {
@@ -52,7 +57,7 @@ impl<'a> Builder<'a> {
                 }
             }
             Step::Publish { batch, reference, commit, tip } => {
-                match refusal_of(self.publish(&reference, &commit, &tip).await)? {
+                match self.refusal_of(self.publish(&reference, &commit, &tip).await)? {
                     Ok(()) => pool.published(batch, self.engine.clock.now()),
                     Err(why) => pool.cannot_test(batch, &why),
                 }
@@ -132,11 +137,12 @@ impl<'a> Builder<'a> {
         // No title, which might hold a skip marker, and no `#`, which would show in each timeline.
         let numbers = Vec::from_iter(pulls.iter().map(Number::to_string)).join(", ");
         let message = format!("Batch {batch}, of pull requests {numbers}");
-        let commit =
-            match refusal_of(self.writer.commit(&message, &recipe.tree, &recipe.parents).await)? {
-                Ok(commit) if config.test_branch => commit,
-                other => return Ok(other.map(|commit| (commit, Vec::new()))),
-            };
+        let commit = match self
+            .refusal_of(self.writer.commit(&message, &recipe.tree, &recipe.parents).await)?
+        {
+            Ok(commit) if config.test_branch => commit,
+            other => return Ok(other.map(|commit| (commit, Vec::new()))),
+        };
         let (files, base) = (github.workflow_files(self.repo, &commit).await?, &recipe.parents[0]);
         let changed = match github.compare(self.repo, base, &commit).await?.files {
             Some(changed) => changed,
@@ -203,8 +209,13 @@ impl<'a> Builder<'a> {
                 .await?;
             let runs = view.checks.values().flat_map(|checks| &checks.runs);
             for run in runs.filter(|run| run.state.is_awaited() && !run.of_pull) {
-                // It may have ended meanwhile.
-                let _ = refusal_of(self.writer.cancel_run(run.id).await)?;
+                // It may have ended meanwhile, and GitHub answers 500 for one that is stuck.
+                match self.writer.cancel_run(run.id).await {
+                    Err(error @ github::Error::Unclear { .. }) if self.failures > 0 => {
+                        tracing::warn!(%error, "cannot cancel an abandoned batch's run");
+                    }
+                    other => _ = self.refusal_of(other)?,
+                }
             }
         }
         match self.writer.delete_ref(reference).await {
@@ -216,13 +227,17 @@ impl<'a> Builder<'a> {
         }
         Ok(())
     }
-}
 
-/// Sets a refusal apart, as a sentence, from the errors that are worth another try.
-fn refusal_of<T>(result: github::Result<T>) -> Result<std::result::Result<T, String>> {
-    match result {
-        Err(github::Error::Refused { message, .. }) => Ok(Err(refused(&message))),
-        other => other.map(Ok).map_err(Failure::from),
+    /// Sets a refusal apart, as a sentence, from the errors that are worth another try.
+    fn refusal_of<T>(&self, result: github::Result<T>) -> Result<std::result::Result<T, String>> {
+        match result {
+            Err(github::Error::Refused { message, .. }) => Ok(Err(refused(&message))),
+            Err(error @ github::Error::Unclear { .. }) if self.failures >= MOST_FAILURES => {
+                tracing::warn!(%error, "giving up on a step of a batch");
+                Ok(Err("GitHub kept failing to build its batch.".to_owned()))
+            }
+            other => other.map(Ok).map_err(Failure::from),
+        }
     }
 }
 

@@ -186,6 +186,7 @@ impl Bed {
                 members: &self.members,
                 closed: &[],
                 merged: self.pool.turn_holder().filter(|it| self.landed().contains(&it.0)),
+                is_merge_pending: false,
                 tip: Some(&self.tip),
                 checks: &self.checks,
                 read_at: self.now,

@@ -3,6 +3,7 @@
 use super::{WORKFLOW, Yard, comment, config};
 use crate::engine::Settings;
 use crate::replay::tests::scene::{read, setup};
+use crate::sim::Fault;
 
 const DOCS: &str = "on: {pull_request: , push: {branches: [bowsprit/batch/**], paths: [docs/**]}}";
 
@@ -72,6 +73,18 @@ async fn an_abandoned_run_is_cancelled() {
 }
 
 #[tokio::test]
+async fn an_abandoned_run_that_cannot_be_cancelled_does_not_stop_the_pool() {
+    let mut yard = yard("test_branch: true", &[("unit", WORKFLOW)]).await;
+    let failure = Fault::Status(500);
+    yard.scene.sim.set_faults(move |request| request.path.ends_with("/cancel").then_some(failure));
+    yard.make_ready(&[("a.go", "branch: a"), ("b.go", "branch: b")]).await;
+    yard.scene.perform(3, "push: {}");
+    yard.wait(2).await;
+    yard.round(|_| true).await;
+    assert_eq!((yard.merged(), yard.refs()), (vec![2], vec![]));
+}
+
+#[tokio::test]
 async fn a_forks_code_reaches_a_test_branch_only_if_allowed_and_its_workflows_never() {
     for (batch, file, reason) in [
         ("test_branch: true", "fork.go", Some("It is from a fork.")),
@@ -110,6 +123,8 @@ async fn a_fork_that_joined_while_forks_were_allowed_stays_off_the_branch_once_t
     yard.scene.stage.restart(stricter).await.unwrap();
     yard.wait(2).await;
     assert!(!yard.has_exposed("fork.go"));
+    // No reload woke it, as when another replica has used the wake-up.
+    assert!(yard.tide(2).contains("It is from a fork."), "{}", yard.tide(2));
 }
 
 #[tokio::test]

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use fastrand::Rng;
+use jiff::Timestamp;
 
 use super::{UNIT, WORKFLOW, Yard, comment, config};
 use crate::engine::Settings;
@@ -22,6 +23,8 @@ const LOWER: u64 = 7;
 const UPPER: u64 = 8;
 const STEPS: usize = 50;
 const LAG: Duration = Duration::from_secs(5);
+/// With its webhook lost, a hold can go unseen for the lag and the time of a merge in the background.
+const UNSEEN: Duration = Duration::from_secs(8);
 
 struct Storm {
     yard: Yard,
@@ -31,8 +34,9 @@ struct Storm {
     is_chained: bool,
     heads: BTreeMap<u64, String>,
     reviewed: BTreeSet<String>,
-    /// Those on hold. Holds are also given while the bot's request to merge another is on its way.
-    held: Arc<Mutex<BTreeSet<u64>>>,
+    /// Since when each is on hold. Holds are also given while the bot's request to merge another
+    /// is on its way.
+    held: Arc<Mutex<BTreeMap<u64, Timestamp>>>,
     merges_judged: usize,
     story: String,
 }
@@ -113,13 +117,14 @@ impl Storm {
     fn start_faults(&mut self) {
         let (sim, repo) = (self.yard.scene.sim.clone(), self.yard.scene.repo.clone());
         let (mut rng, held) = (self.rng.fork(), Arc::clone(&self.held));
+        let clock = self.yard.scene.stage.clock.clone();
         self.yard.scene.sim.set_faults(move |request| {
             let other = rng.u64(1..=PULLS);
             let merges_another = request.path.ends_with("/merge")
                 && !request.path.ends_with(&format!("/{other}/merge"));
             if merges_another && sim.view(&repo, other).unwrap().state == "open" && rng.bool() {
                 sim.perform(&repo, other, &read(&comment("reviewer", "/hold"))).unwrap();
-                held.lock().unwrap().insert(other);
+                held.lock().unwrap().entry(other).or_insert(clock.now());
             }
             FAULTS.get(rng.usize(..FAULTS.len() * 40)).copied()
         });
@@ -152,8 +157,9 @@ impl Storm {
         let merges = self.yard.scene.sim.merges();
         for merge in &merges[self.merges_judged..] {
             self.story += &format!("  {} #{} merges\n", merge.at, merge.number);
-            let is_held =
-                self.held.lock().unwrap().contains(&merge.number) && merge.had_at_last_read(HOLD);
+            let held_since = self.held.lock().unwrap().get(&merge.number).copied();
+            let is_held = held_since
+                .is_some_and(|since| since + UNSEEN < merge.at || merge.had_at_last_read(HOLD));
             assert_eq!(merge.base, "main", "#{} went into a layer\n{}", merge.number, self.story);
             let is_in_order = merge.number != UPPER || !self.open().contains(&LOWER);
             assert!(is_in_order, "the upper layer went first\n{}", self.story);
@@ -180,7 +186,11 @@ impl Storm {
             0..6 => self.review(number),
             6 => {
                 self.act(number, &comment("reviewer", "/hold"));
-                self.held.lock().unwrap().insert(number);
+                self.held
+                    .lock()
+                    .unwrap()
+                    .entry(number)
+                    .or_insert(self.yard.scene.stage.clock.now());
             }
             7..10 => {
                 self.act(number, &comment("reviewer", "/unhold"));

@@ -3,7 +3,7 @@ use serde_json::{Value, json};
 use super::{UNIT, Yard, comment, config};
 use crate::engine::Settings;
 use crate::replay::tests::scene::{read, setup};
-use crate::sim::{EffectKind, Fault, MergeMethod};
+use crate::sim::{EffectKind, Fault, MergeMethod, Quirks};
 
 async fn yard() -> Yard {
     Yard::new("required_checks: [tide, unit]\nlazy_mergeability: true", "batch: {}", UNIT).await
@@ -216,6 +216,21 @@ async fn a_batch_that_github_refuses_to_build_goes_one_at_a_time() {
 }
 
 #[tokio::test]
+async fn a_batch_that_github_keeps_failing_to_build_goes_one_at_a_time() {
+    let mut yard = yard().await;
+    let failure = Fault::Status(500);
+    yard.scene.sim.set_faults(move |request| request.path.ends_with("/merges").then_some(failure));
+    yard.batch(&["a.go", "b.go"]).await;
+    yard.wait(10).await;
+    assert!(yard.tide(2).ends_with("GitHub kept failing to build its batch."), "{}", yard.tide(2));
+    for merged in [&[1][..], &[1, 2]] {
+        yard.round(|_| true).await;
+        assert_eq!((&yard.merged()[..], yard.refs()), (merged, vec![]));
+        yard.assert_main_has_passed();
+    }
+}
+
+#[tokio::test]
 async fn turning_batches_off_clears_them_away_and_merging_goes_on() {
     let mut yard = yard().await;
     yard.batch(&["a.go", "b.go"]).await;
@@ -278,6 +293,24 @@ async fn the_lowest_layer_of_a_stack_lands_in_a_batch_and_the_next_follows_by_it
     yard.round(|_| true).await;
     assert_eq!(yard.merged(), [1, 3, 2]);
     yard.assert_main_has_passed();
+}
+
+#[tokio::test]
+async fn a_hold_while_github_is_slow_to_merge_a_layer_stops_the_landing_and_that_is_said() {
+    // Where the merge status is required, taking it back makes GitHub refuse the merge.
+    let mut yard = Yard::new("", "batch: {}", UNIT).await;
+    let background_merge_takes = std::time::Duration::from_mins(10);
+    yard.scene.sim.set_quirks(Quirks { background_merge_takes, ..Quirks::default() });
+    yard.open("a.go", "branch: one");
+    yard.open("b.go", "branch: two, base: one");
+    yard.scene.perform(1, "stack: {pulls: [1, 2]}");
+    yard.wait(1).await;
+    yard.review(1);
+    yard.batch(&["c.go"]).await;
+    yard.round(|_| true).await;
+    yard.scene.perform(3, &comment("reviewer", "/hold"));
+    yard.wait(15).await;
+    assert_eq!((yard.merged(), yard.comments_with(1, "did not land").len()), (vec![1], 1));
 }
 
 #[tokio::test]
