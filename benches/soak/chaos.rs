@@ -1,6 +1,5 @@
 //! What is done to the service while it works.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::time::sleep;
@@ -22,23 +21,27 @@ pub fn plan(options: &Options, on_postgres: bool) -> Vec<Mishap> {
     let mut plan: Vec<_> = (0..options.kills).map(|_| Mishap::Kill).collect();
     if let Some(command) = options.restart_command.clone().filter(|_| on_postgres) {
         plan.insert(plan.len() * 2 / 3, Mishap::RestartDatabase(command));
-        plan.insert(plan.len() / 3, Mishap::Pause { lease: Duration::from_secs(options.lease) });
+        plan.insert(plan.len() / 3, Mishap::pause(options));
     }
     plan
 }
 
 impl Mishap {
+    pub fn pause(options: &Options) -> Self {
+        Self::Pause { lease: Duration::from_secs(options.lease) }
+    }
+
     /// Returns how many jobs a paused replica had to give up when it woke.
-    pub async fn strike(self, fleet: Arc<Fleet>) -> usize {
+    pub async fn strike(self, fleet: &Fleet) -> Option<usize> {
         match self {
             Self::Kill => fleet.kill_and_replace(fastrand::usize(..fleet.size())).await,
             Self::RestartDatabase(command) => {
                 let status = tokio::process::Command::new("sh").args(["-c", &command]).status();
                 assert!(status.await.unwrap().success(), "`{command}` failed");
             }
-            Self::Pause { lease } => return pause(&fleet, lease).await,
+            Self::Pause { lease } => return Some(pause(fleet, lease).await),
         }
-        0
+        None
     }
 }
 

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use tokio::time::{MissedTickBehavior, sleep};
 
 use crate::Options;
-use crate::chaos;
+use crate::chaos::{self, Mishap};
 use crate::fleet::Fleet;
 use crate::pool::{self, Pool};
 use crate::script::Script;
@@ -51,7 +51,8 @@ pub async fn soak(options: &Options, database: Database) -> bool {
     let mut pulls = write_scripts(options);
     let events: usize = pulls.iter().map(|pull| pull.script.steps.len()).sum();
     let started = Instant::now();
-    let given_up = play(options, &github, &fleet, &mut pulls, on_postgres).await;
+    let pauses = play(options, &github, &fleet, &mut pulls, on_postgres).await;
+    let given_up: usize = pauses.iter().sum();
     let played = started.elapsed();
     let caught_up = catch_up(&github, &fleet, &pulls).await;
     let pool_is_sound = pool.drain(&fleet).await;
@@ -64,7 +65,7 @@ pub async fn soak(options: &Options, database: Database) -> bool {
     println!("  {events} events on {} pull requests in {played:.0?}", pulls.len());
     println!("  {} kills", options.kills);
     if on_postgres {
-        println!("  1 database restart; 1 pause, which cost the replica {given_up} leases");
+        println!("  1 database restart; pauses: {}, which cost {given_up} leases", pauses.len());
     }
     let (delivered, failed) = (fleet.delivered.load(Relaxed), fleet.failed.load(Relaxed));
     println!("  {delivered} deliveries accepted, {failed} failed");
@@ -95,31 +96,41 @@ fn write_scripts(options: &Options) -> Vec<Pull> {
     scripts.map(|script| Pull { script, number: 0, second: 0 }).collect()
 }
 
-/// Returns how many leases the pause cost.
+/// Returns how many leases each pause cost.
 async fn play(
     options: &Options,
     github: &GitHub,
     fleet: &Arc<Fleet>,
     pulls: &mut [Pull],
     on_postgres: bool,
-) -> usize {
+) -> Vec<usize> {
     let events: usize = pulls.iter().map(|pull| pull.script.steps.len()).sum();
     let plan = chaos::plan(options, on_postgres);
     let stretches = plan.len() + 1;
     let mut plan = (1..).map(|nth| nth * events / stretches).zip(plan).peekable();
     let mut pace = tokio::time::interval(Duration::from_secs(1) / options.rate);
     pace.set_missed_tick_behavior(MissedTickBehavior::Delay);
-    let (mut striking, mut given_up, mut done) = (tokio::spawn(async { 0 }), 0, 0);
+    let (mut striking, mut pauses, mut done) = (tokio::spawn(async { None }), Vec::new(), 0);
     while done < events {
         pace.tick().await;
         done += usize::from(take_a_step(github, pulls));
         // The events wait for the last mishap to be over, so that none strikes an idle bot.
         while let Some((_, mishap)) = plan.next_if(|(due, _)| *due <= done) {
-            given_up += striking.await.unwrap();
-            striking = tokio::spawn(mishap.strike(Arc::clone(fleet)));
+            pauses.extend(striking.await.unwrap());
+            // Only by chance has a replica work in hand, and without any a pause proves nothing.
+            let repeat = (pauses.last() == Some(&0)).then(|| Mishap::pause(options));
+            let fleet = Arc::clone(fleet);
+            striking = tokio::spawn(async move {
+                let mut given_up = None;
+                for mishap in repeat.into_iter().chain([mishap]) {
+                    given_up = given_up.or(mishap.strike(&fleet).await);
+                }
+                given_up
+            });
         }
     }
-    given_up + striking.await.unwrap()
+    pauses.extend(striking.await.unwrap());
+    pauses
 }
 
 /// False if every pull request in play is waiting for the next second.
