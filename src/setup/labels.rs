@@ -141,7 +141,10 @@ impl Change {
 
     /// What a dry run would do, or else what has been done.
     pub fn told(&self, is_dry_run: bool) -> String {
-        let whole = |it: &RepoLabel| format!("{} (#{}, {})", it.name, it.color, it.text());
+        let whole = |it: &RepoLabel| match it.text() {
+            "" => format!("{} (#{})", it.name, it.color),
+            text => format!("{} (#{}, {text})", it.name, it.color),
+        };
         let (verb, past, what) = match self {
             Self::Create(label) => ("create", "created", whole(label)),
             Self::Describe(label) => ("describe", "described", whole(label)),

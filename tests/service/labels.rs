@@ -133,9 +133,9 @@ repos:
 
     insta::assert_snapshot!(user.run(&sync).await.succeeded(), @r"
     acme/widgets: created lgtm (#15dd18, Looks good)
-    acme/widgets: renamed bug to kind/bug (#000000, )
+    acme/widgets: renamed bug to kind/bug (#000000)
     acme/widgets: added kind/bug to #2, which has defect
-    acme/widgets: renamed Area/API to area/api (#0052cc, )
+    acme/widgets: renamed Area/API to area/api (#0052cc)
     acme/widgets: kept defect, which --delete deletes
     acme/widgets: kept retired, which --delete deletes
     Changed 4 labels in 1 repository.
