@@ -22,6 +22,10 @@ use crate::store::{Change, Decided, Ending, Job, KnownRepository, Lease, Priorit
 /// A snapshot may predate its `Date` by the time the request took, and by GitHub's own lag.
 const READ_MARGIN: SignedDuration = SignedDuration::from_secs(15);
 const LOOK_AGAIN: SignedDuration = SignedDuration::from_secs(3);
+/// How often a pull request may fail and keep its place. Leaving a batch can stop a landing, and
+/// lookups fail for a while after each merge, so a member gets about two minutes.
+const FAILURES_IN_POOL: u32 = 1;
+const FAILURES_IN_BATCH: u32 = 7;
 
 /// One run on one thread.
 struct Run<'a> {
@@ -77,14 +81,16 @@ impl Engine {
         let mut merge_is_unclear = journal.merge.may_be_under_way();
         let result = run.carry_out(fence, &mut merge_is_unclear).await;
 
-        let was_in_pool = pull_of(stored.state.as_ref())
-            .and_then(|pull| pull.verdict.as_ref())
-            .is_some_and(|it| it.place.is_some());
+        let verdict = pull_of(stored.state.as_ref()).and_then(|pull| pull.verdict.as_ref());
+        let was_in_pool = verdict.is_some_and(|it| it.place.is_some());
+        let is_member = verdict.is_some_and(|it| it.entry.is_some());
+        let forgiven = if is_member { FAILURES_IN_BATCH } else { FAILURES_IN_POOL };
         match &result {
             // The whole installation waits, so nobody else could use the turn.
             Err(Failure::GitHub(github::Error::Limited { .. })) | Ok((_, true)) => {}
+            Err(_) if lease.attempts < forgiven => {}
             // A merge with an unknown outcome is looked at before the next one goes.
-            Err(_) if lease.attempts == 0 || merge_is_unclear && !parking::would_park(lease) => {}
+            Err(_) if merge_is_unclear && !parking::would_park(lease) => {}
             Err(_) if was_in_pool || stored.turn_on.is_some() => {
                 self.store.end_turn(lease, key, true).await?
             }

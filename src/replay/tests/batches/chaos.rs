@@ -119,10 +119,18 @@ impl Storm {
         let (mut rng, held) = (self.rng.fork(), Arc::clone(&self.held));
         let clock = self.yard.scene.stage.clock.clone();
         self.yard.scene.sim.set_faults(move |request| {
-            let other = rng.u64(1..=PULLS);
-            let merges_another = request.path.ends_with("/merge")
-                && !request.path.ends_with(&format!("/{other}/merge"));
-            if merges_another && sim.view(&repo, other).unwrap().state == "open" && rng.bool() {
+            // Of all the others, only a member of the batch can stop its landing.
+            let has_yet_to_land = |other: &u64| {
+                let view = sim.view(&repo, *other).unwrap();
+                let status = view.status_descriptions.get("tide");
+                view.state == "open"
+                    && status.is_some_and(|it| it.contains(" batch "))
+                    && !request.path.ends_with(&format!("/{other}/merge"))
+            };
+            if request.path.ends_with("/merge")
+                && let Some(other) = rng.choice(Vec::from_iter((1..=PULLS).filter(has_yet_to_land)))
+                && rng.bool()
+            {
                 sim.perform(&repo, other, &read(&comment("reviewer", "/hold"))).unwrap();
                 held.lock().unwrap().entry(other).or_insert(clock.now());
             }

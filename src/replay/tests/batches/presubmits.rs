@@ -166,6 +166,25 @@ async fn a_hold_or_a_push_to_the_base_in_mid_landing_stops_it_and_that_is_said()
 }
 
 #[tokio::test]
+async fn lookups_that_do_not_find_the_new_tip_yet_do_not_stop_a_landing() {
+    let mut yard = yard().await;
+    yard.batch(&["a.go", "b.go", "c.go"]).await;
+    let passed = yard.running.remove(0);
+    yard.finish(&passed, true);
+    let not_found = Fault::Status(404);
+    let sim = yard.scene.sim.clone();
+    yard.scene.sim.set_faults(move |request| {
+        (request.path.contains("/compare/") && !sim.merges().is_empty()).then_some(not_found)
+    });
+    yard.scene.wait_seconds(90).await;
+    assert_eq!(yard.merged(), [1]);
+    yard.scene.sim.clear_faults();
+    yard.wait(3).await;
+    assert_eq!(yard.merged(), [1, 2, 3]);
+    yard.assert_main_has_passed();
+}
+
+#[tokio::test]
 async fn a_member_that_conflicts_with_one_ahead_waits_and_the_others_go_on() {
     let mut yard = yard().await;
     yard.batch(&["a.go", "a.go", "c.go"]).await;
