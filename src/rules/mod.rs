@@ -23,7 +23,7 @@ mod view;
 
 pub use decide::decide;
 pub use draft::intervention;
-pub use help::help;
+pub use help::{help, help_in};
 pub use input::{Changes, Input, Sibling};
 pub use jobs::with_base;
 pub use ledger::watched_nodes;

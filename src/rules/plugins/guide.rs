@@ -6,7 +6,7 @@ use super::label;
 use crate::config::RepoConfig;
 use crate::domain::{Blocker, Message, Pull, Status};
 use crate::rules::effects::{Effects, Request};
-use crate::rules::help::{ANYONE, CommandSpec, command, help};
+use crate::rules::help::{ANYONE, CommandSpec, command, help_in};
 use crate::rules::plugin::{Plugin, Settle, Stage};
 use crate::rules::text::Command;
 use crate::rules::verdict;
@@ -62,8 +62,10 @@ impl Plugin for Guide {
 }
 
 fn command_list(moment: &Moment) -> Message {
-    let mut commands: Vec<_> =
-        help(moment.config).into_iter().flat_map(|plugin| plugin.commands).collect();
+    let mut commands: Vec<_> = help_in(moment.repo, moment.config)
+        .into_iter()
+        .flat_map(|plugin| plugin.commands)
+        .collect();
     commands.retain(|command| label::has_labels_for(moment, &command.usage));
     commands.sort_by(|a, b| a.usage.cmp(&b.usage));
     commands.dedup_by(|a, b| a.usage == b.usage);

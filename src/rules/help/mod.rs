@@ -1,10 +1,14 @@
 //! Commands as data: the parser, the hints, the dashboard and the manual all read it.
 
+mod here;
+
 use serde::Serialize;
 
+use self::here::Here;
 use super::plugin::{Plugin, enabled};
 use crate::command::{Syntax, Takes};
 use crate::config::RepoConfig;
+use crate::domain::RepoName;
 
 pub const ANYONE: &str = "Anyone";
 pub const MEMBERS: &str = "Members of the organisation";
@@ -43,7 +47,7 @@ impl CommandSpec {
 #[derive(Debug, Serialize)]
 pub struct PluginHelp {
     pub plugin: &'static str,
-    pub about: &'static str,
+    pub about: String,
     pub commands: Vec<CommandHelp>,
 }
 
@@ -51,11 +55,27 @@ pub struct PluginHelp {
 pub struct CommandHelp {
     pub usage: String,
     pub summary: String,
-    pub who: &'static str,
+    pub who: String,
     pub examples: Vec<String>,
 }
 
-/// What is enabled in a repository, by plugin name.
+/// Like `help`, but it says the rules that hold in that repository.
+pub fn help_in(repo: &RepoName, config: &RepoConfig) -> Vec<PluginHelp> {
+    let here = Here { org: repo.org(), config };
+    let command = |it: CommandHelp| {
+        let name = it.usage.split(' ').next().unwrap_or_default().trim_start_matches('/');
+        let summary = here.summary(name).unwrap_or(it.summary);
+        CommandHelp { who: here.who(name).unwrap_or(it.who), summary, ..it }
+    };
+    let plugin = |it: PluginHelp| PluginHelp {
+        about: here.about(it.plugin).unwrap_or(it.about),
+        commands: it.commands.into_iter().map(command).collect(),
+        ..it
+    };
+    help(config).into_iter().map(plugin).collect()
+}
+
+/// What is enabled, by plugin name, in the manual's words.
 pub fn help(config: &RepoConfig) -> Vec<PluginHelp> {
     let mut plugins: Vec<_> = enabled(config).map(|plugin| describe(plugin, config)).collect();
     plugins.sort_by_key(|help| help.plugin);
@@ -68,11 +88,15 @@ fn describe(plugin: &dyn Plugin, config: &RepoConfig) -> PluginHelp {
         CommandHelp {
             usage: line(spec.arguments),
             summary: format!("{}{}.", spec.summary[..1].to_ascii_uppercase(), &spec.summary[1..]),
-            who: spec.who,
+            who: spec.who.to_owned(),
             examples: spec.examples.iter().map(|rest| line(rest)).collect(),
         }
     });
-    PluginHelp { plugin: plugin.name(), about: plugin.about(), commands: commands.collect() }
+    PluginHelp {
+        plugin: plugin.name(),
+        about: plugin.about().to_owned(),
+        commands: commands.collect(),
+    }
 }
 
 #[cfg(test)]
@@ -82,7 +106,6 @@ mod tests {
     use super::*;
     use crate::command::{Meaning, parse, scan};
     use crate::config::Config;
-    use crate::domain::RepoName;
     use crate::rules::plugins::ALL;
 
     const TABLES_START: &str = "<!-- Generated from here on. -->\n";
