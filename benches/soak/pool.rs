@@ -20,6 +20,8 @@ presubmits: {acme/pooled: [{name: unit, always_run: true}]}";
 const PULLS: u64 = 12;
 const CULPRITS: [u64; 2] = [4, 9];
 const BETWEEN_KILLS: Duration = Duration::from_secs(5);
+/// Then they stop: on a busy machine, a lone process may get nothing done between two of them.
+const MOST_KILLS: u32 = 20;
 const PATIENCE: Duration = Duration::from_mins(5);
 
 pub struct Pool<'a> {
@@ -53,7 +55,7 @@ impl<'a> Pool<'a> {
         while !self.faults().is_empty() && started.elapsed() < PATIENCE {
             sleep(Duration::from_millis(200)).await;
             self.run_tests();
-            if replaced.elapsed() > BETWEEN_KILLS {
+            if replaced.elapsed() > BETWEEN_KILLS && kills < MOST_KILLS {
                 fleet.kill_and_replace(fastrand::usize(..fleet.size())).await;
                 (replaced, kills) = (Instant::now(), kills + 1);
             }
