@@ -5,6 +5,9 @@ mod engine;
 mod models;
 
 use fastrand::Rng;
+use futures_util::future::try_join_all;
+use tokio::runtime::Builder;
+use tokio::task::spawn_blocking;
 
 pub struct Load {
     name: &'static str,
@@ -16,7 +19,7 @@ pub struct Load {
     targets: [f64; 2],
 }
 
-const LOADS: [Load; 3] = [
+static LOADS: [Load; 3] = [
     Load {
         name: "quiet",
         arrivals_per_round: 0.3,
@@ -65,9 +68,29 @@ impl Load {
         };
         std::iter::repeat_with(next).take_while(|it| it.at < f64::from(rounds)).collect()
     }
+
+    /// The same arrivals under each policy.
+    fn play(&self, rounds: u32, seed: u64) -> [Tally; 4] {
+        let mut rng = Rng::with_seed(seed);
+        let arrivals = self.arrivals(rounds, &mut rng);
+        let mut tallies: [Tally; 4] = Default::default();
+        let [serial, tide, queue, bowsprit] = &mut tallies;
+        models::play(models::Policy::OneAtATime, self, &arrivals, rng.clone(), serial);
+        models::play(models::Policy::Tide, self, &arrivals, rng.clone(), tide);
+        models::play(models::Policy::Queue, self, &arrivals, rng.clone(), queue);
+        let runtime = Builder::new_current_thread().enable_all().build().unwrap();
+        runtime.block_on(engine::play(self, &arrivals, rng, bowsprit));
+        tallies
+    }
 }
 
 impl Tally {
+    fn add(&mut self, other: &Self) {
+        self.merges += other.merges;
+        self.waited += other.waited;
+        self.runs += other.runs;
+    }
+
     fn figures(&self) -> [f64; 2] {
         [self.waited, self.runs as f64].map(|total| total / self.merges as f64)
     }
@@ -78,15 +101,10 @@ pub async fn compare(rounds: u32, seeds: u64) {
         "The merge pool: mean wait in rounds, and runs for each merge; {rounds} rounds, {seeds} seeds"
     );
     for load in &LOADS {
+        let plays = (0..seeds).map(|seed| spawn_blocking(move || load.play(rounds, seed)));
         let mut tallies: [Tally; 4] = Default::default();
-        for seed in 0..seeds {
-            let mut rng = Rng::with_seed(seed);
-            let arrivals = load.arrivals(rounds, &mut rng);
-            let [serial, tide, queue, bowsprit] = &mut tallies;
-            models::play(models::Policy::OneAtATime, load, &arrivals, rng.clone(), serial);
-            models::play(models::Policy::Tide, load, &arrivals, rng.clone(), tide);
-            models::play(models::Policy::Queue, load, &arrivals, rng.clone(), queue);
-            engine::play(load, &arrivals, rng, bowsprit).await;
+        for of_seed in try_join_all(plays).await.unwrap() {
+            tallies.iter_mut().zip(of_seed).for_each(|(total, tally)| total.add(&tally));
         }
         println!("  {}, {} merges", load.name, tallies[3].merges);
         let names = ["One at a time (model)", "Tide (model)", "GitHub's queue (model)", "Bowsprit"];
