@@ -97,8 +97,20 @@ const RESERVATIONS: [&str; 34] = [
     "would you",
     "will you",
 ];
-const RESERVATION_STEMS: [&str; 8] =
-    ["cancel", "reject", "revok", "retract", "withdraw", "wait", "condition", "contingent"];
+const RESERVATION_STEMS: [&str; 12] = [
+    "cancel",
+    "reject",
+    "revok",
+    "retract",
+    "withdraw",
+    "wait",
+    "condition",
+    "contingent",
+    "deny",
+    "declin",
+    "disapprov",
+    "unapprov",
+];
 /// After `no`, these agree.
 const MISGIVINGS: [&str; 9] =
     ["problem", "objection", "concern", "worr", "issue", "comment", "blocker", "further", "more"];

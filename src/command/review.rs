@@ -30,7 +30,7 @@ pub enum ReviewCommand {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Unclear {
-    /// `cancel` is misspelt, in quotes, or behind other words.
+    /// `cancel` is misspelt, in quotes or behind other words, or another word stands for it.
     GarbledCancel,
     ExtraWords,
 }
@@ -38,6 +38,12 @@ pub(super) enum Unclear {
 /// The names that hold or cancel without a keyword.
 pub(super) const BLOCKING_NAMES: [&str; 4] =
     ["hold", "remove-lgtm", "remove-approve", "override-cancel"];
+
+/// What people try who do not know the keyword. Later in a sentence, they are about the change.
+const GUESSES_AT_CANCEL: [&str; 11] = [
+    "undo", "remove", "revert", "rescind", "revoke", "retract", "withdraw", "unset", "reset",
+    "off", "false",
+];
 
 impl ReviewCommand {
     /// A hold or a cancel. Every other one is a grant.
@@ -99,9 +105,12 @@ fn cancels(text: &str) -> Result<bool, Unclear> {
     }
     let mut words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
     let is_cancel = |word: &str| word.to_ascii_lowercase().starts_with("cancel");
-    match words.next().is_some_and(|it| is_one_edit("cancel", it) || is_cancel(it))
-        || words.any(is_cancel)
-    {
+    let means_cancel = |word: &str| {
+        is_one_edit("cancel", word)
+            || is_cancel(word)
+            || GUESSES_AT_CANCEL.iter().any(|it| word.eq_ignore_ascii_case(it))
+    };
+    match words.next().is_some_and(means_cancel) || words.any(is_cancel) {
         true => Err(Unclear::GarbledCancel),
         false => Ok(false),
     }

@@ -62,6 +62,9 @@ fn prose_may_follow_approve_unless_it_denies_asks_or_sets_a_condition() {
     assert_each("Approve", &["/approve see https://example.com/a?b=c", "/approve!"]);
     let denying = ["/approve no", "/approve I don’t think so", "/approve withdrawn", "/approve -1"];
     assert_each("?", &denying);
+    assert_each("?", &["/approve deny", "/approve declined", "/approve I disapprove"]);
+    assert_each("?block", &["/approve undo", "/approve Remove", "/approve no-issue off"]);
+    assert_each("Approve", &["/approve good to remove that flag"]);
     let asking = ["/approve?", "/approve please", "/approve is needed from @ann"];
     assert_each("?", &asking);
     assert_each(
