@@ -13,7 +13,8 @@ pub enum Policy {
     OneAtATime,
     /// One batch of everything beside one single run, and no search for the culprit.
     Tide,
-    /// A run for each pull request, on top of those ahead.
+    /// A run for each pull request, on top of those ahead. A pass merges those too, even if
+    /// one of their own runs has failed at the same moment.
     Queue,
 }
 
@@ -77,13 +78,14 @@ impl Model<'_> {
     }
 
     fn queue(&mut self, most_runs: usize) {
-        while self.runs.first().is_some_and(|run| run.ends_at <= self.now) {
-            if self.runs.remove(0).passes {
-                self.merge(self.ready[0]);
-            } else {
-                self.throw_out(self.ready[0]);
-                self.runs.clear();
-            }
+        let now = self.now;
+        if let Some(last) = self.runs.iter().rposition(|run| run.ends_at <= now && run.passes) {
+            self.runs.drain(..=last);
+            (0..=last).for_each(|_| self.merge(self.ready[0]));
+        }
+        if self.runs.first().is_some_and(|run| run.ends_at <= now) {
+            self.throw_out(self.ready[0]);
+            self.runs.clear();
         }
         while self.runs.len() < most_runs.min(self.ready.len()) {
             self.start(self.ready[..=self.runs.len()].to_vec());
