@@ -22,7 +22,8 @@ const CULPRITS: [u64; 2] = [4, 9];
 const BETWEEN_KILLS: Duration = Duration::from_secs(5);
 /// Then they stop: on a busy machine, a lone process may get nothing done between two of them.
 const MOST_KILLS: u32 = 20;
-const PATIENCE: Duration = Duration::from_mins(5);
+/// If a kill loses a result's webhook, the pool may see it only at its poll, five minutes later.
+const PATIENCE: Duration = Duration::from_mins(10);
 
 pub struct Pool<'a> {
     github: &'a GitHub,
