@@ -53,6 +53,8 @@ pub struct PluginHelp {
 
 #[derive(Debug, Serialize)]
 pub struct CommandHelp {
+    #[serde(skip)]
+    pub name: &'static str,
     pub usage: String,
     pub summary: String,
     pub who: String,
@@ -62,10 +64,10 @@ pub struct CommandHelp {
 /// Like `help`, but it says the rules that hold in that repository.
 pub fn help_in(repo: &RepoName, config: &RepoConfig) -> Vec<PluginHelp> {
     let here = Here { org: repo.org(), config };
-    let command = |it: CommandHelp| {
-        let name = it.usage.split(' ').next().unwrap_or_default().trim_start_matches('/');
-        let summary = here.summary(name).unwrap_or(it.summary);
-        CommandHelp { who: here.who(name).unwrap_or(it.who), summary, ..it }
+    let command = |it: CommandHelp| CommandHelp {
+        summary: here.summary(it.name).unwrap_or(it.summary),
+        who: here.who(it.name).unwrap_or(it.who),
+        ..it
     };
     let plugin = |it: PluginHelp| PluginHelp {
         about: here.about(it.plugin).unwrap_or(it.about),
@@ -86,6 +88,7 @@ fn describe(plugin: &dyn Plugin, config: &RepoConfig) -> PluginHelp {
     let commands = plugin.commands(config).iter().map(|spec| {
         let line = |rest: &str| format!("/{} {rest}", spec.syntax.name).trim_end().to_owned();
         CommandHelp {
+            name: spec.syntax.name,
             usage: line(spec.arguments),
             summary: format!("{}{}.", spec.summary[..1].to_ascii_uppercase(), &spec.summary[1..]),
             who: spec.who.to_owned(),
@@ -145,7 +148,7 @@ mod tests {
             if !commands.is_empty() {
                 wanted += "\n| Command | Effect | Who | Example |\n|---|---|---|---|\n";
             }
-            for CommandHelp { usage, summary, who, examples } in commands {
+            for CommandHelp { usage, summary, who, examples, .. } in commands {
                 let examples: Vec<_> = examples
                     .iter()
                     .filter(|example| **example != usage)

@@ -66,7 +66,7 @@ fn command_list(moment: &Moment) -> Message {
         .into_iter()
         .flat_map(|plugin| plugin.commands)
         .collect();
-    commands.retain(|command| label::has_labels_for(moment, &command.usage));
+    commands.retain(|command| label::has_labels_for(moment, command.name));
     commands.sort_by(|a, b| a.usage.cmp(&b.usage));
     commands.dedup_by(|a, b| a.usage == b.usage);
     Message::new("command_list").with("commands", commands)

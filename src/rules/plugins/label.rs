@@ -166,8 +166,7 @@ fn choices<'a>(thread: &Thread<'a>, family: &str) -> Vec<&'a str> {
 }
 
 /// False for a command of this plugin's that has no label to set in this repository.
-pub fn has_labels_for(thread: &Thread, usage: &str) -> bool {
-    let name = usage.trim_start_matches('/').split(' ').next().unwrap_or_default();
+pub fn has_labels_for(thread: &Thread, name: &str) -> bool {
     COMMANDS.iter().all(|spec| spec.syntax.name != name)
         || !choices(thread, name.trim_start_matches("remove-")).is_empty()
 }

@@ -28,7 +28,7 @@ impl<'a> Commands<'a> {
     pub fn new(config: &'a RepoConfig, catalog: Option<&'a Catalog>) -> Self {
         let (mut enabled, mut for_labels) = (BTreeSet::new(), BTreeSet::new());
         for plugin in rules::help(config) {
-            let names = || plugin.commands.iter().map(|it| parts(&it.usage).0.to_owned());
+            let names = || plugin.commands.iter().map(|it| it.name.to_owned());
             enabled.extend(names());
             for_labels.extend(names().filter(|_| plugin.plugin == "label"));
         }

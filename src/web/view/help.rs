@@ -14,7 +14,7 @@ pub fn help(repo: &RepoName, commands: &Commands) -> Value {
     let config = commands.config;
     let plugins = rules::help_in(repo, config).into_iter().map(|plugin| {
         let described = plugin.commands.iter().map(|it| {
-            let name = parts(&it.usage).0;
+            let name = it.name;
             let choices = commands.completions(name);
             let who = match &choices {
                 Some(none) if none.is_empty() && name != "milestone" => {
